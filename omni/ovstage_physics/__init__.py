@@ -1,0 +1,27 @@
+"""Simulate a USD stage on ovphysx, and see what the engine makes of it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import DeviceError, EngineError, InputError, OvstagePhysicsError
+
+if TYPE_CHECKING:
+    from .model.finding import Finding
+    from .populate.opening import open_stage
+    from .simulation.simulation import Simulation
+
+__version__ = "0.1.0"
+__all__ = ["DeviceError", "EngineError", "Finding", "InputError", "OvstagePhysicsError", "Simulation", "open_stage"]
+
+# Loaded on first use, so that importing the package loads neither USD nor the engine.
+_HOMES = {
+    "Finding": ".model.finding",
+    "Simulation": ".simulation.simulation",
+    "open_stage": ".populate.opening",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,39 @@
+"""What the scenes of a stage ask of the engine."""
+
+from ..model import names
+from ..model.rows import Row, Rows
+
+DEFAULT_RATE = 60
+
+# PhysX does these on the host, so they stop working when the state stays in device memory.
+_HOST_APIS = (
+    "PhysxVehicleAPI",
+    "PhysxCharacterControllerAPI",
+    "PhysxSurfaceVelocityAPI",
+    "PhysxSplinesSurfaceVelocityAPI",
+)
+
+
+def steps_per_second(scene: Row) -> int:
+    """PhysX's setting if it is in range, else Newton's."""
+    if "PhysxSceneAPI" in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:
+        return int(rate)
+    newton = scene.get("newton:timeStepsPerSecond")
+    return max(1, int(newton)) if isinstance(newton, int) else DEFAULT_RATE
+
+
+def highest_rate(rows: Rows) -> int:
+    return max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
+
+
+def opts_out_of_gpu(rows: Rows) -> bool:
+    scenes = (rows[path] for path in rows.of_type(names.SCENE))
+    return any(
+        "PhysxSceneAPI" in each.schemas and not each.get("physxScene:enableGPUDynamics", True) for each in scenes
+    )
+
+
+def allows_direct_gpu(rows: Rows) -> bool:
+    has_ccd = any(rows[path].get("physxScene:enableCCD") for path in rows.of_type(names.SCENE))
+    has_kinematics = any(rows[path].get("physics:kinematicEnabled") for path in rows.with_schema(names.RIGID_BODY))
+    return not (has_ccd or has_kinematics or rows.with_schema(*_HOST_APIS))

@@ -1,0 +1,1 @@
+"""Plain types that every other layer shares. Imports nothing but NumPy."""

@@ -1,0 +1,37 @@
+"""Column and schema names that more than one layer needs."""
+
+PRIM_TYPE = "usd-prim-type"
+SCHEMAS = "usd-schemas"
+XFORM = "omni:xform"
+RESET_XFORM_STACK = "omni:resetXformStack"
+PROTO_PATH = "_protoPath"
+AUTHORED_TYPE = "usd-metadata:typeName"  # on instance roots, whose PRIM_TYPE is made up
+METERS_PER_UNIT = "usd-metadata:metersPerUnit"
+KILOGRAMS_PER_UNIT = "usd-metadata:kilogramsPerUnit"
+UP_AXIS = "usd-metadata:upAxis"
+PHYSICS_BINDING = "material:binding:physics"
+BODY0 = "physics:body0"
+BODY1 = "physics:body1"
+
+SCENE = "PhysicsScene"
+COLLISION_GROUP = "PhysicsCollisionGroup"
+POINT_INSTANCER = "PointInstancer"
+RIGID_BODY = "PhysicsRigidBodyAPI"
+COLLIDER = "PhysicsCollisionAPI"
+MATERIAL = "PhysicsMaterialAPI"
+ARTICULATION_ROOT = "PhysicsArticulationRootAPI"
+
+JOINT_TYPES = frozenset(
+    {
+        "PhysicsJoint",
+        "PhysicsFixedJoint",
+        "PhysicsRevoluteJoint",
+        "PhysicsPrismaticJoint",
+        "PhysicsSphericalJoint",
+        "PhysicsDistanceJoint",
+        "PhysxPhysicsGearJoint",
+        "PhysxPhysicsRackAndPinionJoint",
+    }
+)
+# In the order in which the parser tries them.
+SHAPE_TYPES = ("Plane", "Cube", "Sphere", "Capsule", "Cylinder", "Cone", "Mesh")

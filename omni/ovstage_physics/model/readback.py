@@ -1,0 +1,45 @@
+"""What comes back from the engine."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .cells import Array, strict
+
+
+class InstancerPoses(NamedTuple):
+    """One entry for each slot of a point instancer, in its own frame. A slot without a body is all zeros."""
+
+    positions: Array
+    orientations: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Poses:
+    """Rigid bodies and articulation links, in world space and stage units."""
+
+    paths: tuple[str, ...]
+    positions: Array  # (n, 3)
+    orientations: Array  # (n, 4), as (x, y, z, w)
+    instancers: dict[str, InstancerPoses] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        poses = zip(self.paths, self.positions.tolist(), self.orientations.tolist(), strict=True)
+        return {
+            path: {"position": strict(position), "orientation": strict(orientation)}
+            for path, position, orientation in sorted(poses, key=lambda pose: pose[0])
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Built:
+    """How many objects of each kind PhysX holds."""
+
+    bodies: int
+    shapes: int
+    joints: int
+    articulations: int
+
+
+class LogLine(NamedTuple):
+    severity: str  # "warning" or "error"
+    text: str

@@ -1,0 +1,179 @@
+"""Our copy of what is in ovstage, stored by column.
+
+Prims with the same type, schemas and authored properties share a `Layout`, and live in one
+`Table`. What is the same for all of them, such as a schema's fallbacks, is stored once.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from . import names
+from .cells import Cell, ColumnType, Origin, Value
+from .paths import PathTree
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    """A column whose value differs from prim to prim."""
+
+    name: str
+    type: ColumnType
+    origin: Origin
+
+
+class Layout:
+    """Which columns a row has. Compared by identity, so whoever makes many rows reuses it."""
+
+    __slots__ = ("constants", "fields", "positions", "schemas", "type_name")
+
+    def __init__(self, constants: Mapping[str, Cell], fields: Sequence[Field] = ()) -> None:
+        self.fields = tuple(fields)
+        self.positions = {field.name: position for position, field in enumerate(fields)}
+        self.constants = {name: cell for name, cell in constants.items() if name not in self.positions}
+        prim_type, schemas = constants.get(names.PRIM_TYPE), constants.get(names.SCHEMAS)
+        self.type_name: str = prim_type.value if prim_type and isinstance(prim_type.value, str) else ""
+        self.schemas: frozenset[str] = frozenset(schemas.value if schemas and isinstance(schemas.value, tuple) else ())
+
+
+class Row(NamedTuple):
+    """The cells of one prim. Immutable."""
+
+    layout: Layout
+    values: tuple[Value, ...]
+
+    @classmethod
+    def of(cls, cells: Mapping[str, Cell]) -> "Row":
+        return cls(Layout(cells), ())
+
+    @property
+    def type_name(self) -> str:
+        return self.layout.type_name
+
+    @property
+    def schemas(self) -> frozenset[str]:
+        return self.layout.schemas
+
+    def has(self, column: str) -> bool:
+        return column in self.layout.positions or column in self.layout.constants
+
+    def cell(self, column: str) -> Cell | None:
+        position = self.layout.positions.get(column)
+        if position is None:
+            return self.layout.constants.get(column)
+        field = self.layout.fields[position]
+        return Cell(field.type, self.values[position], field.origin)
+
+    def cells(self) -> dict[str, Cell]:
+        own = zip(self.layout.fields, self.values, strict=True)
+        return self.layout.constants | {field.name: Cell(field.type, value, field.origin) for field, value in own}
+
+    def get(self, column: str, default: Any = None) -> Any:
+        """The column's plain value, or the default where the column is absent."""
+        cell = self.cell(column)
+        return default if cell is None else cell.plain()
+
+    def targets(self, column: str) -> tuple[str, ...]:
+        cell = self.cell(column)
+        if cell is None or cell.type.ids != "path" or isinstance(cell.value, bytes):
+            return ()
+        return (cell.value,) if isinstance(cell.value, str) else cell.value
+
+
+class Table:
+    """The rows of one layout: a list of paths, and a list of values for each field."""
+
+    __slots__ = ("columns", "layout", "paths", "slots")
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.paths: list[str] = []
+        self.slots: dict[str, int] = {}
+        self.columns: list[list[Value]] = [[] for _ in layout.fields]
+
+    def row(self, path: str) -> Row:
+        slot = self.slots[path]
+        return Row(self.layout, tuple([column[slot] for column in self.columns]))
+
+    def append(self, path: str, values: Sequence[Value]) -> None:
+        self.slots[path] = len(self.paths)
+        self.paths.append(path)
+        for column, value in zip(self.columns, values, strict=True):
+            column.append(value)
+
+    def remove(self, path: str) -> None:
+        """Moves the last row into the gap, so the cost does not grow with the table."""
+        slot = self.slots[path]
+        self.slots[self.paths[-1]] = slot
+        del self.slots[path]
+        lists: list[list[Any]] = [self.paths, *self.columns]
+        for values in lists:
+            values[slot] = values[-1]
+            values.pop()
+
+
+class Rows(Mapping[str, Row]):
+    """Prim path to row."""
+
+    def __init__(self, rows: Iterable[tuple[str, Row]] = ()) -> None:
+        self.tree = PathTree()
+        self._tables: dict[Layout, Table] = {}
+        self._table_of: dict[str, Table] = {}
+        for path, row in rows:
+            self.put(path, row)
+
+    def __getitem__(self, path: str) -> Row:
+        return self._table_of[path].row(path)
+
+    def get(self, path: str, default: Any = None) -> Row | None:  # type: ignore[override]
+        table = self._table_of.get(path)
+        return table.row(path) if table else default
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._table_of
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table_of)
+
+    def __len__(self) -> int:
+        return len(self._table_of)
+
+    def layout(self, path: str) -> Layout | None:
+        table = self._table_of.get(path)
+        return table.layout if table else None
+
+    def has_schema(self, path: str, schema: str) -> bool:
+        table = self._table_of.get(path)
+        return table is not None and schema in table.layout.schemas
+
+    def tables(self) -> Iterable[Table]:
+        return self._tables.values()
+
+    def with_schema(self, *schemas: str) -> list[str]:
+        tables = (table for table in self.tables() if not table.layout.schemas.isdisjoint(schemas))
+        return [path for table in tables for path in table.paths]
+
+    def of_type(self, *type_names: str) -> list[str]:
+        return [path for table in self.tables() if table.layout.type_name in type_names for path in table.paths]
+
+    def put(self, path: str, row: Row) -> None:
+        if path in self._table_of:
+            self._leave_table(path)
+        else:
+            self.tree.add(path)
+        table = self._tables.get(row.layout)
+        if table is None:
+            table = self._tables[row.layout] = Table(row.layout)
+        table.append(path, row.values)
+        self._table_of[path] = table
+
+    def remove(self, path: str) -> None:
+        self._leave_table(path)
+        del self._table_of[path]
+        self.tree.discard(path)
+
+    def _leave_table(self, path: str) -> None:
+        table = self._table_of[path]
+        table.remove(path)
+        if not table.paths:
+            del self._tables[table.layout]

@@ -1,0 +1,44 @@
+"""The units of a stage."""
+
+from dataclasses import dataclass
+
+from . import names
+from .cells import DOUBLE, TOKEN, Cell, Origin
+from .rows import Row
+
+
+@dataclass(frozen=True, slots=True)
+class Units:
+    """The defaults are what ovphysx assumes when the root row is missing."""
+
+    meters_per_unit: float = 1.0
+    kilograms_per_unit: float = 1.0
+    up_axis: str = "Z"
+
+    @property
+    def down(self) -> tuple[float, float, float]:
+        return (0.0, -1.0, 0.0) if self.up_axis == "Y" else (0.0, 0.0, -1.0)
+
+    @classmethod
+    def from_row(cls, root: Row | None) -> "Units":
+        if root is None:
+            return cls()
+        return cls(
+            root.get(names.METERS_PER_UNIT, 1.0),
+            root.get(names.KILOGRAMS_PER_UNIT, 1.0),
+            root.get(names.UP_AXIS, "Z"),
+        )
+
+    def to_row(self, authored: set[str]) -> Row:
+        """The root row. `authored` has the names of the columns whose metadata the stage sets."""
+        cells = {
+            names.METERS_PER_UNIT: (DOUBLE, self.meters_per_unit),
+            names.KILOGRAMS_PER_UNIT: (DOUBLE, self.kilograms_per_unit),
+            names.UP_AXIS: (TOKEN, self.up_axis),
+        }
+        return Row.of(
+            {
+                name: Cell.of(column_type, value, Origin.AUTHORED if name in authored else Origin.FALLBACK)
+                for name, (column_type, value) in cells.items()
+            }
+        )

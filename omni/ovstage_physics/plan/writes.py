@@ -1,0 +1,39 @@
+"""Rows to column writes."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from ..model.cells import ColumnType, Value
+from ..model.changeset import Batch, Write
+from ..model.rows import Rows, Table
+
+
+def whole_rows(rows: Rows) -> list[Batch]:
+    """One batch for each table, with one array for each column."""
+    return [Batch(list(table.paths), list(_table_writes(table))) for table in rows.tables()]
+
+
+def _table_writes(table: Table) -> Iterable[Write]:
+    for name, cell in table.layout.constants.items():
+        yield column_write(name, cell.type, [cell.value] * len(table.paths))
+    for field, values in zip(table.layout.fields, table.columns, strict=True):
+        yield column_write(field.name, field.type, values)
+
+
+def column_write(name: str, column_type: ColumnType, values: Sequence[Value]) -> Write:
+    strings: Sequence[str] = ()
+    if column_type.ids:
+        is_single = not column_type.is_array and column_type.lanes == 1
+        indices: dict[object, int] = {}
+        texts = values if is_single else chain.from_iterable(values)
+        flat = np.array([indices.setdefault(text, len(indices)) for text in texts], np.uint32)
+        strings, item_size = [str(text) for text in indices], 1
+    else:
+        flat = np.frombuffer(b"".join(values), column_type.dtype)  # type: ignore[arg-type]
+        item_size = flat.itemsize
+    if not column_type.is_array:
+        return Write(name, column_type, flat, strings=strings)
+    offsets = np.cumsum([0, *map(len, values)]) // (item_size * column_type.lanes)
+    return Write(name, column_type, flat, offsets, strings)

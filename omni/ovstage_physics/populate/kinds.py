@@ -1,0 +1,45 @@
+"""What follows from a prim's type and applied APIs alone, worked out once for each combination."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from . import rules
+from .schemas import Property, catalog, instantiate
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    type_name: str
+    applied: tuple[str, ...]  # known APIs, built-in ones too, with their instance names
+    schemas: frozenset[str]  # as published: `applied`, and the bare name of each multiple-apply API
+    traits: frozenset[str]  # `schemas`, the type and its base types
+    properties: dict[str, Property]
+    is_physics: bool  # whether that alone earns the prim a row
+
+
+def kind_of(prim: Any) -> Kind:
+    # The type info lists the APIs as authored, whether or not the host has them registered.
+    info = prim.GetPrimTypeInfo()
+    return kind_for(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()))
+
+
+@lru_cache(maxsize=4096)
+def kind_for(type_name: str, authored_apis: tuple[str, ...]) -> Kind:
+    known = catalog()
+    prim_type = known.prim_type(type_name)
+    types = known.ancestry(prim_type) if prim_type else []
+    applied = known.expand([*(prim_type.built_in_apis if prim_type else ()), *authored_apis])
+    properties = dict(prim_type.properties) if prim_type else {}
+    for applied_name, api in applied.items():
+        for name, declared in api.properties.items():
+            properties.setdefault(instantiate(name, applied_name), declared)
+    schemas = frozenset(applied) | {api.name for api in applied.values()}
+    return Kind(
+        type_name,
+        tuple(applied),
+        schemas,
+        schemas | {each.name for each in types},
+        properties,
+        any(each.is_physics and each.name not in rules.MODIFIERS for each in (*types, *applied.values())),
+    )

@@ -1,0 +1,192 @@
+"""One prim to one row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pxr import Usd, UsdGeom
+
+from ..model import names
+from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
+from ..model.paths import in_prototype
+from ..model.rows import Field, Row
+from ..model.transforms import IDENTITY
+from . import rules
+from .bindings import BindingResolver
+from .kinds import Kind, kind_of
+from .prototypes import Prototypes
+from .recipes import Place, Recipe, Role, Settings
+from .schemas import Property
+from .values import codec_for
+
+PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), Origin.PRODUCER)})
+_INT64_LIST = ColumnType("int64", is_array=True)
+_IDENTITY = IDENTITY.tobytes()
+_FLAGS = (b"\0", b"\1")
+
+
+@dataclass(slots=True)
+class Links:
+    """How a row is tied to other prims, and to time."""
+
+    needs: list[tuple[str, Role]] = field(default_factory=list)  # prims that it gives a reason for a row
+    watches: list[str] = field(default_factory=list)  # prims whose edits may change it
+    animated: bool = False
+
+
+class _Draft:
+    """A row in the making."""
+
+    __slots__ = ("found", "links", "recipe", "values")
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.found: dict[str, Field | str] = {}
+        self.values: dict[str, Value] = {}
+        self.links = Links()
+
+    def put(self, name: str, column_type: ColumnType, value: Value, origin: Origin = Origin.AUTHORED) -> None:
+        self.found[name] = self.recipe.field(name, column_type, origin)
+        self.values[name] = value
+
+    def leave_out(self, name: str) -> None:
+        self.found[name] = name
+
+    def row(self) -> Row:
+        return Row(self.recipe.layout(tuple(self.found.values())), tuple(self.values.values()))
+
+
+class Reader:
+    """Reads rows during one pass over a stage."""
+
+    def __init__(
+        self, stage: Any, time: Any, prototypes: Prototypes, settings: Settings, recipes: dict[Any, Recipe]
+    ) -> None:
+        self._stage = stage
+        self._time = time
+        self._prototypes = prototypes
+        self._settings = settings
+        self._recipes = recipes
+        self._bindings = BindingResolver(stage)
+        self._physical_materials: dict[Any, bool] = {}
+
+    def read(self, prim: Any, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
+        if prim.IsPrototype():
+            return PROTOTYPE_ROOT, Links()
+        key = (kind, role, _place(prim, path), tuple(prim.GetAuthoredPropertyNames()))
+        recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
+        draft = _Draft(recipe)
+        for name, declared in recipe.reads:
+            self._property(draft, prim, name, declared)
+        extras: tuple[tuple[object, Callable[[_Draft, Any], None]], ...] = (
+            (recipe.is_xformable, self._transform),
+            (recipe.resolves_material, self._material),
+            (recipe.collections, self._collections),
+            (recipe.has_data, self._custom_data),
+            (recipe.is_instancer, self._instancer),
+            (recipe.links_prototype, self._prototype),
+            (recipe.shares_geometry, self._shared_geometry),
+        )
+        for applies, add in extras:
+            if applies:
+                add(draft, prim)
+        return draft.row(), draft.links
+
+    def _property(self, draft: _Draft, prim: Any, name: str, declared: Property | None) -> None:
+        usd_property = prim.GetProperty(name)
+        if isinstance(usd_property, Usd.Relationship):
+            if usd_property.HasAuthoredTargets():
+                self._relationship(draft, name, usd_property.GetTargets())
+        elif not usd_property.HasAuthoredValue():
+            if usd_property.GetResolveInfo().ValueIsBlocked():
+                draft.leave_out(name)
+        else:
+            codec = declared.codec if declared else codec_for(str(usd_property.GetTypeName()))
+            usd_value = usd_property.Get(self._time)
+            value = codec.encode(usd_value) if codec and usd_value is not None else None
+            if codec and value is not None:
+                draft.put(name, codec.type, value)
+            else:
+                draft.leave_out(name)
+            if usd_property.ValueMightBeTimeVarying():
+                draft.links.animated = True
+
+    def _relationship(self, draft: _Draft, name: str, targets: list[Any]) -> None:
+        paths = tuple(self._row_path(target) for target in targets)
+        draft.put(name, PATH_LIST, paths)
+        if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
+            draft.links.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
+
+    def _transform(self, draft: _Draft, prim: Any) -> None:
+        matrix, reset, origin = _IDENTITY, False, Origin.FALLBACK
+        if draft.recipe.has_xform_ops:
+            xformable, origin = UsdGeom.Xformable(prim), Origin.AUTHORED
+            matrix = memoryview(xformable.GetLocalTransformation(self._time)).tobytes()
+            reset = xformable.GetResetXformStack()
+            if xformable.TransformMightBeTimeVarying():
+                draft.links.animated = True
+        draft.put(names.XFORM, MATRIX, matrix, origin)
+        draft.put(names.RESET_XFORM_STACK, BOOL, _FLAGS[reset], origin)
+
+    def _material(self, draft: _Draft, prim: Any) -> None:
+        material, consulted = self._bindings.resolve(prim, draft.recipe.has_bindings)
+        draft.links.watches += map(self._row_path, consulted)
+        if material is None:
+            return
+        path = self._row_path(material)
+        draft.links.watches.append(path)
+        if material not in self._physical_materials:
+            self._physical_materials[material] = is_physics_material(self._stage, material)
+        if self._physical_materials[material] and draft.values.get(names.PHYSICS_BINDING) != (path,):
+            draft.put(names.PHYSICS_BINDING, PATH_LIST, (path,), Origin.PRODUCER)
+
+    def _collections(self, draft: _Draft, prim: Any) -> None:
+        for name in draft.recipe.collections:
+            query = Usd.CollectionAPI(prim, name).ComputeMembershipQuery()
+            members = Usd.CollectionAPI.ComputeIncludedObjects(query, self._stage)
+            schema = rules.EXPANDED_COLLECTIONS[name]
+            chosen = (each for each in members if isinstance(each, Usd.Prim) and schema in kind_of(each).schemas)
+            paths = tuple(sorted(self._row_path(each.GetPath()) for each in chosen))
+            draft.put(f"collection:{name}", PATH_LIST, paths, Origin.PRODUCER)
+            draft.links.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
+
+    def _custom_data(self, draft: _Draft, prim: Any) -> None:
+        value = prim.GetCustomDataByKey(rules.LOCAL_VELOCITIES) if prim.HasAuthoredCustomData() else None
+        if isinstance(value, bool):
+            draft.put(f"usd-metadata:customData:{rules.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
+
+    def _instancer(self, draft: _Draft, prim: Any) -> None:
+        draft.put("prototypes:usd-targets", PATH_LIST, draft.values.get("prototypes", ()), Origin.PRODUCER)
+        if inactive := prim.GetMetadata("inactiveIds"):
+            draft.put("usd-metadata:inactiveIds", _INT64_LIST, _INT64_LIST.pack(inactive.ApplyOperations([]) or []))
+
+    def _prototype(self, draft: _Draft, prim: Any) -> None:
+        draft.put(names.PROTO_PATH, PATH, self._row_path(prim.GetPrototype().GetPath()), Origin.PRODUCER)
+
+    def _shared_geometry(self, draft: _Draft, prim: Any) -> None:
+        source = self._row_path(prim.GetPrimInPrototype().GetPath())
+        draft.put(names.PROTO_PATH, PATH, source, Origin.PRODUCER)
+        draft.links.needs.append((source, Role.CARRIER))
+
+    def _row_path(self, usd_path: Any) -> str:
+        return self._prototypes.row_path(usd_path.pathString)
+
+
+def is_physics_material(stage: Any, path: Any) -> bool:
+    prim = stage.GetPrimAtPath(path)
+    return bool(prim) and not rules.PHYSICS_MATERIALS.isdisjoint(kind_of(prim).schemas)
+
+
+def _place(prim: Any, path: str) -> Place:
+    if prim.IsInstanceProxy():
+        return Place.PROXY
+    if not prim.IsInstance() or _is_below_point_instancer(prim):
+        return Place.PLAIN
+    return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
+
+
+def _is_below_point_instancer(prim: Any) -> bool:
+    while prim := prim.GetParent():
+        if prim.GetTypeName() == names.POINT_INSTANCER:
+            return True
+    return False

@@ -1,0 +1,142 @@
+"""Which columns a prim publishes, decided once for all the prims that are alike."""
+
+from collections.abc import Iterable, Iterator
+from enum import IntFlag, auto
+from typing import NamedTuple
+
+from ..model import names
+from ..model.cells import BOOL, NAME, NAME_LIST, TOKEN, Cell, ColumnType, Origin
+from ..model.options import Mode
+from ..model.rows import Field, Layout
+from ..model.units import Units
+from . import rules
+from .kinds import Kind
+from .schemas import INSTANCE, Property, catalog, instantiate
+
+
+class Role(IntFlag):
+    """A prim's reasons for having a row. With none, it has one only as an ancestor."""
+
+    NONE = 0
+    PHYSICS = auto()  # a physics type or API
+    SUBSET = auto()  # a GeomSubset of a collider
+    BINDER = auto()  # binds a physics material
+    INSTANCER = auto()  # a PointInstancer of something physical
+    INSTANCE = auto()  # an instance of a prototype that has physics in it
+    TARGET = auto()  # a Boundable that a physics relationship points at
+    CARRIER = auto()  # geometry that another row's collider takes its shape from
+
+
+class Place(IntFlag):
+    """Where a prim stands in native instancing."""
+
+    PLAIN = 0
+    INSTANCE_ROOT = auto()
+    IN_PROTOTYPE = auto()
+    PROXY = auto()
+
+
+class Settings(NamedTuple):
+    units: Units
+    mode: Mode
+    force_gpu: bool
+
+
+class Recipe:
+    """What to read from a prim, and the cells that need no reading."""
+
+    def __init__(self, kind: Kind, role: Role, place: Place, authored: Iterable[str], settings: Settings) -> None:
+        self.kind = kind
+        self.has_data = bool(role & (Role.PHYSICS | Role.SUBSET | Role.TARGET))
+        self.is_xformable = "Xformable" in kind.traits
+        self.is_instancer = bool(role & Role.INSTANCER)
+        self.links_prototype = bool(role & Role.INSTANCE) and not place & Place.PROXY
+        self.names_targets = bool(role & Role.PHYSICS)
+        self.resolves_material = bool(role & Role.SUBSET) or (
+            self.has_data and not rules.MATERIAL_CONSUMERS.isdisjoint(kind.schemas)
+        )
+        self.collections = [
+            name for name in rules.EXPANDED_COLLECTIONS if self.has_data and f"CollectionAPI:{name}" in kind.schemas
+        ]
+        has_shape = bool(role & Role.CARRIER) or (self.has_data and not rules.SHAPE_CONSUMERS.isdisjoint(kind.schemas))
+        self.shares_geometry = has_shape and bool(place & Place.PROXY)
+        self._listed = frozenset().union(
+            *(
+                listed
+                for applies, listed in (
+                    (has_shape and not self.shares_geometry, rules.SHAPE_GEOMETRY),
+                    (role & Role.TARGET and not self.shares_geometry, rules.TARGET_GEOMETRY),
+                    (role & Role.SUBSET, rules.SUBSET_PROPERTIES),
+                    (role & Role.INSTANCER, rules.INSTANCER_PROPERTIES),
+                    (role & Role.BINDER, {names.PHYSICS_BINDING}),
+                )
+                if applies
+            )
+        )
+        authored = frozenset(authored)
+        self.has_xform_ops = "xformOpOrder" in authored
+        self.has_bindings = any(name.startswith("material:binding") for name in authored)
+
+        forced = self._gpu_settings() if settings.force_gpu else {}
+        self._fallbacks: dict[str, Cell] = {}
+        self._constants = _structure(kind, place) | forced
+        if settings.mode is Mode.RESOLVED:
+            self._fallbacks = {
+                name: declared.fallback
+                for name, declared in kind.properties.items()
+                if declared.fallback and self._publishes(name)
+            }
+            self._constants = dict(self._supplied(authored, settings.units)) | self._constants
+        self.reads: list[tuple[str, Property | None]] = [
+            (name, kind.properties.get(name)) for name in sorted(authored - forced.keys()) if self._publishes(name)
+        ]
+        self._layouts: dict[tuple[Field | str, ...], Layout] = {}
+        self._fields: dict[tuple[str, ColumnType, Origin], Field] = {}
+
+    def field(self, name: str, column_type: ColumnType, origin: Origin) -> Field:
+        key = (name, column_type, origin)
+        return self._fields.get(key) or self._fields.setdefault(key, Field(*key))
+
+    def layout(self, found: tuple[Field | str, ...]) -> Layout:
+        """`found` has the fields that were read, and the names of attributes that must stay absent."""
+        if found not in self._layouts:
+            fallbacks = {name: cell for name, cell in self._fallbacks.items() if name not in found}
+            fields = [field for field in found if isinstance(field, Field)]
+            self._layouts[found] = Layout(fallbacks | self._constants, fields)
+        return self._layouts[found]
+
+    def _publishes(self, name: str) -> bool:
+        if name in self._listed:
+            return True
+        return self.has_data and (name.startswith("material:binding") or bool(catalog().declaring(name)))
+
+    def _supplied(self, authored: frozenset[str], units: Units) -> Iterator[tuple[str, Cell]]:
+        for rule in rules.SUPPLIED if self.has_data else ():
+            if not self.kind.traits.issuperset(rule.needs) or (rule.lost_when_authored and rule.column in authored):
+                continue
+            cell = Cell.of(rule.type, rule.value(units), Origin.PRODUCER)
+            instances = [api for api in self.kind.applied if api.startswith(f"{rule.needs[0]}:")]
+            for applied_name in instances if INSTANCE in rule.column else [""]:
+                yield instantiate(rule.column, applied_name), cell
+
+    def _gpu_settings(self) -> dict[str, Cell]:
+        if "PhysxSceneAPI" not in self.kind.schemas:  # without it the engine asks for the GPU by itself
+            return {}
+        return {
+            name: Cell.of(TOKEN if isinstance(value, str) else BOOL, value, Origin.PRODUCER)
+            for name, value in rules.GPU_SCENE.items()
+        }
+
+
+def _structure(kind: Kind, place: Place) -> dict[str, Cell]:
+    type_name, schemas, origin = kind.type_name, set(kind.schemas), Origin.AUTHORED
+    cells = {}
+    if place & Place.INSTANCE_ROOT:
+        if type_name:
+            cells[names.AUTHORED_TYPE] = Cell(TOKEN, type_name, origin)
+        type_name, origin = "ScopeInstance" if type_name == "Scope" else "XformInstance", Origin.PRODUCER
+        schemas |= {"GeomInstanceAPI"} if place & Place.IN_PROTOTYPE else {"GeomInstanceAPI", "GeomInstanceRootAPI"}
+    if type_name:
+        cells[names.PRIM_TYPE] = Cell(NAME, type_name, origin)
+    cells[names.SCHEMAS] = Cell(NAME_LIST, tuple(sorted(schemas)), origin)
+    return cells
