@@ -1,0 +1,46 @@
+"""The `ovstage-physics` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..model.errors import OvstagePhysicsError
+from ..report.plain import printable
+from .columns import columns
+from .doctor import doctor
+from .run import run
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (run, columns, doctor):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Simulate USD stages on ovphysx, and see what the engine makes of them."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="ovstage-physics")
+    except OvstagePhysicsError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        _fail(f"The Python package {error.name} is missing. `ovstage-physics doctor` says how to mend it.")
+
+
+def _fail(message: str) -> None:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

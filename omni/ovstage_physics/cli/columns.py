@@ -1,0 +1,31 @@
+"""The `columns` command."""
+
+from typing import Annotated
+
+import typer
+
+from ..model.options import Device, Mode
+from .options import AsJson, File, InMode, OnDevice, Variants
+
+
+def columns(
+    file: File,
+    prim: Annotated[str | None, typer.Argument(help="Only this prim's row.", show_default=False)] = None,
+    device: OnDevice = Device.AUTO,
+    mode: InMode = Mode.RESOLVED,
+    variant: Variants = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the rows, as read back from ovstage."""
+    from ..report import terminal
+    from .output import Output
+    from .session import simulating
+
+    output = Output(as_json)
+    with simulating(file, variant, device, mode) as simulation:
+        rows = simulation.columns() if prim is None else {prim: simulation.columns(prim)}
+        if as_json:
+            output.json({"prims": rows})
+        else:
+            output.say(terminal.row_list(rows))
+        output.say(terminal.findings(simulation.findings()))

@@ -1,0 +1,20 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..model.options import Device, Mode
+
+File = Annotated[Path, typer.Argument(help="A .usd, .usda, .usdc or .usdz file.", show_default=False, readable=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else to standard error.")]
+OnDevice = Annotated[Device, typer.Option("--device", help="auto prefers the GPU, and says which it took.")]
+InMode = Annotated[
+    Mode,
+    typer.Option("--mode", help="resolved writes what NVIDIA's producer writes; authored, only what is authored."),
+]
+Variants = Annotated[
+    list[str] | None,
+    typer.Option("--variant", metavar="/Prim{set=selection}", help="Select a variant without changing the file."),
+]

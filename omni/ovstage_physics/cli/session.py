@@ -1,0 +1,21 @@
+"""Starting a simulation for a command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..model.errors import EngineError
+from ..model.options import Device, Mode
+from ..populate.opening import open_stage, usd_diagnostics
+from ..simulation.simulation import Simulation
+
+
+@contextmanager
+def simulating(file: Path, variants: list[str] | None, device: Device, mode: Mode) -> Iterator[Simulation]:
+    """In a worker: nothing native can then print to our standard output, and a crash becomes a message."""
+    stage = open_stage(file, variants or ())
+    try:
+        with usd_diagnostics(), Simulation(stage, device, mode, isolated=True) as simulation:
+            yield simulation
+    except EngineError as error:
+        raise type(error)(f"{file}: {error}") from error

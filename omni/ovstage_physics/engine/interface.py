@@ -1,0 +1,34 @@
+"""What the layers above may ask of an engine, wherever it runs."""
+
+from typing import NamedTuple, Protocol
+
+from ..model.changeset import ChangeSet
+from ..model.options import Device
+from ..model.readback import Built, LogLine, Poses
+from ..model.rows import Row
+
+
+class Placement(NamedTuple):
+    device: Device
+    direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
+
+
+class Engine(Protocol):
+    def apply(self, changes: ChangeSet) -> None: ...
+
+    def step(self, count: int, dt: float) -> None: ...
+
+    def device(self) -> Device:
+        """Where PhysX really runs: CPU or GPU."""
+
+    def poses(self) -> Poses: ...
+
+    def built(self) -> Built: ...
+
+    def rows(self, path: str | None = None) -> dict[str, Row]:
+        """Read back from ovstage: every row, or just one."""
+
+    def take_log(self) -> list[LogLine]:
+        """The warnings and errors since the last call."""
+
+    def close(self) -> None: ...

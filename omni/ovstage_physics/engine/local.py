@@ -1,0 +1,112 @@
+"""The engine, in this process."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..model.changeset import ChangeSet
+from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
+from ..model.options import Device
+from ..model.readback import Built, LogLine, Poses
+from ..model.rows import Row
+from . import log, runtime
+from .columns import read_rows
+from .interface import Placement
+from .objects import Objects
+from .store import Store
+
+
+@contextmanager
+def _doing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OvstagePhysicsError:
+        raise
+    except RuntimeError as error:  # the base of ovstage's and ovphysx's own errors
+        raise EngineError(f"ovphysx could not {what}: {error}") from error
+
+
+class LocalEngine:
+    def __init__(self, placement: Placement) -> None:
+        self._placement = placement
+        self._attached = False
+        self._log: deque[LogLine] = deque(maxlen=10_000)
+        with _doing("start"):
+            self.physx, self._device = runtime.start(placement)
+            self.store = Store()
+        self._objects = Objects(self.physx, self.store.names)
+
+    def apply(self, changes: ChangeSet) -> None:
+        with _doing("load the stage"):
+            if changes.reattach:
+                self._detach()
+            for ordinal in changes.ordinals:
+                self.store.commit(ordinal)
+                if self._attached:
+                    self.physx.wait_task(self.physx.update_from_ovstage(self.store.ordinal, self.store.ordinal))
+            self._objects.forget()
+            if not self._attached:
+                self._attach()
+
+    def step(self, count: int, dt: float) -> None:
+        with _doing("step"):
+            for _ in range(count):
+                self.physx.step_sync(dt)
+        if self._device is Device.GPU:
+            self._gather_log()
+
+    def device(self) -> Device:
+        return self._device
+
+    def poses(self) -> Poses:
+        with _doing("read poses"):
+            return self._objects.poses()
+
+    def built(self) -> Built:
+        with _doing("list what it built"):
+            return self._objects.built()
+
+    def rows(self, path: str | None = None) -> dict[str, Row]:
+        with _doing("read the rows back"):
+            return read_rows(self.store.stage, self.store.ordinal, path)
+
+    def take_log(self) -> list[LogLine]:
+        self._gather_log()
+        return [self._log.popleft() for _ in range(len(self._log))]
+
+    def close(self) -> None:
+        with _doing("close"):
+            self._detach()
+            log.take()  # or the next engine would take these lines for its own
+            self.store.close()
+            self.physx.destroy()
+
+    def _attach(self) -> None:
+        self.physx.wait_task(self.physx.attach_ovstage(self.store.stage, read_ordinal=self.store.ordinal))
+        self._attached = True
+        self._gather_log()
+        if self._device is Device.GPU and self._placement.direct:
+            self.physx.warmup()  # device buffers can be neither read nor written before it
+            if self._objects.poses().paths and not self._objects.poses_on_gpu:
+                self._leave_gpu("its poses are in host memory")
+
+    def _detach(self) -> None:
+        if self._attached:
+            self._attached = False
+            self.physx.wait_task(self.physx.detach_ovstage())
+
+    def _gather_log(self) -> None:
+        for line in log.take():
+            is_fallback = runtime.is_fallback(line)
+            if is_fallback and self._device is Device.CPU:
+                continue  # every scene asks for the GPU by default, so on the CPU this is no news
+            self._log.append(line)
+            if is_fallback:
+                self._leave_gpu(line.text)
+
+    def _leave_gpu(self, reason: str) -> None:
+        self._device = Device.CPU
+        if self._placement.device is Device.GPU:
+            raise DeviceError(
+                f"The GPU was asked for, but ovphysx is on the CPU ({reason}). Use the device cpu or auto."
+            )

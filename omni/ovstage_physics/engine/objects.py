@@ -1,0 +1,97 @@
+"""Reading from, and writing to, the objects that PhysX has built."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from ovphysx.types import SimObjectType
+
+from ..model.cells import Array
+from ..model.readback import Built, InstancerPoses, Poses
+
+BODY_KINDS = (SimObjectType.RIGID_BODY, SimObjectType.ARTICULATION_LINK)
+_POSE = ("position", "orientation")
+_INSTANCER_NAMES = {"positions": "position", "orientations": "orientation"}
+
+
+class Objects:
+    def __init__(self, physx: Any, dictionary: Any) -> None:
+        self._physx = physx
+        self._dictionary = dictionary
+        self._texts: dict[int, str] = {}
+        self._pose_paths: dict[tuple[Any, int, int], list[str]] = {}
+        self._has_read = False
+        self.poses_on_gpu = False
+
+    def forget(self) -> None:
+        """Call when objects may have been made or destroyed."""
+        self._pose_paths.clear()
+
+    def poses(self) -> Poses:
+        paths: list[str] = []
+        bodies: dict[str, list[Array]] = {"position": [np.empty((0, 3))], "orientation": [np.empty((0, 4))]}
+        instancers: dict[str, dict[str, Array]] = {}
+        for kind in BODY_KINDS:
+            with self._reading(kind, _POSE) as groups:
+                for index, group in enumerate(groups):
+                    name = self._dictionary.token_to_string(group.attribute)
+                    name = _INSTANCER_NAMES.get(name, name)
+                    self.poses_on_gpu |= group.tensors[0].device.is_cuda
+                    if group.is_array:
+                        for path, tensor in zip(self._paths(group), group.tensors, strict=True):
+                            instancers.setdefault(path, {})[name] = _copy(tensor)
+                        continue
+                    bodies[name].append(_copy(group.tensors[0]))
+                    if name == "position":
+                        key = (kind, index, group.prim_count)
+                        paths += self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
+        return Poses(
+            tuple(paths),
+            np.concatenate(bodies["position"]),
+            np.concatenate(bodies["orientation"]),
+            {path: InstancerPoses(each["position"], each["orientation"]) for path, each in instancers.items()},
+        )
+
+    def built(self) -> Built:
+        poses = self.poses()
+        instances = sum(int(each.orientations.any(axis=1).sum()) for each in poses.instancers.values())
+        return Built(
+            bodies=len(poses.paths) + instances,
+            shapes=len(self.paths_of(SimObjectType.SHAPE, SimObjectType.COMPOUND_SHAPE)),
+            joints=len(
+                self.paths_of(SimObjectType.JOINT, SimObjectType.CUSTOM_JOINT, SimObjectType.ARTICULATION_JOINT)
+            ),
+            articulations=len(self.paths_of(SimObjectType.ARTICULATION)),
+        )
+
+    def paths_of(self, *kinds: Any) -> set[str]:
+        found: set[str] = set()
+        for kind in kinds:
+            with self._reading(kind, ["physxPointer"]) as groups:
+                found.update(path for group in groups for path in self._paths(group))
+        return found
+
+    @contextmanager
+    def _reading(self, kind: Any, attributes: Sequence[str]) -> Iterator[list[Any]]:
+        if self._has_read:
+            result = self._physx.read_sync(kind, attributes)
+        else:
+            with warnings.catch_warnings():  # the first read advises installing another build of Warp
+                warnings.filterwarnings("ignore", "ovphysx is in CPU-only mode")
+                result = self._physx.read_sync(kind, attributes)
+        with result:
+            groups = [group for group in result.groups if group.tensors]
+            self._has_read |= bool(groups)
+            yield groups
+
+    def _paths(self, group: Any) -> list[str]:
+        ids = self._dictionary.get_paths(group.prim_list)[group.prim_offset :][: group.prim_count]
+        texts = self._texts
+        return [texts.get(each) or texts.setdefault(each, self._dictionary.path_to_string(each)) for each in ids]
+
+
+def _copy(tensor: Any) -> Array:
+    """One bulk transfer, from the device if it is there. ovphysx cannot close while a view of its memory lives."""
+    return np.array(tensor.numpy())

@@ -1,0 +1,115 @@
+"""The engine, in a worker process. A crash there is an error here, and costs nothing else."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..model.changeset import ChangeSet
+from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.options import Device
+from ..model.readback import Built, LogLine, Poses
+from ..model.rows import Row
+from . import messages
+from .interface import Placement
+
+# Loads this very copy of the package and nothing beside it, whichever `omni` the interpreter has.
+_BOOT = """
+import sys, types
+sys.modules["omni"] = types.ModuleType("omni")
+sys.modules["omni"].__path__ = [sys.argv[1]]
+from omni.ovstage_physics.engine.worker import main
+main()
+"""
+
+
+class RemoteEngine:
+    def __init__(self, placement: Placement) -> None:
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the worker)
+        self._ended: str | None = None
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._output,
+            env=_environment(),
+        )
+        try:
+            self._call("start", placement)
+        except BaseException:
+            self._end("it did not start")
+            raise
+
+    def apply(self, changes: ChangeSet) -> None:
+        self._call("apply", changes)
+
+    def step(self, count: int, dt: float) -> None:
+        self._call("step", count, dt)
+
+    def device(self) -> Device:
+        return Device(self._call("device"))
+
+    def poses(self) -> Poses:
+        poses: Poses = self._call("poses")
+        return poses
+
+    def built(self) -> Built:
+        built: Built = self._call("built")
+        return built
+
+    def rows(self, path: str | None = None) -> dict[str, Row]:
+        return dict(self._call("rows", path))
+
+    def take_log(self) -> list[LogLine]:
+        return list(self._call("take_log"))
+
+    def close(self) -> None:
+        with suppress(EngineError):
+            self._call("close")
+        self._end("it was closed")
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        if self._ended is None:
+            assert self.process.stdin and self.process.stdout
+            try:
+                messages.send(self.process.stdin, (method, arguments))
+                reply = messages.receive(self.process.stdout)
+            except (EOFError, OSError):
+                self._end(self._cause_of_death())
+            except BaseException:  # such as Ctrl-C: the next reply would answer the wrong request
+                self._end("a call to it was interrupted")
+                raise
+            else:
+                if isinstance(reply, OvstagePhysicsError):
+                    raise reply
+                return reply
+        raise EngineError(f"The engine's process has ended: {self._ended}")
+
+    def _cause_of_death(self) -> str:
+        status = self.process.wait()
+        cause = f"it crashed ({signal.strsignal(-status)})" if status < 0 else f"it exited with status {status}"
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 2000))
+        last_lines = self._output.read().decode(errors="replace").strip().splitlines()[-8:]
+        return "\n".join([f"{cause}. Your stage is untouched.", *last_lines])
+
+    def _end(self, cause: str) -> None:
+        self._ended = self._ended or cause
+        self.process.kill()
+        self.process.wait()
+        for stream in (self.process.stdin, self.process.stdout, self._output):
+            with suppress(OSError):
+                assert stream
+                stream.close()
+
+
+def _environment() -> dict[str, str]:
+    """Kit's own plugins on the library path crash the engine."""
+    environment = dict(os.environ)
+    if folders := environment.get("LD_LIBRARY_PATH"):
+        kept = [each for each in folders.split(os.pathsep) if not each.rstrip("/").endswith("kernel/plugins")]
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
+    return environment

@@ -1,0 +1,61 @@
+"""Starting ovphysx on the right device."""
+
+import warnings
+from typing import Any
+
+import ovphysx
+import warp
+
+from ..model.errors import DeviceError
+from ..model.options import Device
+from ..model.readback import LogLine
+from . import log
+from .cuda import gpu_count
+from .interface import Placement
+
+# ovphysx leaves the GPU with no more than one of these lines.
+_FALLBACK_SIGNS = (
+    "requires a CUDA context manager",
+    "falling back to CPU simulation",
+    "pipeline failed, switching to software",
+)
+_NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh process."
+
+
+def start(placement: Placement) -> tuple[Any, Device]:
+    """A new PhysX instance, and the device that it is set up for."""
+    log.silence()
+    warp.config.log_level = warp.LOG_WARNING  # or its banner goes to standard output
+    device = _choose(placement.device)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # DirectGPU has no other switch yet
+        config = None
+        if device is Device.GPU:
+            config = ovphysx.PhysXConfig(carbonite_overrides={"/physics/suppressReadback": placement.direct})
+        physx = ovphysx.PhysX(config=config)
+    log.capture()
+    return physx, device
+
+
+def is_fallback(line: LogLine) -> bool:
+    return any(sign in line.text for sign in _FALLBACK_SIGNS)
+
+
+def _choose(wanted: Device) -> Device:
+    cpu_only = ovphysx.PhysX.get_cpu_mode()
+    if wanted is not Device.CPU and gpu_count() and not cpu_only:
+        return Device.GPU
+    if wanted is Device.GPU and gpu_count():
+        raise DeviceError(f"This process has run ovphysx on the CPU, which cannot be undone. {_NEEDS_WORKER}")
+    if wanted is Device.GPU:
+        raise DeviceError(
+            "The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use the device cpu or auto."
+        )
+    if not cpu_only:
+        try:
+            ovphysx.PhysX.set_cpu_mode(True)
+        except RuntimeError as error:
+            raise DeviceError(
+                f"ovphysx is already running here, and cannot be held to the CPU. {_NEEDS_WORKER}"
+            ) from error
+    return Device.CPU

@@ -1,0 +1,76 @@
+"""Writing to an ovstage Stage."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import ovstage
+
+from ..model.cells import Array, ColumnType
+from ..model.changeset import Batch, Ordinal, Write
+
+
+class Store:
+    def __init__(self) -> None:
+        self.stage = ovstage.Stage("ovstage-physics")
+        self.names = ovstage.PathDictionary(self.stage)
+        self.ordinal = 0
+        self._tokens: dict[str, int] = {}
+
+    def commit(self, changes: Ordinal) -> None:
+        """Applies the changes at the next ordinal, and seals it."""
+        self.ordinal += 1
+        if changes.deleted_rows:
+            self._delete(changes.deleted_rows, [])
+        for column, paths in changes.deleted_columns.items():
+            self._delete(paths, [column])
+        for batch in changes.batches:
+            self._write(batch)
+        self.stage.advance_write_floor(ordinal=self.ordinal).wait()
+
+    def close(self) -> None:
+        self.names.destroy()
+        self.stage.destroy()
+
+    @contextmanager
+    def _query(self, paths: Sequence[str]) -> Iterator[Any]:
+        with self.names.create_path_list_from_strings(paths) as ids, self.stage.query_from_path_list(ids) as query:
+            yield query
+
+    def _delete(self, paths: Sequence[str], columns: list[str]) -> None:
+        with self._query(paths) as query:
+            self.stage.delete_attributes(query, columns, self.ordinal).wait()
+
+    def _write(self, batch: Batch) -> None:
+        with self._query(batch.paths) as query:
+            self.stage.write_attributes(query, [self._describe(write) for write in batch.writes], self.ordinal).wait()
+
+    def _describe(self, write: Write) -> Any:
+        values = self._intern(write) if write.type.ids else write.values
+        pieces = [values]
+        if write.offsets is not None:
+            lengths = np.diff(write.offsets)
+            # Rows of one length may travel as one tensor, which is many times faster.
+            if not lengths[0] or (lengths != lengths[0]).any():
+                pieces = np.split(values, write.offsets[1:-1] * write.type.lanes)
+        return ovstage.WriteDesc(
+            write.name,
+            [_tensor(piece, write.type) for piece in pieces],
+            write.type.is_array,
+            semantic=ovstage.AttributeSemantic[write.type.semantic],
+        )
+
+    def _intern(self, write: Write) -> Array:
+        intern = self.names.intern_path if write.type.ids == "path" else self._token
+        ids: Array = np.array([intern(text) if text else 0 for text in write.strings], np.uint64)[write.values]
+        return ids
+
+    def _token(self, text: str) -> int:
+        return self._tokens.get(text) or self._tokens.setdefault(text, self.names.intern_token(text))
+
+
+def _tensor(values: Array, column_type: ColumnType) -> Any:
+    element = ovstage.numpy_to_dldatatype(values.dtype)
+    dtype = ovstage.DLDataType(element.code, element.bits, column_type.lanes)
+    return ovstage.make_dltensor(values, dtype=dtype, shape=[values.size // column_type.lanes], ndim=1)

@@ -1,0 +1,45 @@
+"""The worker process: it runs a LocalEngine for whoever holds its standard input and output."""
+
+import os
+import signal
+import threading
+import time
+
+from ..model.errors import EngineError, OvstagePhysicsError
+from . import messages
+from .loading import local_engine
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # native code prints to descriptor 1
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    engine = None
+    while True:
+        try:
+            method, arguments = messages.receive(requests)
+        except EOFError:
+            return
+        reply = None
+        try:
+            if method == "start":
+                engine = local_engine(*arguments)
+            else:
+                reply = getattr(engine, method)(*arguments)
+        except OvstagePhysicsError as error:
+            reply = error
+        except Exception as error:  # the parent may not have the packages to unpickle it
+            reply = EngineError(f"The engine failed in {method}: {type(error).__name__}: {error}")
+        messages.send(replies, reply)
+
+
+def _exit_with(parent: int) -> None:
+    """A closed pipe ends an idle worker. This ends one that is stuck in native code."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One formatter for each kind of output."""

@@ -1,0 +1,29 @@
+"""Words and numbers for people, in any medium."""
+
+import re
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SHOWN_ITEMS = 16
+
+
+def printable(text: object) -> str:
+    """Control characters spelled out, so that a user's text cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def value(plain: Any) -> str:
+    """A cell's value in brief. A long array is summarised."""
+    if isinstance(plain, bool):
+        return str(plain).lower()
+    if isinstance(plain, float):
+        return f"{plain + 0.0:.6g}"
+    if not isinstance(plain, list | tuple):
+        return str(plain)
+    if len(plain) <= _SHOWN_ITEMS:
+        return f"[{', '.join(map(value, plain))}]"
+    return f"[{', '.join(map(value, plain[:3]))}, … {len(plain):,} values]"

@@ -1,0 +1,1 @@
+"""The public `Simulation`, which joins population, planning, the engine and diagnosis."""

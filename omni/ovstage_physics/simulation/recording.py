@@ -1,0 +1,94 @@
+"""A run as a time-sampled layer over its input, which plays in any USD viewer."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, Tf, Vt
+
+from ..model.errors import InputError
+from ..model.readback import InstancerPoses
+from ..populate.opening import usd_reason
+from .placing import Placer
+from .simulation import Simulation
+
+FORMAT_VERSION = 1
+_POSE_OP = "xformOp:transform:ovphysx"
+_STAGE_METADATA = ("upAxis", "metersPerUnit", "kilogramsPerUnit", "defaultPrim")
+_MARK = "ovstagePhysicsRecording"
+
+
+class Recording:
+    """One time code for each step. Call `capture` before the first step and after each, then `save`."""
+
+    def __init__(self, simulation: Simulation, file: Path, dt: float) -> None:
+        self._simulation = simulation
+        self._file = file
+        self._placer: Placer | None = None
+        stage = simulation.stage
+        _refuse_unusable(file, stage)
+        self._layer = layer = Sdf.Layer.CreateAnonymous()
+        layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this run
+        source = os.path.relpath(stage.GetRootLayer().realPath, file.absolute().parent.resolve())
+        layer.subLayerPaths.append(
+            Path(source).as_posix() if source.startswith("..") else f"./{Path(source).as_posix()}"
+        )
+        for key in filter(stage.HasAuthoredMetadata, _STAGE_METADATA):  # USD reads these from the root layer only
+            layer.pseudoRoot.SetInfo(key, stage.GetMetadata(key))
+        layer.customLayerData = {_MARK: FORMAT_VERSION}
+        layer.timeCodesPerSecond = layer.framesPerSecond = rate = round(1 / dt, 6)
+        layer.startTimeCode = self._time_code = stage.GetStartTimeCode() / stage.GetTimeCodesPerSecond() * rate
+
+    def capture(self) -> None:
+        poses = self._simulation.poses()
+        with Sdf.ChangeBlock():
+            if self._placer is None or self._placer.paths != poses.paths:
+                self._placer = Placer(self._simulation.rows, poses.paths)
+                for path, resets in zip(poses.paths, self._placer.resets, strict=True):
+                    order = self._attribute(path, "xformOpOrder", Sdf.ValueTypeNames.TokenArray, Sdf.VariabilityUniform)
+                    order.default = ["!resetXformStack!", _POSE_OP] if resets else [_POSE_OP]
+            for path, matrix in zip(poses.paths, self._placer.local_matrices(poses), strict=True):
+                self._sample(path, _POSE_OP, Sdf.ValueTypeNames.Matrix4d, Gf.Matrix4d(matrix))
+            for path, instancer in poses.instancers.items():
+                self._sample_instancer(path, instancer)
+        self._layer.endTimeCode = self._time_code
+        self._time_code += 1
+
+    def save(self) -> None:
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._layer.Export(str(self._file))
+        except (OSError, Tf.ErrorException) as error:
+            raise InputError(f"{self._file} cannot be written: {usd_reason(error)}. Record to another place.") from None
+
+    def _sample_instancer(self, path: str, poses: InstancerPoses) -> None:
+        row, count = self._simulation.rows[path], len(poses.positions)
+        positions = np.reshape(row.get("positions", []), (-1, 3)).astype(np.float32)
+        orientations = np.reshape(row.get("orientationsf") or row.get("orientations") or [], (-1, 4))
+        if len(orientations) != len(positions):
+            orientations = np.tile([0, 0, 0, 1], (len(positions), 1))
+        orientations = orientations.astype(np.float32)
+        simulated = poses.orientations.any(axis=1)  # the other slots stay as authored
+        positions[:count][simulated] = poses.positions[simulated]
+        orientations[:count][simulated] = poses.orientations[simulated]
+        self._sample(path, "positions", Sdf.ValueTypeNames.Point3fArray, Vt.Vec3fArray.FromNumpy(positions))
+        self._sample(path, "orientationsf", Sdf.ValueTypeNames.QuatfArray, Vt.QuatfArray.FromNumpy(orientations))
+        halves = Vt.QuathArray.FromNumpy(orientations.astype(np.float16))  # all that older viewers read
+        self._sample(path, "orientations", Sdf.ValueTypeNames.QuathArray, halves)
+
+    def _sample(self, path: str, name: str, value_type: Any, value: Any) -> None:
+        self._layer.SetTimeSample(self._attribute(path, name, value_type).path, self._time_code, value)
+
+    def _attribute(self, path: str, name: str, value_type: Any, variability: Any = Sdf.VariabilityVarying) -> Any:
+        if attribute := self._layer.GetAttributeAtPath(f"{path}.{name}"):
+            return attribute
+        return Sdf.AttributeSpec(Sdf.CreatePrimInLayer(self._layer, path), name, value_type, variability)
+
+
+def _refuse_unusable(file: Path, stage: Any) -> None:
+    if file.suffix.lower() not in (".usd", ".usda", ".usdc"):
+        raise InputError(f"Cannot record to {file}. Give it a name that ends in .usd, .usda or .usdc.")
+    used = (layer.realPath for layer in stage.GetUsedLayers())
+    if file.exists() and any(os.path.exists(path) and file.samefile(path) for path in used):
+        raise InputError(f"{file} is part of the input, which is never changed. Record to another file.")
