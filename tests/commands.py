@@ -1,0 +1,23 @@
+"""Running the command line as a user does."""
+
+import json
+import subprocess
+import sys
+
+
+def command(*arguments, **options):
+    line = [sys.executable, "-m", "omni.ovstage_physics", *map(str, arguments)]
+    result = subprocess.run(line, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def document(*arguments, status=0):
+    """The one strict JSON document that the command prints."""
+
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    result = command(*arguments, "--json")
+    assert result.returncode == status, result.stderr
+    return json.loads(result.stdout, parse_constant=refuse)

@@ -1,0 +1,37 @@
+import native
+import pytest
+import stages
+from hypothesis import HealthCheck, settings
+
+from omni.ovstage_physics import Simulation
+from omni.ovstage_physics.engine.cuda import gpu_count
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    native.register_schemas()  # only works before ovstage first reads a schema
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not gpu_count():
+        pytest.skip("CUDA finds no GPU")
+
+
+@pytest.fixture
+def simulate():
+    """Makes CPU simulations that are closed when the test ends. Takes a stage, a path, or the prims of a stage."""
+    opened = []
+
+    def start(stage, **options):
+        if isinstance(stage, str):
+            stage = stages.in_memory(stage)
+        opened.append(Simulation(stage, **{"device": "cpu", **options}))
+        return opened[-1]
+
+    yield start
+    for simulation in opened:
+        simulation.close()

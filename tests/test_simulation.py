@@ -1,0 +1,137 @@
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import stages
+from stages import FLOOR, SOLID, placed
+
+from omni.ovstage_physics import DeviceError, EngineError, InputError, Simulation
+from omni.ovstage_physics.engine.cuda import gpu_count
+
+BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 100))} }}'
+
+
+def height(simulation, path="/ball"):
+    return simulation.bodies()[path]["position"][2]
+
+
+def test_gravity_follows_the_units_and_the_up_axis(simulate):
+    simulation = simulate(stages.in_memory('def PhysicsScene "scene" {}\n' + BALL, meters_per_unit=0.01, up_axis="Y"))
+    simulation.step(60)
+    assert simulation.bodies()["/ball"]["position"] == pytest.approx([0, -491, 100], abs=1)
+
+
+def test_authored_mode_leaves_the_rest_to_the_parser(simulate):
+    prims = f'{FLOOR} def Cube "box" ({SOLID}) {{ {placed((0, 0, 1))} bool physics:startsAsleep = false\n}}'
+    resolved, authored = simulate(prims), simulate(prims, mode="authored")
+    assert set(authored.columns("/box")) == {
+        *("usd-prim-type", "usd-schemas", "omni:xform", "omni:resetXformStack", "physics:startsAsleep")
+    }
+    assert authored.columns("/") == resolved.columns("/")
+    for simulation, half_size in ((resolved, 1.0), (authored, 0.5)):
+        simulation.step(60)
+        assert height(simulation, "/box") == pytest.approx(half_size, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("api", "setting"),
+    [("PhysxSceneAPI", "uint physxScene:timeStepsPerSecond"), ("NewtonSceneAPI", "int newton:timeStepsPerSecond")],
+)
+def test_a_higher_rate_divides_the_step_unless_dt_is_given(simulate, api, setting):
+    prims = f'def PhysicsScene "scene" (apiSchemas = ["{api}"]) {{\n{setting} = 240\n}}\n{BALL}'
+    framed, fine, coarse = simulate(prims), simulate(prims), simulate(prims)
+    framed.step(30)
+    fine.step(120, dt=1 / 240)
+    coarse.step(30, dt=1 / 60)
+    assert height(framed) == height(fine) != height(coarse)
+
+
+def test_many_simulations_in_one_process_agree():
+    results = []
+    for _ in range(10):
+        with Simulation(stages.EXAMPLE, "cpu") as simulation:
+            simulation.step(40)
+            results.append(simulation.bodies())
+    assert all(result == results[0] for result in results)
+
+
+def test_a_worker_gives_the_same_results(simulate):
+    local, isolated = simulate(stages.EXAMPLE), simulate(stages.EXAMPLE, isolated=True)
+    for simulation in (local, isolated):
+        simulation.step(60)
+    assert (isolated.bodies(), isolated.columns(), isolated.built()) == (local.bodies(), local.columns(), local.built())
+    with pytest.raises(EngineError, match="isolated=False"):
+        _ = isolated.physx
+
+
+def test_a_crashed_worker_is_an_error(simulate):
+    simulation = simulate(FLOOR + BALL, isolated=True)
+    os.kill(simulation._engine.process.pid, signal.SIGKILL)
+    with pytest.raises(EngineError, match="crashed"):
+        simulation.step()
+
+
+def test_the_engine_s_log_is_captured(simulate, capfd):
+    simulation = simulate('def Xform "empty" (apiSchemas = ["PhysicsRigidBodyAPI"]) {}')
+    simulation.step()
+    assert [line.severity for line in simulation.take_log() if "/empty" in line.text] == ["warning"]
+    assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("misuse", "remedy"),
+    [
+        (lambda: Simulation(stages.EXAMPLE, device="tpu"), "auto, cpu, gpu"),
+        (lambda: Simulation(stages.EXAMPLE, mode="raw"), "resolved, authored"),
+        (lambda: Simulation(None), "Usd.Stage"),
+    ],
+)
+def test_bad_arguments_name_the_remedy(misuse, remedy):
+    with pytest.raises(InputError, match=remedy):
+        misuse()
+
+
+def test_a_closed_simulation_says_so(simulate):
+    simulation = simulate(BALL)
+    simulation.close()
+    with pytest.raises(EngineError, match="closed"):
+        simulation.bodies()
+
+
+@pytest.mark.skipif(gpu_count(), reason="this machine has a GPU")
+def test_asking_for_a_gpu_without_one_is_an_error(simulate):
+    assert simulate(BALL, device="auto").device == "cpu"
+    with pytest.raises(DeviceError, match="CUDA finds none"):
+        simulate(BALL, device="gpu")
+
+
+@pytest.mark.skipif(gpu_count(), reason="this machine has a GPU")
+@pytest.mark.parametrize("device", ["gpu", "auto"])
+def test_the_engine_s_quiet_fall_back_to_the_cpu_is_noticed(device):
+    """The driver check is made to pass, so the real engine is set up for a GPU that is not there."""
+    script = f"""
+from omni.ovstage_physics import DeviceError, Simulation
+from omni.ovstage_physics.engine import runtime
+runtime.gpu_count = lambda: 1
+try:
+    print(Simulation({str(stages.EXAMPLE)!r}, {device!r}).device)
+except DeviceError as error:
+    print(error)"""
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert said.startswith("cpu" if device == "auto" else "The GPU was asked for, but ovphysx is on the CPU")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["boxes_falling_on_groundplane", "CartPole", "simple_physics_scene_cpu"])
+def test_the_gpu_agrees_with_the_cpu(simulate, name):
+    file = stages.OVPHYSX / f"samples/data/{name}.usda"
+    cpu, gpu = simulate(file, isolated=True), simulate(file, device="gpu", isolated=True)
+    for simulation in (cpu, gpu):
+        simulation.step(60)
+    assert (cpu.device, gpu.device) == ("cpu", "gpu")
+    assert gpu.bodies().keys() == cpu.bodies().keys()
+    for path, pose in cpu.bodies().items():
+        np.testing.assert_allclose(gpu.bodies()[path]["position"], pose["position"], atol=0.05)
