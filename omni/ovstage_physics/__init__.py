@@ -7,16 +7,30 @@ from .model.errors import DeviceError, EngineError, InputError, OvstagePhysicsEr
 
 if TYPE_CHECKING:
     from .model.finding import Finding
+    from .model.inspection import Inspection
     from .populate.opening import open_stage
+    from .simulation.by_hand import inspect_ovstage
     from .simulation.simulation import Simulation
 
 __version__ = "0.1.0"
-__all__ = ["DeviceError", "EngineError", "Finding", "InputError", "OvstagePhysicsError", "Simulation", "open_stage"]
+__all__ = [
+    "DeviceError",
+    "EngineError",
+    "Finding",
+    "InputError",
+    "Inspection",
+    "OvstagePhysicsError",
+    "Simulation",
+    "inspect_ovstage",
+    "open_stage",
+]
 
 # Loaded on first use, so that importing the package loads neither USD nor the engine.
 _HOMES = {
     "Finding": ".model.finding",
+    "Inspection": ".model.inspection",
     "Simulation": ".simulation.simulation",
+    "inspect_ovstage": ".simulation.by_hand",
     "open_stage": ".populate.opening",
 }
 

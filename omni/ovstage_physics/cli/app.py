@@ -10,10 +10,12 @@ from ..model.errors import OvstagePhysicsError
 from ..report.plain import printable
 from .columns import columns
 from .doctor import doctor
+from .explain import explain
+from .inspect import inspect
 from .run import run
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, columns, doctor):
+for command in (run, columns, inspect, explain, doctor):
     app.command()(command)
 
 

@@ -2,13 +2,24 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
     INFO = "info"
+
+
+class Recorded(NamedTuple):
+    """A row of the list of findings that comes with ovphysx."""
+
+    kind: str  # "defect", "fragile" or "note"
+    component: str
+    column: str
+
+    def to_dict(self) -> dict[str, str]:
+        return {"class": self.kind, "component": self.component, "column": self.column}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +31,7 @@ class Finding:
     fix: str
     column: str | None = None
     file: str | None = None
+    recorded: Recorded | None = None
 
     @property
     def prim(self) -> str:
@@ -35,4 +47,5 @@ class Finding:
             "column": self.column,
             "message": self.message,
             "fix": self.fix,
+            **({"recorded": self.recorded.to_dict()} if self.recorded else {}),
         }

@@ -3,8 +3,13 @@
 import re
 from typing import Any
 
+from ..model.cells import FLT_MAX
+from ..model.units import Units
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
+_LENGTHS = {1.0: "m", 0.01: "cm", 0.001: "mm", 0.0254: "in", 0.3048: "ft"}
+_MASSES = {1.0: "kg", 0.001: "g"}
 
 
 def printable(text: object) -> str:
@@ -16,10 +21,21 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def units(dimensions: str, stage: Units) -> str:
+    """A column's units in the stage's own: "mass/length^3" becomes "kg/m^3"."""
+    length = _LENGTHS.get(round(stage.meters_per_unit, 6), f"({stage.meters_per_unit:g} m)")
+    mass = _MASSES.get(round(stage.kilograms_per_unit, 6), f"({stage.kilograms_per_unit:g} kg)")
+    if (length, mass) == ("m", "kg"):
+        dimensions = dimensions.replace("torque", "N*m").replace("force", "N")
+    return dimensions.replace("length", length).replace("mass", mass)
+
+
 def value(plain: Any) -> str:
     """A cell's value in brief. A long array is summarised."""
     if isinstance(plain, bool):
         return str(plain).lower()
+    if isinstance(plain, float) and abs(plain) == FLT_MAX:
+        return "FLT_MAX" if plain > 0 else "-FLT_MAX"
     if isinstance(plain, float):
         return f"{plain + 0.0:.6g}"
     if not isinstance(plain, list | tuple):

@@ -1,0 +1,189 @@
+"""What one column does to another: when a column is not read after all, and what replaces its value."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..model import names
+from ..model.cells import FLT_MAX
+from ..model.paths import parent_of
+from . import joints
+from .column import INSTANCE
+from .components import NEVER_READ, Slot, template
+from .joint_columns import AXIS, DISTANCE, ENVELOPE, GEAR, LIMIT_TUNING, RACK, STATE
+from .view import PrimView
+
+CHARACTER = "PhysxCharacterControllerAPI"
+FRAMES = ("physics:localPos0", "physics:localRot0", "physics:localPos1", "physics:localRot1")
+_BODY_TUNING = ("PhysxRigidBodyAPI", "PhysxSurfaceVelocityAPI", "PhysxSplinesSurfaceVelocityAPI")
+_EFFORTS = ("staticFrictionEffort", "dynamicFrictionEffort")
+# The attribute of Newton's that stands in for each column of PhysxJointAxisAPI.
+NEWTON_SEEDS = {
+    "armature": "newton:armature",
+    "maxJointVelocity": "newton:velocityLimit",
+    **dict.fromkeys(_EFFORTS, "newton:friction"),
+    "viscousFrictionCoefficient": "newton:damping",
+}
+
+
+class Override(NamedTuple):
+    value: Any
+    reason: str
+
+
+def effective(prim: PrimView, name: str) -> Any:
+    """The value that the parser ends with."""
+    found = override(prim, name)
+    return found.value if found else prim.parsed(name)
+
+
+def override(prim: PrimView, name: str) -> Override | None:
+    rule = _OVERRIDES.get(template(name)[0])
+    return rule(prim, name) if rule else None
+
+
+def inert(prim: PrimView, name: str) -> str | None:
+    """Why the parser does not read the column on this prim. None if it does, or if the contract does not say."""
+    slot, cell = prim.slot(name), prim.cell(name)
+    if slot is None:
+        return "the parser never reads it" if template(name)[0] in NEVER_READ else None
+    if cell and not slot.column.accepts(cell.type):
+        return f"it is written as {cell.type}, and the parser reads {slot.column.type}"
+    return slot.inert or next((reason for rule in _SILENCERS if (reason := rule(prim, name, slot))), None)
+
+
+def gives_shape(prim: PrimView) -> bool:
+    """A collider without geometry takes the shape of a child."""
+    parent = prim.stage.prim(parent_of(prim.path))
+    is_borrowed = names.COLLIDER in parent.schemas and parent.type_name not in names.SHAPE_TYPES
+    return names.COLLIDER in prim.schemas or is_borrowed
+
+
+def _unused_geometry(prim: PrimView, name: str, slot: Slot) -> str | None:
+    if slot.component.name not in names.SHAPE_TYPES or gives_shape(prim):
+        return None
+    if CHARACTER in prim.schemas:
+        return "a character controller does not read it" if name == "axis" else None
+    has_other_reader = any(schema.startswith(("OmniPhysics", "PhysxParticle", "Newton")) for schema in prim.schemas)
+    return None if has_other_reader else f"{names.COLLIDER} is not applied"
+
+
+def _other_approximation(prim: PrimView, _: str, slot: Slot) -> str | None:
+    if not slot.component.approximations:
+        return None
+    used = effective(prim, "physics:approximation")
+    return None if used in slot.component.approximations else f"the approximation in use is {used}"
+
+
+def _static_body(prim: PrimView, _: str, slot: Slot) -> str | None:
+    is_static = slot.component.name in _BODY_TUNING and not prim.parsed("physics:rigidBodyEnabled")
+    return "physics:rigidBodyEnabled is false, so the body is static" if is_static else None
+
+
+def _wrong_kind_of_joint(prim: PrimView, name: str, slot: Slot) -> str | None:
+    if name in FRAMES and prim.type_name in (GEAR, RACK):
+        return "this joint takes its frames from the joints that it couples"
+    if slot.component.name in (STATE, AXIS, ENVELOPE) and not joints.in_articulation(prim):
+        return f"{slot.component.name} works only on a joint of an articulation"
+    if slot.component.name != LIMIT_TUNING:
+        return None
+    if joints.in_articulation(prim):
+        return "the limits of an articulation cannot be tuned"
+    if prim.type_name == DISTANCE:
+        return None if name.endswith(("stiffness", "damping")) else "a distance joint does not bounce"
+    limit = joints.limits(prim).get(slot.instance)
+    return None if limit and limit.active else "the limit that it tunes is not active"
+
+
+def _ignored_by_solver(prim: PrimView, name: str, _: Slot) -> str | None:
+    if name == "physxScene:maxBiasCoefficient" and prim.parsed("physxScene:solverType") == "TGS":
+        on_gpu = prim.stage.on_gpu and prim.parsed("physxScene:enableGPUDynamics")
+        return None if on_gpu else "the TGS solver ignores it on the CPU"
+    if name == "physxScene:envIdInBoundsBitCount" and prim.parsed("physxScene:broadphaseType") != "GPU":
+        return "only the GPU broadphase reads it"
+    return None
+
+
+_SILENCERS = (_unused_geometry, _other_approximation, _static_body, _wrong_kind_of_joint, _ignored_by_solver)
+
+
+def _gravity(prim: PrimView, _: str) -> Override | None:
+    return Override(0.0, "newton:gravityEnabled is false") if prim.number("newton:gravityEnabled") == 0 else None
+
+
+def _newton(attribute: str, accept: Callable[[float], Any]) -> Callable[[PrimView, str], Override | None]:
+    """Newton's attribute counts where PhysX's column is not there to be read."""
+
+    def stand_in(prim: PrimView, name: str) -> Override | None:
+        slot, own, seed = prim.slot(name), prim.written(name), prim.number(attribute)
+        if slot is None or seed is None or (value := accept(seed)) is None:
+            return None
+        is_missing = slot.inert or own is None or (slot.column.is_unset and slot.column.is_unset(own))
+        return Override(value, f"{attribute} stands in for it") if is_missing else None
+
+    return stand_in
+
+
+def _joint_axis(prim: PrimView, name: str) -> Override | None:
+    prefix, _, quantity = name.rpartition(":")
+    seed = prim.number(NEWTON_SEEDS[quantity])
+    if quantity == "maxJointVelocity":
+        replaces = prim.parsed(name) >= FLT_MAX and seed is not None and seed < FLT_MAX
+    else:
+        rivals = _EFFORTS if quantity in _EFFORTS else (quantity,)
+        replaces = bool(seed) and not any(prim.parsed(f"{prefix}:{rival}") > 0 for rival in rivals)
+    return Override(seed, f"{NEWTON_SEEDS[quantity]} stands in for it") if replaces else None
+
+
+def _approximation(prim: PrimView, name: str) -> Override | None:
+    if prim.parsed(name) in ("none", "meshSimplification") and prim.body and prim.body.is_dynamic:
+        return Override("convexHull", "a dynamic body cannot have a triangle mesh")
+    return None
+
+
+def _plane_offset(prim: PrimView, name: str) -> Override | None:
+    is_default = prim.type_name == "Plane" and prim.parsed(name) == -1
+    return (
+        Override(0.02 / prim.units.meters_per_unit, "a plane has no size to work it out from") if is_default else None
+    )
+
+
+def _at_most_maximum(prim: PrimView, name: str) -> Override | None:
+    highest = prim.parsed(name.replace(":min", ":max"))
+    return Override(highest, "it is above the maximum") if prim.parsed(name) > highest else None
+
+
+def _external_forces(prim: PrimView, name: str) -> Override | None:
+    is_cleared = prim.parsed(name) and prim.parsed("physxScene:solverType") == "PGS"
+    return Override(False, "the PGS solver has no such option") if is_cleared else None
+
+
+def _partitions(prim: PrimView, name: str) -> Override | None:
+    return Override(8, "it is not a power of two") if int(prim.parsed(name)).bit_count() != 1 else None
+
+
+def _splines(prim: PrimView, name: str) -> Override | None:
+    if not prim.parsed(name):
+        return None
+    if "PhysxSurfaceVelocityAPI" in prim.schemas and prim.parsed("physxSurfaceVelocity:surfaceVelocityEnabled"):
+        return Override(False, "PhysxSurfaceVelocityAPI is enabled too, and wins")
+    curve = prim.first_target("physxSplinesSurfaceVelocity:surfaceVelocityCurve") or ""
+    is_valid = curve.startswith(f"{prim.path}/") and prim.stage.prim(curve).type_name == "BasisCurves"
+    return None if is_valid else Override(False, "its curve is not a BasisCurves below the body")
+
+
+_hull_vertices = _newton("newton:maxHullVertices", lambda count: count if count > 0 else None)
+_OVERRIDES: dict[str, Callable[[PrimView, str], Override | None]] = {
+    "physics:gravityMagnitude": _gravity,
+    "physics:approximation": _approximation,
+    "physxCollision:contactOffset": _plane_offset,
+    "physxScene:timeStepsPerSecond": _newton("newton:timeStepsPerSecond", lambda rate: max(1, rate)),
+    "physxScene:minPositionIterationCount": _at_most_maximum,
+    "physxScene:minVelocityIterationCount": _at_most_maximum,
+    "physxScene:enableExternalForcesEveryIteration": _external_forces,
+    "physxScene:gpuMaxNumPartitions": _partitions,
+    "physxArticulation:enabledSelfCollisions": _newton("newton:selfCollisionEnabled", bool),
+    "physxConvexHullCollision:hullVertexLimit": _hull_vertices,
+    "physxConvexDecompositionCollision:hullVertexLimit": _hull_vertices,
+    "physxSplinesSurfaceVelocity:surfaceVelocityEnabled": _splines,
+    **{f"physxJointAxis:{INSTANCE}:{quantity}": _joint_axis for quantity in NEWTON_SEEDS},
+}

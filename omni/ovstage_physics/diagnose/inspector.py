@@ -1,0 +1,85 @@
+"""A prim's Inspection. Its cost depends on the prim and its ancestors, and not on the size of the stage."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+from ..contract import joints
+from ..contract.derived import derive
+from ..contract.view import PrimView
+from ..model import names
+from ..model.errors import InputError
+from ..model.inspection import ColumnReport, Inspection, Source
+from ..model.paths import ROOT, in_prototype
+from ..populate.kinds import kind_for
+from . import columns
+from .authoring import Authoring
+from .findings import check
+
+
+def inspect(prim: PrimView, engine: dict[str, Any], authoring: Authoring | None = None) -> Inspection:
+    has_row = prim.path in prim.stage.rows or prim.path == ROOT
+    reports = {name: columns.report(prim, name) for name in _column_names(prim)} if has_row else {}
+    if authoring:
+        reports = _with_authoring(prim, reports, authoring)
+    findings = check(prim) if has_row else []
+    if prim.path != ROOT:  # what is wrong with the stage as a whole casts doubt on every prim
+        findings += check(prim.stage.prim(ROOT))
+    derived = derive(prim) if has_row else {}
+    return Inspection(
+        prim.path,
+        prim.type_name,
+        tuple(sorted(prim.schemas)),
+        reports,
+        derived,
+        engine | _why_not_built(prim, engine),
+        tuple(findings),
+        authoring.unknown_schemas() if authoring else (),
+        None if has_row else authoring.why_no_row() if authoring else "Nothing was written for it.",
+        prim.units,
+    )
+
+
+def unknown_prim(path: str, known: Iterable[str], where: str) -> InputError:
+    """Paths that end in the same name come first, since a wrong parent is the common slip."""
+    paths = [each for each in known if not in_prototype(each) and each != ROOT]
+    name = path.rstrip("/").rpartition("/")[2].lower()
+    namesakes = [each for each in paths if each.rpartition("/")[2].lower() == name]
+    near = get_close_matches(path, namesakes, cutoff=0) or get_close_matches(path, paths, cutoff=0.4)
+    hint = f"The nearest: {', '.join(near)}." if near else "The command `columns` lists the prims that have a row."
+    return InputError(f"{where} has no prim {path}. {hint}")
+
+
+def _column_names(prim: PrimView) -> list[str]:
+    kind = kind_for(prim.type_name, tuple(sorted(prim.schemas)))
+    structural = [] if prim.path == ROOT else [names.PRIM_TYPE, names.SCHEMAS]
+    transform = [names.XFORM, names.RESET_XFORM_STACK] if "Xformable" in kind.traits else []
+    return list(dict.fromkeys([*prim.slots(), *prim.row.cells(), *structural, *transform]))
+
+
+def _with_authoring(prim: PrimView, reports: dict[str, ColumnReport], authoring: Authoring) -> dict[str, ColumnReport]:
+    found = {
+        name: replace(report, layer=authoring.layer(name)) if report.source is Source.AUTHORED else report
+        for name, report in reports.items()
+    }
+    for name in authoring.authored_names():
+        if prim.cell(name) is None and (opinion := authoring.opinion(name)):
+            found[name] = replace(columns.dropped(prim, name, opinion), layer=authoring.layer(name))
+    return found
+
+
+def _why_not_built(prim: PrimView, engine: dict[str, Any]) -> dict[str, str]:
+    """Where it is no fault that PhysX has no object of this path."""
+    if engine.get("built", True):
+        return {}
+    if prim.type_name in names.JOINT_TYPES:
+        if not prim.parsed("physics:jointEnabled"):
+            return {"note": "the joint is disabled"}
+        bodies = [joints.body_of(prim, side) for side in joints.SIDES]
+        is_anchor = not all(body and body.is_dynamic for body in bodies) and joints.in_articulation(prim)
+        return {"note": "it fixes the articulation's base, which takes no joint object"} if is_anchor else {}
+    asks = prim.type_name == names.SCENE or not prim.schemas.isdisjoint(
+        (names.RIGID_BODY, names.COLLIDER, names.MATERIAL, names.ARTICULATION_ROOT)
+    )
+    return {} if asks else {"note": "it is no body, shape, joint, material or scene; other objects are not read back"}

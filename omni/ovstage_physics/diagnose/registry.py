@@ -1,0 +1,40 @@
+"""Every rule. To add a module of rules, list it here."""
+
+from difflib import get_close_matches
+from functools import lru_cache
+
+from ..contract import defects, fragile, notes
+from ..contract.components import DESCRIBED_VERSION
+from ..contract.rule import VERSIONS, Rule
+from ..contract.view import PrimView
+from ..model.errors import InputError
+from ..model.paths import ROOT
+from . import mistakes
+
+_MODULES = (defects, fragile, notes, mistakes)
+RULES = {each.id: each for module in _MODULES for each in vars(module).values() if isinstance(each, Rule)}
+
+
+def rule_named(id: str) -> Rule:
+    if id not in RULES:
+        near = get_close_matches(id, RULES, cutoff=0.5)
+        hint = f"Did you mean {' or '.join(near)}? " if near else ""
+        raise InputError(f"No finding is called {id}. {hint}`ovstage-physics explain` lists them all.")
+    return RULES[id]
+
+
+def rules_for(prim: PrimView) -> tuple[Rule, ...]:
+    type_name = ROOT if prim.path == ROOT else prim.type_name
+    return _matching(type_name, prim.schemas, prim.stage.version, prim.stage.by_hand)
+
+
+@lru_cache(maxsize=4096)
+def _matching(type_name: str, schemas: frozenset[str], version: str, by_hand: bool) -> tuple[Rule, ...]:
+    traits = {type_name, *(schema.partition(":")[0] for schema in schemas)}
+    version = version if version in VERSIONS else DESCRIBED_VERSION
+    return tuple(
+        rule
+        for rule in RULES.values()
+        if rule.check and version in rule.versions and (by_hand or not rule.by_hand_only)
+        if not rule.on or rule.on & traits
+    )

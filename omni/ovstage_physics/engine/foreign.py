@@ -1,0 +1,67 @@
+"""Reading a stage that someone else wrote, whose ids may carry no semantic, or the wrong one."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import ovstage
+
+from ..contract.components import id_namespace
+from ..model.cells import Cell, ColumnType, Value
+from ..model.errors import InputError
+from ..model.rows import Row, Rows
+from .columns import _STORAGE_NAMES, _STRUCTURAL, _Decoder
+from .values import read_values
+
+
+class _Undecoded(_Decoder):
+    def _value(self, column: str, column_type: ColumnType, data: Any) -> Value:
+        return bytes(data.tobytes())
+
+    def resolved(self, column: str, cell: Cell) -> Cell:
+        """The two namespaces share no id, so the one that knows an id is the one that it came from."""
+        if cell.type.dtype == "uint64" and (expected := id_namespace(column) or cell.type.ids):
+            for namespace in (expected, "token" if expected == "path" else "path"):
+                with suppress(RuntimeError):
+                    texts = tuple(map(getattr(self, namespace), cell.numbers().tolist()))
+                    is_single = not cell.type.is_array and cell.type.lanes == 1
+                    found = replace(cell.type, ids="path" if namespace == "path" else "token")
+                    return Cell(found, texts[0] if is_single else texts, cell.origin)
+        return cell._replace(type=replace(cell.type, ids=None))
+
+
+def read_foreign_rows(stage: Any, ordinal: int) -> Rows:
+    if not isinstance(stage, ovstage.Stage):
+        raise InputError(f"inspect_ovstage needs an ovstage.Stage, not {stage!r}. For USD, use Simulation.inspect.")
+    try:
+        cells = _read(stage, ordinal)
+    except RuntimeError as error:
+        raise InputError(
+            f"The stage cannot be read at ordinal {ordinal}: {error}. "
+            "Seal what you wrote with advance_write_floor, and pass that ordinal."
+        ) from error
+    return Rows((path, Row.of(cells[path])) for path in sorted(cells))
+
+
+def _read(stage: Any, ordinal: int) -> dict[str, dict[str, Cell]]:
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    with ovstage.PathDictionary(stage) as dictionary, stage.query() as query:
+        query.wait()
+        decoder = _Undecoded(dictionary)
+        columns = (set(map(decoder.token, query.result().attributes)) | _STRUCTURAL) - _STORAGE_NAMES
+        for column in sorted(columns):
+            wanted = [dictionary.intern_token(column)]
+            with stage.read_attributes(query, wanted, ovstage.OrdinalRange.latest(ordinal)) as read:
+                read.wait()
+                for group in read.groups():
+                    with group:
+                        found = list(decoder.cells(column, group))
+                    for path, cell in found:
+                        cells[path][column] = decoder.resolved(column, cell)
+    return cells
+
+
+def read_foreign_values(stage: Any, physx: Any, path: str) -> dict[str, Any]:
+    with ovstage.PathDictionary(stage) as dictionary:
+        return read_values(physx, dictionary, path)

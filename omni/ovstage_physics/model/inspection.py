@@ -1,0 +1,95 @@
+"""All that is known about one prim. Plain data, for a terminal, a panel or JSON."""
+
+import math
+from dataclasses import asdict, dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from .cells import strict
+from .finding import Finding
+from .units import Units
+
+
+class Source(StrEnum):
+    AUTHORED = "authored"
+    FALLBACK = "fallback"
+    PRODUCER = "producer"
+    ABSENT = "absent"
+    DROPPED = "dropped"  # authored in USD, but not published
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnReport:
+    group: str  # the prim type or API that the column belongs to
+    source: Source
+    value: Any = None
+    layer: str | None = None  # the strongest layer that authors it
+    type: str = ""
+    units: str = ""
+    raw_fallback: Any = None
+    producer_writes: str = ""
+    parser_default: Any = None
+    default_formula: str = ""  # where the parser default follows the stage's units
+    effective: Any = None  # what the parser takes; None if inert, or if the engine works it out
+    diverges: bool = False  # writing the raw fallback would parse differently from omitting the column
+    inert: str | None = None  # why the parser does not read it
+    note: str = ""
+    surprise: str | None = None  # why it deserves a look
+
+    @property
+    def present(self) -> bool:
+        return self.source not in (Source.ABSENT, Source.DROPPED)
+
+    @property
+    def radians(self) -> Any:
+        """The effective value, or else the value, of a column that is in degrees."""
+        degrees = self.value if self.effective is None else self.effective
+        if not self.units.startswith("deg"):
+            return None
+        if isinstance(degrees, list):
+            return [math.radians(each) for each in degrees if isinstance(each, int | float)]
+        return math.radians(degrees) if isinstance(degrees, int | float) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        content = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {"present": self.present, **content, "source": self.source.value, "radians": self.radians}
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    path: str
+    type: str
+    schemas: tuple[str, ...]
+    columns: dict[str, ColumnReport]
+    derived: dict[str, Any] = field(default_factory=dict)
+    engine: dict[str, Any] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    dropped_schemas: tuple[str, ...] = ()  # applied in USD, but unknown to ovphysx
+    no_row: str | None = None  # why the prim has no row
+    units: Units = field(default_factory=Units)
+
+    def groups(self) -> dict[str, dict[str, ColumnReport]]:
+        grouped: dict[str, dict[str, ColumnReport]] = {}
+        for name, column in self.columns.items():
+            grouped.setdefault(column.group, {})[name] = column
+        return grouped
+
+    def surprises(self) -> dict[str, ColumnReport]:
+        return {name: column for name, column in self.columns.items() if column.surprise}
+
+    def to_dict(self) -> dict[str, Any]:
+        content: dict[str, Any] = strict(
+            {
+                "path": self.path,
+                "type": self.type,
+                "schemas": self.schemas,
+                "columns": {name: column.to_dict() for name, column in self.columns.items()},
+                "derived": self.derived,
+                "engine": self.engine,
+                "findings": [finding.to_dict() for finding in self.findings],
+                "dropped_schemas": self.dropped_schemas,
+                "no_row": self.no_row,
+                "units": asdict(self.units),
+            }
+        )
+        return content

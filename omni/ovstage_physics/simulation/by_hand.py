@@ -1,0 +1,37 @@
+"""Inspections and findings for an ovstage Stage that the user filled, with no USD behind it."""
+
+from typing import Any
+
+from ..contract.view import StageView
+from ..diagnose.findings import Ledger
+from ..diagnose.inspector import inspect, unknown_prim
+from ..engine.foreign import read_foreign_rows, read_foreign_values
+from ..engine.values import version
+from ..model.finding import Finding
+from ..model.inspection import Inspection
+from ..model.paths import ROOT
+
+
+class OvstageInspector:
+    """The rows as they were when it was made."""
+
+    def __init__(self, stage: Any, ordinal: int, physx: Any, on_gpu: bool) -> None:
+        self._stage = stage
+        self._physx = physx
+        self._view = StageView(read_foreign_rows(stage, ordinal), version(), on_gpu=on_gpu, by_hand=True)
+        self._ledger = Ledger()
+
+    def inspect(self, path: str) -> Inspection:
+        path, rows = str(path), self._view.rows
+        if path != ROOT and path not in rows and not rows.tree.has_children(path):
+            raise unknown_prim(path, rows, "The stage")
+        values = read_foreign_values(self._stage, self._physx, path) if self._physx else {}
+        return inspect(self._view.prim(path), values)
+
+    def findings(self) -> list[Finding]:
+        return self._ledger.findings(self._view)
+
+
+def inspect_ovstage(ovstage_stage: Any, ordinal: int, physx: Any = None, on_gpu: bool = False) -> OvstageInspector:
+    """Reads the stage at a sealed ordinal. With the PhysX that it is attached to, inspections have engine values."""
+    return OvstageInspector(ovstage_stage, ordinal, physx, on_gpu)

@@ -1,0 +1,83 @@
+"""Stages written straight into ovstage, with only the columns that a test names."""
+
+from contextlib import contextmanager
+
+import native
+import numpy as np
+
+from omni.ovstage_physics.contract.components import slot
+from omni.ovstage_physics.engine import log
+from omni.ovstage_physics.engine.objects import Objects
+from omni.ovstage_physics.engine.store import Store
+from omni.ovstage_physics.engine.values import read_values
+from omni.ovstage_physics.model.cells import MATRIX, NAME, NAME_LIST, Cell, Origin
+from omni.ovstage_physics.model.changeset import Ordinal
+from omni.ovstage_physics.model.rows import Row, Rows
+from omni.ovstage_physics.model.units import Units
+from omni.ovstage_physics.plan.writes import whole_rows
+
+SOLID = "PhysicsRigidBodyAPI PhysicsCollisionAPI"
+
+
+def cell(column_type, value):
+    return Cell.of(column_type, value, Origin.AUTHORED)
+
+
+def prim(type_name, apis="", columns=None, at=None):
+    """A plain value gets the type that the contract gives its column."""
+    cells = {"usd-prim-type": cell(NAME, type_name)} if type_name else {}
+    if apis:
+        cells["usd-schemas"] = cell(NAME_LIST, apis.split())
+    if at is not None:
+        matrix = np.eye(4)
+        matrix[3, :3] = at
+        cells["omni:xform"] = cell(MATRIX, matrix)
+    for name, value in (columns or {}).items():
+        is_cell = isinstance(value, Cell)
+        cells[name] = value if is_cell else cell(slot(name, type_name, frozenset(apis.split())).column.type, value)
+    return Row.of(cells)
+
+
+def cube(at=(0, 0, 0), apis="", columns=None):
+    return prim("Cube", f"{SOLID} {apis}", {"size": 1.0, **(columns or {})}, at)
+
+
+def rows_of(prims, **units):
+    return Rows({"/": Units(**units).to_row(set()), **prims}.items())
+
+
+@contextmanager
+def written(rows):
+    store = Store()
+    try:
+        store.commit(Ordinal(batches=whole_rows(rows)))
+        yield store
+    finally:
+        store.close()
+
+
+class Run:
+    def __init__(self, physx, store):
+        self.physx, self._store = physx, store
+
+    def step(self, count):
+        for _ in range(count):
+            self.physx.step_sync(1 / 60)
+        return self
+
+    def values(self, path):
+        return read_values(self.physx, self._store.names, path)
+
+    def bodies(self):
+        return Objects(self.physx, self._store.names).poses().to_dict()
+
+    def log(self):
+        return " ".join(line.text for line in log.take())
+
+
+@contextmanager
+def running(rows):
+    with written(rows) as store, native.attached(store.stage, store.ordinal) as physx:
+        log.capture()
+        yield Run(physx, store)
+        log.take()
