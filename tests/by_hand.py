@@ -2,16 +2,18 @@
 
 from contextlib import contextmanager
 
-import native
 import numpy as np
+from ovphysx.types import SimObjectType
 
 from omni.ovstage_physics.contract.components import slot
-from omni.ovstage_physics.engine import log
+from omni.ovstage_physics.engine import log, runtime
+from omni.ovstage_physics.engine.interface import Placement
 from omni.ovstage_physics.engine.objects import Objects
 from omni.ovstage_physics.engine.store import Store
 from omni.ovstage_physics.engine.values import read_values
 from omni.ovstage_physics.model.cells import MATRIX, NAME, NAME_LIST, Cell, Origin
 from omni.ovstage_physics.model.changeset import Ordinal
+from omni.ovstage_physics.model.options import Device
 from omni.ovstage_physics.model.rows import Row, Rows
 from omni.ovstage_physics.model.units import Units
 from omni.ovstage_physics.plan.writes import whole_rows
@@ -58,7 +60,7 @@ def written(rows):
 
 class Run:
     def __init__(self, physx, store):
-        self.physx, self._store = physx, store
+        self.physx, self.store = physx, store
 
     def step(self, count):
         for _ in range(count):
@@ -66,10 +68,14 @@ class Run:
         return self
 
     def values(self, path):
-        return read_values(self.physx, self._store.names, path)
+        return read_values(self.physx, self.store.names, path)
 
     def bodies(self):
-        return Objects(self.physx, self._store.names).poses().to_dict()
+        return Objects(self.physx, self.store.names).poses().to_dict()
+
+    def articulation_pointer(self, path):
+        found = Objects(self.physx, self.store.names).read(SimObjectType.ARTICULATION, ["physxPointer"])
+        return found["physxPointer"][path].item()
 
     def log(self):
         return " ".join(line.text for line in log.take())
@@ -77,7 +83,12 @@ class Run:
 
 @contextmanager
 def running(rows):
-    with written(rows) as store, native.attached(store.stage, store.ordinal) as physx:
-        log.capture()
-        yield Run(physx, store)
-        log.take()
+    physx, _ = runtime.start(Placement(Device.CPU))
+    with written(rows) as store:
+        try:
+            physx.wait_task(physx.attach_ovstage(store.stage, read_ordinal=store.ordinal))
+            yield Run(physx, store)
+        finally:
+            physx.wait_task(physx.detach_ovstage())
+            log.take()
+            physx.destroy()

@@ -10,6 +10,7 @@ from .derived import gravity
 from .effective import gives_shape, inert
 from .joint_columns import GEAR, LIMIT, PRISMATIC, RACK, REVOLUTE, SPHERICAL
 from .rule import Hit, are_absent, rows, rule, short
+from .scene import foreign_apis
 from .view import PrimView
 
 _BEFORE_0_8 = ("0.6", "0.7")
@@ -85,7 +86,7 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     Without the columns the parser takes 9.81 along -Z, whatever the stage. Nor does it read a negative magnitude,
     such as USD's fallback of -inf, as a request for Earth's gravity: it takes the number as it stands.
     """
-    if prim.number("newton:gravityEnabled") == 0:
+    if prim.number("newton:gravityEnabled") == 0 or foreign_apis(prim.row):
         return
     magnitude, direction = "physics:gravityMagnitude", "physics:gravityDirection"
     earth, taken = 9.81 / prim.units.meters_per_unit, prim.parsed(magnitude)

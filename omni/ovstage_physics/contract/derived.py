@@ -10,7 +10,8 @@ from ..model import names
 from ..model.paths import ROOT, lineage
 from . import joints
 from .effective import CHARACTER, effective, gives_shape
-from .joint_columns import DRIVE
+from .joint_columns import D6, DRIVE
+from .scene import foreign_apis, simulated_scenes
 from .view import PrimView, StageView
 
 Derived = dict[str, Any]
@@ -101,10 +102,10 @@ def _character(prim: PrimView) -> Derived:
 
 
 def _membership(prim: PrimView) -> Derived:
-    scenes, owners = prim.stage.rows.of_type(names.SCENE), prim.row.targets("physics:simulationOwner")
+    scenes, owners = simulated_scenes(prim.stage.rows), prim.row.targets("physics:simulationOwner")
     joined = [owner for owner in owners if owner in scenes] if owners else scenes
     if owners and not joined:
-        return {"scene": "none: physics:simulationOwner names no PhysicsScene, so the prim is dropped"}
+        return {"scene": "none: physics:simulationOwner names no scene that ovphysx simulates, so the prim is dropped"}
     if not owners and len(scenes) > 1:
         return {"scene": f"the one of {len(scenes)} that ovphysx takes as the default; set physics:simulationOwner"}
     found: Derived = {"scene": joined[0] if joined else SYNTHETIC_SCENE}
@@ -129,7 +130,8 @@ def _surface_velocity(prim: PrimView) -> Derived:
 
 def _scene(prim: PrimView) -> Derived:
     return {
-        "gravity": gravity(prim.stage, prim.path),
+        **({"simulated": False} if foreign_apis(prim.row) else {}),
+        "gravity": gravity(prim.stage, None if foreign_apis(prim.row) else prim.path),
         "default_gravity": 9.81 / prim.units.meters_per_unit,
         "steps_per_second": effective(prim, "physxScene:timeStepsPerSecond"),
         "solver": prim.parsed("physxScene:solverType"),
@@ -139,7 +141,7 @@ def _scene(prim: PrimView) -> Derived:
 
 
 def _stage(prim: PrimView) -> Derived:
-    scenes = prim.stage.rows.of_type(names.SCENE)
+    scenes = simulated_scenes(prim.stage.rows)
     return {"scenes": scenes} if scenes else {"scenes": [SYNTHETIC_SCENE], "gravity": gravity(prim.stage, None)}
 
 
@@ -154,8 +156,10 @@ def _joint(prim: PrimView) -> Derived:
     limits = joints.limits(prim)
     found["limit_active"] = any(limit.active for limit in limits.values())
     for instance, limit in limits.items():
-        name = f"limit_{instance}" if prim.type_name == "PhysicsJoint" else "limit"
-        if limit.active and limit.is_angular:
+        name = f"limit_{instance}" if prim.type_name == D6 else "limit"
+        if prim.type_name == D6 and limit.values[0] > limit.values[1]:
+            found.setdefault("locked_axes", []).append(instance)
+        elif limit.active and limit.is_angular:
             found |= {f"{name}_degrees": list(limit.values), f"{name}_radians": [*map(math.radians, limit.values)]}
         elif limit.active:
             found[name] = list(limit.values)

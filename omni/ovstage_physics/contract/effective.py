@@ -10,6 +10,7 @@ from . import joints
 from .column import INSTANCE
 from .components import NEVER_READ, Slot, template
 from .joint_columns import AXIS, DISTANCE, ENVELOPE, GEAR, LIMIT_TUNING, RACK, STATE
+from .scene import foreign_apis
 from .view import PrimView
 
 CHARACTER = "PhysxCharacterControllerAPI"
@@ -103,7 +104,19 @@ def _ignored_by_solver(prim: PrimView, name: str, _: Slot) -> str | None:
     return None
 
 
-_SILENCERS = (_unused_geometry, _other_approximation, _static_body, _wrong_kind_of_joint, _ignored_by_solver)
+def _scene_passed_over(prim: PrimView, _: str, slot: Slot) -> str | None:
+    is_passed_over = slot.component.name == names.SCENE and foreign_apis(prim.row)
+    return "ovphysx does not simulate this scene" if is_passed_over else None
+
+
+_SILENCERS = (
+    _scene_passed_over,
+    _unused_geometry,
+    _other_approximation,
+    _static_body,
+    _wrong_kind_of_joint,
+    _ignored_by_solver,
+)
 
 
 def _gravity(prim: PrimView, _: str) -> Override | None:

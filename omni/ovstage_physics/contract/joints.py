@@ -53,13 +53,14 @@ def body_of(joint: PrimView, side: str) -> PrimView | None:
 def in_articulation(joint: PrimView) -> bool:
     """Whether joints and dynamic bodies lead from it to a root. It does not see that a joint closes a loop."""
     pending, seen = [joint], {joint.path}
+    is_anchor = not all((body := body_of(joint, side)) and body.is_dynamic for side in SIDES)
     while pending:
         current = pending.pop()
         if not _can_articulate(current):
             continue
         links = [body for side in SIDES if (body := body_of(current, side)) and body.is_dynamic]
-        if links and any(map(_is_below_root, (current, *links))):
-            return True
+        if links and (root := next(filter(None, map(_root_above, (current, *links))), None)):
+            return not (is_anchor and root.is_dynamic)  # a root on a body floats, held by a plain joint
         for link in links:
             for path, column in joint.stage.rows.referrers(link.path):
                 if column in SIDES and path not in seen:
@@ -73,6 +74,7 @@ def _can_articulate(joint: PrimView) -> bool:
     return bool(is_enabled and not joint.parsed("physics:excludeFromArticulation"))
 
 
-def _is_below_root(prim: PrimView) -> bool:
-    roots = (path for path in lineage(prim.path) if prim.stage.rows.has_schema(path, names.ARTICULATION_ROOT))
-    return any(prim.stage.prim(root).parsed("physxArticulation:articulationEnabled") for root in roots)
+def _root_above(prim: PrimView) -> PrimView | None:
+    paths = (path for path in lineage(prim.path) if prim.stage.rows.has_schema(path, names.ARTICULATION_ROOT))
+    roots = map(prim.stage.prim, paths)
+    return next((root for root in roots if root.parsed("physxArticulation:articulationEnabled")), None)

@@ -7,9 +7,10 @@ from ..model import names
 from ..model.finding import Severity
 from ..model.paths import lineage, parent_of
 from .components import instances
-from .effective import FRAMES, inert, override
+from .effective import FRAMES, effective, inert, override
 from .joint_columns import ENVELOPE, GEAR, LIMIT_TUNING, RACK
 from .rule import Hit, Rule, rows, rule, short
+from .scene import foreign_apis
 from .view import PrimView
 
 _SCENE_API = "PhysxSceneAPI"
@@ -95,7 +96,7 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     To USD it means minus the up axis. Population fills that in only where no direction is authored.
     """
     column, magnitude = "physics:gravityDirection", "physics:gravityMagnitude"
-    if not any(prim.parsed(column)) and prim.parsed(magnitude) and not override(prim, magnitude):
+    if not any(prim.parsed(column)) and effective(prim, magnitude) and not foreign_apis(prim.row):
         yield Hit(f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}.", column)
 
 

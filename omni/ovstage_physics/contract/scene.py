@@ -14,6 +14,21 @@ _HOST_APIS = (
 )
 
 
+# A scene with any other API, and without PhysxSceneAPI, is taken for another simulator's.
+_NEUTRAL_SCENE_APIS = ("Physx", "MaterialBindingAPI", "CollectionAPI")
+
+
+def foreign_apis(scene: Row) -> list[str]:
+    """The APIs for which ovphysx passes the scene over. Measured: its contract does not say so."""
+    if "PhysxSceneAPI" in scene.schemas:
+        return []
+    return sorted(api for api in scene.schemas if not api.startswith(_NEUTRAL_SCENE_APIS))
+
+
+def simulated_scenes(rows: Rows) -> list[str]:
+    return [path for path in rows.of_type(names.SCENE) if not foreign_apis(rows[path])]
+
+
 def steps_per_second(scene: Row) -> int:
     """PhysX's setting if it is in range, else Newton's."""
     if "PhysxSceneAPI" in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:

@@ -32,7 +32,8 @@ def report(prim: PrimView, name: str) -> ColumnReport:
         # Exporters spell out every attribute, and one at its fallback loses nothing by being ignored.
         is_meant = source is Source.AUTHORED and not same(value, found.raw_fallback)
         surprise = f"has no effect: {reason}" if is_meant else None
-        found = replace(found, effective=found.effective if slot and slot.inert else None)
+        takes_default = slot and ((slot.inert and slot.component.is_api) or (cell and prim.is_absent(name)))
+        found = replace(found, effective=found.effective if takes_default else None)
     column_type = str(cell.type) if cell else found.type
     return replace(found, source=source, value=value, type=column_type, inert=reason, surprise=surprise)
 

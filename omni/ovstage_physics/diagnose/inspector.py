@@ -73,6 +73,10 @@ def _why_not_built(prim: PrimView, engine: dict[str, Any]) -> dict[str, str]:
     """Where it is no fault that PhysX has no object of this path."""
     if engine.get("built", True):
         return {}
+    if in_prototype(prim.path):
+        return {"note": "it is a prototype's, and is built where it is instanced"}
+    if any(schema.startswith("OmniPhysics") for schema in prim.schemas):
+        return {"note": "deformables are not read back"}
     if prim.type_name in names.JOINT_TYPES:
         if not prim.parsed("physics:jointEnabled"):
             return {"note": "the joint is disabled"}

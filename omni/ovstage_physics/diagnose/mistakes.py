@@ -1,10 +1,13 @@
 """What goes wrong when rows are written by hand, and what no list of ovphysx's records."""
 
+import math
 from collections.abc import Iterator
 
 from ..contract.components import DESCRIBED_VERSION
+from ..contract.derived import gravity
 from ..contract.effective import CHARACTER
 from ..contract.rule import Hit, rule
+from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..model import names
 from ..model.finding import Severity
@@ -108,6 +111,23 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
     """
     if prim.type_name != "Capsule":
         yield Hit(f"The controller is on a {prim.type_name or 'prim without a type'}, so ovphysx drops it.")
+
+
+@rule("scene-passed-over", Severity.WARNING, on=[names.SCENE], remedy="Apply PhysxSceneAPI to the scene too.")
+def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
+    """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
+
+    NewtonSceneAPI or PhysicsMaterialAPI is enough. ovphysx logs nothing. If no scene is left it makes one up, with
+    Earth's gravity.
+    """
+    if apis := foreign_apis(prim.row):
+        asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
+        cause = f"ovphysx passes this scene over, because it has {', '.join(apis)} and no PhysxSceneAPI."
+        if math.dist(asked, default) <= 0.01 * math.hypot(*default):
+            yield Hit(f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, Severity.INFO)
+        else:
+            lanes = ", ".join(f"{lane:g}" for lane in asked)
+            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS)
 
 
 @rule("ovphysx-version-unknown", Severity.WARNING, on=[ROOT], remedy=f"Install ovphysx {DESCRIBED_VERSION}.")

@@ -30,7 +30,7 @@ class ColumnReport:
     producer_writes: str = ""
     parser_default: Any = None
     default_formula: str = ""  # where the parser default follows the stage's units
-    effective: Any = None  # what the parser takes; None if inert, or if the engine works it out
+    effective: Any = None  # what the parser takes; None if nothing does, or the engine works it out
     diverges: bool = False  # writing the raw fallback would parse differently from omitting the column
     inert: str | None = None  # why the parser does not read it
     note: str = ""

@@ -22,7 +22,6 @@ _SOURCES = {
     Source.DROPPED: "dropped",
 }
 _REMARKS = {
-    "inertia": "3 x 3",
     "orientation": "x, y, z, w",
     "default_density": "used only where no mass or density is authored",
     "default_gravity": "Earth's, in these units",
@@ -32,7 +31,10 @@ _REMARKS = {
     **dict.fromkeys(
         ("static_friction", "dynamic_friction", "restitution", "contact_offset", "rest_offset"), "one for each shape"
     ),
-    **dict.fromkeys(("joint_position", "limits", "target_position"), "degrees for a turning axis"),
+    **dict.fromkeys(("joint_position", "target_position"), "degrees for a turning axis"),
+    "limits": "low and high for each axis that moves",
+    "locked_axes": "their low bound is above their high one",
+    "simulated": "see the finding above",
 }
 _IN_HEADER = (names.PRIM_TYPE, names.SCHEMAS)
 _SHOWN_SURPRISES = 12
@@ -42,7 +44,7 @@ def inspection(found: Inspection, everything: bool = False) -> Iterator[Renderab
     found = _in_stage_units(found)
     yield Text.assemble(text(found.path, "bold"), text(f"  {found.type}", "cyan"))
     if apis := [name for name in found.schemas if not any(each.startswith(f"{name}:") for each in found.schemas)]:
-        yield indented(text(f"APIs: {', '.join(apis)}"))
+        yield indented(text(f"APIs: {_folded(apis)}"))
     if found.dropped_schemas:
         yield indented(text(f"Applied, but unknown to ovphysx: {', '.join(found.dropped_schemas)}", "yellow"))
     if found.no_row:
@@ -61,6 +63,13 @@ def inspection(found: Inspection, everything: bool = False) -> Iterator[Renderab
 def _in_stage_units(found: Inspection) -> Inspection:
     columns = {name: replace(each, units=plain.units(each.units, found.units)) for name, each in found.columns.items()}
     return replace(found, columns=columns)
+
+
+def _folded(apis: list[str]) -> str:
+    instances: dict[str, list[str]] = {}
+    for name, _, instance in (api.partition(":") for api in apis):
+        instances.setdefault(name, []).append(instance)
+    return ", ".join(f"{name} ({' '.join(each)})" if any(each) else name for name, each in instances.items())
 
 
 def _heading(title: str, remark: str = "") -> Text:
@@ -111,7 +120,9 @@ def _values(title: str, remark: str, values: Mapping[str, Any]) -> Iterator[Rend
 
 
 def _remarked(name: str, value: Any) -> Text:
-    shown = "none" if value == [] else "unlimited" if value == FLT_MAX else plain.value(value)
+    if name == "inertia":
+        return text("\n".join(plain.value(value[start : start + 3]) for start in (0, 3, 6)))
+    shown = "none" if value == [] else plain.value(value).replace("FLT_MAX", "unlimited")
     is_alarming = (name, value) == ("shape_count", 0)
     remark = "it collides with nothing" if is_alarming else _REMARKS.get(name)
     return text(shown) + text(f"  ({remark})" if remark else "", "yellow" if is_alarming else "dim")
@@ -168,8 +179,10 @@ def _quantity(value: Any, column: ColumnReport) -> str:
     if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
         axes = ", ".join(plain.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
         return f"at {plain.value(value[12:15])}, axes {axes}"
+    if value == FLT_MAX:
+        return "unlimited"
     shown = f"{plain.value(value)} {column.units}".rstrip()
-    if column.units.startswith("deg") and isinstance(value, float | list) and value != FLT_MAX:
+    if column.units.startswith("deg") and isinstance(value, float | list):
         radians = ColumnReport(column.group, column.source, value, units=column.units).radians
         return f"{shown} ({plain.value(radians)} {column.units.replace('deg', 'rad')})"
     return shown
