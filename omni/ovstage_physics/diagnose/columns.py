@@ -10,7 +10,7 @@ from ..contract.effective import effective, inert, override
 from ..contract.scene_columns import PRIM
 from ..contract.view import PrimView
 from ..model import names
-from ..model.inspection import ColumnReport, Source
+from ..model.inspection import UNRECORDED, ColumnReport, Source
 from ..populate.kinds import kind_for
 from ..populate.schemas import catalog
 from .authoring import Opinion
@@ -112,5 +112,5 @@ def _unrecorded(prim: PrimView, name: str) -> ColumnReport:
         raw_fallback=raw_fallback(name, prim.type_name, (*kind.applied, *declaring[:1])),
         effective=None if reason else prim.written(name),
         inert=reason,
-        note="" if reason else "no parser default is recorded",
+        note="" if reason else UNRECORDED,
     )

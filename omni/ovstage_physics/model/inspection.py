@@ -9,6 +9,8 @@ from .cells import strict
 from .finding import Finding
 from .units import Units
 
+UNRECORDED = "no parser default is recorded"  # the note of a column outside the documented contract
+
 
 class Source(StrEnum):
     AUTHORED = "authored"

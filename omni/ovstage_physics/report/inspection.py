@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..model import names
 from ..model.cells import FLT_MAX
-from ..model.inspection import ColumnReport, Inspection, Source
+from ..model.inspection import UNRECORDED, ColumnReport, Inspection, Source
 from . import plain
 from .terminal import findings, grid, indented, text
 
@@ -122,7 +122,9 @@ def _values(title: str, remark: str, values: Mapping[str, Any]) -> Iterator[Rend
 def _remarked(name: str, value: Any) -> Text:
     if name == "inertia":
         return text("\n".join(plain.value(value[start : start + 3]) for start in (0, 3, 6)))
-    shown = "none" if value == [] else plain.value(value).replace("FLT_MAX", "unlimited")
+    shown = (
+        "none" if value == [] else plain.value(value).replace("-FLT_MAX", "unlimited").replace("FLT_MAX", "unlimited")
+    )
     is_alarming = (name, value) == ("shape_count", 0)
     remark = "it collides with nothing" if is_alarming else _REMARKS.get(name)
     return text(shown) + text(f"  ({remark})" if remark else "", "yellow" if is_alarming else "dim")
@@ -138,7 +140,8 @@ def _columns(found: Inspection, everything: bool) -> Iterator[RenderableType]:
         yield _heading("Columns", "value, and where it comes from")
     for group, columns in found.groups().items():
         if lines := [(text(name), _details(column, everything)) for name, column in columns.items() if name in shown]:
-            yield indented(text(group, "cyan"))
+            is_unrecorded = group != "prim" and any(column.note == UNRECORDED for column in columns.values())
+            yield indented(text(group, "cyan") + text(f"  ({UNRECORDED})" if is_unrecorded else "", "dim default"))
             yield indented(indented(grid(lines, 2)))
     if folded := len(found.columns) - len(shown):
         hint = "at their defaults, unread, or shown above. --all lists them, with fallbacks and parser defaults."
@@ -150,7 +153,7 @@ def _stands_out(name: str, column: ColumnReport) -> bool:
         return False
     is_set = column.source in (Source.AUTHORED, Source.PRODUCER) and column.value != column.raw_fallback
     is_plain = column.group == "prim" and column.value == column.parser_default
-    return (is_set and not is_plain) or column.diverges
+    return (is_set and not is_plain) or (column.diverges and column.source is not Source.AUTHORED)
 
 
 def _details(column: ColumnReport, everything: bool) -> Text:
@@ -160,18 +163,19 @@ def _details(column: ColumnReport, everything: bool) -> Text:
     facts = []
     if column.inert:
         facts.append(f"inert: {column.inert}")
-    elif column.effective is not None and plain.value(column.effective) != plain.value(column.value):
+    elif (
+        not column.note and column.effective is not None and plain.value(column.effective) != plain.value(column.value)
+    ):
         facts.append(f"the parser uses {_quantity(column.effective, column)}")
-    if column.note:
+    if column.note and column.note != UNRECORDED:
         facts.append(column.note)
-    if everything or column.diverges:
+    if everything or (column.diverges and column.source is not Source.AUTHORED):
         formula = f" = {column.default_formula}" if column.default_formula else ""
-        if column.raw_fallback is not None and (everything or column.source is not Source.FALLBACK):
+        if column.raw_fallback is not None and column.source is not Source.FALLBACK:
             facts.append(f"USD's fallback {plain.value(column.raw_fallback)}")
         if column.parser_default is not None:
             facts.append(f"parser default {plain.value(column.parser_default)}{formula}")
-    is_worth_saying = everything or column.source is not Source.AUTHORED or column.note or len(facts) < 2
-    remarks = f"\n{'; '.join(facts)}" if facts and is_worth_saying else ""
+    remarks = f"\n{'; '.join(facts)}" if facts else ""
     return Text.assemble(text(value), text(source + remarks, "dim"))
 
 

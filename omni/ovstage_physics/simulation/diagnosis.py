@@ -15,12 +15,15 @@ from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Device
 from ..model.paths import ROOT, lineage
+from ..model.rows import Rows
 from ..populate.population import Population
 
 
 class Diagnosis:
-    def __init__(self, population: Population, engine: Engine) -> None:
+    def __init__(self, population: Population, engine: Engine, rows: Rows | None = None) -> None:
+        """`rows` is what ovstage holds, where edits that are held back make that differ from the population's."""
         self._population = population
+        self._rows = population.rows if rows is None else rows
         self._engine = engine
         self._ledger = Ledger()
 
@@ -36,7 +39,7 @@ class Diagnosis:
             path.startswith(ROOT) and Sdf.Path.IsValidPathString(path) and Sdf.Path(path).IsAbsoluteRootOrPrimPath()
         )
         prim = (population.prim(path) or population.stage.GetPrimAtPath(path)) if is_prim_path else None
-        if not prim and path not in population.rows:
+        if not prim and path not in self._rows:
             return self._beyond_stage(path, is_prim_path)
         authoring = Authoring(prim, population.time) if prim else None
         found = inspect(self._view().prim(path), self._engine.values(path), authoring)
@@ -54,7 +57,7 @@ class Diagnosis:
         raise unknown_prim(path, known, self._file or "The stage")
 
     def _view(self) -> StageView:
-        return StageView(self._population.rows, self._version, on_gpu=self._engine.device() is Device.GPU)
+        return StageView(self._rows, self._version, on_gpu=self._engine.device() is Device.GPU)
 
     def _in_file(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(finding, file=self._file) for finding in findings)
