@@ -17,6 +17,7 @@ def columns(
     as_json: AsJson = False,
 ) -> None:
     """List the rows, as read back from ovstage."""
+    from ..populate.composition import composition_findings
     from ..report import terminal
     from .output import Output
     from .session import simulating
@@ -28,4 +29,4 @@ def columns(
             output.json({"prims": rows})
         else:
             output.say(terminal.row_list(rows))
-        output.say(terminal.findings(simulation.findings()))
+        output.say(terminal.findings(composition_findings(simulation.stage)))

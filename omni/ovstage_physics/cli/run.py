@@ -18,7 +18,9 @@ def _positive(seconds: float | None) -> float | None:
 
 def run(
     file: File,
-    steps: Annotated[int, typer.Option(min=0, help="How many steps to take.")] = 60,
+    steps: Annotated[
+        int | None, typer.Option(min=0, help="How many steps to take.", show_default="60, or no end with --watch")
+    ] = None,
     dt: Annotated[
         float | None,
         typer.Option(
@@ -30,6 +32,9 @@ def run(
     record: Annotated[
         Path | None, typer.Option(metavar="OUT.usd", help="Write the motion as a layer over the input.")
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Run in real time, and apply edits as the stage's files are saved.")
+    ] = False,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
@@ -38,37 +43,35 @@ def run(
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
-    from rich.progress import track
-
     from ..report import terminal
     from ..simulation.recording import Recording
     from ..simulation.simulation import FRAME
     from .output import Output, exit_for
     from .session import simulating
+    from .stepping import flat_out, watching
 
     output = Output(as_json)
     with simulating(file, variant, device, mode) as simulation:
         recording = Recording(simulation, record, dt or FRAME) if record else None
         if recording:
             recording.capture()
-        bar = track(
-            range(steps), "Simulating", console=output.errors, transient=True, disable=not output.errors.is_terminal
-        )
-        for _ in bar:
+        taken = 0
+        for _ in watching(simulation, steps, output) if watch else flat_out(60 if steps is None else steps, output):
+            taken += 1
             simulation.step(dt=dt)
             if recording:
                 recording.capture()
         built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
         output.say(terminal.engine_log(log))
-        output.say(terminal.findings(findings))
-        output.say(terminal.run_summary(built, steps, simulation.time, simulation.device))
+        output.say(terminal.findings(each for each in findings if each.severity != "info"))
+        output.say(terminal.run_summary(built, taken, simulation.time, simulation.device))
         if recording:
             recording.save()
             output.say([terminal.text(f"Recorded to {record}.")])
         if as_json:
             output.json(
                 {
-                    "steps": steps,
+                    "steps": taken,
                     "device": simulation.device,
                     "bodies": simulation.bodies(),
                     "built": asdict(built),

@@ -1,8 +1,8 @@
 """What the layers above may ask of an engine, wherever it runs."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from ..model.changeset import ChangeSet
+from ..model.changeset import ChangeSet, Outcome
 from ..model.options import Device
 from ..model.readback import Built, LogLine, Poses
 from ..model.rows import Row
@@ -14,7 +14,7 @@ class Placement(NamedTuple):
 
 
 class Engine(Protocol):
-    def apply(self, changes: ChangeSet) -> None: ...
+    def apply(self, changes: ChangeSet) -> Outcome: ...
 
     def step(self, count: int, dt: float) -> None: ...
 
@@ -27,6 +27,9 @@ class Engine(Protocol):
 
     def rows(self, path: str | None = None) -> dict[str, Row]:
         """Read back from ovstage: every row, or just one."""
+
+    def values(self, path: str) -> dict[str, Any]:
+        """What PhysX holds for one prim."""
 
     def take_log(self) -> list[LogLine]:
         """The warnings and errors since the last call."""

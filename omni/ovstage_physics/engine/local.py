@@ -3,17 +3,21 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
-from ..model.changeset import ChangeSet
+from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
 from ..model.options import Device
 from ..model.readback import Built, LogLine, Poses
 from ..model.rows import Row
-from . import log, runtime
+from . import log, runtime, state
 from .columns import read_rows
 from .interface import Placement
 from .objects import Objects
+from .sleepers import Sleepers
 from .store import Store
+from .values import read_values
 
 
 @contextmanager
@@ -35,20 +39,36 @@ class LocalEngine:
             self.physx, self._device = runtime.start(placement)
             self.store = Store()
         self._objects = Objects(self.physx, self.store.names)
+        self._sleepers = Sleepers(self._objects)
 
-    def apply(self, changes: ChangeSet) -> None:
+    def apply(self, changes: ChangeSet) -> Outcome:
         with _doing("load the stage"):
+            # A failed expectation ends in a re-attach, which needs everything's state.
+            carry = replace(changes.carry, paths=None) if changes.expectations else changes.carry
+            saved = state.capture(self._objects, carry if self._attached else Carry())
             if changes.reattach:
                 self._detach()
             for ordinal in changes.ordinals:
-                self.store.commit(ordinal)
-                if self._attached:
-                    self.physx.wait_task(self.physx.update_from_ovstage(self.store.ordinal, self.store.ordinal))
-            self._objects.forget()
-            if not self._attached:
+                self._commit(ordinal)
+            unconfirmed = not all(state.holds(self._objects, each) for each in changes.expectations)
+            if unconfirmed:
+                self._detach()
+            elif changes.expectations:
+                carry = changes.carry
+            is_running = self._attached
+            if not is_running:
                 self._attach()
+            self._sleepers.locate()
+            if is_running and changes.rebuilds_articulation:
+                state.restore(self._objects, saved, carry, joints=False)
+                state.prime_articulations(self._objects, self.physx)
+            followers = state.restore(self._objects, saved, carry)
+            self._sleepers.wake(changes.wake)
+        return Outcome(unconfirmed, followers)
 
     def step(self, count: int, dt: float) -> None:
+        if not self._attached:
+            raise EngineError("ovphysx could not load the stage after the last edit. Undo that edit.")
         with _doing("step"):
             for _ in range(count):
                 self.physx.step_sync(dt)
@@ -70,6 +90,10 @@ class LocalEngine:
         with _doing("read the rows back"):
             return read_rows(self.store.stage, self.store.ordinal, path)
 
+    def values(self, path: str) -> dict[str, Any]:
+        with _doing(f"read {path}"):
+            return read_values(self.physx, self.store.names, path)
+
     def take_log(self) -> list[LogLine]:
         self._gather_log()
         return [self._log.popleft() for _ in range(len(self._log))]
@@ -81,8 +105,19 @@ class LocalEngine:
             self.store.close()
             self.physx.destroy()
 
+    def _commit(self, ordinal: Ordinal) -> None:
+        self.store.commit(ordinal)
+        self._sleepers.note(ordinal)
+        self._objects.forget()
+        if self._attached:
+            self.physx.wait_task(self.physx.update_from_ovstage(self.store.ordinal, self.store.ordinal))
+
     def _attach(self) -> None:
-        self.physx.wait_task(self.physx.attach_ovstage(self.store.stage, read_ordinal=self.store.ordinal))
+        self._objects.forget()
+        try:
+            self.physx.wait_task(self.physx.attach_ovstage(self.store.stage, read_ordinal=self.store.ordinal))
+        except RuntimeError as error:
+            raise EngineError(runtime.why_not_attached(log.take())) from error
         self._attached = True
         self._gather_log()
         if self._device is Device.GPU and self._placement.direct:

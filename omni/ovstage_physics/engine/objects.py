@@ -1,15 +1,19 @@
 """Reading from, and writing to, the objects that PhysX has built."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import warp
 from ovphysx.types import SimObjectType
 
 from ..model.cells import Array
 from ..model.readback import Built, InstancerPoses, Poses
+
+Values = dict[str, dict[str, Array]]
 
 BODY_KINDS = (SimObjectType.RIGID_BODY, SimObjectType.ARTICULATION_LINK)
 _POSE = ("position", "orientation")
@@ -21,6 +25,7 @@ class Objects:
         self._physx = physx
         self._dictionary = dictionary
         self._texts: dict[int, str] = {}
+        self._path_ids: dict[str, int] = {}
         self._pose_paths: dict[tuple[Any, int, int], list[str]] = {}
         self._has_read = False
         self.poses_on_gpu = False
@@ -73,14 +78,59 @@ class Objects:
                 found.update(path for group in groups for path in self._paths(group))
         return found
 
+    def read(self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
+        """Attribute to path to value. A point instancer has its own, plural, names for its arrays."""
+        values: Values = defaultdict(dict)
+        if paths is None or paths:
+            with self._reading(kind, attributes, paths) as groups:
+                for group in groups:
+                    rows = map(_copy, group.tensors) if group.is_array else _copy(group.tensors[0])
+                    values[self._dictionary.token_to_string(group.attribute)].update(
+                        zip(self._paths(group), rows, strict=True)
+                    )
+        return values
+
+    def write(self, kind: Any, attribute: str, values: Mapping[str, Any]) -> None:
+        """Every path must name an object of the kind."""
+        if not values:
+            return
+        with self._physx.write_sync(kind, attribute, prim_paths=self._ids(values)) as session:
+            for group in session.groups:
+                rows = [np.asarray(values[path]) for path in self._paths(group)]
+                filling = list(zip(group.tensors, rows if len(group.tensors) > 1 else [np.array(rows)], strict=True))
+                # A point instancer that is a body too has two groups under one path. Only one of them is meant.
+                if all(tensor.size == value.size for tensor, value in filling):
+                    for tensor, value in filling:
+                        tensor.assign(value.astype(warp.dtype_to_numpy(tensor.dtype)).reshape(tensor.shape))
+                    _commit(session, group)
+
+    def write_wake(self, awake: Mapping[str, bool]) -> None:
+        if not self.poses_on_gpu:  # nothing sleeps in device memory, and ovphysx refuses to be asked
+            self.write(SimObjectType.RIGID_BODY, "wake", awake)
+
+    def update_links(self, articulations: Collection[str]) -> None:
+        """In device memory, links do not follow written joint state by themselves.
+
+        Elsewhere they do, and this call does harm: it takes a warm-up step that kicks resting bodies.
+        """
+        if articulations and self.poses_on_gpu:
+            self._physx.update_articulations_kinematic(prim_paths=self._ids(articulations))
+
+    def _ids(self, paths: Iterable[str]) -> list[int]:
+        known = self._path_ids
+        return [known.get(path) or known.setdefault(path, self._dictionary.intern_path(path)) for path in paths]
+
     @contextmanager
-    def _reading(self, kind: Any, attributes: Sequence[str]) -> Iterator[list[Any]]:
+    def _reading(
+        self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None
+    ) -> Iterator[list[Any]]:
+        selection = None if paths is None else self._ids(paths)
         if self._has_read:
-            result = self._physx.read_sync(kind, attributes)
+            result = self._physx.read_sync(kind, attributes, prim_paths=selection)
         else:
             with warnings.catch_warnings():  # the first read advises installing another build of Warp
                 warnings.filterwarnings("ignore", "ovphysx is in CPU-only mode")
-                result = self._physx.read_sync(kind, attributes)
+                result = self._physx.read_sync(kind, attributes, prim_paths=selection)
         with result:
             groups = [group for group in result.groups if group.tensors]
             self._has_read |= bool(groups)
@@ -95,3 +145,12 @@ class Objects:
 def _copy(tensor: Any) -> Array:
     """One bulk transfer, from the device if it is there. ovphysx cannot close while a view of its memory lives."""
     return np.array(tensor.numpy())
+
+
+def _commit(session: Any, group: Any) -> None:
+    try:
+        session.commit_sync(group)
+    except RuntimeError as error:
+        # The parser makes some bodies kinematic on its own. Those refuse a velocity, and the rest get theirs.
+        if "must be non-kinematic" not in str(error):
+            raise

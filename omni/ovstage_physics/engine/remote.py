@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..model.changeset import ChangeSet
+from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.options import Device
 from ..model.readback import Built, LogLine, Poses
@@ -44,8 +44,9 @@ class RemoteEngine:
             self._end("it did not start")
             raise
 
-    def apply(self, changes: ChangeSet) -> None:
-        self._call("apply", changes)
+    def apply(self, changes: ChangeSet) -> Outcome:
+        outcome: Outcome = self._call("apply", changes)
+        return outcome
 
     def step(self, count: int, dt: float) -> None:
         self._call("step", count, dt)
@@ -63,6 +64,9 @@ class RemoteEngine:
 
     def rows(self, path: str | None = None) -> dict[str, Row]:
         return dict(self._call("rows", path))
+
+    def values(self, path: str) -> dict[str, Any]:
+        return dict(self._call("values", path))
 
     def take_log(self) -> list[LogLine]:
         return list(self._call("take_log"))

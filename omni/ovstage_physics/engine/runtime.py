@@ -41,6 +41,13 @@ def is_fallback(line: LogLine) -> bool:
     return any(sign in line.text for sign in _FALLBACK_SIGNS)
 
 
+def why_not_attached(lines: list[LogLine]) -> str:
+    errors = " ".join(line.text for line in lines if line.severity == "error")
+    if "tolerance scale" in errors:
+        return f"ovphysx cannot run stages with different metersPerUnit at once. Close the other one first. Or: {_NEEDS_WORKER}"
+    return f"ovphysx could not load the stage: {errors}"
+
+
 def _choose(wanted: Device) -> Device:
     cpu_only = ovphysx.PhysX.get_cpu_mode()
     if wanted is not Device.CPU and gpu_count() and not cpu_only:

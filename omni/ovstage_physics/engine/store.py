@@ -22,9 +22,8 @@ class Store:
         """Applies the changes at the next ordinal, and seals it."""
         self.ordinal += 1
         if changes.deleted_rows:
-            self._delete(changes.deleted_rows, [])
-        for column, paths in changes.deleted_columns.items():
-            self._delete(paths, [column])
+            with self._query(changes.deleted_rows) as query:
+                self.stage.delete_attributes(query, [], self.ordinal).wait()
         for batch in changes.batches:
             self._write(batch)
         self.stage.advance_write_floor(ordinal=self.ordinal).wait()
@@ -37,10 +36,6 @@ class Store:
     def _query(self, paths: Sequence[str]) -> Iterator[Any]:
         with self.names.create_path_list_from_strings(paths) as ids, self.stage.query_from_path_list(ids) as query:
             yield query
-
-    def _delete(self, paths: Sequence[str], columns: list[str]) -> None:
-        with self._query(paths) as query:
-            self.stage.delete_attributes(query, columns, self.ordinal).wait()
 
     def _write(self, batch: Batch) -> None:
         with self._query(batch.paths) as query:

@@ -1,9 +1,10 @@
 """What the engine is told to do. Plain data, so that it can cross to a worker process."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .cells import Array, ColumnType
+from .joints import JointAxis
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +32,55 @@ class Batch:
 
 @dataclass(frozen=True, slots=True)
 class Ordinal:
-    """Changes that are sealed together, in this order: rows deleted, columns deleted, writes."""
+    """Changes that are sealed together: first the deletes, then the writes.
+
+    A row that loses a column is deleted and written again. ovphysx ignores a deleted column, and
+    ovstage cannot delete a transform.
+    """
 
     deleted_rows: Sequence[str] = ()
-    deleted_columns: dict[str, list[str]] = field(default_factory=dict)  # column: paths
     batches: Sequence[Batch] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Carry:
+    """The running state to read before a change and to write back after it."""
+
+    paths: Collection[str] | None = ()  # bodies and joints; None for all of them
+    # What the user has just set, which the old state must not overwrite: (path, ovphysx's name for it).
+    user_set: Collection[tuple[str, str]] = ()
+    shifts: Mapping[str, Array] = field(
+        default_factory=dict
+    )  # how far a body's authored pose was moved with its parent
+    renamed: Mapping[str, str] = field(default_factory=dict)  # new path: old path
+    kinematic: Collection[str] = ()  # these have a pose, but take no velocity
+    instancer_slots: Mapping[str, Array] = field(default_factory=dict)  # of an edited instancer, those left alone
+    # A joint that becomes part of an articulation has no state of its own yet, only that of its bodies.
+    joint_axes: Mapping[str, JointAxis] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """A value that must read back from the engine. If it does not, the engine re-attaches."""
+
+    path: str
+    name: str  # ovphysx's name
+    value: Sequence[float]
 
 
 @dataclass(frozen=True, slots=True)
 class ChangeSet:
     ordinals: Sequence[Ordinal] = ()
     reattach: bool = False  # parse the whole store again, where otherwise only the changes are drained
+    carry: Carry = Carry()
+    rebuilds_articulation: bool = False
+    wake: Collection[str] | None = ()  # None for every body
+    expectations: Sequence[Expectation] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What only the engine can know about a ChangeSet that it has applied."""
+
+    unconfirmed: bool = False  # an expectation failed, so it re-attached
+    followers: tuple[str, ...] = ()  # links that the user moved or pushed, but whose state follows from their joints

@@ -15,3 +15,7 @@ class EngineError(OvstagePhysicsError, RuntimeError):
 
 class DeviceError(EngineError):
     """The simulation cannot run on the device that was asked for."""
+
+
+class EditWarning(UserWarning):
+    """An edit did not take effect, in a sync whose report nobody saw."""

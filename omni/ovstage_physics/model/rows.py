@@ -25,12 +25,14 @@ class Field:
 class Layout:
     """Which columns a row has. Compared by identity, so whoever makes many rows reuses it."""
 
-    __slots__ = ("constants", "fields", "positions", "schemas", "type_name")
+    __slots__ = ("constants", "fields", "path_columns", "positions", "schemas", "type_name")
 
     def __init__(self, constants: Mapping[str, Cell], fields: Sequence[Field] = ()) -> None:
         self.fields = tuple(fields)
         self.positions = {field.name: position for position, field in enumerate(fields)}
         self.constants = {name: cell for name, cell in constants.items() if name not in self.positions}
+        types = {name: cell.type for name, cell in self.constants.items()} | {each.name: each.type for each in fields}
+        self.path_columns = tuple(name for name, column_type in types.items() if column_type.ids == "path")
         prim_type, schemas = constants.get(names.PRIM_TYPE), constants.get(names.SCHEMAS)
         self.type_name: str = prim_type.value if prim_type and isinstance(prim_type.value, str) else ""
         self.schemas: frozenset[str] = frozenset(schemas.value if schemas and isinstance(schemas.value, tuple) else ())
@@ -79,6 +81,10 @@ class Row(NamedTuple):
             return ()
         return (cell.value,) if isinstance(cell.value, str) else cell.value
 
+    def relationships(self) -> set[tuple[str, str]]:
+        """Each (target, column)."""
+        return {(target, column) for column in self.layout.path_columns for target in self.targets(column)}
+
 
 class Table:
     """The rows of one layout: a list of paths, and a list of values for each field."""
@@ -94,6 +100,11 @@ class Table:
     def row(self, path: str) -> Row:
         slot = self.slots[path]
         return Row(self.layout, tuple([column[slot] for column in self.columns]))
+
+    def copy(self) -> "Table":
+        twin = Table(self.layout)
+        twin.paths, twin.slots, twin.columns = self.paths.copy(), self.slots.copy(), [*map(list, self.columns)]
+        return twin
 
     def append(self, path: str, values: Sequence[Value]) -> None:
         self.slots[path] = len(self.paths)
@@ -119,6 +130,7 @@ class Rows(Mapping[str, Row]):
         self.tree = PathTree()
         self._tables: dict[Layout, Table] = {}
         self._table_of: dict[str, Table] = {}
+        self._referrers: dict[str, dict[tuple[str, str], None]] | None = None
         for path, row in rows:
             self.put(path, row)
 
@@ -156,6 +168,21 @@ class Rows(Mapping[str, Row]):
     def of_type(self, *type_names: str) -> list[str]:
         return [path for table in self.tables() if table.layout.type_name in type_names for path in table.paths]
 
+    def referrers(self, path: str) -> list[tuple[str, str]]:
+        """The (row, column) of each relationship that targets the path. Indexed at the first call."""
+        if self._referrers is None:
+            self._referrers = {}
+            for each, row in self.items():
+                self._index(each, row)
+        return list(self._referrers.get(path, ()))
+
+    def copy(self) -> "Rows":
+        twin = Rows()
+        twin.tree = self.tree.copy()
+        twin._tables = {layout: table.copy() for layout, table in self._tables.items()}
+        twin._table_of = {path: twin._tables[table.layout] for path, table in self._table_of.items()}
+        return twin
+
     def put(self, path: str, row: Row) -> None:
         if path in self._table_of:
             self._leave_table(path)
@@ -166,14 +193,25 @@ class Rows(Mapping[str, Row]):
             table = self._tables[row.layout] = Table(row.layout)
         table.append(path, row.values)
         self._table_of[path] = table
+        self._index(path, row)
 
     def remove(self, path: str) -> None:
         self._leave_table(path)
         del self._table_of[path]
         self.tree.discard(path)
 
+    def _index(self, path: str, row: Row) -> None:
+        if self._referrers is not None:
+            for target, column in row.relationships():
+                self._referrers.setdefault(target, {})[path, column] = None
+
     def _leave_table(self, path: str) -> None:
         table = self._table_of[path]
+        if self._referrers is not None:
+            for target, column in table.row(path).relationships():
+                del self._referrers[target][path, column]
+                if not self._referrers[target]:
+                    del self._referrers[target]
         table.remove(path)
         if not table.paths:
             del self._tables[table.layout]

@@ -60,3 +60,29 @@ def compose(scales: Array, orientations: Array, positions: Array) -> Array:
     matrices[..., 3, :3] = positions
     matrices[..., 3, 3] = 1
     return matrices
+
+
+def rigid(matrix: Array) -> Array:
+    """The pose in a transform: its rotation and translation, without scale or shear."""
+    pose = np.array(matrix)
+    left, _, right = np.linalg.svd(matrix[:3, :3] / signed_scale(matrix)[:, None])
+    pose[:3, :3] = left @ right
+    return pose
+
+
+def quaternion_of(matrix: Array) -> Array:
+    """Of a transform without scale. It is the dominant eigenvector of this matrix, which no rotation upsets."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix[:3, :3]
+    lower = [
+        [xx - yy - zz, 0, 0, 0],
+        [xy + yx, yy - xx - zz, 0, 0],
+        [xz + zx, yz + zy, zz - xx - yy, 0],
+        [yz - zy, zx - xz, xy - yx, xx + yy + zz],
+    ]
+    quaternion: Array = np.linalg.eigh(lower)[1][:, -1]
+    return quaternion if quaternion[3] >= 0 else -quaternion
+
+
+def is_usable(matrix: Array) -> bool:
+    """Finite, and not flattened along any axis."""
+    return bool(np.isfinite(matrix).all() and np.linalg.det(matrix[:3, :3]) != 0)

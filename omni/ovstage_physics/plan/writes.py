@@ -1,11 +1,11 @@
 """Rows to column writes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
-from ..model.cells import ColumnType, Value
+from ..model.cells import Cell, ColumnType, Value
 from ..model.changeset import Batch, Write
 from ..model.rows import Rows, Table
 
@@ -37,3 +37,21 @@ def column_write(name: str, column_type: ColumnType, values: Sequence[Value]) ->
         return Write(name, column_type, flat, strings=strings)
     offsets = np.cumsum([0, *map(len, values)]) // (item_size * column_type.lanes)
     return Write(name, column_type, flat, offsets, strings)
+
+
+def some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[Batch]:
+    """One batch for each set of prims that get the same columns."""
+    alike: dict[tuple[tuple[str, ColumnType], ...], list[str]] = {}
+    for path, cells in cells_by_path.items():
+        if cells:
+            alike.setdefault(tuple((name, cell.type) for name, cell in cells.items()), []).append(path)
+    return [
+        Batch(
+            paths,
+            [
+                column_write(name, column_type, [cells_by_path[path][name].value for path in paths])
+                for name, column_type in columns
+            ],
+        )
+        for columns, paths in alike.items()
+    ]

@@ -1,6 +1,6 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pxr import Usd, UsdGeom, UsdPhysics
@@ -10,12 +10,15 @@ from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
 from ..model.units import Units
+from . import rules
+from .dirtying import dirt, touches_instancing
 from .kinds import kind_of
 from .links import LinkIndex
 from .merit import borrowed_shape, bound_materials, merit
 from .prototypes import Prototypes, is_live
 from .reader import Links, Reader
 from .recipes import Recipe, Role, Settings
+from .watching import Notices
 
 
 class Population:
@@ -23,25 +26,81 @@ class Population:
         self.stage = stage
         self.rows = Rows()
         self.time: float = stage.GetStartTimeCode()
+        self.prototypes = Prototypes(stage, _has_merit)
         self._settings = Settings(_units(stage), mode, force_gpu)
         self._recipes: dict[Any, Recipe] = {}
         self._links = LinkIndex()
         self._ancestors: set[str] = set()  # rows that exist only for the rows below them
+        self._instancers: set[str] = set()  # with a row or without: what they instance decides that
         self._before: dict[str, Row | None] = {}
-        self._prototypes = Prototypes(stage, _has_merit)
         self._put(ROOT, _root_row(stage))
-        roots = [ROOT, *self._prototypes.physical()]
-        self._refresh({path: prim for root in roots for path, prim in self._walk(root)})
-        self._before.clear()
+        self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
+        self._before = {}
 
     @property
     def units(self) -> Units:
         return self._settings.units
 
+    @property
+    def is_animated(self) -> bool:
+        return bool(self._links.animated)
+
+    def prim(self, path: str) -> Any:
+        """The prim of a row path. None unless it takes part in the stage."""
+        usd_path = self.prototypes.usd_path(path)
+        prim: Any = self.stage.GetPrimAtPath(usd_path) if usd_path else None
+        return prim if is_live(prim) and not (in_prototype(path) and prim.IsInstanceProxy()) else None
+
+    def update(self, notices: Notices, time: float) -> dict[str, Row | None]:
+        """Follows the edits and moves to the time code. Returns the earlier version of each row that changed."""
+        if ROOT in notices.edited or ROOT in notices.resynced:
+            self._put(ROOT, _root_row(self.stage))
+            if _units(self.stage) != self.units:
+                self._settings, self._recipes = self._settings._replace(units=_units(self.stage)), {}
+                notices.resynced.add(ROOT)
+        earlier = self.prototypes
+        if touches_instancing(notices, self.stage, self.rows):
+            self.prototypes = Prototypes(self.stage, _has_merit)
+        subtrees, prims = dirt(notices, self.rows, self._links, earlier, self.prototypes)
+        if time != self.time:
+            self.time = time
+            prims += self._links.animated
+        if subtrees or any("prototypes" in edited for edited in notices.edited.values()):
+            prims += sorted(self._instancers)
+        self._refresh(subtrees, prims)
+        self._refresh([], self._stale_collections())
+        before, self._before = self._before, {}
+        return before
+
+    def _refresh(self, subtrees: list[str], prims: list[str]) -> None:
+        """Reads the rows again, then those to which that gives or denies a reason."""
+        dirty = {path: prim for root in subtrees for path, prim in self._walk(root)}
+        known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
+        dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
+        reader = Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes)
+        idle: set[str] = set()  # no reason of their own, so a row only if something below has one
+        while dirty:
+            affected: dict[str, None] = {}
+            for path, prim in dirty.items():
+                affected.pop(path, None)
+                row, links = self._read(reader, path, prim)
+                affected.update(dict.fromkeys(self._links.set(path, links)))
+                if row is not None:
+                    idle.discard(path)
+                    self._ancestors.discard(path)
+                    self._put(path, row)
+                    if parent_of(path) not in self.rows:
+                        idle.add(parent_of(path))
+                elif path in self.rows:
+                    idle.add(path)
+            targets = ((path, self.prim(path)) for path in affected)
+            dirty = {path: prim for path, prim in targets if prim and "Boundable" in kind_of(prim).traits}
+        self._settle_ancestors(reader, idle)
+
     def _walk(self, root: str) -> Iterator[tuple[str, Any]]:
         """The prims of a subtree, less the insides of instances that have nothing for physics."""
-        start = self._prim(root)
-        if not is_live(start):
+        start = self.prim(root)
+        if start is None:
             return
         # Inside a prototype, a nested instance is a link to its own prototype, and is not entered.
         flat = in_prototype(root)
@@ -51,35 +110,13 @@ class Population:
                 prims.PruneChildren()
             path = prim.GetPath().pathString
             if path != ROOT:
-                yield self._prototypes.row_path(path), prim
+                yield self.prototypes.row_path(path), prim
 
     def _is_entered(self, instance: Any) -> bool:
-        return self._prototypes.has_physics(instance.GetPrototype()) or borrowed_shape(instance) is not None
-
-    def _refresh(self, dirty: dict[str, Any]) -> None:
-        """Brings the rows of the given prims up to date, then those that this gives or takes a reason."""
-        reader = Reader(self.stage, Usd.TimeCode(self.time), self._prototypes, self._settings, self._recipes)
-        idle: set[str] = set()  # no reason of their own, so a row only if something below has one
-        while dirty:
-            affected: dict[str, None] = {}
-            for path, prim in dirty.items():
-                affected.pop(path, None)
-                row, links = self._read(reader, path, prim)
-                affected.update(dict.fromkeys(self._links.set(path, links)))
-                if row is None:
-                    if path in self.rows:
-                        idle.add(path)
-                    continue
-                idle.discard(path)
-                self._ancestors.discard(path)
-                if parent_of(path) not in self.rows:
-                    idle.add(parent_of(path))
-                self._put(path, row)
-            prims = ((path, self._prim(path)) for path in affected)
-            dirty = {path: prim for path, prim in prims if prim and "Boundable" in kind_of(prim).traits}
-        self._settle_ancestors(reader, idle)
+        return self.prototypes.has_physics(instance) or borrowed_shape(instance) is not None
 
     def _read(self, reader: Reader, path: str, prim: Any) -> tuple[Row | None, Links | None]:
+        self._instancers.discard(path)
         if prim is None:
             return None, None
         kind = kind_of(prim)
@@ -87,13 +124,18 @@ class Population:
         if "Boundable" in kind.traits:
             needed = self._links.needed_as(path)
             role |= needed & ~Role.TARGET if role & (Role.PHYSICS | Role.INSTANCER) else needed
+        if kind.type_name == names.POINT_INSTANCER:
+            self._instancers.add(path)
         if prim.IsInstance() and self._is_entered(prim):
             role |= Role.INSTANCE
-        row, links = reader.read(prim, path, kind, role) if role else (None, None)
-        if not kind.is_physics and (materials := bound_materials(prim)):
-            links = links or Links()
-            links.watches += [self._prototypes.row_path(material.pathString) for material in materials]
+        row, links = reader.read(prim, path, kind, role) if role else (None, Links())
+        if not kind.is_physics:
+            links.watches += self._bound_materials(prim)
         return row, links
+
+    def _bound_materials(self, prim: Any) -> list[str]:
+        """If one of them becomes a physics material, the prim earns a row."""
+        return [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
 
     def _settle_ancestors(self, reader: Reader, idle: set[str]) -> None:
         """Deepest first, since each decision may change whether the parent is needed."""
@@ -102,35 +144,44 @@ class Population:
             by_depth.setdefault(path.count("/"), set()).add(path)
         for depth in range(max(by_depth, default=0), 0, -1):
             for path in sorted(by_depth.get(depth, ())):
-                prim, parent = self._prim(path), parent_of(path)
+                prim, parent = self.prim(path), parent_of(path)
                 if prim and self.rows.tree.has_children(path):
                     row, links = reader.read(prim, path, kind_of(prim), Role.NONE)
-                    links.watches += [self._prototypes.row_path(each.pathString) for each in bound_materials(prim)]
+                    links.watches += self._bound_materials(prim)
                     self._links.set(path, links)
                     self._put(path, row)
                     self._ancestors.add(path)
                     if parent not in self.rows:
                         by_depth.setdefault(depth - 1, set()).add(parent)
                 elif path in self.rows:
-                    self._remove(path)
+                    self._before.setdefault(path, self.rows[path])
+                    self._ancestors.discard(path)
+                    self.rows.remove(path)
                     if parent in self._ancestors:
                         by_depth.setdefault(depth - 1, set()).add(parent)
 
-    def _prim(self, path: str) -> Any:
-        """None unless the prim takes part in the stage."""
-        prim = self.stage.GetPrimAtPath(self._prototypes.usd_path(path))
-        return prim if is_live(prim) else None
+    def _stale_collections(self) -> list[str]:
+        """The rows that list a collection's members, if a prim that came, went or changed kind may be one."""
+        stale = []
+        for name, schema in rules.EXPANDED_COLLECTIONS.items():
+            if candidates := [path for path, old in self._before.items() if self._changed_kind(path, old, schema)]:
+                owners = self.rows.with_schema(f"CollectionAPI:{name}")
+                stale += [owner for owner in owners if self._may_list(owner, name, candidates)]
+        return stale
+
+    def _changed_kind(self, path: str, old: Row | None, schema: str) -> bool:
+        layouts = (old.layout if old else None, self.rows.layout(path))
+        return layouts[0] is not layouts[1] and any(layout and schema in layout.schemas for layout in layouts)
+
+    def _may_list(self, owner: str, name: str, paths: Iterable[str]) -> bool:
+        query = Usd.CollectionAPI(self.prim(owner), name).ComputeMembershipQuery()
+        return in_prototype(owner) or not query.UsesPathExpansionRuleMap() or any(map(query.IsPathIncluded, paths))
 
     def _put(self, path: str, row: Row) -> None:
         old = self.rows.get(path)
         if old != row:
             self._before.setdefault(path, old)
             self.rows.put(path, row)
-
-    def _remove(self, path: str) -> None:
-        self._before.setdefault(path, self.rows[path])
-        self._ancestors.discard(path)
-        self.rows.remove(path)
 
 
 def _has_merit(prim: Any) -> bool:
@@ -139,9 +190,7 @@ def _has_merit(prim: Any) -> bool:
 
 def _units(stage: Any) -> Units:
     return Units(
-        UsdGeom.GetStageMetersPerUnit(stage),
-        UsdPhysics.GetStageKilogramsPerUnit(stage),
-        UsdGeom.GetStageUpAxis(stage),
+        UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage), UsdGeom.GetStageUpAxis(stage)
     )
 
 

@@ -2,75 +2,97 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pxr import Usd
 
 from ..model.paths import PROTOTYPE_PREFIX, in_prototype
 
 
+class Prototype(NamedTuple):
+    usd_path: str
+    has_physics: bool
+
+
 class Prototypes:
-    """A snapshot of a stage's prototypes.
+    """A snapshot of the prototypes that a stage's live prims use.
 
     USD numbers them in whatever order its threads finish. Rows name each after its first instance
     instead, so that one stage gives the same rows every time.
     """
 
     def __init__(self, stage: Any, has_merit: Callable[[Any], bool]) -> None:
-        self._stage = stage
         self._has_merit = has_merit
         self._prims = {prototype.GetPath().pathString: prototype for prototype in stage.GetPrototypes()}
+        self._instances: dict[str, list[str]] = {}
         self._names: dict[str, str] = {}
         self._physical: dict[str, bool] = {}
-        self._usd_names = {self._name(usd_root): usd_root for usd_root in self._prims}
+        self.by_name = {
+            self._name(usd_root): Prototype(usd_root, self._holds_physics(usd_root))
+            for usd_root in self._prims
+            if self.instances(usd_root)
+        }
 
     def row_path(self, usd_path: str) -> str:
-        return _reroot(usd_path, self._names) if in_prototype(usd_path) else usd_path
+        if not in_prototype(usd_path):
+            return usd_path
+        root, inside = _split(usd_path)
+        return self._names.get(root, root) + inside
 
-    def usd_path(self, row_path: str) -> str:
-        return _reroot(row_path, self._usd_names) if in_prototype(row_path) else row_path
+    def usd_path(self, row_path: str) -> str | None:
+        """None for a prototype that nothing uses any more."""
+        if not in_prototype(row_path):
+            return row_path
+        root, inside = _split(row_path)
+        return self.by_name[root].usd_path + inside if root in self.by_name else None
 
-    def physical(self) -> dict[str, str]:
-        """Row path to USD path, for the prototypes that get rows."""
-        return {self._names[usd_root]: usd_root for usd_root, prim in self._prims.items() if self.has_physics(prim)}
+    def has_physics(self, instance: Any) -> bool:
+        return self._physical.get(instance.GetPrototype().GetPath().pathString, False)
 
-    def has_physics(self, prototype: Any) -> bool:
-        usd_root = prototype.GetPath().pathString
-        if usd_root not in self._physical:
-            in_use = any(is_live(instance) for instance in prototype.GetInstances())
-            self._physical[usd_root] = in_use and any(
-                self._has_merit(prim) or (prim.IsInstance() and self.has_physics(prim.GetPrototype()))
-                for prim in Usd.PrimRange(prototype)
-            )
-        return self._physical[usd_root]
+    def instances(self, usd_root: str) -> list[str]:
+        """USD paths. Some lie inside other prototypes."""
+        if usd_root not in self._instances:
+            prims = self._prims[usd_root].GetInstances() if usd_root in self._prims else ()
+            paths = (prim.GetPath().pathString for prim in prims if is_live(prim))
+            self._instances[usd_root] = [
+                path for path in paths if not in_prototype(path) or self.instances(_split(path)[0])
+            ]
+        return self._instances[usd_root]
 
     def proxies(self, usd_path: str) -> Iterator[str]:
         """The paths at which the stage shows a prim that lies in a prototype."""
         usd_root, inside = _split(usd_path)
-        for instance in self._prims[usd_root].GetInstances() if usd_root in self._prims else ():
-            path = instance.GetPath().pathString + inside
-            yield from self.proxies(path) if in_prototype(path) else [path]
+        for instance in self.instances(usd_root):
+            yield from self.proxies(instance + inside) if in_prototype(instance) else [instance + inside]
+
+    def _holds_physics(self, usd_root: str) -> bool:
+        if usd_root not in self._physical:
+            self._physical[usd_root] = any(
+                self._has_merit(prim)
+                or (prim.IsInstance() and self._holds_physics(prim.GetPrototype().GetPath().pathString))
+                for prim in Usd.PrimRange(self._prims[usd_root])
+            )
+        return self._physical[usd_root]
 
     def _name(self, usd_root: str) -> str:
         if usd_root not in self._names:
-            paths = [instance.GetPath().pathString for instance in self._prims[usd_root].GetInstances()]
             # An instance inside another prototype goes by that prototype's own stable name.
-            stable = (self._name(_split(path)[0]) + _split(path)[1] if in_prototype(path) else path for path in paths)
-            digest = hashlib.blake2b(min(stable, default=usd_root).encode(), digest_size=8).digest()
+            first = min(
+                self._name(_split(path)[0]) + _split(path)[1] if in_prototype(path) else path
+                for path in self.instances(usd_root)
+            )
+            digest = hashlib.blake2b(first.encode(), digest_size=8).digest()
             self._names[usd_root] = f"{PROTOTYPE_PREFIX}{int.from_bytes(digest)}"
         return self._names[usd_root]
 
 
 def is_live(prim: Any) -> bool:
     """Whether a default traversal would reach the prim."""
-    return bool(prim) and prim.IsActive() and prim.IsDefined() and prim.IsLoaded() and not prim.IsAbstract()
+    if not (prim and prim.IsActive() and prim.IsDefined() and prim.IsLoaded()) or prim.IsAbstract():
+        return False
+    return not prim.IsInstanceProxy() or is_live(prim.GetParent())  # a proxy answers for its prototype
 
 
 def _split(path: str) -> tuple[str, str]:
     end = path.find("/", 1)
     return (path, "") if end < 0 else (path[:end], path[end:])
-
-
-def _reroot(path: str, roots: dict[str, str]) -> str:
-    root, inside = _split(path)
-    return roots.get(root, root) + inside

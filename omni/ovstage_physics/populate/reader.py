@@ -161,12 +161,15 @@ class Reader:
             draft.put("usd-metadata:inactiveIds", _INT64_LIST, _INT64_LIST.pack(inactive.ApplyOperations([]) or []))
 
     def _prototype(self, draft: _Draft, prim: Any) -> None:
-        draft.put(names.PROTO_PATH, PATH, self._row_path(prim.GetPrototype().GetPath()), Origin.PRODUCER)
+        prototype = self._row_path(prim.GetPrototype().GetPath())
+        draft.put(names.PROTO_PATH, PATH, prototype, Origin.PRODUCER)
+        draft.links.watches.append(prototype)
 
     def _shared_geometry(self, draft: _Draft, prim: Any) -> None:
         source = self._row_path(prim.GetPrimInPrototype().GetPath())
         draft.put(names.PROTO_PATH, PATH, source, Origin.PRODUCER)
         draft.links.needs.append((source, Role.CARRIER))
+        draft.links.watches.append(source)
 
     def _row_path(self, usd_path: Any) -> str:
         return self._prototypes.row_path(usd_path.pathString)

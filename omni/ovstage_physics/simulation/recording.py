@@ -26,6 +26,7 @@ class Recording:
         self._simulation = simulation
         self._file = file
         self._placer: Placer | None = None
+        self._ordinal = 0
         stage = simulation.stage
         _refuse_unusable(file, stage)
         self._layer = layer = Sdf.Layer.CreateAnonymous()
@@ -43,7 +44,8 @@ class Recording:
     def capture(self) -> None:
         poses = self._simulation.poses()
         with Sdf.ChangeBlock():
-            if self._placer is None or self._placer.paths != poses.paths:
+            if self._placer is None or self._placer.paths != poses.paths or self._ordinal != self._simulation.ordinal:
+                self._ordinal = self._simulation.ordinal
                 self._placer = Placer(self._simulation.rows, poses.paths)
                 for path, resets in zip(poses.paths, self._placer.resets, strict=True):
                     order = self._attribute(path, "xformOpOrder", Sdf.ValueTypeNames.TokenArray, Sdf.VariabilityUniform)

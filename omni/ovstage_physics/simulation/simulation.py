@@ -2,6 +2,8 @@
 
 import math
 import os
+import warnings
+from collections import deque
 from typing import TYPE_CHECKING, Any, Self
 
 from ..contract import scene
@@ -9,16 +11,18 @@ from ..engine.interface import Engine, Placement
 from ..engine.loading import local_engine
 from ..engine.remote import RemoteEngine
 from ..model.cells import strict
-from ..model.changeset import ChangeSet, Ordinal
-from ..model.errors import EngineError, InputError
+from ..model.edits import Edit, Route, SyncReport
+from ..model.errors import EditWarning, EngineError, InputError
 from ..model.finding import Finding
+from ..model.inspection import Inspection
 from ..model.options import Device, Mode
 from ..model.readback import Built, LogLine, Poses
 from ..model.rows import Rows
-from ..plan.writes import whole_rows
 from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
 from ..populate.population import Population
+from .diagnosis import Diagnosis
+from .following import Follower
 
 if TYPE_CHECKING:
     from ..engine.local import LocalEngine
@@ -40,15 +44,19 @@ class Simulation:
             raise InputError(f"A Simulation needs a Usd.Stage or the path of a USD file, not {stage!r}.")
         self.time = 0.0
         self._population = Population(self.stage, self.mode, force_gpu=wanted is Device.GPU)
-        if wanted is Device.AUTO and scene.opts_out_of_gpu(self.rows):
+        if wanted is Device.AUTO and scene.opts_out_of_gpu(self._population.rows):
             wanted = Device.CPU
-        placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(self.rows))
-        self._open_engine: Engine | None = RemoteEngine(placement) if isolated else local_engine(placement)
+        placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(self._population.rows))
+        engine = RemoteEngine(placement) if isolated else local_engine(placement)
         try:
-            self._engine.apply(ChangeSet([Ordinal(batches=whole_rows(self.rows))]))
+            self._follower = Follower(self._population, engine)
         except BaseException:
-            self.close()
+            engine.close()
             raise
+        self._open_engine: Engine | None = engine
+        self._diagnosis = Diagnosis(self._population, engine)
+        self._substeps = self._count_substeps()
+        self.recent_edits: deque[Edit] = deque(maxlen=200)
 
     def __enter__(self) -> Self:
         return self
@@ -59,17 +67,37 @@ class Simulation:
     def close(self) -> None:
         engine, self._open_engine = self._open_engine, None
         if engine:
+            self._follower.close()
             engine.close()
 
+    def sync(self) -> SyncReport:
+        """Takes the edits made to the stage since the last sync to the engine, and says how each fared."""
+        return self._sync(self.time)
+
     def step(self, count: int = 1, dt: float | None = None) -> None:
-        """With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate."""
+        """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate."""
         if count < 0 or (dt is not None and not 0 < dt < math.inf):
-            raise InputError(
-                f"Cannot take {count} steps of {dt or FRAME} s. Use a count of 0 or more and a positive dt."
-            )
-        substeps = 1 if dt else math.ceil(scene.highest_rate(self.rows) / scene.DEFAULT_RATE)
-        self._engine.step(count * substeps, (dt or FRAME) / substeps)
-        self.time += count * (dt or FRAME)
+            raise InputError(f"Cannot take {count} steps of {dt} s. Use a count of 0 or more and a positive dt.")
+        for edit in self.sync().edits:
+            if not edit.took_effect:  # the caller never sees this report
+                warnings.warn(str(edit), EditWarning, stacklevel=2)
+        substeps = 1 if dt else self._substeps
+        length, engine_steps = (dt or FRAME) / substeps, count * substeps
+        start = self.time
+        if self._population.is_animated:
+            for done in range(1, engine_steps + 1):
+                self._sync(start + done * length)  # a kinematic body is to be there when the step ends
+                self._engine.step(1, length)
+        else:
+            self._engine.step(engine_steps, length)
+        self.time = start + engine_steps * length
+
+    def reset(self) -> None:
+        """Returns to time zero and to the state that the stage now authors."""
+        self._require_open()
+        self.time = 0.0
+        self._diagnosis.invalidate(self._follower.reset(self._time_code(0.0)))
+        self._substeps = self._count_substeps()
 
     def bodies(self) -> dict[str, dict[str, Any]]:
         """Prim path to "position" and "orientation" (x, y, z, w), in world space and stage units."""
@@ -95,7 +123,12 @@ class Simulation:
         return self._engine.built()
 
     def findings(self) -> list[Finding]:
-        return composition_findings(self.stage)
+        self.sync()
+        return [*composition_findings(self.stage), *self._follower.findings(), *self._diagnosis.findings()]
+
+    def inspect(self, path: str) -> Inspection:
+        self.sync()
+        return self._diagnosis.inspect(str(path))
 
     def take_log(self) -> list[LogLine]:
         """The engine's warnings and errors since the last call."""
@@ -108,7 +141,7 @@ class Simulation:
 
     @property
     def rows(self) -> Rows:
-        return self._population.rows
+        return self._follower.rows
 
     @property
     def ovstage(self) -> Any:
@@ -121,10 +154,30 @@ class Simulation:
     @property
     def ordinal(self) -> int:
         """The last ordinal that was sealed."""
-        return self._local.store.ordinal
+        return self._follower.ordinal
+
+    def _sync(self, seconds: float) -> SyncReport:
+        self._require_open()
+        report, changed = self._follower.sync(self._time_code(seconds))
+        if changed or report:
+            self._diagnosis.invalidate(changed)
+            self.recent_edits.extend(report.edits)
+        if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
+            self._substeps = self._count_substeps()
+        return report
+
+    def _time_code(self, seconds: float) -> float:
+        time_code: float = self.stage.GetStartTimeCode() + seconds * self.stage.GetTimeCodesPerSecond()
+        return round(time_code, 9)  # or a sum of steps falls just short of a sample, and misses a held value
+
+    def _count_substeps(self) -> int:
+        return math.ceil(scene.highest_rate(self.rows) / scene.DEFAULT_RATE)
 
     @property
     def _engine(self) -> Engine:
+        return self._require_open()
+
+    def _require_open(self) -> Engine:
         if self._open_engine is None:
             raise EngineError("This Simulation is closed. Make a new one.")
         return self._open_engine

@@ -1,0 +1,55 @@
+"""Stages of any size for the benchmarks. Z is up, the unit is the metre, and every run makes the same."""
+
+import random
+from pathlib import Path
+
+from pxr import Sdf
+
+SHAPES = [
+    ("Capsule", "double radius = 0.1\ndouble height = 0.3"),
+    ("Cube", "double size = 0.4"),
+    ("Sphere", "double radius = 0.2"),
+]
+GROUND = 'def PhysicsScene "scene" {}\ndef Plane "ground" (apiSchemas = ["PhysicsCollisionAPI"]) {}\n'
+
+
+def placed(x, y, z):
+    return f"""
+    double3 xformOp:translate = ({x}, {y}, {z})
+    quatf xformOp:orient = (1, 0, 0, 0)
+    uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:orient"]
+    """
+
+
+def save(folder: Path, name: str, world: str, classes: str = "") -> Path:
+    layer = Sdf.Layer.CreateAnonymous(".usda")
+    header = '#usda 1.0\n(\nmetersPerUnit = 1\nupAxis = "Z"\n)'
+    layer.ImportFromString(f'{header}\n{classes}\ndef Xform "World" {{\n{GROUND}{world}\n}}')
+    layer.Export(str(file := folder / f"{name}.usdc"))
+    return file
+
+
+def props(folder: Path, count: int) -> Path:
+    """Free bodies of three shapes and eight materials, a hundred to a group: /World/g0/b0 and so on."""
+    rng = random.Random(0)
+    apis = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI", "MaterialBindingAPI"]'
+
+    def body(slot):
+        shape, size = rng.choice(SHAPES)
+        return f"""def {shape} "b{slot}" (apiSchemas = {apis}) {{
+            {placed(slot % 10, slot // 10, rng.uniform(0.5, 2))}{size}
+            float physics:mass = {rng.uniform(0.5, 5)}
+            rel material:binding:physics = </World/m{rng.randrange(8)}>
+        }}\n"""
+
+    materials = (
+        f'def Material "m{index}" (apiSchemas = ["PhysicsMaterialAPI"]) {{\n'
+        f"float physics:staticFriction = {0.2 + index / 10}\nfloat physics:dynamicFriction = {0.1 + index / 10}\n}}\n"
+        for index in range(8)
+    )
+    groups = (
+        f'def Xform "g{group}" {{ {placed(group % 32 * 12, group // 32 * 12, 0)}'
+        f"{''.join(map(body, range(min(100, count - 100 * group))))}}}\n"
+        for group in range(-(-count // 100))
+    )
+    return save(folder, f"props{count}", "".join([*materials, *groups]))

@@ -1,0 +1,59 @@
+"""The difference between two versions of some rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from ..model.cells import Cell
+from ..model.rows import Row, Rows
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    old: Row | None
+    new: Row | None
+    written: dict[str, Cell]  # only the cells that differ
+    deleted: tuple[str, ...]  # columns that go, or that must go before they come back with another type
+
+    @property
+    def row(self) -> Row:
+        row = self.new or self.old
+        assert row is not None
+        return row
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Empty where the whole row came or went."""
+        return tuple(sorted({*self.written, *self.deleted})) if self.old and self.new else ()
+
+    @property
+    def verb(self) -> str:
+        return "changed" if self.old and self.new else "added" if self.new else "removed"
+
+
+def compare(path: str, old: Row | None, new: Row | None) -> Change | None:
+    """None if ovstage would hold the same either way."""
+    before, after = old.cells() if old else {}, new.cells() if new else {}
+    written = {name: cell for name, cell in after.items() if name not in before or not cell.same_as(before[name])}
+    deleted = tuple(name for name, cell in before.items() if name not in after or after[name].type != cell.type)
+    return Change(path, old, new, written, deleted) if written or deleted else None
+
+
+class Before(Mapping[str, Row]):
+    """The rows as they were, given the rows as they are and the changes between."""
+
+    def __init__(self, rows: Rows, changes: Mapping[str, Change]) -> None:
+        self._rows = rows
+        self._changes = changes
+
+    def __getitem__(self, path: str) -> Row:
+        row = self._changes[path].old if path in self._changes else self._rows.get(path)
+        if row is None:
+            raise KeyError(path)
+        return row
+
+    def __iter__(self) -> Iterator[str]:
+        return (path for path in {*self._rows, *self._changes} if path in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

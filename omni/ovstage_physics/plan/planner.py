@@ -1,0 +1,174 @@
+"""From changed rows to the ChangeSet that makes them take effect."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..model import names
+from ..model.changeset import ChangeSet, Expectation, Ordinal
+from ..model.edits import Edit, Route, SyncReport
+from ..model.paths import is_under
+from ..model.rows import Rows
+from .carrying import carry, lost_state
+from .changes import Change
+from .confirming import expectations
+from .remedies import Remedy, choose
+from .scope import rebuild_scope, why_not_rebuilt
+from .topology import Topology
+from .writes import some_cells
+
+# Past these, parsing the whole stage again is quicker than draining the changes.
+MOST_ROWS_REBUILT = 300
+MOST_BODIES_REBUILT = 50
+MOST_BODIES_MOVED = 300  # and more than half of the stage
+
+
+class Plan(NamedTuple):
+    changes: ChangeSet
+    report: SyncReport
+
+
+class _NeedsReattachError(Exception):
+    def __init__(self, reason: str, culprit: str | None = None) -> None:
+        self.reason, self.culprit = reason, culprit
+
+
+def plan(rows: Rows, changes: Mapping[str, Change], renamed: Mapping[str, str], *, on_gpu: bool = False) -> Plan:
+    """`rows` already has the changes in it."""
+    topology = Topology(rows, changes)
+    try:
+        return _Planner(topology, on_gpu).finish(renamed)
+    except _NeedsReattachError as need:
+        shared = need.reason if need.culprit is None else f"{need.culprit} needed it"
+        edits = [
+            Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.verb)
+            for path, change in changes.items()
+        ]
+        ordinals = in_ordinals(rows, changes)
+        changeset = ChangeSet(ordinals, reattach=True, carry=carry(topology, None, renamed), wake=None)
+        return Plan(changeset, SyncReport(tuple(edits), _count_cells(ordinals), lost=lost_state(rows, None)))
+
+
+class _Planner:
+    """Plans edits to a running simulation, or raises _NeedsReattachError."""
+
+    def __init__(self, topology: Topology, on_gpu: bool) -> None:
+        self._topology = topology
+        self._rebuilt: dict[str, Route] = {}
+        self._carried: set[str] = set()
+        self._woken: set[str] | None = set()
+        self._moved = 0
+        self._expected: list[Expectation] = []
+        self._edits = [self._plan(change, on_gpu) for change in topology.changes.values()]
+
+    def finish(self, renamed: Mapping[str, str]) -> Plan:
+        topology, rows = self._topology, self._topology.rows
+        rebuilt = sorted(path for path in self._rebuilt if path in rows and path in topology.before)
+        if sum(topology.has(path, names.RIGID_BODY) for path in rebuilt) > MOST_BODIES_REBUILT:
+            raise _NeedsReattachError("that is quicker than rebuilding so many bodies")
+        if self._moved > max(MOST_BODIES_MOVED, len(rows) // 2):
+            raise _NeedsReattachError("that is quicker than moving so many bodies")
+        in_two_steps = Route.ARTICULATION in self._rebuilt.values()
+        ordinals = in_ordinals(rows, topology.changes, rebuilt)
+        if in_two_steps:  # deleted and written at one ordinal, an articulation loses its links
+            (both,) = ordinals
+            ordinals = [Ordinal(deleted_rows=both.deleted_rows), replace(both, deleted_rows=())]
+        stateful = (path for path in self._rebuilt if topology.has(path, names.RIGID_BODY) or topology.is_joint(path))
+        carried = self._carried.union(path for path in stateful if path in rows)
+        changeset = ChangeSet(
+            ordinals,
+            carry=carry(topology, carried, renamed),
+            rebuilds_articulation=in_two_steps,
+            wake=None if self._woken is None else sorted(self._woken),
+            expectations=self._expected,
+        )
+        return Plan(
+            changeset, SyncReport(tuple(self._edits), _count_cells(ordinals), tuple(rebuilt), lost_state(rows, rebuilt))
+        )
+
+    def _plan(self, change: Change, on_gpu: bool) -> Edit:
+        topology, path = self._topology, change.path
+        remedy, reason = choose(change, topology)
+        if remedy is Remedy.REATTACH:
+            raise _NeedsReattachError(reason, path)
+        if topology.is_instanced_by_points(path):
+            raise _NeedsReattachError("ovphysx expands a point instancer only when it attaches", path)
+        if on_gpu:
+            expected = expectations(change, topology) if remedy < Remedy.REBUILD else None
+            if expected is None:
+                raise _NeedsReattachError("cheaper ways have been measured only on the CPU", path)
+            self._expected += expected
+        seeds = [path] if remedy is Remedy.REBUILD else []
+        if remedy is Remedy.MOVE:
+            seeds, reason = list(self._move(path)), "joint frames are fixed when the joint is built"
+        route = self._rebuild(seeds, path) if seeds else Route.UPDATE
+        self._wake(change, remedy)
+        return Edit(path, change.columns, route, "" if route is Route.UPDATE else reason, change.verb)
+
+    def _move(self, path: str) -> Iterator[str]:
+        """Notes whose state to keep, since ovphysx puts all below back at its authored pose. Yields stale joints."""
+        topology = self._topology
+        bodies = topology.bodies_under(path)
+        # On their own, kinematic bodies glide there during the next step, and push what is in the way.
+        for body in () if all(map(topology.is_kinematic, bodies)) else bodies:
+            self._moved += 1
+            if body not in self._carried and topology.is_articulated(body):
+                self._carried.update(topology.assembly(body))
+            elif body != path:
+                self._carried.add(body)
+        for part in topology.rows.tree.under(path):
+            # A joint may name a collider for its body. Its frame is then taken from where that collider was.
+            if (body := topology.nearest(part, names.RIGID_BODY)) and not is_under(body, path):
+                yield from topology.joints_on(part)
+
+    def _rebuild(self, seeds: list[str], culprit: str) -> Route:
+        topology = self._topology
+        if known := [self._rebuilt[seed] for seed in seeds if seed in self._rebuilt]:
+            seeds = [seed for seed in seeds if seed not in self._rebuilt]
+        scope = rebuild_scope(seeds, topology, MOST_ROWS_REBUILT)
+        if len(scope) > MOST_ROWS_REBUILT or len(self._rebuilt) > 10 * MOST_ROWS_REBUILT:
+            raise _NeedsReattachError("that is quicker than rebuilding so many prims")
+        for path in sorted(scope):
+            if obstacle := why_not_rebuilt(path, topology):
+                raise _NeedsReattachError(obstacle, culprit)
+        route = max([self._route_of(scope), *known], key=list(Route).index)
+        self._rebuilt.update(
+            {path: max(route, self._rebuilt.get(path, route), key=list(Route).index) for path in scope}
+        )
+        return route
+
+    def _route_of(self, scope: Collection[str]) -> Route:
+        topology = self._topology
+        if any(topology.has(path, names.ARTICULATION_ROOT) for path in scope):
+            return Route.ARTICULATION
+        if not any(path in topology.rows and path in topology.before for path in scope):
+            return Route.UPDATE  # rows only came or went, and the engine follows that by itself
+        if any(map(topology.is_joint, scope)):
+            return Route.JOINT
+        return Route.BODY if any(topology.has(path, names.RIGID_BODY) for path in scope) else Route.COLLIDER
+
+    def _wake(self, change: Change, remedy: Remedy) -> None:
+        """Waking a body wakes those that touch it. What else a floor or a material touches, only PhysX knows."""
+        topology, path = self._topology, change.path
+        body = topology.nearest(path, names.RIGID_BODY)
+        if self._woken is None or (change.old is None and not topology.is_joint(path) and body in (None, path)):
+            return
+        if topology.is_joint(path):
+            self._woken.update(topology.bodies_of(path))
+        elif body and remedy < Remedy.REBUILD:
+            self._woken.add(body)
+        else:
+            self._woken = None
+
+
+def in_ordinals(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[str] = ()) -> list[Ordinal]:
+    """Rebuilt rows are deleted and written whole. Of the others, only what differs is touched."""
+    shrunk = (path for path, change in changes.items() if change.new and change.deleted)
+    whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
+    removed = [path for path, change in changes.items() if change.new is None]
+    written = {path: change.written for path, change in changes.items()} | whole
+    return [Ordinal([*removed, *whole], some_cells(dict(sorted(written.items()))))]
+
+
+def _count_cells(ordinals: list[Ordinal]) -> int:
+    return sum(len(batch.paths) * len(batch.writes) for ordinal in ordinals for batch in ordinal.batches)

@@ -1,0 +1,33 @@
+import json
+import signal
+import subprocess
+import sys
+
+import stages
+from stages import SOLID, placed
+
+
+def ball(extra=""):
+    return stages.usda(f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 5))}\n{extra}\n}}')
+
+
+def test_saved_edits_apply_and_a_broken_save_is_survived(tmp_path):
+    (part := tmp_path / "part.usda").write_text(ball())
+    (scene := tmp_path / "scene.usda").write_text(
+        stages.usda(stages.FLOOR + 'def "a" (references = @part.usda@</ball>) {}')
+    )
+    line = [sys.executable, "-m", "omni.ovstage_physics", "run", scene, "--watch", "--json", "--steps", "3600"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+
+        def wait_for(words):
+            assert any(words in said for said in process.stderr), words
+
+        wait_for("Watching")
+        part.write_text(ball()[:-9])
+        wait_for("last good version")
+        part.write_text(ball("double radius = 0.5\nbool physics:kinematicEnabled = true"))
+        wait_for("/a (physics:kinematicEnabled, radius): rebuild-body")
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.stdout.read())
+    assert process.returncode == 0
+    assert 0 < result["steps"] < 3600 and result["bodies"]["/a"]["position"][2] < 5
