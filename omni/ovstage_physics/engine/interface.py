@@ -31,6 +31,9 @@ class Engine(Protocol):
     def values(self, path: str) -> dict[str, Any]:
         """What PhysX holds for one prim."""
 
+    def inventory(self, *arguments: Any) -> Any:
+        """What PhysX built, prim by prim: see `inventory.read_inventory`."""
+
     def take_log(self) -> list[LogLine]:
         """The warnings and errors since the last call."""
 

@@ -14,6 +14,7 @@ from ..model.rows import Row
 from . import log, runtime, state
 from .columns import read_rows
 from .interface import Placement
+from .inventory import read_inventory
 from .objects import Objects
 from .sleepers import Sleepers
 from .store import Store
@@ -93,6 +94,10 @@ class LocalEngine:
     def values(self, path: str) -> dict[str, Any]:
         with _doing(f"read {path}"):
             return read_values(self.physx, self.store.names, path)
+
+    def inventory(self, *arguments: Any) -> Any:
+        with _doing("list what it built"):
+            return read_inventory(self._objects, *arguments)
 
     def take_log(self) -> list[LogLine]:
         self._gather_log()

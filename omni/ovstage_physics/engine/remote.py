@@ -68,6 +68,9 @@ class RemoteEngine:
     def values(self, path: str) -> dict[str, Any]:
         return dict(self._call("values", path))
 
+    def inventory(self, *arguments: Any) -> Any:
+        return self._call("inventory", *arguments)
+
     def take_log(self) -> list[LogLine]:
         return list(self._call("take_log"))
 

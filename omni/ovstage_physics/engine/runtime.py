@@ -44,7 +44,7 @@ def is_fallback(line: LogLine) -> bool:
 def why_not_attached(lines: list[LogLine]) -> str:
     errors = " ".join(line.text for line in lines if line.severity == "error")
     if "tolerance scale" in errors:
-        return f"ovphysx cannot run stages with different metersPerUnit at once. Close the other one first. Or: {_NEEDS_WORKER}"
+        return f"Another Simulation here has a different metersPerUnit, which ovphysx forbids. {_NEEDS_WORKER}"
     return f"ovphysx could not load the stage: {errors}"
 
 

@@ -35,10 +35,13 @@ class Sleepers:
         self._dormant |= {path: positions[path].tobytes() if path in positions else b"" for path in unknown}
 
     def wake(self, paths: Collection[str] | None) -> None:
-        bodies = self._objects.read(_BODY, ["isSleeping", "position"], paths)
-        sleeping = (path for path, asleep in bodies["isSleeping"].items() if asleep)
-        stirred = (path for path in sleeping if self._dormant.get(path) != bodies["position"][path].tobytes())
-        self._objects.write_wake(dict.fromkeys(stirred, True))
+        bodies = self._objects.read(_BODY, ["isSleeping", "position"] if paths is None else ["isSleeping"], paths)
+        sleeping = [path for path, asleep in bodies["isSleeping"].items() if asleep]
+        dormant = self._objects.read(_BODY, ["position"], self._dormant.keys() & sleeping)["position"]
+        unmoved = {path for path, position in dormant.items() if position.tobytes() == self._dormant[path]}
+        self._objects.write_wake({path: True for path in sleeping if path not in unmoved})
+        if paths is not None and len(bodies["isSleeping"]) == len(paths):
+            return  # none of them is a link
         # Neither an instance nor an articulation takes the command, but each wakes when its state is written.
         self._objects.write(_BODY, "position", bodies["positions"])
         links = self._objects.read(SimObjectType.ARTICULATION_LINK, ["isSleeping"], paths)

@@ -1,7 +1,7 @@
 """Carrying poses, velocities and joint state across a change."""
 
+import posixpath
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -145,7 +145,7 @@ def _root_links(roots: Values, links: Values) -> dict[str, str]:
     for path, position in roots["rootPosition"].items():
         if candidates := at.get(position.tobytes() + roots["rootOrientation"][path].tobytes()):
             # Among links in one place the root comes first. Among robots in one place, the path tells.
-            found[path] = max(candidates, key=lambda link: commonprefix([f"{path}/", f"{link}/"]).count("/"))
+            found[path] = max(candidates, key=lambda link: len(posixpath.commonpath([path, link])))
     return found
 
 

@@ -118,7 +118,7 @@ class _Planner:
                 self._carried.add(body)
         for part in topology.rows.tree.under(path):
             # A joint may name a collider for its body. Its frame is then taken from where that collider was.
-            if (body := topology.nearest(part, names.RIGID_BODY)) and not is_under(body, path):
+            if (owner := topology.nearest(part, names.RIGID_BODY)) and not is_under(owner, path):
                 yield from topology.joints_on(part)
 
     def _rebuild(self, seeds: list[str], culprit: str) -> Route:

@@ -10,6 +10,7 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ..contract.scene import foreign_apis
 from ..model import names
 from ..model.paths import ROOT, in_prototype
 from ..model.rows import Row
@@ -60,6 +61,10 @@ def _is_dynamic_and_plain(change: Change, column: str, topology: Topology) -> bo
     return not change.row.get("physics:kinematicEnabled") and _is_plain(change, column, topology)
 
 
+def _is_simulated(change: Change, _column: str, _topology: Topology) -> bool:
+    return not foreign_apis(change.row)
+
+
 def _is_prototype(change: Change, _column: str, _topology: Topology) -> bool:
     return in_prototype(change.path)
 
@@ -71,7 +76,7 @@ _AT_BUILD = "ovphysx reads {column} only when it builds the "
 
 RULES = (
     Rule(Remedy.REATTACH, ROOT, "*", "ovphysx reads the stage's units only when it attaches"),
-    Rule(Remedy.UPDATE, names.SCENE, "physics:gravityDirection physics:gravityMagnitude"),
+    Rule(Remedy.UPDATE, names.SCENE, "physics:gravity*", only_if=_is_simulated),
     Rule(Remedy.REATTACH, names.SCENE, "*", _AT_BUILD + "scene, which holds everything"),
     Rule(Remedy.REATTACH, names.POINT_INSTANCER, "*", "ovphysx expands a point instancer only when it attaches"),
     Rule(
@@ -104,7 +109,7 @@ RULES = (
     Rule(
         Remedy.REBUILD,
         "joint",
-        "physics:* drive:* limit:* state:* physxLimit:* physxJoint* physxDrive* physxMimicJoint:* physxTendon:* physxPhysicsDistanceJoint:* newton:*",
+        "physics:* drive:* limit:* state:* physxLimit:* physxJoint* physxDrive* physxMimicJoint:* physxTendon:*",
         _AT_BUILD + "joint",
     ),
     Rule(

@@ -26,8 +26,8 @@ _REBUILDABLE = names.JOINT_TYPES | frozenset(
 
 def why_not_rebuilt(path: str, topology: Topology) -> str | None:
     """Why only a re-attach will do for a row, if that is so."""
-    for row in topology.versions(path):
-        for trait in (row.type_name, *sorted(row.schemas)):
+    for version in topology.versions(path):
+        for trait in (version.type_name, *sorted(version.schemas)):
             if trait.startswith(_PHYSICS_FAMILIES) and ":" not in trait and trait not in _REBUILDABLE:
                 return f"rebuilding {path} is not known to work, as it has {trait}"
     row = topology.rows.get(path)

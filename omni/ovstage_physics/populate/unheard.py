@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..contract.scene import foreign_apis
+from ..model import names
 from ..model.edits import Edit, Route
 from .kinds import kind_of
 from .population import Population
@@ -24,6 +26,8 @@ def _why_not(population: Population, path: str, name: str) -> str | None:
     row, declaring = population.rows.get(path), catalog().declaring(name)
     if not declaring:
         return f"ovphysx has no setting called {name}"
+    if row and row.type_name == names.SCENE and (foreign := foreign_apis(row)):
+        return f"ovphysx passes over a scene that has {foreign[0]} but no PhysxSceneAPI"
     # The parser reads Newton's attributes by name, whatever is applied.
     if name not in kind_of(prim).properties and not (name.startswith("newton:") and row and row.has(name)):
         return f"{name} is read only on a prim that has {' or '.join(declaring[:3])}"

@@ -40,7 +40,7 @@ class Follower:
         self._watcher.close()
 
     def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
-        """Also returns the paths of the rows that the stage changed, held back or not."""
+        """Also returns the paths of the rows that changed and of the prims that were edited."""
         notices = self._watcher.take()
         if not notices and not self._population.is_animated:
             self._population.time = time_code
@@ -51,7 +51,8 @@ class Follower:
         if changes:
             changeset, report = plan(self.rows, changes, notices.renamed, on_gpu=self.on_gpu)
             report = self._amend(report, self._apply(changeset))
-        return _merge(report, refusals, unheard(notices, self._population)), list(edited)
+        touched = {*edited, *changes, *notices.edited, *notices.resynced}
+        return _merge(report, refusals, unheard(notices, self._population)), sorted(touched)
 
     def reset(self, time_code: float) -> list[str]:
         edited = self._population.update(self._watcher.take(), time_code)
@@ -65,7 +66,7 @@ class Follower:
                 "held-back",
                 Severity.ERROR,
                 (path,),
-                f"{'The engine keeps the last valid version' if path in self.rows else 'Not simulated'}: {fault.problem}.",
+                f"{'The last valid version runs on' if path in self.rows else 'Not simulated'}: {fault.problem}.",
                 f"{fault.remedy}.",
                 fault.column or None,
             )

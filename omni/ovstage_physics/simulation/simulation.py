@@ -4,6 +4,7 @@ import math
 import os
 import warnings
 from collections import deque
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from ..contract import scene
@@ -54,7 +55,7 @@ class Simulation:
             engine.close()
             raise
         self._open_engine: Engine | None = engine
-        self._diagnosis = Diagnosis(self._population, engine)
+        self._diagnosis = Diagnosis(self._population, engine, self.rows)
         self._substeps = self._count_substeps()
         self.recent_edits: deque[Edit] = deque(maxlen=200)
 
@@ -128,7 +129,9 @@ class Simulation:
 
     def inspect(self, path: str) -> Inspection:
         self.sync()
-        return self._diagnosis.inspect(str(path))
+        inspection = self._diagnosis.inspect(str(path))
+        held = (finding for finding in self._follower.findings() if finding.prim == inspection.path)
+        return replace(inspection, findings=(*held, *inspection.findings))
 
     def take_log(self) -> list[LogLine]:
         """The engine's warnings and errors since the last call."""
