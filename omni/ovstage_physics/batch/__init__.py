@@ -1,0 +1,1 @@
+"""Checking many files: finding them, running them in workers, and keeping the results."""

@@ -1,0 +1,70 @@
+"""From the files, folders, globs and lists that a user names to the files themselves."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, NoReturn
+
+from ..model.errors import InputError
+from .lists import LIST_SUFFIXES, listed
+
+_USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
+
+
+class Input(NamedTuple):
+    name: str  # spelled as the user spelled it, so that results from two checkouts compare
+    is_named: bool  # not merely come across in a folder or by a glob
+
+
+def is_usd(name: str) -> bool:
+    return name.lower().endswith(_USD_SUFFIXES)
+
+
+def identity(name: str) -> str:
+    """One spelling for a file. A link to a file is a file of its own, since its relative layers differ."""
+    folder, base = os.path.split(name)
+    return os.path.join(os.path.realpath(folder), base)
+
+
+def gather(arguments: Iterable[str]) -> list[Input]:
+    """Each file once, sorted by name. A named file that is missing stays, to get a result that says so."""
+    found: dict[str, Input] = {}
+    for argument in arguments:
+        is_list = argument.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(argument)
+        for entry in listed(argument) if is_list else [argument]:
+            for each in _expand(os.path.expanduser(entry)):
+                key = identity(each.name)
+                if key not in found or each.is_named > found[key].is_named:
+                    found[key] = each._replace(name=os.path.normpath(each.name))
+    return sorted(found.values())
+
+
+def _expand(entry: str) -> list[Input]:
+    if os.path.isdir(entry):
+        names = list(_walk(entry))
+    elif not os.path.lexists(entry) and glob.escape(entry) != entry:
+        matches = sorted(glob.glob(entry, recursive=True))
+        names = [name for match in matches for name in (_walk(match) if os.path.isdir(match) else [match])]
+    elif os.path.lexists(entry) or is_usd(entry):
+        return [Input(entry, True)]
+    else:
+        raise InputError(f"{entry} does not exist. Name a USD file, a folder, a glob or a .txt list.")
+    if inputs := [Input(name, False) for name in names if is_usd(name)]:
+        return inputs
+    raise InputError(f"{entry} has no {', '.join(_USD_SUFFIXES[:-1])} or {_USD_SUFFIXES[-1]} file. Check the path.")
+
+
+def _walk(top: str) -> Iterator[str]:
+    """Follows links to folders, once each. Hidden names are thumbnails, backups and version control."""
+    seen = set()
+    for folder, folders, files in os.walk(top, onerror=_refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "lost+found")
+        yield from (os.path.join(folder, name) for name in files if not name.startswith("."))
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise InputError(f"{error.filename} cannot be listed: {error.strerror}. Check its permissions.")

@@ -1,0 +1,48 @@
+"""Results as JUnit XML, which CI systems show: one test case for each file."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from ..model.finding import Severity
+from . import plain
+from .totals import FAILURES, Result, Totals
+
+
+def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
+    errors = sum(totals.verdicts[each] for each in FAILURES)
+    counts = (
+        f'name="ovstage-physics" tests="{totals.files}" failures="{totals.verdicts["faulty"]}" '
+        f'errors="{errors}" time="{totals.seconds:.3f}"'
+    )
+    yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n<testsuite {counts} skipped="0">\n'
+    for result in results:
+        yield tostring(_case(result), encoding="unicode") + "\n"
+    yield "</testsuite>\n</testsuites>\n"
+
+
+def _case(result: Result) -> Element:
+    file = _legal(result["file"])
+    case = Element("testcase", name=file, classname=os.path.dirname(file) or ".", time=f"{result['seconds']:.3f}")
+    errors = [each for each in result["findings"] if each["severity"] == Severity.ERROR]
+    others = [each for each in result["findings"] if each["severity"] != Severity.ERROR]
+    if result["status"] in FAILURES:
+        error = SubElement(case, "error", type=result["status"], message=_legal(result["reason"]))
+        error.text = _legal(f"{result['reason']}\n{result['log']}".strip())
+    if errors:
+        ids = ", ".join(dict.fromkeys(each["id"] for each in errors))
+        SubElement(case, "failure", type="findings", message=_legal(ids)).text = _described(errors)
+    if others:
+        SubElement(case, "system-out").text = _described(others)
+    return case
+
+
+def _described(findings: Iterable[dict[str, Any]]) -> str:
+    return _legal("\n".join("{severity} {prim} [{id}]\n  {message}\n  Fix: {fix}".format(**each) for each in findings))
+
+
+def _legal(text: str) -> str:
+    """XML has no way to write control characters, or these two."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", plain.printable(text))

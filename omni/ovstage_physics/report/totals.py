@@ -1,0 +1,71 @@
+"""A batch in numbers, and the words that its reports share."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ..model.finding import Severity
+
+Result = dict[str, Any]  # a line of results.jsonl
+Change = dict[str, Any]  # an entry of changes.json
+
+# Worst first. The first three are files that did not run to the end.
+VERDICTS = {
+    "crashed": "crashed",
+    "timeout": "timed out",
+    "error": "could not run",
+    "faulty": "with errors",
+    "doubtful": "with warnings",
+    "ok": "clean",
+}
+FAILURES = ("crashed", "timeout", "error")
+CHANGES = {
+    "new": "with new findings",
+    "mended": "with mended findings",
+    "motion": "with changed motion",
+    "status": "with another status",
+    "added": "added",
+    "removed": "no longer there",
+}
+
+
+def verdict(result: Result) -> str:
+    """The status, with "findings" told apart by their severity."""
+    if result["status"] != "findings":
+        return str(result["status"])
+    return "faulty" if any(each["severity"] == Severity.ERROR for each in result["findings"]) else "doubtful"
+
+
+class Totals:
+    def __init__(self, results: Iterable[Result]) -> None:
+        self.verdicts: Counter[str] = Counter()
+        self.statuses: Counter[str] = Counter()
+        self.seconds = 0.0
+        self.setups: set[str] = set()
+        self._files_by_finding: Counter[tuple[str, str]] = Counter()
+        for result in results:
+            self.verdicts[verdict(result)] += 1
+            self.statuses[result["status"]] += 1
+            self.seconds += result.get("seconds", 0.0)
+            self._files_by_finding.update({(each["id"], each["severity"]) for each in result["findings"]})
+            if "device" in result:
+                steps, engine = result["options"]["steps"], result["versions"]["ovphysx"]
+                self.setups.add(f"{steps} steps with ovphysx {engine} on the {result['device'].upper()}")
+
+    @property
+    def files(self) -> int:
+        return self.verdicts.total()
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.verdicts[each] for each in (*FAILURES, "faulty"))
+
+    def commonest(self, limit: int) -> list[tuple[str, str, int]]:
+        """Id, severity and number of files. Notes come last, since nearly every file has some."""
+        rows = [(id, severity, files) for (id, severity), files in self._files_by_finding.items()]
+        return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row))[:limit]
+
+
+def count_changes(changes: Iterable[Change]) -> dict[str, int]:
+    counts = Counter(kind for change in changes for kind in CHANGES if change.get(kind))
+    return {kind: counts[kind] for kind in CHANGES if counts[kind]}
