@@ -1,8 +1,10 @@
 """Something that a user should know about their stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from .repair import Repair
 
 
 class Severity(StrEnum):
@@ -32,6 +34,8 @@ class Finding:
     column: str | None = None
     file: str | None = None
     recorded: Recorded | None = None
+    repair: Repair = field(default=(), compare=False)  # empty where a person must choose
+    log: tuple[str, ...] = field(default=(), compare=False)  # what ovphysx logged about it
 
     @property
     def prim(self) -> str:
@@ -47,5 +51,7 @@ class Finding:
             "column": self.column,
             "message": self.message,
             "fix": self.fix,
+            "fixable": bool(self.repair),
+            **({"log": list(self.log)} if self.log else {}),
             **({"recorded": self.recorded.to_dict()} if self.recorded else {}),
         }

@@ -1,0 +1,24 @@
+"""A fix as plain data: the opinions to write over a stage."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Verb(StrEnum):
+    SET = "set"  # the property `name`; a value of None blocks it
+    APPLY = "apply"  # the API `name`
+    REMOVE = "remove"  # the API `name`
+    RETYPE = "retype"  # to the prim type `name`
+    SELECT = "select"  # the variant `value` of the set `name`
+    UNINSTANCE = "uninstance"
+
+
+class Opinion(NamedTuple):
+    prim: str
+    verb: Verb
+    name: str = ""
+    value: Any = None  # a number, a string, or a tuple of them
+    usd_type: str = ""  # of a property; "rel" for a relationship
+
+
+Repair = tuple[Opinion, ...]
