@@ -1,0 +1,39 @@
+"""Joining the shards of one batch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..model.errors import InputError
+from . import store
+from .publishing import baseline, publish
+
+
+def merge_shards(folders: Sequence[Path], out: Path, compare: str, partial: bool, as_json: bool) -> int:
+    """Returns the exit status. A missing or unfinished shard is refused, or its files would seem to have passed."""
+    if os.path.realpath(out) in map(os.path.realpath, folders):
+        raise InputError(f"{out} is one of the folders to merge. Give another --out.")
+    shards = {folder: store.results_in(folder) for folder in folders}
+    manifests = {folder: store.manifest_in(folder) for folder in folders}
+    first, old = manifests[folders[0]], baseline(compare, out)
+    count = first["shard"][1]
+    gaps = []
+    for folder, manifest in manifests.items():
+        if manifest["shard"][1] != count or any(manifest[key] != first[key] for key in ("inputs", "options")):
+            raise InputError(
+                f"{folders[0]} and {folder} are not shards of one batch: their inputs, options or N differ. "
+                "Run each shard with the same command."
+            )
+        if (done := len(shards[folder].names)) < manifest["files"]:
+            gaps.append(f"{folder} has {done} of its {manifest['files']} results")
+    absent = set(range(1, count + 1)) - {manifest["shard"][0] for manifest in manifests.values()}
+    gaps += (f"shard {index}/{count} is missing" for index in sorted(absent))
+    if gaps and not partial:
+        raise InputError(f"The batch is not complete: {'; '.join(gaps)}. Run the rest, or merge with --partial.")
+    sources = {name: results for results in shards.values() for name in results.names}
+    with store.locked(out):
+        # A partial merge stays marked as lacking at least one result.
+        manifest = first | {"shard": [1, 1], "files": len(sources) + bool(gaps)}
+        store.begin(out, manifest, (), lambda _: False)
+        store.replace_results(out / store.RESULTS, (results[name] for name, results in sources.items()))
+        return publish(out, old, is_whole=not gaps, as_json=as_json)

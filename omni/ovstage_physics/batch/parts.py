@@ -1,0 +1,39 @@
+"""Telling assets from the layers that they are made of."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Arc(NamedTuple):
+    target: str
+    kind: str  # "sublayer", "reference" or "payload"
+    is_placed: bool = False  # on a prim other than the layer's default one, as a scene places its props
+    prim: str = ""  # the prim that it takes from the target, if it names one
+
+
+class Outline(NamedTuple):
+    arcs: frozenset[Arc] = frozenset()
+    default_prim: str = ""
+    is_model: bool = False
+    has_physics: bool = False
+
+
+def parts(outlines: Mapping[str, Outline]) -> set[str]:
+    """The files that only go to make up others. What a scene places is still an asset."""
+    uses = {file: [arc for arc in each.arcs if arc.target in outlines] for file, each in outlines.items()}
+    arcs = [arc for each in uses.values() for arc in each]
+    placed = {arc.target for arc in arcs if _places_an_asset(arc, outlines[arc.target])}
+    assets = outlines.keys() - ({arc.target for arc in arcs} - placed)
+    # Layers that only use each other are reached from no asset, and must not all go unchecked.
+    reached, waiting = set(assets), list(assets)
+    while waiting:
+        targets = {arc.target for arc in uses[waiting.pop()]} - reached
+        reached |= targets
+        waiting += targets
+    return reached - assets
+
+
+def _places_an_asset(arc: Arc, target: Outline) -> bool:
+    is_more_than_geometry = target.has_physics or bool(target.arcs)
+    stands_alone = target.is_model or (arc.kind == "reference" and is_more_than_geometry)
+    return arc.is_placed and arc.prim in ("", target.default_prim) and stands_alone

@@ -1,0 +1,144 @@
+"""One worker process, seen from outside: starting it, watching its limits, and ending it."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..engine import messages
+from ..model.errors import EngineError, InputError
+from .request import Limits
+from .tasks import Failure, Reply
+
+# This very copy of the package, whichever `omni` the interpreter has.
+_BOOT = """
+import sys, types
+sys.modules.setdefault("omni", types.ModuleType("omni")).__path__ = [sys.argv[1]]
+__import__("omni.ovstage_physics.batch.worker", fromlist=["main"]).main()
+"""
+_SECONDS_TO_START = 300
+_ALLOWED_GROWTH = 64 * 2**20  # the engine keeps a little of every file
+_LOG_BYTES, _LOG_LINES = 4000, 20
+
+
+class WorkerProcess:
+    def __init__(self, python: str, gpu: str | None, limits: Limits) -> None:
+        self.versions: dict[str, Any] | None = None  # None until it has started
+        self.order: tuple[str, Any] | None = None  # the task in hand, and its argument
+        self.tasks_done = 0
+        self.seconds = 0.0  # that the last task took
+        self._limits, self._since = limits, time.monotonic()
+        self._least_memory: dict[str, int] = {}
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (lives as long as the worker)
+        try:
+            self._process = subprocess.Popen(
+                [python or sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                env=_environment(gpu, is_other_python=bool(python)),
+                start_new_session=True,  # Ctrl-C is the parent's to handle
+            )
+        except OSError as error:
+            self._log.close()
+            raise EngineError(f"{python or sys.executable} cannot be run as a worker: {error.strerror}.") from None
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+
+    def fileno(self) -> int:
+        return self._replies.fileno()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._log.closed
+
+    def give(self, task: str, argument: Any) -> None:
+        self.order = (task, argument)
+        if self.versions:
+            self._log.truncate(0)
+            self._since = time.monotonic()
+            with suppress(OSError):  # its death shows as the end of its replies
+                messages.send(self._requests, self.order)
+
+    def attend(self, has_spoken: bool) -> Any:
+        """The value of the task in hand, or a Failure, or None while there is neither."""
+        if not self.versions:
+            return self._attend_start(has_spoken)
+        assert self.order
+        self.seconds = time.monotonic() - self._since
+        reply = self._receive() if has_spoken else self._overrun()
+        if reply is None:
+            return None
+        task, self.order = self.order[0], None
+        if isinstance(reply.value, Failure):
+            failure = reply.value._replace(log=self._end_of_log())
+            self.end()
+            return failure
+        self.tasks_done += 1
+        memory = self._memory()
+        self._least_memory[task] = min(memory, self._least_memory.get(task, memory))
+        if reply.is_last or memory > self._least_memory[task] + _ALLOWED_GROWTH:
+            self.end()
+        return reply.value
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for stream in (self._requests, self._replies, self._log):
+            with suppress(OSError):
+                stream.close()
+
+    def _attend_start(self, has_spoken: bool) -> None:
+        if not has_spoken and time.monotonic() < self._since + _SECONDS_TO_START:
+            return
+        with suppress(EOFError):
+            self.versions = messages.receive(self._replies) if has_spoken else None
+        if not self.versions:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)  # for its last words
+            raise EngineError(f"A worker did not start. `ovstage-physics doctor` may say why.\n{self._end_of_log()}")
+        if (memory := self._memory()) > self._limits.memory:
+            raise InputError(f"A worker needs {memory >> 20}M before it opens any file. Raise --max-memory.")
+        if self.order:
+            self.give(*self.order)
+
+    def _receive(self) -> Reply:
+        with suppress(EOFError):
+            reply: Reply = messages.receive(self._replies)
+            return reply
+        status = self._process.wait()
+        cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+        advice = "The system may have run out of memory: lower --jobs." if status == -signal.SIGKILL else ""
+        return Reply(Failure("crashed", f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}"))
+
+    def _overrun(self) -> Reply | None:
+        seconds, memory = self._limits
+        if self.seconds > seconds:
+            return Reply(Failure("timeout", f"It took more than {seconds:g} s. If it is just large, raise --timeout."))
+        if self._memory() > memory:
+            reason = f"It took more than {memory / 2**20:.0f}M of memory. If it is just large, raise --max-memory."
+            return Reply(Failure("crashed", reason))
+        return None
+
+    def _memory(self) -> int:
+        return int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    def _end_of_log(self) -> str:
+        size = os.fstat(self._log.fileno()).st_size
+        end = os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
+        return "\n".join(end.decode(errors="replace").strip().splitlines()[-_LOG_LINES:])
+
+
+def _environment(gpu: str | None, is_other_python: bool) -> dict[str, str]:
+    """Without Kit's plugins, which crash the engine, or a host's packages, which another Python must not load."""
+    foreign = ("PYTHONHOME", "PYTHONPATH") if is_other_python else ()
+    environment = {name: value for name, value in os.environ.items() if name not in foreign}
+    if "LD_LIBRARY_PATH" in environment:
+        folders = environment["LD_LIBRARY_PATH"].split(os.pathsep)
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(f for f in folders if not Path(f).match("kernel/plugins"))
+    return environment if gpu is None else environment | {"CUDA_VISIBLE_DEVICES": gpu}

@@ -1,0 +1,41 @@
+"""The end of a batch or a merge: the reports, the summary and the exit status."""
+
+import os
+from pathlib import Path
+
+from rich.console import Console
+
+from ..model.errors import InputError
+from ..report import batch as formats
+from ..report.html import page
+from ..report.json import document
+from ..report.junit import junit
+from ..report.totals import Totals, count_changes
+from . import store
+from .comparing import compare
+from .result import FORMAT
+from .writing import replace_file
+
+
+def baseline(compare_with: str, out: Path) -> store.Results | None:
+    """Read before the work starts, so that a wrong path does not show only in the morning."""
+    if compare_with and os.path.realpath(compare_with) == os.path.realpath(out):
+        raise InputError(f"{out} cannot be compared with itself. Give the new run another --out.")
+    return store.results_in(Path(compare_with)) if compare_with else None
+
+
+def publish(out: Path, old: store.Results | None, *, is_whole: bool, as_json: bool, **counts: int) -> int:
+    results = store.results_in(out)
+    store.replace_results(results.path, results)  # in the order of their names, so that two runs can be diffed
+    totals, changes = Totals(results), compare(old, results, is_whole) if old else None
+    replace_file(out / store.PAGE, page(results, totals, changes))
+    replace_file(out / store.JUNIT, junit(results, totals))
+    if changes is not None:
+        replace_file(out / store.CHANGES, [document({"format": FORMAT, "files": changes}), "\n"])
+    console = Console(stderr=as_json, highlight=False, soft_wrap=True)
+    for line in formats.summary(results, totals, changes, out / store.PAGE):
+        console.print(line)
+    if as_json:
+        compared = {} if changes is None else {"changes": count_changes(changes.values())}
+        print(document({"out": str(out), "files": totals.files, **counts, "statuses": totals.statuses, **compared}))
+    return 0 if totals.passed else 1

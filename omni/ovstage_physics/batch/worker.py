@@ -1,0 +1,62 @@
+"""A batch's worker process: it takes one task after another from whoever holds its standard input and output."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib import import_module, metadata
+from typing import Any
+
+from .. import __version__
+from ..engine import messages
+from ..engine.cuda import gpu_count
+from ..model.errors import OvstagePhysicsError
+from ..model.options import Device
+from .result import FORMAT
+from .tasks import Failure, Job, Reply
+
+_PACKAGES = ("ovphysx", "ovstage", "usd-core", "physx-usd-schemas", "newton-usd-schemas")
+_SET_PARENT_DEATH_SIGNAL = 1
+
+
+def main() -> None:
+    # The kernel does this even while native code hangs. If the parent has gone already, the greeting fails.
+    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # native code prints to descriptor 1
+    try:
+        tasks = _load_tasks()
+        versions = {"format": FORMAT, "ovstage-physics": __version__} | {n: metadata.version(n) for n in _PACKAGES}
+    except (ImportError, OSError) as error:
+        sys.exit(str(error))
+    gc.freeze()  # so that collecting after each task need not go through every module
+    messages.send(replies, versions)
+    while True:
+        try:
+            task, argument = messages.receive(requests)
+        except EOFError:
+            return
+        try:
+            reply = tasks[task](argument)
+        except OvstagePhysicsError as error:
+            reply = Reply(Failure("error", str(error)))
+        except Exception as error:
+            reply = Reply(Failure("error", f"It could not be simulated: {type(error).__name__}: {error}"))
+        gc.collect()  # USD would serve a layer that is still open to the next file, however stale
+        messages.send(replies, reply)
+
+
+def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
+    from .examining import examine
+    from .layers import outline
+
+    import_module("..engine.local", __package__)  # now, so that it counts against no file's time
+
+    def examine_and_mind_the_device(job: Job) -> Reply:
+        result = examine(job)
+        has_left_the_gpu = result.get("device") == Device.CPU != job.options["device"] and gpu_count() > 0
+        return Reply(result, is_last=has_left_the_gpu)
+
+    return {"examine": examine_and_mind_the_device, "outline": lambda file: Reply(outline(file))}

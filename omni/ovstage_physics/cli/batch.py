@@ -1,0 +1,100 @@
+"""The `batch` and `merge` commands."""
+
+import json
+import os
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from ..batch.request import Request
+from ..model.errors import InputError
+from ..model.options import Device, Mode
+from .options import AsJson, InMode, OnDevice
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
+Compare = Annotated[
+    str, typer.Option(metavar="OLD_DIR", help="Show new and mended findings, and changed motion, since that batch.")
+]
+
+
+def batch(
+    inputs: Annotated[
+        list[str], typer.Argument(help="USD files, folders, globs, or .txt lists of those.", show_default=False)
+    ],
+    out: Out,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="How many files at once.", show_default="one for each core")
+    ] = None,
+    steps: Annotated[int, typer.Option(min=0, help="How many steps each file takes.")] = 60,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The longest that one file may take.")] = 600,
+    max_memory: Annotated[str, typer.Option(metavar="SIZE", help="The most that one worker may hold, like 4G.")] = "",
+    static: Annotated[bool, typer.Option("--static", help="The assets are meant not to move.")] = False,
+    all_layers: Annotated[
+        bool, typer.Option("--all-layers", help="In folders, also check the layers that assets are made of.")
+    ] = False,
+    compare: Compare = "",
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Take the Ith of N shares; `merge` joins them.")] = "1/1",
+    ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
+    kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
+    device: OnDevice = Device.AUTO,
+    mode: InMode = Mode.RESOLVED,
+    as_json: AsJson = False,
+) -> None:
+    """Check and simulate many files. The same command resumes a batch that was stopped."""
+    _require_linux()
+    from ..batch.running import run_batch
+
+    request = Request(
+        inputs,
+        str(out),
+        steps=steps,
+        device=device.value,
+        mode=mode.value,
+        static=static,
+        all_layers=all_layers,
+        jobs=jobs or 0,
+        timeout=timeout,
+        max_memory=max_memory,
+        shard=shard,
+        ray=ray,
+        compare=compare,
+        json=as_json,
+    )
+    if kit:
+        _become_the_kit_app(asdict(request))
+    raise typer.Exit(run_batch(request))
+
+
+def merge(
+    folders: Annotated[list[Path], typer.Argument(help="The --out folder of each shard.", show_default=False)],
+    out: Out,
+    compare: Compare = "",
+    partial: Annotated[bool, typer.Option("--partial", help="Go on though shards are missing or unfinished.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Join the shards of a batch into one set of results and reports."""
+    _require_linux()
+    from ..batch.merging import merge_shards
+
+    raise typer.Exit(merge_shards(folders, out, compare, partial, as_json))
+
+
+def _require_linux() -> None:
+    if not sys.platform.startswith("linux"):
+        raise InputError("Batches need Linux. On Windows, use WSL, or give the files to `check`.")
+
+
+def _become_the_kit_app(settings: dict[str, Any]) -> NoReturn:
+    """In place of this process, so that signals and the exit status need no passing on.
+
+    The settings go by standard input: Kit's own command line would split a name at its commas and quotes.
+    """
+    with tempfile.TemporaryFile("w+") as stream:
+        json.dump(settings, stream)
+        stream.seek(0)
+        os.dup2(stream.fileno(), 0)
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "omni.ovstage_physics.kit.headless_launcher"])

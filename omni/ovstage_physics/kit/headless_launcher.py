@@ -1,0 +1,40 @@
+"""What `batch --kit` runs: the headless app on the `omniverse-kit` kernel, with settings from standard input."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import EngineError
+from .kernel import start_kernel
+
+_NAME = "omni.ovstage_physics"
+_PACKAGE = Path(__file__).parents[1]
+
+
+def launch(batch: dict[str, Any]) -> int:
+    with tempfile.TemporaryDirectory(prefix="ovstage-physics-") as home:
+        is_checkout = (_PACKAGE.parents[1] / "config/extension.toml").is_file()
+        root = _PACKAGE.parents[1] if is_checkout else _PACKAGE
+        (extensions := Path(home, "exts")).mkdir()
+        # Kit takes an extension's id from its folder's name.
+        (extensions / _NAME).symlink_to(root if is_checkout else root / "exts" / _NAME)
+        arguments = [str(root / "apps" / f"{_NAME}.batch.kit"), "--ext-folder", str(extensions)]
+        app = start_kernel(home, arguments, {f"/exts/{_NAME}/batch/{name}": value for name, value in batch.items()})
+        try:
+            if not app.extension_manager.is_extension_enabled(_NAME):
+                raise EngineError(f"Kit did not enable {_NAME}. Install ovstage-physics again, or leave out --kit.")
+            while app.is_running():
+                app.update()
+        finally:
+            status: int = app.shutdown()
+    return status
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(launch(json.load(sys.stdin)))
+    except EngineError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
