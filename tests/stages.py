@@ -10,6 +10,7 @@ from pxr import Usd
 
 PROJECT = Path(__file__).parents[1]
 EXAMPLE = PROJECT / "data/examples/arm_and_crates.usda"
+FAULTY = PROJECT / "data/examples/stuck_elbow.usda"
 OWN = PROJECT / "tests/data"
 SHARED = PROJECT.parent / "shared"
 OVPHYSX = Path(find_spec("ovphysx").origin).parent

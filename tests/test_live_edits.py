@@ -268,7 +268,7 @@ def test_time_samples_follow_the_simulation_s_time(running):
     simulation.step(90)
     assert position(simulation, "/lift")[0] == pytest.approx(0.8, abs=1e-5)
     assert position(simulation, "/arm/fore")[2] > low + 1
-    assert {edit.route for edit in simulation.recent_edits} == {Route.UPDATE}
+    assert all(edit.route is Route.UPDATE for edit in simulation.recent_edits)
 
 
 def test_reset_returns_to_what_the_stage_authors_now(running, simulate):

@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .model.errors import DeviceError, EngineError, InputError, OvstagePhysicsError
+from .model.errors import DeviceError, EditWarning, EngineError, InputError, OvstagePhysicsError
 
 if TYPE_CHECKING:
+    from .engine.interface import Worker
+    from .model.edits import Edit, Route, SyncReport
     from .model.finding import Finding
     from .model.inspection import Inspection
     from .populate.opening import open_stage
@@ -15,19 +17,26 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "DeviceError",
+    "Edit",
+    "EditWarning",
     "EngineError",
     "Finding",
     "InputError",
     "Inspection",
     "OvstagePhysicsError",
+    "Route",
     "Simulation",
+    "SyncReport",
+    "Worker",
     "inspect_ovstage",
     "open_stage",
 ]
 
 # Loaded on first use, so that importing the package loads neither USD nor the engine.
 _HOMES = {
+    **dict.fromkeys(("Edit", "Route", "SyncReport"), ".model.edits"),
     "Finding": ".model.finding",
+    "Worker": ".engine.interface",
     "Inspection": ".model.inspection",
     "Simulation": ".simulation.simulation",
     "inspect_ovstage": ".simulation.by_hand",

@@ -8,14 +8,17 @@ import typer
 from .. import __version__
 from ..model.errors import OvstagePhysicsError
 from ..report.plain import printable
+from .batch import batch, merge
+from .check import check
 from .columns import columns
 from .doctor import doctor
 from .explain import explain
 from .inspect import inspect
 from .run import run
+from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, columns, inspect, explain, doctor):
+for command in (run, columns, inspect, check, explain, view, batch, merge, doctor):
     app.command()(command)
 
 

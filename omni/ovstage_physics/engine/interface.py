@@ -13,6 +13,15 @@ class Placement(NamedTuple):
     direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
 
 
+class Worker(NamedTuple):
+    """How to run the engine in a process of its own."""
+
+    python: str | None = None  # by default, this process's interpreter
+    packages: str | None = None  # a folder with the engine's packages, if that interpreter lacks them
+    # Seconds that a request may take before the worker counts as hung. A slow load extends it in proportion.
+    patience: float | None = None
+
+
 class Engine(Protocol):
     def apply(self, changes: ChangeSet) -> Outcome: ...
 

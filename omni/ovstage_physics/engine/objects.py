@@ -27,19 +27,25 @@ class Objects:
         self._texts: dict[int, str] = {}
         self._path_ids: dict[str, int] = {}
         self._pose_paths: dict[tuple[Any, int, int], list[str]] = {}
+        self._absent_kinds: set[Any] = set()
         self._has_read = False
         self.poses_on_gpu = False
 
     def forget(self) -> None:
         """Call when objects may have been made or destroyed."""
         self._pose_paths.clear()
+        self._absent_kinds.clear()
 
     def poses(self) -> Poses:
         paths: list[str] = []
         bodies: dict[str, list[Array]] = {"position": [np.empty((0, 3))], "orientation": [np.empty((0, 4))]}
         instancers: dict[str, dict[str, Array]] = {}
         for kind in BODY_KINDS:
+            if kind in self._absent_kinds:  # each read has a fixed cost that matters at every frame
+                continue
             with self._reading(kind, _POSE) as groups:
+                if not groups:
+                    self._absent_kinds.add(kind)
                 for index, group in enumerate(groups):
                     name = self._dictionary.token_to_string(group.attribute)
                     name = _INSTANCER_NAMES.get(name, name)

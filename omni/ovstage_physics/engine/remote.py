@@ -1,11 +1,14 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
+import math
 import os
 import signal
 import subprocess
-import sys
 import tempfile
+import threading
+import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,10 @@ from ..model.options import Device
 from ..model.readback import Built, LogLine, Poses
 from ..model.rows import Row
 from . import messages
-from .interface import Placement
+from .interface import Placement, Worker
+from .provision import interpreter
+
+_SECONDS_TO_CLOSE = 2
 
 # Loads this very copy of the package and nothing beside it, whichever `omni` the interpreter has.
 _BOOT = """
@@ -28,16 +34,26 @@ main()
 
 
 class RemoteEngine:
-    def __init__(self, placement: Placement) -> None:
+    def __init__(self, placement: Placement, worker: Worker) -> None:
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the worker)
         self._ended: str | None = None
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2])],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._output,
-            env=_environment(),
-        )
+        self._pose_paths: tuple[str, ...] = ()
+        self._worker = worker
+        self._patience = self._deadline = math.inf  # until the stage has loaded
+        command, environment = interpreter(worker)
+        try:
+            self.process = subprocess.Popen(
+                [*command, "-c", _BOOT, str(Path(__file__).parents[2])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._output,
+                env=environment,
+            )
+        except OSError as error:
+            self._output.close()
+            raise EngineError(f"{command[0]} cannot be started: {error.strerror}. Name another interpreter.") from None
+        if worker.patience:
+            threading.Thread(target=self._watch, name="ovphysx watchdog", daemon=True).start()
         try:
             self._call("start", placement)
         except BaseException:
@@ -45,7 +61,10 @@ class RemoteEngine:
             raise
 
     def apply(self, changes: ChangeSet) -> Outcome:
+        started = time.monotonic()
         outcome: Outcome = self._call("apply", changes)
+        if self._worker.patience and self._patience == math.inf:
+            self._patience = self._worker.patience + 10 * (time.monotonic() - started)
         return outcome
 
     def step(self, count: int, dt: float) -> None:
@@ -56,6 +75,9 @@ class RemoteEngine:
 
     def poses(self) -> Poses:
         poses: Poses = self._call("poses")
+        if len(poses.paths) != len(poses.positions):  # the worker leaves out paths that it has sent before
+            return replace(poses, paths=self._pose_paths)
+        self._pose_paths = poses.paths
         return poses
 
     def built(self) -> Built:
@@ -75,6 +97,7 @@ class RemoteEngine:
         return list(self._call("take_log"))
 
     def close(self) -> None:
+        self._patience = min(self._patience, _SECONDS_TO_CLOSE)
         with suppress(EngineError):
             self._call("close")
         self._end("it was closed")
@@ -82,11 +105,14 @@ class RemoteEngine:
     def _call(self, method: str, *arguments: object) -> Any:
         if self._ended is None:
             assert self.process.stdin and self.process.stdout
+            self._deadline = time.monotonic() + self._patience
             try:
                 messages.send(self.process.stdin, (method, arguments))
                 reply = messages.receive(self.process.stdout)
             except (EOFError, OSError):
-                self._end(self._cause_of_death())
+                self._end(self._ended or self._cause_of_death())
+            except messages.BadMessageError as error:
+                self._end(f"its reply made no sense ({error})")
             except BaseException:  # such as Ctrl-C: the next reply would answer the wrong request
                 self._end("a call to it was interrupted")
                 raise
@@ -94,7 +120,16 @@ class RemoteEngine:
                 if isinstance(reply, OvstagePhysicsError):
                     raise reply
                 return reply
+            finally:
+                self._deadline = math.inf
         raise EngineError(f"The engine's process has ended: {self._ended}")
+
+    def _watch(self) -> None:
+        while self._ended is None:
+            time.sleep(0.1)
+            if time.monotonic() > self._deadline:
+                self._ended = f"it gave no answer for {self._patience:.0f} s, and was stopped. Your stage is untouched."
+                self.process.kill()
 
     def _cause_of_death(self) -> str:
         status = self.process.wait()
@@ -111,12 +146,3 @@ class RemoteEngine:
             with suppress(OSError):
                 assert stream
                 stream.close()
-
-
-def _environment() -> dict[str, str]:
-    """Kit's own plugins on the library path crash the engine."""
-    environment = dict(os.environ)
-    if folders := environment.get("LD_LIBRARY_PATH"):
-        kept = [each for each in folders.split(os.pathsep) if not each.rstrip("/").endswith("kernel/plugins")]
-        environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
-    return environment

@@ -4,8 +4,10 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 
 from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.readback import Poses
 from . import messages
 from .loading import local_engine
 
@@ -15,11 +17,11 @@ def main() -> None:
     os.dup2(2, 1)  # native code prints to descriptor 1
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    engine = None
+    engine, sent_paths = None, None
     while True:
         try:
             method, arguments = messages.receive(requests)
-        except EOFError:
+        except (EOFError, messages.BadMessageError):
             return
         reply = None
         try:
@@ -31,6 +33,8 @@ def main() -> None:
             reply = error
         except Exception as error:  # the parent may not have the packages to unpickle it
             reply = EngineError(f"The engine failed in {method}: {type(error).__name__}: {error}")
+        if isinstance(reply, Poses):  # at every frame, the paths would cost more than the poses
+            reply, sent_paths = replace(reply, paths=()) if reply.paths == sent_paths else reply, reply.paths
         messages.send(replies, reply)
 
 

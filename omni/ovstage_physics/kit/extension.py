@@ -1,17 +1,43 @@
 """What Kit starts and stops."""
 
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
 import carb
 
 import omni.ext
+import omni.kit.app
 
 from .. import __version__
+from .headless import start_if_asked
 
 
 class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
-    """Makes `omni.ovstage_physics` importable in Kit. Nothing heavy loads until a Simulation is made."""
+    """With no stage to follow, as on the bare kernel, it only makes the package importable and runs batches."""
 
     def on_startup(self, ext_id: str) -> None:
+        self._exits = ExitStack()
+        if _has("omni.usd") and _has("omni.timeline"):
+            from .toggle import Toggle
+
+            toggle = Toggle(self._exits)
+            if _has("omni.ui"):
+                from .controls import Controls
+
+                folder = omni.kit.app.get_app().get_extension_manager().get_extension_path(ext_id)
+                Controls(self._exits, toggle, Path(folder, "data"))
+        start_if_asked()
         carb.log_info(f"ovstage-physics {__version__} started as {ext_id}")
 
     def on_shutdown(self) -> None:
+        self._exits.close()
         carb.log_info("ovstage-physics stopped")
+
+
+def _has(module: str) -> bool:
+    try:
+        import_module(module)
+    except ImportError:
+        return False
+    return True

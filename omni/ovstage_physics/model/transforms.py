@@ -70,17 +70,35 @@ def rigid(matrix: Array) -> Array:
     return pose
 
 
-def quaternion_of(matrix: Array) -> Array:
-    """Of a transform without scale. It is the dominant eigenvector of this matrix, which no rotation upsets."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix[:3, :3]
-    lower = [
-        [xx - yy - zz, 0, 0, 0],
-        [xy + yx, yy - xx - zz, 0, 0],
-        [xz + zx, yz + zy, zz - xx - yy, 0],
-        [yz - zy, zx - xz, xy - yx, xx + yy + zz],
-    ]
-    quaternion: Array = np.linalg.eigh(lower)[1][:, -1]
-    return quaternion if quaternion[3] >= 0 else -quaternion
+def quaternion_of(matrices: Array) -> Array:
+    """Of transforms without scale. Each row below is a multiple of the answer; the longest is the most exact."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices[..., :3, :3], (-2, -1), (0, 1))
+    multiples = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, yz - zy],
+            [xy + yx, 1 + yy - xx - zz, yz + zy, zx - xz],
+            [xz + zx, yz + zy, 1 + zz - xx - yy, xy - yx],
+            [yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz],
+        ]
+    )
+    longest = np.argmax(np.einsum("ii...->i...", multiples), axis=0)
+    chosen = np.moveaxis(np.take_along_axis(multiples, np.expand_dims(longest, (0, 1)), axis=0)[0], 0, -1)
+    quaternions: Array = chosen / np.copysign(np.linalg.norm(chosen, axis=-1, keepdims=True), chosen[..., 3:])
+    return quaternions
+
+
+def euler_xyz_of(matrices: Array) -> Array:
+    """The degrees of xformOp:rotateXYZ, for transforms without scale."""
+    flat = np.hypot(matrices[..., 0, 0], matrices[..., 0, 1])
+    locked = flat < 1e-7  # looking along Z, where only the sum of the other two angles is known
+    x = np.where(
+        locked,
+        np.arctan2(-matrices[..., 2, 1], matrices[..., 1, 1]),
+        np.arctan2(matrices[..., 1, 2], matrices[..., 2, 2]),
+    )
+    z = np.where(locked, 0, np.arctan2(matrices[..., 0, 1], matrices[..., 0, 0]))
+    degrees: Array = np.degrees(np.stack([x, np.arctan2(-matrices[..., 0, 2], flat), z], axis=-1))
+    return degrees
 
 
 def is_usable(matrix: Array) -> bool:

@@ -1,6 +1,8 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from pxr import Usd, UsdGeom, UsdPhysics
@@ -22,7 +24,7 @@ from .watching import Notices
 
 
 class Population:
-    def __init__(self, stage: Any, mode: Mode = Mode.RESOLVED, *, force_gpu: bool = False) -> None:
+    def __init__(self, stage: Any, mode: Mode = Mode.RESOLVED, *, force_gpu: bool = False, fill: bool = True) -> None:
         self.stage = stage
         self.rows = Rows()
         self.time: float = stage.GetStartTimeCode()
@@ -33,8 +35,13 @@ class Population:
         self._ancestors: set[str] = set()  # rows that exist only for the rows below them
         self._instancers: set[str] = set()  # with a row or without: what they instance decides that
         self._before: dict[str, Row | None] = {}
-        self._put(ROOT, _root_row(stage))
-        self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
+        if fill:
+            _exhaust(self.fill())
+
+    def fill(self) -> Iterator[None]:
+        """The first population. It pauses after each prim, so that a host can draw frames meanwhile."""
+        self._put(ROOT, _root_row(self.stage))
+        yield from self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
         self._before = {}
 
     @property
@@ -67,14 +74,18 @@ class Population:
             prims += self._links.animated
         if subtrees or any("prototypes" in edited for edited in notices.edited.values()):
             prims += sorted(self._instancers)
-        self._refresh(subtrees, prims)
-        self._refresh([], self._stale_collections())
+        _exhaust(self._refresh(subtrees, prims))
+        if stale := self._stale_collections():
+            _exhaust(self._refresh([], stale))
         before, self._before = self._before, {}
         return before
 
-    def _refresh(self, subtrees: list[str], prims: list[str]) -> None:
+    def _refresh(self, subtrees: list[str], prims: list[str]) -> Iterator[None]:
         """Reads the rows again, then those to which that gives or denies a reason."""
-        dirty = {path: prim for root in subtrees for path, prim in self._walk(root)}
+        dirty = {}
+        for path, prim in chain.from_iterable(map(self._walk, subtrees)):
+            dirty[path] = prim
+            yield
         known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
         reader = Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes)
@@ -93,6 +104,7 @@ class Population:
                         idle.add(parent_of(path))
                 elif path in self.rows:
                     idle.add(path)
+                yield
             targets = ((path, self.prim(path)) for path in affected)
             dirty = {path: prim for path, prim in targets if prim and "Boundable" in kind_of(prim).traits}
         self._settle_ancestors(reader, idle)
@@ -182,6 +194,10 @@ class Population:
         if old != row:
             self._before.setdefault(path, old)
             self.rows.put(path, row)
+
+
+def _exhaust(work: Iterator[None]) -> None:
+    deque(work, maxlen=0)
 
 
 def _has_merit(prim: Any) -> bool:

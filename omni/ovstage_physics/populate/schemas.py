@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ _UNKNOWN_TO_PRODUCER = frozenset(
         *("NewtonPointsDeformableSimAPI", "NewtonVbdSceneAPI"),
     }
 )
+
+_package_folders: list[str] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,11 +192,17 @@ def _modules() -> Iterator[tuple[Path, dict[str, Any], bool]]:
         yield folder, json.loads(text)["Plugins"][0]["Info"]["Types"], True
 
 
+def look_for_schemas_in(folders: Iterable[str]) -> None:
+    """For a host, such as Isaac Sim, whose own interpreter does not have the schema packages."""
+    _package_folders[:] = folders
+    importlib.invalidate_caches()
+
+
 def physics_schema_folders() -> list[Path]:
     """Found without importing the packages, which would register them with the host's USD."""
     folders = []
     for package, subfolders in _PHYSICS_PACKAGES.items():
-        spec = importlib.util.find_spec(package)
+        spec = PathFinder.find_spec(package, _package_folders) or importlib.util.find_spec(package)
         if spec is None or not spec.submodule_search_locations:
             wanted = package.replace("_", "-")
             raise EngineError(f"The package {wanted} is not installed. `ovstage-physics doctor` says how to mend it.")

@@ -37,6 +37,10 @@ class Watcher:
         self._notices = Notices()
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, stage)
 
+    @property
+    def saw_resync(self) -> bool:
+        return bool(self._notices.resynced)
+
     def take(self) -> Notices:
         notices, self._notices = self._notices, Notices()
         return notices

@@ -24,7 +24,7 @@ _LINK_STATE = {names.XFORM, "physics:velocity", "physics:angularVelocity"}
 class Follower:
     """`rows` is what ovstage holds: the population's rows, but for the edits that are held back."""
 
-    def __init__(self, population: Population, engine: Engine) -> None:
+    def __init__(self, population: Population, engine: Engine, watcher: Watcher) -> None:
         self._population = population
         self._engine = engine
         self.rows = population.rows.copy()
@@ -32,12 +32,13 @@ class Follower:
         if fatal := fatal_rows(self.rows):
             self._withhold(fatal)
         self.ordinal = 0
-        self._apply(ChangeSet([Ordinal(batches=whole_rows(self.rows))]))
-        self.on_gpu = engine.device() == "gpu"
-        self._watcher = Watcher(population.stage)
+        self.on_gpu = False
+        self._watcher = watcher
 
-    def close(self) -> None:
-        self._watcher.close()
+    def attach(self) -> None:
+        """Touches no USD object, so it may run on another thread."""
+        self._apply(ChangeSet([Ordinal(batches=whole_rows(self.rows))]))
+        self.on_gpu = self._engine.device() == "gpu"
 
     def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
         """Also returns the paths of the rows that changed and of the prims that were edited."""

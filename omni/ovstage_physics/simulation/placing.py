@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.cells import Array
 from ..model.paths import lineage, parent_of
-from ..model.readback import Poses
+from ..model.readback import InstancerPoses, Poses
 from ..model.rows import Row
 from ..model.transforms import IDENTITY, compose, local_matrix, resets_stack, signed_scale, world_matrix
 
@@ -27,6 +27,12 @@ class Placer:
             worlds[position] = local_matrix(rows.get(path)) @ (IDENTITY if resets else parents[parent_of(path)])
             self._offsets[position], self._carriers[position] = (IDENTITY, -1) if resets else frames[parent_of(path)]
         self._scales = signed_scale(worlds)
+        # Under a parent that is stretched, a turned body's local transform has shear.
+        gram = {parent: matrix[:3, :3] @ matrix[:3, :3].T for parent, matrix in parents.items()}
+        is_even = {
+            parent: np.allclose(each, each[0, 0] * np.eye(3), atol=1e-5 * each[0, 0]) for parent, each in gram.items()
+        }
+        self.shear_free = [resets or is_even[parent_of(path)] for path, resets in zip(paths, self.resets, strict=True)]
         self._inverse_offsets = np.linalg.pinv(np.nan_to_num(self._offsets))
 
     def local_matrices(self, poses: Poses) -> Array:
@@ -37,6 +43,18 @@ class Placer:
                 relative[carried] = worlds[carried] @ np.linalg.pinv(np.nan_to_num(worlds[self._carriers[carried]]))
             matrices: Array = relative @ self._inverse_offsets
         return matrices
+
+
+def instancer_arrays(row: Row, poses: InstancerPoses) -> tuple[Array, Array]:
+    """Positions and orientations for every slot. Those that are not bodies stay as authored."""
+    positions = np.reshape(row.get("positions", []), (-1, 3)).astype(np.float32)
+    orientations = np.reshape(row.get("orientationsf") or row.get("orientations") or [], (-1, 4))
+    if len(orientations) != len(positions):
+        orientations = np.tile([0, 0, 0, 1], (len(positions), 1))
+    orientations = orientations.astype(np.float32)
+    slots = np.flatnonzero(poses.orientations[: len(positions)].any(axis=1))
+    positions[slots], orientations[slots] = poses.positions[slots], poses.orientations[slots]
+    return positions, orientations
 
 
 def _frame(rows: Mapping[str, Row], parent: str, bodies: Mapping[str, int]) -> tuple[Array, int]:

@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from pxr import Gf, Sdf, Tf, Vt
+from pxr import Gf, Sdf, Tf
 
 from ..model.errors import InputError
-from ..model.readback import InstancerPoses
 from ..populate.opening import usd_reason
 from .placing import Placer
+from .pose_layer import instancer_values
 from .simulation import Simulation
 
 FORMAT_VERSION = 1
@@ -53,7 +52,8 @@ class Recording:
             for path, matrix in zip(poses.paths, self._placer.local_matrices(poses), strict=True):
                 self._sample(path, _POSE_OP, Sdf.ValueTypeNames.Matrix4d, Gf.Matrix4d(matrix))
             for path, instancer in poses.instancers.items():
-                self._sample_instancer(path, instancer)
+                for name, value_type, value in instancer_values(self._simulation.rows[path], instancer):
+                    self._sample(path, name, value_type, value)
         self._layer.endTimeCode = self._time_code
         self._time_code += 1
 
@@ -63,21 +63,6 @@ class Recording:
             self._layer.Export(str(self._file))
         except (OSError, Tf.ErrorException) as error:
             raise InputError(f"{self._file} cannot be written: {usd_reason(error)}. Record to another place.") from None
-
-    def _sample_instancer(self, path: str, poses: InstancerPoses) -> None:
-        row, count = self._simulation.rows[path], len(poses.positions)
-        positions = np.reshape(row.get("positions", []), (-1, 3)).astype(np.float32)
-        orientations = np.reshape(row.get("orientationsf") or row.get("orientations") or [], (-1, 4))
-        if len(orientations) != len(positions):
-            orientations = np.tile([0, 0, 0, 1], (len(positions), 1))
-        orientations = orientations.astype(np.float32)
-        simulated = poses.orientations.any(axis=1)  # the other slots stay as authored
-        positions[:count][simulated] = poses.positions[simulated]
-        orientations[:count][simulated] = poses.orientations[simulated]
-        self._sample(path, "positions", Sdf.ValueTypeNames.Point3fArray, Vt.Vec3fArray.FromNumpy(positions))
-        self._sample(path, "orientationsf", Sdf.ValueTypeNames.QuatfArray, Vt.QuatfArray.FromNumpy(orientations))
-        halves = Vt.QuathArray.FromNumpy(orientations.astype(np.float16))  # all that older viewers read
-        self._sample(path, "orientations", Sdf.ValueTypeNames.QuathArray, halves)
 
     def _sample(self, path: str, name: str, value_type: Any, value: Any) -> None:
         self._layer.SetTimeSample(self._attribute(path, name, value_type).path, self._time_code, value)

@@ -4,11 +4,14 @@ import math
 import os
 import warnings
 from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from ..contract import scene
-from ..engine.interface import Engine, Placement
+from ..engine.interface import Engine, Placement, Worker
 from ..engine.loading import local_engine
 from ..engine.remote import RemoteEngine
 from ..model.cells import strict
@@ -22,6 +25,7 @@ from ..model.rows import Rows
 from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
 from ..populate.population import Population
+from ..populate.watching import Watcher
 from .diagnosis import Diagnosis
 from .following import Follower
 
@@ -30,34 +34,71 @@ if TYPE_CHECKING:
 
 FRAME = 1 / 60
 
+_Result = TypeVar("_Result")
+Slices: TypeAlias = Generator[Callable[[], None] | None, None, _Result]
+
 
 class Simulation:
     """Populates ovstage from a `Usd.Stage` or a file, and runs ovphysx on it. Never edits the stage.
 
     `device` is "auto", "cpu" or "gpu". `mode` is "resolved" or "authored". With `isolated`, the
-    engine runs in a worker process.
+    engine runs in a worker process; a `Worker` in place of True says which.
     """
 
-    def __init__(self, stage: Any, device: str = "auto", mode: str = "resolved", isolated: bool = False) -> None:
+    def __init__(
+        self, stage: Any, device: str = "auto", mode: str = "resolved", isolated: bool | Worker = False
+    ) -> None:
+        with closing(self._load(stage, device, mode, isolated)) as load:
+            for slow_part in filter(None, load):
+                slow_part()
+
+    @classmethod
+    def in_slices(cls, stage: Any, device: str, mode: str, isolated: bool | Worker) -> Slices[Self]:
+        """Loads a little at each `next`. A callable that it yields uses no USD, and must finish before the next."""
+        simulation = cls.__new__(cls)
+        yield from simulation._load(stage, device, mode, isolated)
+        return simulation
+
+    def _load(self, stage: Any, device: str, mode: str, isolated: bool | Worker) -> Slices[None]:
         wanted, self.mode = Device(device), Mode(mode)
         self.stage = open_stage(stage) if isinstance(stage, str | os.PathLike) else stage
         if not hasattr(self.stage, "GetPseudoRoot"):
             raise InputError(f"A Simulation needs a Usd.Stage or the path of a USD file, not {stage!r}.")
         self.time = 0.0
-        self._population = Population(self.stage, self.mode, force_gpu=wanted is Device.GPU)
-        if wanted is Device.AUTO and scene.opts_out_of_gpu(self._population.rows):
-            wanted = Device.CPU
-        placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(self._population.rows))
-        engine = RemoteEngine(placement) if isolated else local_engine(placement)
-        try:
-            self._follower = Follower(self._population, engine)
-        except BaseException:
-            engine.close()
-            raise
-        self._open_engine: Engine | None = engine
-        self._diagnosis = Diagnosis(self._population, engine, self.rows)
-        self._substeps = self._count_substeps()
         self.recent_edits: deque[Edit] = deque(maxlen=200)
+        self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
+        self._open_engine: Engine | None = None
+        self._watcher = Watcher(self.stage)
+        try:
+            self._population = population = yield from self._populate(force_gpu=wanted is Device.GPU)
+            if wanted is Device.AUTO and scene.opts_out_of_gpu(population.rows):
+                wanted = Device.CPU
+            placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(population.rows))
+            yield partial(self._start_engine, placement, isolated)
+            self._follower = Follower(population, self._engine, self._watcher)
+            yield self._follower.attach
+        except BaseException:  # GeneratorExit too: the load failed or was given up
+            self.close()
+            raise
+        self._diagnosis = Diagnosis(population, self._engine, self.rows)
+        self._substeps = self._count_substeps()
+
+    def _populate(self, *, force_gpu: bool) -> Generator[None, None, Population]:
+        while True:
+            self._watcher.take()
+            population = Population(self.stage, self.mode, force_gpu=force_gpu, fill=False)
+            for _ in population.fill():
+                yield None
+                if self._watcher.saw_resync:  # prims that were being walked may be gone
+                    break
+            else:
+                return population
+
+    def _start_engine(self, placement: Placement, isolated: bool | Worker) -> None:
+        if isolated:
+            self._open_engine = RemoteEngine(placement, isolated if isinstance(isolated, Worker) else Worker())
+        else:
+            self._open_engine = local_engine(placement)
 
     def __enter__(self) -> Self:
         return self
@@ -67,13 +108,15 @@ class Simulation:
 
     def close(self) -> None:
         engine, self._open_engine = self._open_engine, None
+        self._watcher.close()
         if engine:
-            self._follower.close()
             engine.close()
 
     def sync(self) -> SyncReport:
         """Takes the edits made to the stage since the last sync to the engine, and says how each fared."""
-        return self._sync(self.time)
+        report = self._sync(self.time)
+        self.recent_edits.extend(report.edits)
+        return report
 
     def step(self, count: int = 1, dt: float | None = None) -> None:
         """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate."""
@@ -84,10 +127,13 @@ class Simulation:
                 warnings.warn(str(edit), EditWarning, stacklevel=2)
         substeps = 1 if dt else self._substeps
         length, engine_steps = (dt or FRAME) / substeps, count * substeps
-        start = self.time
+        start, self.played_edits = self.time, set()
         if self._population.is_animated:
             for done in range(1, engine_steps + 1):
-                self._sync(start + done * length)  # a kinematic body is to be there when the step ends
+                # A kinematic body is to be there when the step ends. Animation that plays smoothly is no news.
+                played = self._sync(start + done * length).edits
+                self.played_edits.update(played)
+                self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
                 self._engine.step(1, length)
         else:
             self._engine.step(engine_steps, length)
@@ -164,7 +210,6 @@ class Simulation:
         report, changed = self._follower.sync(self._time_code(seconds))
         if changed or report:
             self._diagnosis.invalidate(changed)
-            self.recent_edits.extend(report.edits)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
             self._substeps = self._count_substeps()
         return report

@@ -1,0 +1,92 @@
+"""The toolbar button, the menu, the actions, the window and the Property section."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import carb
+
+import omni.ui as ui
+
+from ..diagnose.fixes import apply_repair
+from ..model.finding import Finding
+from ..ui.panel import Actions, Panel
+from . import host, settings
+from .toggle import Toggle
+
+EXTENSION = "omni.ovstage_physics"
+
+
+class Controls:
+    def __init__(self, exits: ExitStack, toggle: Toggle, data_folder: Path) -> None:
+        self._exits, self._toggle = exits, toggle
+        self._section: Panel | None = None
+        self._undoably = self._add("Apply", host.undo_stack())
+        self._actions = Actions(
+            toggle.turn, host.select, host.copy, partial(settings.put, "python"), self._undoably and self._apply_fix
+        )
+        self.window = ui.Window(host.TITLE, width=420, height=700, visible=toggle.is_on())
+        self.window.deferred_dock_in("Property")
+        with self.window.frame, ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
+            self.panel = Panel(toggle.controller, self._actions)
+        exits.callback(self._destroy)
+
+        self._button_state = ui.SimpleBoolModel(toggle.is_on())
+        exits.callback(
+            self._button_state.remove_value_changed_fn,
+            self._button_state.add_value_changed_fn(lambda model: toggle.turn(model.as_bool)),
+        )
+        self._add("the toolbar button", host.toolbar_button(self._button_state, data_folder))
+        self._add(
+            "the toggle action",
+            host.action(EXTENSION, "toggle", lambda: toggle.turn(not toggle.is_on()), "Turn ovphysx on or off"),
+        )
+        self._add(
+            "the inspector action",
+            host.action(EXTENSION, "inspector", self._flip_window, "Show or hide the ovphysx inspector"),
+        )
+        entries = {
+            "Simulate with ovphysx": ("toggle", toggle.is_on),
+            "ovphysx Inspector": ("inspector", lambda: self.window.visible),
+        }
+        self._redraw_menu: Callable[[], None] = self._add("the menu", host.menu(EXTENSION, entries)) or (lambda: None)
+        self.window.set_visibility_changed_fn(lambda _visible: self._redraw_menu())
+        self._add("the Property section", host.property_section(self._build_section))
+        toggle.on_switch.append(self._show_state)
+        toggle.on_frame.append(self._refresh)
+
+    def _add(self, what: str, addition: AbstractContextManager[Any]) -> Any:
+        """An app may lack a toolbar, or menus. The rest works without."""
+        try:
+            return self._exits.enter_context(addition)
+        except ImportError as error:
+            carb.log_warn(f"ovstage-physics does without {what}: {error}")
+            return None
+
+    def _show_state(self) -> None:
+        self._button_state.set_value(self._toggle.is_on())
+        self.window.visible |= self._toggle.is_on()
+        self._redraw_menu()
+
+    def _flip_window(self) -> None:
+        self.window.visible = not self.window.visible
+
+    def _build_section(self) -> None:
+        self._section = Panel(self._toggle.controller, self._actions, with_stage=False)
+
+    def _refresh(self) -> None:
+        if self.window.visible:
+            self.panel.refresh()
+        if self._section and self._toggle.controller.selection:
+            self._section.refresh()
+
+    def _apply_fix(self, finding: Finding) -> None:
+        self._undoably(partial(apply_repair, host.stage(), finding.repair))
+
+    def _destroy(self) -> None:
+        for panel in filter(None, (self.panel, self._section)):
+            panel.destroy()
+        self.window.set_visibility_changed_fn(None)
+        self.window.destroy()

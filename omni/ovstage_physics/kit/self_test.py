@@ -1,0 +1,72 @@
+"""For Isaac Sim's script editor: tries each of our calls into it, and prints what works. It changes nothing."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ..engine.provision import locate
+from . import builtin_physics, host, settings
+
+_NAME = "omni.ovstage_physics.self_test"
+
+
+def _nothing() -> None:
+    pass
+
+
+def _entered(addition: AbstractContextManager[Any]) -> str:
+    with addition:
+        return "added and removed"
+
+
+def _toolbar() -> str:
+    import omni.ui as ui
+
+    return _entered(host.toolbar_button(ui.SimpleBoolModel(False), Path(__file__).parents[3] / "data"))
+
+
+def _selection() -> str:
+    host.select(paths := host.selection())
+    return f"{len(paths)} selected"
+
+
+def _importable(module: str) -> Callable[[], str]:
+    """Using these would change the user's clipboard or undo stack, so they are only imported."""
+    return lambda: f"{import_module(module).__name__} is there"
+
+
+def _engine() -> str:
+    if missing := locate(settings.options().worker()).missing:
+        raise LookupError(f"{', '.join(missing)} not found. The panel offers to install them")
+    return "a worker finds them"
+
+
+_TRIALS: dict[str, Callable[[], object]] = {
+    "stage": lambda: f"{host.stage()}, id {host.stage_id()}",
+    "selection": _selection,
+    "stage events": lambda: _entered(host.stage_events(_nothing, _nothing, _nothing)),
+    "timeline": lambda: "playing" if host.is_playing() else "not playing",
+    "timeline events": lambda: _entered(host.timeline_events(_nothing, _nothing, _nothing)),
+    "action": lambda: _entered(host.action(_NAME, "trial", _nothing, "A trial")),
+    "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),
+    "toolbar": _toolbar,
+    "Property window": lambda: _entered(host.property_section(_nothing, _NAME)),
+    "undo": _importable("omni.kit.commands"),
+    "clipboard": _importable("omni.kit.clipboard"),
+    "built-in physics": lambda: "loaded, so the engine gets a worker" if builtin_physics.is_loaded() else "not loaded",
+    "engine packages": _engine,
+}
+
+
+def run() -> bool:
+    failures = 0
+    for name, trial in _TRIALS.items():
+        try:
+            print(f"ok      {name}: {trial()}")
+        except Exception as error:
+            failures += 1
+            print(f"FAILED  {name}: {type(error).__name__}: {error}")
+    print(f"{len(_TRIALS) - failures} of {len(_TRIALS)} work.")
+    return not failures

@@ -1,0 +1,44 @@
+"""An inspection's values in words, for a terminal or a panel."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from ..model.cells import FLT_MAX
+from ..model.inspection import ColumnReport, Source
+from ..model.units import Units
+from . import plain
+
+SOURCES = {
+    Source.AUTHORED: "authored",
+    Source.FALLBACK: "USD's fallback",
+    Source.PRODUCER: "set by population",
+    Source.ABSENT: "absent",
+    Source.DROPPED: "dropped",
+}
+
+
+def quantity(value: Any, column: ColumnReport, stage: Units) -> str:
+    """With its units, and an angle in radians too."""
+    if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
+        axes = ", ".join(plain.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
+        return f"at {plain.value(value[12:15])}, axes {axes}"
+    if value in (FLT_MAX, math.inf):
+        return "unlimited"
+    units = plain.units(column.units, stage)
+    shown = f"{plain.value(value)} {units}".rstrip()
+    if units.startswith("deg") and isinstance(value, float | list) and value not in (0, -math.inf):
+        radians = replace(column, value=value, effective=None).radians
+        return f"{shown} ({plain.value(radians)} {units.replace('deg', 'rad')})"
+    return shown
+
+
+def named_value(name: str, value: Any) -> str:
+    """A derived value, or one of the engine's."""
+    if name == "inertia":
+        return "\n".join(plain.value(value[start : start + 3]) for start in (0, 3, 6))
+    if name == "built_as" and isinstance(value, list):
+        return " and ".join(value)
+    return (
+        "none" if value == [] else plain.value(value).replace("-FLT_MAX", "unlimited").replace("FLT_MAX", "unlimited")
+    )

@@ -1,0 +1,1 @@
+"""The inspector panel. Only `panel`, `cards`, `style`, `prim_tree` and `standalone` import omni.ui."""

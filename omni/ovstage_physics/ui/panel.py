@@ -1,0 +1,189 @@
+"""The inspector, built into whichever frame it is given: a window's, or a section of the Property window."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import omni.ui as ui
+
+from ..model.finding import Finding
+from ..report.plain import printable
+from . import cards, view_model
+from .controller import Controller, State
+from .style import STYLE
+from .view_model import Filter, PrimPage, StagePage
+
+_WIDE = 640
+_SECONDS_BETWEEN_REFRESHES = 0.25
+_STATE_COLOURS = {State.PLAYING: "good", State.FAILED: "error", State.NEEDS_PACKAGES: "warning", State.OFF: "dim"}
+
+
+class Actions(NamedTuple):
+    """What the panel asks of its host."""
+
+    set_enabled: Callable[[bool], None]
+    select: Callable[[Sequence[str]], None]
+    copy: Callable[[str], None]
+    use_python: Callable[[str], None]
+    apply_fix: Callable[[Finding], None] | None = None
+
+
+class Panel:
+    """Make it inside a container. The host calls `refresh` in each frame in which the panel can be seen."""
+
+    def __init__(self, controller: Controller, actions: Actions, *, with_stage: bool = True) -> None:
+        self._controller, self._actions, self._with_stage = controller, actions, with_stage
+        self.filter = Filter()
+        self.prim, self.stage = PrimPage(), StagePage()
+        self._collapsed: dict[str, bool] = {}
+        self._shown: object = None
+        self._state: State | None = None
+        self._notice = ""
+        self._next_refresh = 0.0
+        self.root = ui.VStack(height=0, style=STYLE)
+        with self.root, cards.backed("", margin=3, spacing=6):
+            self._build_header()
+            self._remedy = ui.Frame(height=0, build_fn=self._build_remedy)
+            self._build_filter()
+            self._body = ui.Frame(height=0, build_fn=self._build_body)
+        self.refresh()
+
+    def refresh(self, *, now: bool = False) -> None:
+        if not now and time.monotonic() < self._next_refresh:
+            return
+        started, controller = time.monotonic(), self._controller
+        shown = (controller.revision, self.filter.search, self.filter.only_surprises, self._is_wide)
+        with controller.guarded():
+            if shown != self._shown:
+                self._shown, self.prim, self.stage = shown, PrimPage(), StagePage()
+                self._body.rebuild()
+                self.prim = view_model.prim_page(controller, self.filter)
+                self.stage = view_model.stage_page(controller, self.filter) if self._with_stage else StagePage()
+            self._show_header(view_model.header(controller))
+        # However large the stage, the panel takes no more than a fifth of the host's time.
+        self._next_refresh = time.monotonic() + max(_SECONDS_BETWEEN_REFRESHES, 4 * (time.monotonic() - started))
+
+    def destroy(self) -> None:
+        """Widgets hold their callbacks, and those hold the panel."""
+        self.root.clear()
+        self.root.destroy()
+
+    @property
+    def _is_wide(self) -> bool:
+        return bool(self.root.computed_width >= _WIDE)
+
+    def _build_header(self) -> None:
+        with ui.HStack(height=0, spacing=10):
+            self._toggle = ui.Button("", width=84, height=26, identifier="toggle", clicked_fn=self._on_toggle)
+            self._status = ui.Label("", identifier="status")
+        self._facts = ui.Label("", name="dim", height=0)
+        self._progress = ui.ProgressBar(height=18)
+
+    def _show_header(self, header: view_model.Header) -> None:
+        self._toggle.text = "Turn off" if self._controller.enabled else "Turn on"
+        self._status.text, self._status.name = f"ovphysx: {header.state}", _STATE_COLOURS.get(header.state, "")
+        self._facts.text, self._facts.visible = header.facts, bool(header.facts)
+        self._progress.visible = header.progress is not None
+        self._progress.model.set_value(header.progress or 0.0)
+        self._filters.visible = self._controller.playback is not None
+        if (header.state, header.notice) != (self._state, self._notice):
+            self._state, self._notice = header.state, header.notice
+            self._remedy.visible = bool(header.notice)
+            self._remedy.rebuild()
+
+    def _build_remedy(self) -> None:
+        controller = self._controller
+        with ui.VStack(height=0, spacing=4):
+            cards.label(self._notice)
+            if self._state not in (State.FAILED, State.NEEDS_PACKAGES):
+                return
+            if self._state is State.FAILED:
+                ui.Button("Restart", width=84, height=26, identifier="restart", clicked_fn=controller.restart)
+            elif not controller.options.python:
+                ui.Button("Install", width=84, height=26, identifier="install", clicked_fn=controller.install)
+            if self._state is State.NEEDS_PACKAGES or controller.options.python:
+                with ui.HStack(height=24, spacing=4):
+                    python = ui.StringField(identifier="python").model
+                    python.set_value(controller.options.python or "")
+                    ui.Button("Use this Python", width=0, clicked_fn=lambda: self._actions.use_python(python.as_string))
+
+    def _build_filter(self) -> None:
+        self._filters = ui.VStack(height=0, spacing=4)
+        with self._filters:
+            with ui.HStack(height=24, spacing=6):
+                ui.Label("Search", name="dim", width=0)
+                ui.StringField(identifier="search").model.add_value_changed_fn(self._on_search)
+            with ui.HStack(height=24, spacing=6):
+                with ui.VStack(width=0):
+                    ui.Spacer()
+                    ui.CheckBox(height=0, identifier="only surprises").model.add_value_changed_fn(
+                        self._on_only_surprises
+                    )
+                    ui.Spacer()
+                ui.Label("Only surprises")
+                self._copy = ui.Button("Copy as JSON", width=0, identifier="copy", clicked_fn=self._on_copy)
+
+    def _build_body(self) -> None:
+        self._copy.visible = bool(self.prim.as_json)
+        with ui.VStack(height=0, spacing=6):
+            self._build_prim(self.prim)
+            if self._with_stage and self._controller.playback:
+                self._build_stage(self.stage)
+
+    def _build_prim(self, page: PrimPage) -> None:
+        for text, name in ((page.title, "title"), (page.subtitle, "dim"), (page.notice, "")):
+            if text:
+                cards.label(text, name)
+        if page.others:
+            with self._section("Also selected", collapsed=True):
+                for path in page.others:
+                    cards.link(path, partial(self._actions.select, [path]))
+        for finding in page.findings:
+            cards.finding_card(finding, None, self._fixer(finding))
+        for group, lines in page.groups.items():
+            with self._section("Type and transform" if group == "prim" else group, spacing=0):
+                cards.column_table(lines, wide=self._is_wide)
+        for title, values in page.values.items():
+            with self._section(title, spacing=0):
+                cards.value_table(values)
+
+    def _build_stage(self, page: StagePage) -> None:
+        with self._section("Findings on the stage", f" ({page.finding_count:,})"):
+            for finding in page.findings:
+                cards.finding_card(finding, partial(self._actions.select, [finding.prim]), self._fixer(finding))
+            if more := page.finding_count - len(page.findings):
+                cards.label(f"{more:,} more. Search to narrow them down.", "dim")
+            elif not page.findings:
+                cards.label("None that match." if self.filter != Filter() else "None.", "dim")
+        with self._section("Recent edits"):
+            for line in page.edits:
+                cards.edit_card(line, partial(self._actions.select, [line.path]))
+            if not page.edits:
+                cards.label("Edit the stage, and see here how each edit reached the engine.", "dim")
+
+    @contextmanager
+    def _section(self, title: str, suffix: str = "", *, collapsed: bool = False, spacing: int = 4) -> Iterator[None]:
+        frame = ui.CollapsableFrame(
+            printable(title) + suffix, height=0, collapsed=self._collapsed.get(title, collapsed)
+        )
+        frame.set_collapsed_changed_fn(partial(self._collapsed.__setitem__, title))
+        with frame, ui.VStack(height=0, spacing=spacing):
+            yield
+
+    def _fixer(self, finding: Finding) -> Callable[[], None] | None:
+        return partial(self._actions.apply_fix, finding) if self._actions.apply_fix and finding.repair else None
+
+    def _on_toggle(self) -> None:
+        self._actions.set_enabled(not self._controller.enabled)
+        self._next_refresh = 0.0
+
+    def _on_search(self, model: ui.AbstractValueModel) -> None:
+        self.filter.search = model.as_string
+
+    def _on_only_surprises(self, model: ui.AbstractValueModel) -> None:
+        self.filter.only_surprises = model.as_bool
+
+    def _on_copy(self) -> None:
+        self._actions.copy(self.prim.as_json)

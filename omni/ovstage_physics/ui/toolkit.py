@@ -1,0 +1,36 @@
+"""Whether standalone omni.ui can start on this machine. It aborts the process on some of the reasons why not."""
+
+import ctypes
+import importlib.util
+import os
+import subprocess
+import sys
+
+_TRIAL = "import omni.ui as ui; ui.init('trial', 64, 64); ui.shutdown()"
+_LIBRARIES = {
+    "libcuda.so.1": "ovui needs NVIDIA's driver (libcuda.so.1), even to draw without a GPU",
+    "libvulkan.so.1": "ovui needs Vulkan. On Debian or Ubuntu: apt install libvulkan1 mesa-vulkan-drivers",
+}
+
+
+def why_no_ui(*, headless: bool) -> str | None:
+    if importlib.util.find_spec("omni.ui") is None:
+        return "ovui is not installed. It needs Python 3.12. In the project's folder, run: pip install '.[view]'"
+    for library, reason in _LIBRARIES.items() if sys.platform == "linux" else ():
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            return reason
+    if (
+        not headless
+        and sys.platform == "linux"
+        and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    ):
+        return "there is no display. --screenshot OUT.png draws the panel without one"
+    environment = os.environ | ({"OMNIUI_HEADLESS": "1"} if headless else {})
+    trial = subprocess.run(
+        [sys.executable, "-c", _TRIAL], env=environment, capture_output=True, text=True, errors="replace"
+    )
+    if trial.returncode:
+        return "ovui could not start: " + " ".join(trial.stderr.strip().splitlines()[-1:])
+    return None

@@ -1,0 +1,171 @@
+"""What the panel shows, as text. No UI imports, so it can be tested and reused anywhere."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..engine.provision import SIZE, packages_folder
+from ..model.edits import Edit, Route
+from ..model.errors import InputError
+from ..model.finding import Finding, Severity
+from ..model.inspection import ColumnReport, Inspection
+from ..report import plain
+from ..report.quantities import SOURCES, named_value, quantity
+from .controller import Controller, State
+
+_MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS = 40, 12, 20
+_NOTICES = {
+    State.OFF: "Turn it on to run the open stage on ovphysx, and to see what the engine makes of each prim.",
+    State.NO_STAGE: "Open a stage.",
+    State.LOADING: "Reading the stage and starting the engine.",
+}
+_ROUTES = {
+    Route.UPDATE: "updated in place",
+    Route.COLLIDER: "collider rebuilt",
+    Route.BODY: "body rebuilt",
+    Route.JOINT: "joint rebuilt",
+    Route.ARTICULATION: "articulation rebuilt",
+    Route.REATTACH: "stage re-attached",
+    Route.HELD: "held back",
+    Route.IGNORED: "no effect",
+}
+
+
+class Header(NamedTuple):
+    state: State
+    facts: str
+    notice: str = ""
+    progress: float | None = None
+
+
+class ColumnLine(NamedTuple):
+    name: str
+    value: str
+    source: str
+    parser_default: str
+    effective: str
+    remark: str
+    is_surprise: bool
+
+
+class EditLine(NamedTuple):
+    path: str
+    what: str
+    how: str
+    took_effect: bool
+
+
+@dataclass(frozen=True, slots=True)
+class PrimPage:
+    title: str = ""
+    subtitle: str = ""
+    notice: str = ""
+    others: tuple[str, ...] = ()  # the rest of the selection
+    findings: tuple[Finding, ...] = ()
+    groups: dict[str, list[ColumnLine]] = field(default_factory=dict)
+    values: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # derived ones, and the engine's
+    as_json: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class StagePage:
+    findings: tuple[Finding, ...] = ()
+    finding_count: int = 0
+    edits: tuple[EditLine, ...] = ()
+
+
+@dataclass(slots=True)
+class Filter:
+    search: str = ""
+    only_surprises: bool = False
+
+    def matches(self, *texts: str | None) -> bool:
+        haystack = " ".join(filter(None, texts)).lower()
+        return all(word in haystack for word in self.search.lower().split())
+
+    def keeps(self, finding: Finding) -> bool:
+        is_routine = self.only_surprises and finding.severity is Severity.INFO
+        return not is_routine and self.matches(finding.id, finding.message, finding.column, finding.prim)
+
+
+def header(controller: Controller) -> Header:
+    state, playback = controller.state, controller.playback
+    if controller.installation:
+        return Header(state, "", controller.installation.status, controller.installation.progress)
+    if state is State.NEEDS_PACKAGES:
+        offer = f"Install downloads NVIDIA's packages, under their own licences, into {packages_folder()}: {SIZE}."
+        return Header(state, "", f"{controller.problem} {offer} Or name a Python that has them.")
+    if playback is None:
+        return Header(state, "", controller.problem or _NOTICES.get(state, ""))
+    simulation = playback.simulation
+    facts = [simulation.device.upper(), simulation.mode.value, plain.count(len(simulation.rows), "row")]
+    timings = [f"step {1e3 * playback.step_seconds:.1f} ms", f"sync {1e3 * playback.sync_seconds:.1f} ms"]
+    return Header(state, f"{', '.join(facts)}\nt = {simulation.time:.2f} s, {', '.join(timings)}")
+
+
+def prim_page(controller: Controller, wanted: Filter) -> PrimPage:
+    simulation = controller.simulation
+    if simulation is None:
+        return PrimPage()
+    if not controller.selection:
+        return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
+    path, *others = controller.selection
+    try:
+        found = simulation.inspect(path)
+    except InputError:
+        return PrimPage(path, notice="This prim is not on the stage any more.")
+    groups = {group: [*_column_lines(found, columns, wanted)] for group, columns in found.groups().items()}
+    values = {"Derived": _values(found.derived, wanted), "Engine": _values(found.engine, wanted)}
+    notices = [f"ovphysx never sees this prim. {found.no_row}"] if found.no_row else []
+    if found.dropped_schemas:
+        notices.append(f"Applied, but unknown to ovphysx: {', '.join(found.dropped_schemas)}.")
+    findings = tuple(filter(wanted.keeps, found.findings))
+    if not (found.no_row or findings or any(groups.values())):
+        notices.append("Nothing here matches the search." if wanted.search else "No surprises on this prim.")
+    return PrimPage(
+        path,
+        found.type + (f", the first of {len(others) + 1:,} selected" if others else ""),
+        " ".join(notices),
+        tuple(others[:_MOST_PRIMS]),
+        findings,
+        {group: lines for group, lines in groups.items() if lines},
+        {title: lines for title, lines in values.items() if lines and not found.no_row},
+        json.dumps(found.to_dict(), indent=2),
+    )
+
+
+def stage_page(controller: Controller, wanted: Filter) -> StagePage:
+    simulation = controller.simulation
+    if simulation is None:
+        return StagePage()
+    findings = sorted(filter(wanted.keeps, simulation.findings()), key=lambda each: list(Severity).index(each.severity))
+    # A drag is one line, not one for each frame.
+    edits = list(dict.fromkeys(reversed(simulation.recent_edits)))[:_MOST_EDITS]
+    return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)))
+
+
+def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted: Filter) -> Iterator[ColumnLine]:
+    explained = {finding.column for finding in found.findings if finding.severity is not Severity.INFO}
+    for name, column in columns.items():
+        is_surprise = bool(column.surprise) or name in explained
+        value, default, effective = (
+            "" if each is None else quantity(each, column, found.units)
+            for each in (column.value, column.parser_default, column.effective)
+        )
+        if (is_surprise or not wanted.only_surprises) and wanted.matches(name, column.group, value):
+            source = SOURCES[column.source] + (f" in {os.path.basename(column.layer)}" if column.layer else "")
+            remark = f"Inert: {column.inert}" if column.inert else column.surprise or column.note
+            yield ColumnLine(name, value, source, default, effective, remark, is_surprise)
+
+
+def _values(values: Mapping[str, Any], wanted: Filter) -> list[tuple[str, str]]:
+    lines = ((name.replace("_", " "), named_value(name, value)) for name, value in values.items())
+    return [line for line in lines if not wanted.only_surprises and wanted.matches(*line)]
+
+
+def _edit_line(edit: Edit) -> EditLine:
+    columns = ", ".join(edit.columns[:3]) + (f" and {len(edit.columns) - 3} more" if len(edit.columns) > 3 else "")
+    how = _ROUTES[edit.route] + (f": {edit.reason}" if edit.reason else "")
+    return EditLine(edit.path, columns or edit.change, how, edit.took_effect)

@@ -1,0 +1,85 @@
+"""Run by test_kit.py: real clicks and typing in the panel, with the engine inside Kit and then in a worker."""
+
+import json
+import os
+import signal
+import sys
+
+from isaac import SETTINGS, find, started, texts
+
+home, extensions, faulty = sys.argv[1:]
+JOINT = "/World/arm/elbow"
+
+with started(home, extensions) as isaac:
+    import omni.kit.clipboard
+    import omni.kit.commands
+    import omni.kit.widget.toolbar as toolbar
+    import omni.kit.window.property
+
+    isaac.enable()
+    isaac.usd.open_stage(faulty)
+    stage, (controls,), (controller,) = isaac.usd.get_stage(), isaac.live("Controls"), isaac.live("Controller")
+    window, panel = controls.window, controls.panel.root
+    window.position_x, window.position_y, window.width, window.height = 120, 0, 560, 1000
+    isaac.draw()
+
+    def loaded():
+        isaac.until(lambda: controller.state != "Loading")
+        isaac.draw(1.5)
+
+    (button,) = toolbar.get_instance()
+    isaac.click(button.button)
+    loaded()
+    assert window.visible and "ovphysx: Stopped" in texts(panel) and "ovphysx" in sys.modules, texts(panel)
+    isaac.click(find(panel, "toggle"))
+    assert "ovphysx: Off" in texts(panel) and not button.model.as_bool
+    isaac.click(find(panel, "toggle"))
+    loaded()
+    assert "Select a prim to see what ovphysx makes of it." in texts(panel)
+
+    isaac.click(find(panel, "finding joint-limit-one-sided"))
+    assert isaac.usd.get_selected_prim_paths() == [JOINT]
+    assert {"physics:axis", "drive:angular:physics:stiffness"} <= set(texts(panel))
+    isaac.click(find(panel, "copy"))
+    assert json.loads(omni.kit.clipboard.paste())["path"] == JOINT
+
+    isaac.click(find(panel, "only surprises"))
+    assert "physics:upperLimit" in texts(panel) and "physics:axis" not in texts(panel)
+    isaac.click(find(panel, "only surprises"))
+    isaac.click(find(panel, "search"))
+    isaac.type("stiff")
+    assert "drive:angular:physics:stiffness" in texts(panel) and "physics:axis" not in texts(panel)
+    find(panel, "search").model.set_value("")
+
+    properties = omni.kit.window.property.get_window()
+    properties.notify("prim", [JOINT])
+    isaac.draw()
+    assert any("one-sided" in text for text in texts(properties.window.frame)), texts(properties.window.frame)
+    stage.GetAttributeAtPath(f"{JOINT}.physics:upperLimit").Set(120)
+    isaac.draw(1.5)
+    assert not any("one-sided" in text for root in (panel, properties.window.frame) for text in texts(root))
+    assert any(text.startswith("articulation rebuilt") for text in texts(panel))
+
+    isaac.usd.set_selected_prim_paths(["/World/crates/top"], True)
+    isaac.draw(1.5)
+    before = stage.GetRootLayer().ExportToString()
+    (fixable,) = [finding for finding in controls.panel.prim.findings if finding.repair]
+    isaac.click(find(panel, f"apply {fixable.id}"))
+    assert "PhysicsMassAPI" in stage.GetPrimAtPath("/World/crates/top").GetAppliedSchemas()
+    (step,) = omni.kit.commands.history
+    step.undo()
+    assert stage.GetRootLayer().ExportToString() == before
+
+    isaac.settings.set(f"{SETTINGS}/isolation", "always")
+    loaded()
+    isaac.timeline.play()
+    isaac.until(lambda: stage.GetSessionLayer().subLayerPaths)
+    os.kill(controller.simulation._engine.process.pid, signal.SIGKILL)
+    isaac.draw(1.5)
+    assert "ovphysx: Failed" in texts(panel) and any("crashed" in text for text in texts(panel))
+    assert not stage.GetSessionLayer().subLayerPaths and stage.GetRootLayer().ExportToString() == before
+    isaac.click(find(panel, "restart"))
+    loaded()
+    assert "ovphysx: Playing" in texts(panel)
+    isaac.enable(False)
+    print("every click did its job", flush=True)

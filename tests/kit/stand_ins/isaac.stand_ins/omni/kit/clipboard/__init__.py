@@ -1,0 +1,9 @@
+_held = [""]
+
+
+def copy(text):
+    _held[0] = text
+
+
+def paste():
+    return _held[0]

@@ -1,0 +1,25 @@
+import omni.ui as ui
+
+
+class _PropertyWindow(dict):
+    window = None
+
+    def register_widget(self, scheme, name, property_widget, top_stack=True):
+        self[scheme, name] = property_widget
+
+    def unregister_widget(self, scheme, name, top_stack=True):
+        del self[scheme, name]
+
+    def notify(self, scheme, payload):
+        self.window = self.window or ui.Window("Stand-in Property", width=380, height=600, position_x=700, position_y=0)
+        with self.window.frame, ui.VStack(height=0):
+            for widget in self.values():
+                if widget.on_new_payload(payload):
+                    widget.build_items()
+
+
+_window = _PropertyWindow()
+
+
+def get_window():
+    return _window

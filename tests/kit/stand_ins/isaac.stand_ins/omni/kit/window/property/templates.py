@@ -1,0 +1,6 @@
+class SimplePropertyWidget:
+    def __init__(self, title, collapsed=False, collapsable=True):
+        self.title = title
+
+    def on_new_payload(self, payload, ignore_large_selection=False):
+        return payload is not None
