@@ -88,7 +88,7 @@ def test_every_finding_of_the_specification_has_a_rule():
 
 def test_every_rule_explains_itself():
     for id, rule in RULES.items():
-        assert re.fullmatch(r"[a-z]+(-[a-z]+)+", id)
+        assert re.fullmatch(r"[a-z]+(-[a-z]+)+|RB(\.COL)?\.\d{3}", id)
         assert rule.title and rule.cause and rule.remedy, id
 
 

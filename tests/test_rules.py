@@ -143,7 +143,10 @@ def test_a_rule_shows_only_while_it_holds(id, build, active, inactive):
 
 def test_no_rule_is_without_a_test():
     apart = {"stage-units-absent", "ovphysx-version-unknown", "joint-velocity-inf-yields"}
-    shown = {id for id, rule in RULES.items() if rule.check and not any(row.kind == "defect" for row in rule.recorded)}
+    of_rows = {
+        id: rule for id, rule in RULES.items() if rule.check and not rule.needs_usd
+    }  # test_check.py has the rest
+    shown = {id for id, rule in of_rows.items() if not any(row.kind == "defect" for row in rule.recorded)}
     assert shown == {case[0] for case in CASES} | apart
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..model import names
 from ..model.finding import Severity
+from ..model.repair import Opinion, Verb
 from . import joints
 from .derived import gravity
 from .effective import gives_shape, inert
@@ -98,7 +99,8 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
         is_finite = all(map(math.isfinite, gravity(prim.stage, prim.path)))
         result = "gravity is reversed" if is_finite else "poses become NaN"
         message = f"gravityMagnitude is {taken:g}, which USD reads as Earth's {earth:g}. The parser does not: {result}."
-        yield Hit(message, magnitude, Severity.WARNING if is_finite else Severity.ERROR)
+        repair = (Opinion(prim.path, Verb.SET, magnitude, earth, "float"),)
+        yield Hit(message, magnitude, Severity.WARNING if is_finite else Severity.ERROR, repair=repair)
 
 
 @rule(
@@ -128,12 +130,17 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
 
     Population publishes USD's fallback of 0, which is as slippery as can be. Without the column the parser takes 0.5.
     """
-    for column in ("physics:staticFriction", "physics:dynamicFriction"):
-        if prim.is_absent(column):
-            yield Hit(f"{short(column)} is absent: the parser takes 0.5 where USD means 0.", column)
-        elif not prim.is_authored(column):
-            message = f"{short(column)} is not authored, so it is USD's 0. A shape with no material at all gets 0.5."
-            yield Hit(message, column, Severity.INFO)
+    columns = ("physics:staticFriction", "physics:dynamicFriction")
+    for column in filter(prim.is_absent, columns):
+        yield Hit(f"{short(column)} is absent: the parser takes 0.5 where USD means 0.", column)
+    if zeros := [column for column in columns if not prim.is_absent(column) and not prim.is_authored(column)]:
+        is_rigid = not any(schema.startswith("OmniPhysics") for schema in prim.schemas)  # those have their own friction
+        slides = is_rigid and columns[1] in zeros and bool(prim.stage.rows.referrers(prim.path))
+        message = (
+            f"{'Shapes with this material slide too easily. ' if slides else ''}Its {' and '.join(map(short, zeros))} "
+            f"{'is' if len(zeros) == 1 else 'are'} not authored, which USD reads as 0. No material at all gives 0.5."
+        )
+        yield Hit(message, zeros[0], Severity.WARNING if slides else Severity.INFO)
 
 
 @rule(

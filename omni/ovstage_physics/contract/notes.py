@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import lineage, parent_of
+from ..model.repair import Opinion, Verb
 from .components import instances
 from .effective import FRAMES, effective, inert, override
 from .joint_columns import ENVELOPE, GEAR, LIMIT_TUNING, RACK
@@ -97,7 +98,8 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     """
     column, magnitude = "physics:gravityDirection", "physics:gravityMagnitude"
     if not any(prim.parsed(column)) and effective(prim, magnitude) and not foreign_apis(prim.row):
-        yield Hit(f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}.", column)
+        message = f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}."
+        yield Hit(message, column, repair=(Opinion(prim.path, Verb.SET, column, prim.units.down, "vector3f"),))
 
 
 @rule(

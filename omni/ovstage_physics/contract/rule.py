@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from inspect import cleandoc
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..model.finding import Finding, Recorded, Severity
+from ..model.repair import Repair
 from .components import template
 from .view import PrimView
 
@@ -19,9 +20,10 @@ class Hit(NamedTuple):
     column: str | None = None
     severity: Severity | None = None  # if not the rule's
     fix: str | None = None  # if more can be said than the rule's remedy
+    repair: Repair = ()  # only where the stage itself says what was meant
 
 
-Check = Callable[[PrimView], Iterable[Hit]]
+Check = Callable[[Any], Iterable[Hit]]  # of a PrimView, or of the subclass that a rule with `needs_usd` gets
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,11 +40,21 @@ class Rule:
     recorded: tuple[Recorded, ...] = ()
     versions: tuple[str, ...] = VERSIONS
     by_hand_only: bool = False  # population cannot cause it
+    needs_usd: bool = False  # it also looks at the USD prim, or at what the engine built
+    raised_elsewhere: bool = False  # it has no check, since loading or the trial run reports it
+    blames_engine: bool = False  # the USD is valid, and ovphysx falls short of it
+
+    @property
+    def can_show(self) -> bool:
+        return self.check is not None or self.raised_elsewhere
+
+    def finding(self, path: str, hit: Hit, recorded: Recorded | None = None) -> Finding:
+        severity, fix = hit.severity or self.severity, hit.fix or self.remedy
+        return Finding(self.id, severity, (path,), hit.message, fix, hit.column, None, recorded, hit.repair)
 
     def findings(self, prim: PrimView) -> Iterator[Finding]:
         for hit in self.check(prim) if self.check else ():
-            severity, fix = hit.severity or self.severity, hit.fix or self.remedy
-            yield Finding(self.id, severity, (prim.path,), hit.message, fix, hit.column, None, self._row(prim, hit))
+            yield self.finding(prim.path, hit, self._row(prim, hit))
 
     def _row(self, prim: PrimView, hit: Hit) -> Recorded | None:
         column = template(hit.column or "")[0]
@@ -58,6 +70,8 @@ def rule(
     recorded: tuple[Recorded, ...] = (),
     versions: tuple[str, ...] = VERSIONS,
     by_hand_only: bool = False,
+    needs_usd: bool = False,
+    blames_engine: bool = False,
 ) -> Callable[[Check], Rule]:
     """Makes a rule of a check. The docstring is the explanation: a line of title, then the cause."""
 
@@ -65,7 +79,9 @@ def rule(
         title, _, cause = cleandoc(check.__doc__ or "").partition("\n\n")
         traits = frozenset(on or (row.component for row in recorded))
         return Rule(
-            id, severity, title, " ".join(cause.split()), remedy, check, traits, recorded, versions, by_hand_only
+            *(id, severity, title, " ".join(cause.split()), remedy, check, traits, recorded, versions, by_hand_only),
+            needs_usd=needs_usd,
+            blames_engine=blames_engine or any(row.kind == "defect" for row in recorded),
         )
 
     return define

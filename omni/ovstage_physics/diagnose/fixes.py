@@ -78,7 +78,9 @@ class _Writer:
         self._restore_property(path, None)
         if opinion.usd_type == "rel":
             paths = [target.MapToSpecPath(each).StripAllVariantSelections() for each in opinion.value or ()]
-            Sdf.RelationshipSpec(prim, opinion.name, False).SetInfo("targetPaths", Sdf.PathListOp.CreateExplicit(paths))
+            targets = Sdf.RelationshipSpec(prim, opinion.name, False).targetPathList
+            targets.ClearEditsAndMakeExplicit()
+            targets.explicitItems = paths
         else:
             usd_type = Sdf.ValueTypeNames.Find(opinion.usd_type)
             Sdf.AttributeSpec(prim, opinion.name, usd_type).default = _usd_value(usd_type, opinion.value)

@@ -23,7 +23,7 @@ def inspect(prim: PrimView, engine: dict[str, Any], authoring: Authoring | None 
     reports = {name: columns.report(prim, name) for name in _column_names(prim)} if has_row else {}
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
-    findings = check(prim) if has_row else []
+    findings = check(prim) if has_row or authoring else []
     if prim.path != ROOT:  # what is wrong with the stage as a whole casts doubt on every prim
         findings += check(prim.stage.prim(ROOT))
     derived = derive(prim) if has_row else {}

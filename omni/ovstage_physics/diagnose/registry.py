@@ -9,23 +9,43 @@ from ..contract.rule import VERSIONS, Rule
 from ..contract.view import PrimView
 from ..model.errors import InputError
 from ..model.paths import ROOT
-from . import mistakes
+from . import (
+    articulations,
+    bodies,
+    elsewhere,
+    hidden,
+    idle,
+    loading,
+    logged,
+    losses,
+    mistakes,
+    motion,
+    simready,
+    spelling,
+    trial,
+)
+from .subject import DORMANT, Subject
 
-_MODULES = (defects, fragile, notes, mistakes)
+_MODULES = (
+    *(losses, articulations, bodies, motion, spelling, idle, hidden, elsewhere, trial, logged, loading, simready),
+    *(defects, fragile, notes, mistakes),
+)
 RULES = {each.id: each for module in _MODULES for each in vars(module).values() if isinstance(each, Rule)}
 
 
 def rule_named(id: str) -> Rule:
     if id not in RULES:
-        near = get_close_matches(id, RULES, cutoff=0.5)
+        near = get_close_matches(id, RULES, cutoff=0.5) or get_close_matches(id.upper(), RULES, cutoff=0.5)
         hint = f"Did you mean {' or '.join(near)}? " if near else ""
         raise InputError(f"No finding is called {id}. {hint}`ovstage-physics explain` lists them all.")
     return RULES[id]
 
 
 def rules_for(prim: PrimView) -> tuple[Rule, ...]:
-    type_name = ROOT if prim.path == ROOT else prim.type_name
-    return _matching(type_name, prim.schemas, prim.stage.version, prim.stage.by_hand)
+    stage, found = prim.stage, _with_usd(prim.traits) if isinstance(prim, Subject) else ()
+    if prim.path != ROOT and prim.path not in stage.rows:
+        return found
+    return _matching(ROOT if prim.path == ROOT else prim.type_name, prim.schemas, stage.version, stage.by_hand) + found
 
 
 @lru_cache(maxsize=4096)
@@ -35,6 +55,12 @@ def _matching(type_name: str, schemas: frozenset[str], version: str, by_hand: bo
     return tuple(
         rule
         for rule in RULES.values()
-        if rule.check and version in rule.versions and (by_hand or not rule.by_hand_only)
+        if rule.check and not rule.needs_usd and version in rule.versions and (by_hand or not rule.by_hand_only)
         if not rule.on or rule.on & traits
     )
+
+
+@lru_cache(maxsize=4096)
+def _with_usd(traits: frozenset[str]) -> tuple[Rule, ...]:
+    is_ordinary = bool(traits) and traits.isdisjoint((ROOT, DORMANT))
+    return tuple(rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))

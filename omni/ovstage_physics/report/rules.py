@@ -26,8 +26,9 @@ def as_dict(rule: Rule) -> dict[str, Any]:
         "title": rule.title,
         "cause": rule.cause,
         "remedy": rule.remedy,
+        "at_fault": "engine" if rule.blames_engine else "asset",
         "versions": list(rule.versions),
-        "can_affect_a_stage": rule.check is not None,
+        "can_affect_a_stage": rule.can_show,
         "recorded": [row.to_dict() for row in rule.recorded],
     }
 
@@ -52,12 +53,14 @@ def markdown(rules: Iterable[Rule]) -> str:
 
 
 def _severity(rule: Rule) -> str:
-    return rule.severity.value if rule.check else "never shown"
+    return rule.severity.value if rule.can_show else "never shown"
 
 
 def _facts(rule: Rule) -> Iterator[tuple[str, str]]:
     yield "Cause", rule.cause
     yield "Remedy", rule.remedy
+    if rule.blames_engine:
+        yield "At fault", "The engine. The USD is valid."
     yield "Holds for", f"ovphysx {', '.join(rule.versions)}{', on rows written by hand' if rule.by_hand_only else ''}"
     components: dict[tuple[str, str], list[str]] = {}
     for row in rule.recorded:

@@ -64,7 +64,10 @@ def findings(found: Iterable[Finding]) -> Iterator[RenderableType]:
             text(f" [{finding.id}]", "dim"),
         )
         yield indented(text(finding.message))
-        yield indented(Text.assemble(text("Fix: ", "green"), text(finding.fix)))
+        for line in finding.log:
+            yield indented(text(f"ovphysx: {line}", "dim"))
+        label = "Fix (check --fix does it): " if finding.repair else "Fix: "
+        yield indented(Text.assemble(text(label, "green"), text(finding.fix)))
 
 
 def row_list(rows: Mapping[str, Mapping[str, Any]]) -> Iterator[RenderableType]:

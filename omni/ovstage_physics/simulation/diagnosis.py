@@ -6,15 +6,15 @@ from functools import cached_property
 
 from pxr import Sdf, Usd
 
-from ..contract.view import StageView
 from ..diagnose.authoring import Authoring
 from ..diagnose.findings import Ledger
 from ..diagnose.inspector import inspect, unknown_prim
+from ..diagnose.subject import Evidence
 from ..engine.interface import Engine
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Device
-from ..model.paths import ROOT, lineage
+from ..model.paths import ROOT, in_prototype, lineage
 from ..model.rows import Rows
 from ..populate.population import Population
 
@@ -28,10 +28,13 @@ class Diagnosis:
         self._ledger = Ledger()
 
     def invalidate(self, paths: Iterable[str]) -> None:
-        self._ledger.invalidate(paths)
+        prototypes = self._population.prototypes
+        for path in paths:
+            shown_at = prototypes.proxies(prototypes.usd_path(path) or path) if in_prototype(path) else ()
+            self._ledger.invalidate((path, *shown_at))
 
     def findings(self) -> list[Finding]:
-        return list(self._in_file(self._ledger.findings(self._view())))
+        return list(self._in_file(self._ledger.findings(self.evidence())))
 
     def inspect(self, path: str) -> Inspection:
         population = self._population
@@ -42,7 +45,7 @@ class Diagnosis:
         if not prim and path not in self._rows:
             return self._beyond_stage(path, is_prim_path)
         authoring = Authoring(prim, population.time) if prim else None
-        found = inspect(self._view().prim(path), self._engine.values(path), authoring)
+        found = inspect(self.evidence().prim(path), self._engine.values(path), authoring)
         type_name = found.type if found.no_row is None or not prim else str(prim.GetTypeName())
         return replace(found, type=type_name, findings=self._in_file(found.findings))
 
@@ -56,8 +59,9 @@ class Diagnosis:
         known = (prim.GetPath().pathString for prim in stage.Traverse(Usd.TraverseInstanceProxies()))
         raise unknown_prim(path, known, self._file or "The stage")
 
-    def _view(self) -> StageView:
-        return StageView(self._rows, self._version, on_gpu=self._engine.device() is Device.GPU)
+    def evidence(self) -> Evidence:
+        on_gpu = self._engine.device() is Device.GPU
+        return Evidence(self._rows, self._version, self._population, self._engine.inventory, on_gpu)
 
     def _in_file(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(finding, file=self._file) for finding in findings)

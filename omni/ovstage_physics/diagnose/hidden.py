@@ -1,0 +1,169 @@
+"""Physics that is in the files, and that composition keeps off the stage."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pxr import Sdf, Tf
+
+from ..contract.rule import Hit
+from ..model import names
+from ..model.finding import Severity
+from ..model.repair import Opinion, Verb
+from . import repairs
+from .subject import DORMANT, INSTANCE, WITH_VARIANTS, Subject, listed, usd_rule
+from .survey import is_physics_name
+
+_DIMENSIONS = ("size", "radius", "height", "axis", "points", "xformOp:")
+_SIMULATED = frozenset({names.RIGID_BODY, names.COLLIDER})
+
+
+@usd_rule(
+    "opinion-inside-instance",
+    Severity.WARNING,
+    on=[INSTANCE],
+    remedy="Set instanceable = false on this prim, or make the change in the asset that it references.",
+)
+def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
+    """An override below an instanceable prim is discarded.
+
+    All instances share one prototype, so USD ignores what a layer says about the prims inside any one of them.
+    """
+    lost = [
+        each
+        for spec in prim.usd.GetPrimStack()
+        for child in spec.nameChildren
+        if not ((proxy := prim.usd.GetChild(child.name)) and child in proxy.GetPrimStack())
+        for each in _discarded(prim, child, f"{prim.path}/{child.name}")
+    ]
+    if lost:
+        what = listed(dict.fromkeys(f"{name} on {path}" for path, name in lost), 3)
+        message = f"{what} has no effect, because USD discards opinions inside an instance."
+        yield Hit(message, repair=repairs.editable(prim, Opinion(prim.path, Verb.UNINSTANCE)))
+
+
+@usd_rule(
+    "physics-in-unselected-variant",
+    Severity.WARNING,
+    on=[WITH_VARIANTS],
+    remedy="Select the variant that you mean. To try one, pass --variant.",
+)
+def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
+    """A prim's physics is in a variant that is not selected.
+
+    The set has no selection, or names a variant that does not exist, or one that leaves the prim without physics.
+    """
+    sets = prim.usd.GetVariantSets()
+    for name in sets.GetNames():
+        choices, selected = sets.GetVariantSet(name).GetVariantNames(), sets.GetVariantSelection(name)
+        is_chosen = selected in choices
+        if is_chosen and _is_simulated(prim):
+            continue
+        specs = (spec.variantSets[name] for spec in prim.usd.GetPrimStack() if name in spec.variantSets)
+        variants = (variant for each in specs for variant in each.variantList)
+        physical = sorted({each.name for each in variants if _holds_physics(each.primSpec, set())})
+        if not physical or selected in physical:
+            continue
+        state = f"is set to {selected}{'' if is_chosen else ', which it lacks'}" if selected else "has no selection"
+        message = f"The physics in {listed(physical)} is not simulated, because the variant set {name} {state}."
+        if len(physical) == 1 and not is_chosen:
+            repair = repairs.editable(prim, Opinion(prim.path, Verb.SELECT, name, physical[0]))
+            yield Hit(message, fix=f"Select {physical[0]}.", repair=repair)
+        else:
+            yield Hit(message)
+
+
+@usd_rule("payload-unloaded", Severity.WARNING, on=[DORMANT], remedy="Load the prim.")
+def payload_unloaded(prim: Subject) -> Iterator[Hit]:
+    """A payload that holds physics is not loaded.
+
+    Nothing at or below an unloaded prim is simulated.
+    """
+    if not prim.usd.IsLoaded() and any(_holds_physics(spec, set()) for spec in prim.usd.GetPrimStack()):
+        yield Hit("The physics in this prim is not simulated, because its payload is not loaded.")
+
+
+@usd_rule(
+    "override-without-prim",
+    Severity.WARNING,
+    on=[DORMANT],
+    remedy="Rename the over to match the prim that it is for, or make it a def.",
+)
+def override_without_prim(prim: Subject) -> Iterator[Hit]:
+    """Physics is authored on an over that nothing defines.
+
+    This is what is left when the prim that it was written for is renamed or removed.
+    """
+    if prim.usd.IsDefined():
+        return
+    specs = [each for spec in prim.usd.GetPrimStack() for each in _subtree(spec)]
+    # Importers keep the sources of their references under an over.
+    is_library = any(each.specifier != Sdf.SpecifierOver or each.hasReferences for each in specs)
+    is_source = prim.usd.GetParent().IsPseudoRoot() and any(spec.typeName for spec in specs)
+    if not is_library and not is_source and (lost := [name for spec in specs for name in _physics_names(spec)]):
+        yield Hit(f"{listed(dict.fromkeys(lost))} has no effect, because this prim is an over that nothing defines.")
+
+
+def _is_simulated(prim: Subject) -> bool:
+    rows = prim.stage.rows
+    return any(not _SIMULATED.isdisjoint(rows[path].schemas) for path in rows.tree.under(prim.path))
+
+
+def _discarded(instance: Subject, spec: Any, path: str) -> Iterator[tuple[str, str]]:
+    """The opinions that would have changed the simulation."""
+    proxy, has_row = instance.usd.GetPrimAtPath(path), path in instance.stage.rows
+    applied = proxy.GetPrimTypeInfo().GetAppliedAPISchemas() if proxy else ()
+    apis = spec.GetInfo("apiSchemas")
+    changed = set(applied).symmetric_difference(apis.ApplyOperations(list(applied)) or ())
+    yield from ((path, name) for name in sorted(changed) if is_physics_name(name))
+    if has_row and not spec.active:
+        yield path, "active = false"
+    if not proxy and is_physics_name(spec.typeName):
+        yield path, spec.typeName
+    for each in spec.properties:
+        matters = is_physics_name(each.name) or (has_row and each.name.startswith(_DIMENSIONS))
+        composed = proxy.GetAttribute(each.name) if proxy and isinstance(each, Sdf.AttributeSpec) else None
+        if matters and not (composed and composed.Get() == each.default):
+            yield path, each.name
+    for child in spec.nameChildren:
+        yield from _discarded(instance, child, f"{path}/{child.name}")
+
+
+def _subtree(spec: Any) -> Iterator[Any]:
+    yield spec
+    for child in spec.nameChildren:
+        yield from _subtree(child)
+
+
+def _physics_names(spec: Any) -> Iterator[str]:
+    apis = spec.GetInfo("apiSchemas").ApplyOperations([]) if spec.HasInfo("apiSchemas") else ()
+    return filter(is_physics_name, (spec.typeName, *(apis or ()), *(each.name for each in spec.properties)))
+
+
+def _holds_physics(root: Any, seen: set[tuple[str, str]]) -> bool:
+    """Follows references, payloads and their sublayers, without composing anything."""
+    for spec in _subtree(root):
+        if any(_physics_names(spec)):
+            return True
+        if spec.path == Sdf.Path.absoluteRootPath:
+            arcs = [(asset, Sdf.Path.emptyPath) for asset in spec.layer.subLayerPaths]
+        else:
+            lists = (spec.referenceList, spec.payloadList)
+            arcs = [(arc.assetPath, arc.primPath) for each in lists for arc in each.GetAddedOrExplicitItems()]
+        for asset, path in arcs:
+            layer = _opened(spec.layer, asset)
+            if layer and (key := (layer.identifier, path.pathString)) not in seen:
+                seen.add(key)
+                if _holds_physics((not path.isEmpty and layer.GetPrimAtPath(path)) or layer.pseudoRoot, seen):
+                    return True
+    return False
+
+
+def _opened(anchor: Any, asset: str) -> Any:
+    """Local files only: to look into a variant is no reason to download it."""
+    if not asset:
+        return anchor
+    located = anchor.ComputeAbsolutePath(asset)
+    try:
+        return Sdf.Layer.Find(located) if "://" in located else Sdf.Layer.FindOrOpen(located)
+    except Tf.ErrorException:
+        return None

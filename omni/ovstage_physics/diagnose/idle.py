@@ -1,0 +1,184 @@
+"""Settings that are spelt right and still do nothing. The contract's tables say which."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..contract.components import COMPONENTS, instances
+from ..contract.effective import inert
+from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
+from ..contract.rule import Hit
+from ..model import names
+from ..model.finding import Severity
+from ..model.repair import Opinion, Repair, Verb
+from ..populate.rules import MODIFIERS
+from ..populate.schemas import catalog, instantiate
+from . import repairs
+from .articulations import lost_articulation
+from .columns import raw_fallback, same
+from .subject import Subject, listed, usd_rule
+from .wording import quantity, value_of
+
+MIMIC = "PhysxMimicJointAPI"
+_TURNS = ("rotX", "rotY", "rotZ")
+_DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
+# For each API, the types or APIs of which its prim must have one.
+_HOSTS: dict[str, tuple[str, ...]] = {
+    **{name: (each.requires,) for name, each in COMPONENTS.items() if each.requires and name not in PER_AXIS},
+    **dict.fromkeys((*PER_AXIS, MIMIC, "PhysxTendonAxisAPI", "PhysxTendonAxisRootAPI", "NewtonMimicAPI"), (D6,)),
+    "PhysxCollisionAPI": (names.COLLIDER, _DEFORMABLE),
+    "PhysicsMassAPI": (names.RIGID_BODY, names.COLLIDER, _DEFORMABLE, "PhysxParticleSetAPI"),
+    "PhysicsFilteredPairsAPI": (
+        *(names.RIGID_BODY, names.COLLIDER, names.ARTICULATION_ROOT, _DEFORMABLE, "PhysxParticleSystem"),
+    ),
+}
+_HAVE_OWN_RULE = ("maxBiasCoefficient", "contactDistance")
+
+
+@usd_rule("attribute-without-api", Severity.WARNING, remedy="Apply the API, or remove the attribute.")
+def attribute_without_api(prim: Subject) -> Iterator[Hit]:
+    """An attribute is authored without the API or the type that declares it.
+
+    The parser reads an API's attributes only where that API is applied.
+    """
+    for owner, strays in prim.survey.strays.items():
+        is_explained = None in prim.survey.unknown_apis.values()  # they may well belong to that API
+        if is_explained or not (meant := _meant(prim, strays, owner)):
+            continue
+        (name, value), *others = meant.items()
+        api, also = catalog().api(owner), f" The same goes for {listed(each for each, _ in others)}." if others else ""
+        cause = (
+            f"{owner} is not applied"
+            if api
+            else f"a {prim.survey.kind.type_name or 'typeless prim'} has no such attribute"
+        )
+        result = "it has no effect"
+        if name == "physics:mass" and (mass := prim.holding.mass) is not None:
+            result = f"the engine uses {quantity(mass, 'mass', prim.units)}"
+        message = f"You wrote {name} = {value_of(prim, name, value)}; {result}, because {cause}.{also}"
+        if (
+            api
+            and (api.name in MODIFIERS or api.name in PER_AXIS or owner == names.MATERIAL)
+            and _can_take(prim, owner)
+        ):
+            repair = repairs.editable(prim, Opinion(prim.path, Verb.APPLY, owner))
+            yield Hit(message, name, fix=f"Apply {owner}.", repair=repair)
+        else:
+            yield Hit(message, name, fix=f"Move it to a prim that has {owner}, or remove it.")
+
+
+@usd_rule("api-misplaced", Severity.WARNING, on=_HOSTS, remedy="Move the API to a prim that can take it.")
+def api_misplaced(prim: Subject) -> Iterator[Hit]:
+    """An API is on a prim that cannot take it.
+
+    Most APIs only add to another, or to one type of prim: a drive needs a joint, and a mass needs a body or a collider.
+    """
+    by_hosts: dict[tuple[str, ...], list[str]] = {}
+    for api in prim.survey.kind.applied:
+        if not _has_host(prim, api):
+            by_hosts.setdefault(_HOSTS[api.partition(":")[0]], []).append(api)
+    for hosts, apis in by_hosts.items():
+        values = [name for api in apis for name in _meant(prim, _properties(prim, api), api)]
+        needed = " or ".join("a joint" if host == D6 else host for host in hosts[:2])
+        lost = f" That loses {listed(values)}." if values else ""
+        message = f"{listed(apis)} has no effect here: the prim needs to be, or to have, {needed}.{lost}"
+        # Without values, only a shape that was meant to collide or to move has lost anything.
+        is_loss = values or ("Gprim" in prim.survey.kind.traits and hosts[0] == names.RIGID_BODY and not prim.body)
+        yield Hit(message, names.SCHEMAS, None if is_loss else Severity.INFO)
+
+
+@usd_rule("instance-not-read", Severity.WARNING, on=[*PER_AXIS, MIMIC], remedy="Use an instance that the joint reads.")
+def instance_not_read(prim: Subject) -> Iterator[Hit]:
+    """A per-axis API is applied under an instance name that this type of joint never reads.
+
+    A revolute joint reads only angular, and a prismatic one only linear. A mimic joint is read only as rotX, rotY or
+    rotZ, even on a prismatic joint.
+    """
+    for api in (*PER_AXIS, MIMIC) if prim.type_name in names.JOINT_TYPES else ():
+        if api not in prim.schemas:
+            continue
+        read, applied = _read(prim.type_name, api), instances(prim.schemas, api)
+        strange = [instance for instance in applied if instance not in read]
+        for instance in strange:
+            name = f"{api}:{instance}"
+            values = _meant(prim, _properties(prim, name), name)
+            reads = f"only {listed(read, 7)}" if read else f"no instance of {api}"
+            lost = f" That loses {listed(values)}." if values else ""
+            message = f"{name} has no effect, because a {prim.type_name} reads {reads}.{lost}"
+            meant = next((each for each in read if each.lower() == instance.lower()), None)
+            if read and prim.type_name in (REVOLUTE, PRISMATIC) and len(applied) == 1:
+                meant = meant or read[0]  # it has one axis, so there is no doubt which
+            fix = f"Apply it as {api}:{meant}, and rename its attributes to match." if meant else None
+            if api == LIMIT and prim.type_name in (REVOLUTE, PRISMATIC):
+                fix = "Author physics:lowerLimit and physics:upperLimit instead."
+            repair = _reapplied(prim, name, f"{api}:{meant}") if meant and meant not in applied else ()
+            yield Hit(message, names.SCHEMAS, None if values else Severity.INFO, fix, repair)
+
+
+@usd_rule("setting-overruled", Severity.WARNING, remedy="Change what overrules it, or remove the setting.")
+def setting_overruled(prim: Subject) -> Iterator[Hit]:
+    """A setting is not read, because of another.
+
+    Joint state, armature and friction work only in an articulation, soft limits only outside one, and cooking settings
+    only for their own approximation.
+    """
+    by_reason: dict[str, list[str]] = {}
+    for name in prim.survey.declared if prim.has_row else ():
+        if not name.startswith(("physx", "state:")) or name.endswith(_HAVE_OWN_RULE):
+            continue
+        slot = prim.slot(name)
+        reason = inert(prim, name) if slot and not slot.inert and prim.is_authored(name) else None
+        if slot and reason and _meant(prim, [name], slot.group):
+            by_reason.setdefault(reason, []).append(name)
+    for reason, columns in by_reason.items():
+        is_loss = prim.type_name in names.JOINT_TYPES and prim.parsed("physics:jointEnabled")
+        severity = None if is_loss and not lost_articulation(prim) else Severity.INFO
+        yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity)
+
+
+def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, Any]:
+    """The values that ask for something. Exporters spell out every fallback, and those lose nothing."""
+    found = {}
+    for name in properties:
+        opinion = prim.authoring.opinion(name)
+        fallback = raw_fallback(name, *(("", (owner,)) if catalog().api(owner) else (owner, ())))
+        if opinion and opinion.value != [] and not same(opinion.value, fallback):
+            found[name] = opinion.value
+    return found
+
+
+def _properties(prim: Subject, applied: str) -> list[str]:
+    api = catalog().api(applied)
+    own = {instantiate(name, applied) for name in api.properties} if api else set()
+    return [name for name in prim.survey.declared if name in own]
+
+
+def _read(type_name: str, api: str) -> tuple[str, ...]:
+    if api == MIMIC:
+        return _TURNS if type_name in (REVOLUTE, PRISMATIC, D6) else ()
+    return INSTANCES_READ.get(type_name, {}).get(api, ())
+
+
+def _has_host(prim: Subject, applied: str) -> bool:
+    hosts = _HOSTS.get(applied.partition(":")[0])
+    return hosts is None or not prim.survey.meant.traits.isdisjoint(hosts)
+
+
+def _can_take(prim: Subject, applied: str) -> bool:
+    api, _, instance = applied.partition(":")
+    if api in (*PER_AXIS, MIMIC):
+        return instance in _read(prim.survey.meant.type_name, api)
+    return prim.survey.kind.type_name == "Material" if api == names.MATERIAL else api in _HOSTS and _has_host(prim, api)
+
+
+def _reapplied(prim: Subject, old: str, new: str) -> Repair:
+    properties = _properties(prim, old)
+    before, after = (f":{name.partition(':')[2]}:" for name in (old, new))
+    moves = {name: name.replace(before, after, 1) for name in properties}
+    if not repairs.is_movable(prim, *properties) or any(map(prim.authoring.opinion, _existing(prim, moves.values()))):
+        return ()
+    values = (each for name, new_name in moves.items() for each in repairs.renamed(prim, name, new_name))
+    return repairs.editable(prim, Opinion(prim.path, Verb.REMOVE, old), Opinion(prim.path, Verb.APPLY, new), *values)
+
+
+def _existing(prim: Subject, properties: Iterable[str]) -> Iterator[str]:
+    return filter(prim.usd.HasProperty, properties)

@@ -1,0 +1,36 @@
+"""The pieces that repairs are made of. Each carries over what the user wrote, and invents no value."""
+
+from typing import Any
+
+from ..model.repair import Opinion, Repair, Verb
+from .subject import Subject
+
+
+def editable(prim: Subject, *opinions: Opinion) -> Repair:
+    """The opinions, and what it takes for USD to heed them: it discards those inside an instance."""
+    instances = [each for each in prim.ancestors() if each.usd.IsInstance()] if prim.usd.IsInstanceProxy() else []
+    return (*(Opinion(each.path, Verb.UNINSTANCE) for each in instances), *opinions)
+
+
+def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:
+    return Opinion(path, Verb.SET, name, tuple(value) if isinstance(value, list) else value, usd_type)
+
+
+def copied(source: Subject, name: str, path: str, new_name: str | None = None) -> Repair:
+    found = source.authoring.opinion(name)
+    return (assigned(path, new_name or name, found.value, found.usd_type),) if found else ()
+
+
+def blocked(prim: Subject, name: str) -> Repair:
+    found = prim.authoring.opinion(name)
+    return (assigned(prim.path, name, None, found.usd_type),) if found else ()
+
+
+def renamed(prim: Subject, name: str, new_name: str) -> Repair:
+    return (*copied(prim, name, prim.path, new_name), *blocked(prim, name))
+
+
+def is_movable(prim: Subject, *properties: str) -> bool:
+    """A repair holds one value for each property, so it would flatten an animation."""
+    attributes = filter(None, map(prim.usd.GetAttribute, properties))
+    return not any(attribute.ValueMightBeTimeVarying() for attribute in attributes)

@@ -1,0 +1,220 @@
+"""Types, APIs, attributes, tokens and targets that name nothing."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from pxr import Sdf
+
+from ..contract.components import NEVER_READ, template
+from ..contract.rule import Hit, short
+from ..model import names
+from ..model.finding import Severity
+from ..model.repair import Opinion, Repair, Verb
+from ..populate.kinds import kind_for
+from ..populate.prototypes import is_live
+from ..populate.rules import PHYSICS_MATERIALS
+from ..populate.schemas import catalog
+from ..populate.values import codec_for
+from . import repairs
+from .columns import same
+from .subject import Subject, listed, survey_of, usd_rule
+from .survey import Survey, is_physics_name, nearest
+
+# Declared by other releases of the PhysX schemas, and read by ovphysx, but never published to it.
+_UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount")
+_JOINT = ({"PhysicsJoint"}, "a joint")
+# What the target of a relationship must be, by the last part of its name.
+_TARGETS: dict[str, tuple[set[str], str]] = {
+    "physics": (set(PHYSICS_MATERIALS), f"a material with {names.MATERIAL}"),
+    "simulationOwner": ({names.SCENE}, f"a {names.SCENE}"),
+    "filteredGroups": ({names.COLLISION_GROUP}, f"a {names.COLLISION_GROUP}"),
+    **dict.fromkeys(("referenceJoint", "mimicJoint", "hinge", "hinge0", "hinge1", "prismatic"), _JOINT),
+}
+_WITHOUT_TARGET = {
+    names.BODY0: "The joint holds on to the world instead, or is not built",
+    names.BODY1: "The joint holds on to the world instead, or is not built",
+    names.PHYSICS_BINDING: "The default friction of 0.5 is used",
+}
+
+
+@usd_rule("type-unknown", Severity.ERROR, remedy="Give the prim a type that ovphysx knows.")
+def type_unknown(prim: Subject) -> Iterator[Hit]:
+    """A prim's type is misspelt or obsolete.
+
+    USD accepts any name as a type. ovphysx builds nothing for one that it does not know, and logs nothing.
+    """
+    found = prim.survey
+    if found.unknown_type:
+        written, meant = found.kind.type_name, found.meant.type_name
+        message = f"Nothing is built for this prim, because ovphysx knows no type {written}."
+        if meant == written:
+            yield Hit(message, names.PRIM_TYPE, Severity.WARNING)
+        else:
+            repair = repairs.editable(prim, Opinion(prim.path, Verb.RETYPE, meant))
+            yield Hit(message, names.PRIM_TYPE, fix=f"Make it a {meant}.", repair=repair)
+
+
+@usd_rule("api-unknown", Severity.WARNING, remedy="Replace it with an API that ovphysx knows, or remove it.")
+def api_unknown(prim: Subject) -> Iterator[Hit]:
+    """An applied API is misspelt, obsolete, or lacks its instance name.
+
+    USD keeps any name in apiSchemas. Population drops those that the schemas of ovphysx do not have.
+    """
+    for name, meant in prim.survey.unknown_apis.items():
+        schema = catalog().schemas.get(name.partition(":")[0])
+        reason = "ovphysx knows no such API"
+        if schema and schema.is_applied:
+            reason = "it needs an instance name" if schema.is_multiple_apply else "it takes no instance name"
+        message = f"{name} has no effect, because {reason}."
+        if meant is None:
+            yield Hit(message, names.SCHEMAS)
+        else:
+            swap = (Opinion(prim.path, Verb.REMOVE, name), Opinion(prim.path, Verb.APPLY, meant))
+            severity = Severity.INFO if meant in prim.survey.kind.schemas else None
+            yield Hit(message, names.SCHEMAS, severity, f"Apply {meant} instead.", repairs.editable(prim, *swap))
+
+
+@usd_rule("attribute-unknown", Severity.WARNING, remedy="Remove it, or author the attribute that took its place.")
+def attribute_unknown(prim: Subject) -> Iterator[Hit]:
+    """An attribute is misspelt or obsolete.
+
+    No schema that ovphysx knows declares the name, so its value never reaches the engine.
+    """
+    found = prim.survey
+    leftovers: dict[bool, list[str]] = {}
+    for name, meant in found.unknown.items():
+        opinion = prim.authoring.opinion(name)
+        if opinion is None or opinion.value == []:
+            continue
+        if meant is None or name in _UNPUBLISHED or prim.is_authored(meant):
+            asks = any(opinion.value) if isinstance(opinion.value, list) else bool(opinion.value)
+            if ":" in name:
+                leftovers.setdefault(asks and _looks_like_setting(name, found), []).append(name)
+            continue
+        owner = next(iter(catalog().declaring(meant)), "")
+        kind = found.meant if meant in found.meant.properties else kind_for("", (owner,))
+        declared = kind.properties.get(meant)
+        repair: Repair = ()
+        if declared and repairs.is_movable(prim, name) and _shape(opinion.usd_type) == _shape(declared.usd_type):
+            value = repairs.assigned(prim.path, meant, opinion.value, declared.usd_type)
+            repair = repairs.editable(prim, value, *repairs.blocked(prim, name))
+        is_moot = declared and declared.fallback and same(opinion.value, declared.fallback.plain())
+        message = f"{name} has no effect, because no schema declares that name."
+        yield Hit(message, name, Severity.INFO if is_moot else None, f"Name it {meant}.", repair)
+    for is_loss, unread in leftovers.items():
+        message = f"The engine never sees {listed(unread)}, which no schema that ovphysx knows declares."
+        yield Hit(message, unread[0], None if is_loss else Severity.INFO)
+
+
+@usd_rule("attribute-type-wrong", Severity.WARNING, remedy="Author it with the type that its schema declares.")
+def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
+    """A property has a type that cannot be converted to its schema's.
+
+    Numbers of one shape convert. A string for a number, a number for a vector, or an attribute for a relationship
+    does not, and the engine takes its default.
+    """
+    row = prim.stage.population.rows.get(prim.path)
+    for name in prim.survey.declared if row and prim.survey.kind.is_physics else ():
+        declared, cell = prim.survey.kind.properties.get(name), row.cell(name) if row else None
+        if declared is None or (cell and (cell.type.ids == "path") == (declared.usd_type == "rel")):
+            continue
+        opinion = prim.authoring.opinion(name)
+        spec = next(iter(prim.usd.GetProperty(name).GetPropertyStack()), None)
+        written = str(spec.typeName) if isinstance(spec, Sdf.AttributeSpec) else "rel"
+        if (opinion or written != "rel") and written != declared.usd_type and not _is_valueless(spec):
+            message = f"{name} has no effect, because it is authored as {written} and must be {declared.usd_type}."
+            yield Hit(message, name, fix=f"Author it as {declared.usd_type}.")
+
+
+@usd_rule("token-unknown", Severity.WARNING, remedy="Use one of the tokens that the attribute allows.")
+def token_unknown(prim: Subject) -> Iterator[Hit]:
+    """A token is not one of those that its attribute allows.
+
+    Tokens are case-sensitive. The parser takes its default for one that it does not know, and logs nothing.
+    """
+    for name in prim.survey.declared:
+        declared = prim.survey.kind.properties.get(name)
+        if not declared or not declared.allowed_tokens or not isinstance(value := prim.written(name), str):
+            continue
+        slot = prim.slot(name)
+        allowed = slot.column.tokens if slot and slot.column.tokens else declared.allowed_tokens
+        if value not in allowed and value not in declared.allowed_tokens:
+            instead = f" It uses {prim.parsed(name)}." if slot else ""
+            meant = nearest(value, allowed, 0.8)
+            repair = repairs.editable(prim, repairs.assigned(prim.path, name, meant, "token")) if meant else ()
+            fix = f'Write "{meant}".' if meant else f"Use one of: {', '.join(allowed)}."
+            yield Hit(f'{name} is "{value}", which the engine does not know.{instead}', name, None, fix, repair)
+
+
+@usd_rule("target-missing", Severity.WARNING, remedy="Point the relationship at a prim that exists.")
+def target_missing(prim: Subject) -> Iterator[Hit]:
+    """A relationship points at nothing.
+
+    The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
+    """
+    for name, relationship in _relationships(prim):
+        targets = relationship.GetTargets()
+        problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
+        if not targets and (stack := relationship.GetPropertyStack()):
+            lost = stack[0].targetPathList.GetAddedOrExplicitItems()
+            problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
+        if problems:
+            others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
+            is_joint = name in (names.BODY0, names.BODY1) and prim.parsed("physics:jointEnabled")
+            result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
+            yield Hit(f"{name} names {problems[0]}{others}. {result}.", name, Severity.ERROR if is_joint else None)
+
+
+@usd_rule("target-of-wrong-kind", Severity.WARNING, remedy="Name another prim, or make the target what it must be.")
+def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
+    """A relationship points at a prim that cannot serve.
+
+    A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
+    """
+    for name, relationship in _relationships(prim):
+        if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
+            continue
+        for target in map(prim.usd.GetPrimAtPath, relationship.GetTargets()):
+            if is_live(target) and wanted[0].isdisjoint(survey_of(target).meant.traits):
+                result = _WITHOUT_TARGET.get(name, "It has no effect")
+                yield Hit(f"{name} names {target.GetPath()}, which is not {wanted[1]}. {result}.", name)
+
+
+def _relationships(prim: Subject) -> Iterator[tuple[str, Any]]:
+    properties = prim.survey.kind.properties
+    for name in prim.survey.declared:
+        is_declared = name not in properties or properties[name].usd_type == "rel"
+        if is_declared and not name.endswith(":excludes") and (relationship := prim.usd.GetRelationship(name)):
+            yield name, relationship
+
+
+def _absence(prim: Subject, path: Any) -> str | None:
+    if path.pathString in prim.stage.rows:
+        return None
+    target = prim.usd.GetPrimAtPath(path.GetPrimPath())
+    if not target:
+        return "does not exist"
+    return None if target.IsActive() and target.IsDefined() else "is inactive, or only an over"
+
+
+def _is_valueless(spec: Any) -> bool:
+    """A blocked attribute, or one that is only declared, asks for nothing."""
+    if not isinstance(spec, Sdf.AttributeSpec):
+        return False
+    return not spec.HasInfo("timeSamples") and (spec.default is None or isinstance(spec.default, Sdf.ValueBlock))
+
+
+def _looks_like_setting(name: str, found: Survey) -> bool:
+    """Exporters also keep notes of their own in these namespaces. Where an API is unknown, that is the finding."""
+    if found.unknown_apis or template(name)[0] in NEVER_READ or name.startswith(("newton:", "state:")):
+        return False
+    own = {short(each).lower() for each in found.meant.properties if is_physics_name(each)}
+    is_alike = name.count(":") == 1 and bool(get_close_matches(short(name).lower(), own, 1, 0.65))
+    return is_alike or not name.startswith("physics:")
+
+
+def _shape(usd_type: str) -> object:
+    """Types of one shape hold the same values."""
+    codec = codec_for(usd_type)
+    return (codec.type.lanes, codec.type.is_array, codec.type.ids, codec.type.dtype[:4]) if codec else usd_type

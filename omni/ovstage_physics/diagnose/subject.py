@@ -1,0 +1,190 @@
+"""A prim with all three accounts of it: the USD, the row, and what the engine built."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+from pxr import Usd
+
+from ..contract.rule import rule
+from ..contract.view import PrimView, StageView
+from ..model import names
+from ..model.cells import Array
+from ..model.inventory import Holding, Inventory, Made
+from ..model.paths import ROOT, in_prototype, lineage, parent_of
+from ..model.rows import Row, Rows
+from ..model.transforms import IDENTITY, local_matrix, resets_stack
+from ..plan.validation import Fault, faults
+from ..populate.population import Population
+from ..populate.prototypes import is_live
+from .authoring import Authoring
+from .survey import Survey, survey
+
+usd_rule = partial(rule, needs_usd=True)
+
+# A rule can be `on` these, as well as on types and APIs.
+INSTANCE, WITH_VARIANTS = "an instance", "a prim with variants"
+DORMANT = "a prim that is unloaded, or only an over"
+
+_NOTHING = Holding()
+_CONCRETE = Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
+
+
+class Evidence(StageView):
+    """It keeps what it reads, so it serves only until the stage is next edited."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        version: str,
+        population: Population,
+        read_inventory: Callable[[Collection[str] | None], Inventory],
+        on_gpu: bool,
+    ) -> None:
+        self.population = population
+        self._read_inventory = read_inventory
+        self._inventory: Inventory = {}
+        self._has_all = False
+        self._subjects: dict[str, Subject] = {}
+        self._faults: dict[Row, list[Fault]] = {}
+        self._matters: dict[Any, bool] = {}
+        super().__init__(rows, version, on_gpu=on_gpu)
+
+    def prim(self, path: str) -> "Subject":
+        return self._subjects.get(path) or self._subjects.setdefault(path, Subject(self, path))
+
+    def prefetch(self, paths: Collection[str] | None) -> None:
+        """One read for many prims, or with None for all."""
+        self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self._read_inventory(paths)
+        self._has_all |= paths is None
+
+    def holding(self, path: str) -> Holding:
+        if not self._has_all and path not in self._inventory:
+            self.prefetch([path])
+        return self._inventory.get(path, _NOTHING)
+
+    def faults(self, row: Row) -> list[Fault]:
+        if row not in self._faults:
+            self._faults[row] = list(faults(row, lambda _: True))
+        return self._faults[row]
+
+    def paths_under(self, root: str) -> Iterator[str]:
+        """Of the USD prims, with a row or without. It enters only the instances that have to do with physics."""
+        start = self.population.stage.GetPrimAtPath(root)
+        prims = iter(Usd.PrimRange(start, _CONCRETE)) if start else None
+        for prim in prims or ():
+            if prims and (not prim.IsDefined() or (prim.IsInstance() and not self._holds_physics(prim.GetPrototype()))):
+                prims.PruneChildren()
+            yield prim.GetPath().pathString
+
+    def _holds_physics(self, prototype: Any) -> bool:
+        key = prototype.GetPath()
+        if key not in self._matters:
+            self._matters[key] = any(
+                survey_of(prim).is_about_physics or (prim.IsInstance() and self._holds_physics(prim.GetPrototype()))
+                for prim in Usd.PrimRange(prototype)
+            )
+        return self._matters[key]
+
+
+class Subject(PrimView):
+    stage: Evidence
+
+    @cached_property
+    def usd(self) -> Any:
+        return self.stage.population.stage.GetPrimAtPath(self.path)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey_of(self.usd)
+
+    @property
+    def authoring(self) -> Authoring:
+        return Authoring(self.usd, self.stage.population.time)
+
+    @property
+    def traits(self) -> frozenset[str]:
+        """What decides which rules look at it. Empty if none does."""
+        usd = self.usd
+        if self.path == ROOT or in_prototype(self.path):  # a prototype is checked where it is instanced
+            return frozenset({ROOT} if self.path == ROOT else ())
+        if not (self.has_row and usd) and not is_live(usd):
+            is_dormant = usd and usd.IsActive() and not usd.IsAbstract() and usd.GetParent().IsDefined()
+            return frozenset({DORMANT} if is_dormant else ())
+        states = [
+            state for state, holds in ((INSTANCE, usd.IsInstance()), (WITH_VARIANTS, usd.HasVariantSets())) if holds
+        ]
+        traits = self.survey.kind.traits or frozenset({""})
+        return traits.union(states) if states else traits
+
+    @property
+    def has_row(self) -> bool:
+        return self.path in self.stage.rows
+
+    @property
+    def holding(self) -> Holding:
+        return self.stage.holding(self.path)
+
+    def was_made(self, made: Made) -> bool:
+        return bool(self.holding.made & made)
+
+    @cached_property
+    def world(self) -> Array:
+        if self.path == ROOT:
+            return IDENTITY
+        local = local_matrix(self.row)
+        return local if resets_stack(self.row) else local @ self.stage.prim(parent_of(self.path)).world
+
+    @cached_property
+    def is_stencil(self) -> bool:
+        """Whether a point instancer copies it, so that nothing need be built at its own path."""
+        rows = self.stage.rows
+        if self.path == ROOT:
+            return False
+        parent = self.stage.prim(parent_of(self.path))
+        is_listed = any(column == "prototypes" for _, column in rows.referrers(self.path))
+        return is_listed or parent.type_name == names.POINT_INSTANCER or parent.is_stencil
+
+    def ancestors(self) -> Iterator["Subject"]:
+        return map(self.stage.prim, lineage(parent_of(self.path)))
+
+    def parts(self) -> Iterator["Subject"]:
+        """The rows at and below it, less those of other bodies."""
+        yield self
+        for child in map(self.stage.prim, self.stage.rows.tree.children(self.path)):
+            if names.RIGID_BODY not in child.schemas:
+                yield from child.parts()
+
+    @cached_property
+    def colliders(self) -> list["Subject"]:
+        return [part for part in self.parts() if names.COLLIDER in part.schemas]
+
+    @cached_property
+    def joints(self) -> list["Subject"]:
+        """Those that name it, or one of its parts."""
+        referrers = (each for part in self.parts() for each in self.stage.rows.referrers(part.path))
+        found = (self.stage.prim(path) for path, column in referrers if column in (names.BODY0, names.BODY1))
+        return [joint for joint in found if joint.type_name in names.JOINT_TYPES]
+
+    def geometry_below(self) -> list["Subject"]:
+        """USD's Gprims at and below it, with a row or without, less those of other bodies."""
+        found, prims = [], iter(Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies()))
+        for prim in prims:
+            traits = survey_of(prim).kind.traits
+            if names.RIGID_BODY in traits and prim != self.usd:
+                prims.PruneChildren()
+            elif "Gprim" in traits:
+                found.append(self.stage.prim(prim.GetPath().pathString))
+        return found
+
+
+def survey_of(prim: Any) -> Survey:
+    info = prim.GetPrimTypeInfo()
+    return survey(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), tuple(prim.GetAuthoredPropertyNames()))
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    *first, last = every = list(items)
+    if len(every) > most:
+        first, last = every[: most - 1], f"{len(every) - most + 1} more"
+    return f"{', '.join(first)} and {last}" if first else last
