@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from itertools import islice
@@ -80,7 +81,7 @@ def _connected(request: Request) -> Iterator[Any]:
         quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
         try:
             try:
-                with redirect_stdout(sys.stderr):
+                with redirect_stdout(sys.stderr), warnings.catch_warnings(action="ignore", category=FutureWarning):
                     if is_local:
                         _start_local(ray, request.jobs, quiet)
                     else:
@@ -102,5 +103,6 @@ def _start_local(ray: Any, jobs: int, options: dict[str, Any]) -> None:
             resources={"TPU": 0},
             include_dashboard=False,
             object_store_memory=200 * 2**20,
+            _system_config={"enable_metrics_collection": False},
             **options,
         )

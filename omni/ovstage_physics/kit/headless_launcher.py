@@ -1,6 +1,7 @@
 """What `batch --kit` runs: the headless app on the `omniverse-kit` kernel, with settings from standard input."""
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,8 @@ def launch(batch: dict[str, Any]) -> int:
 
 
 if __name__ == "__main__":
+    sys.stdout = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Kit logs to descriptor 1, which would corrupt --json
     try:
         sys.exit(launch(json.load(sys.stdin)))
     except EngineError as error:
