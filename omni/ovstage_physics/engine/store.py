@@ -10,11 +10,27 @@ import ovstage
 from ..model.cells import Array, ColumnType
 from ..model.changeset import Batch, Ordinal, Write
 
+_MANY = 16
+
+
+class _Dictionary(ovstage.PathDictionary):  # type: ignore[misc]
+    @staticmethod
+    def _string_array(values: Sequence[str]) -> tuple[Any, Any]:
+        """ovstage builds its (pointer, length) pairs one ctypes object at a time, which costs more than interning."""
+        if len(values) < _MANY:
+            return ovstage.PathDictionary._string_array(values)  # type: ignore[no-any-return]
+        text = np.frombuffer("\0".join([*values, ""]).encode(), np.uint8)
+        ends = np.flatnonzero(text == 0)
+        starts = np.concatenate([[0], ends[:-1] + 1])
+        pairs = np.stack([text.ctypes.data + starts, ends - starts], axis=1).astype(np.uintp)
+        pair_type = type(ovstage.PathDictionary._string_array([])[0])._type_
+        return (pair_type * len(values)).from_buffer(pairs), text
+
 
 class Store:
     def __init__(self) -> None:
         self.stage = ovstage.Stage("ovstage-physics")
-        self.names = ovstage.PathDictionary(self.stage)
+        self.names = _Dictionary(self.stage)
         self.ordinal = 0
         self._tokens: dict[str, int] = {}
 
@@ -57,8 +73,14 @@ class Store:
         )
 
     def _intern(self, write: Write) -> Array:
-        intern = self.names.intern_path if write.type.ids == "path" else self._token
-        ids: Array = np.array([intern(text) if text else 0 for text in write.strings], np.uint64)[write.values]
+        if write.type.ids == "token":
+            known = [self._token(text) if text else 0 for text in write.strings]
+        elif len(write.strings) < _MANY or "" in write.strings:
+            known = [self.names.intern_path(text) if text else 0 for text in write.strings]
+        else:
+            with self.names.create_path_list_from_strings(write.strings) as path_list:
+                known = self.names.get_paths(path_list)
+        ids: Array = np.array(known, np.uint64)[write.values]
         return ids
 
     def _token(self, text: str) -> int:

@@ -34,12 +34,6 @@ class PathTree:
         # Dicts, not sets: the order of rows must not depend on string hashing.
         self._children: dict[str, dict[str, None]] = {}
 
-    def copy(self) -> "PathTree":
-        twin = PathTree()
-        twin._members = self._members.copy()
-        twin._children = {parent: children.copy() for parent, children in self._children.items()}
-        return twin
-
     def add(self, path: str) -> None:
         self._members.add(path)
         while path != ROOT:

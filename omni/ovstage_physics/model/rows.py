@@ -6,6 +6,7 @@ Prims with the same type, schemas and authored properties share a `Layout`, and 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 from . import names
@@ -127,7 +128,7 @@ class Rows(Mapping[str, Row]):
     """Prim path to row."""
 
     def __init__(self, rows: Iterable[tuple[str, Row]] = ()) -> None:
-        self.tree = PathTree()
+        self._tree: PathTree | None = None
         self._tables: dict[Layout, Table] = {}
         self._table_of: dict[str, Table] = {}
         self._referrers: dict[str, dict[tuple[str, str], None]] | None = None
@@ -149,6 +150,15 @@ class Rows(Mapping[str, Row]):
 
     def __len__(self) -> int:
         return len(self._table_of)
+
+    @property
+    def tree(self) -> PathTree:
+        """Made when it is first needed: a stage that is only loaded and run does without."""
+        if self._tree is None:
+            self._tree = PathTree()
+            for path in self._table_of:
+                self._tree.add(path)
+        return self._tree
 
     def layout(self, path: str) -> Layout | None:
         table = self._table_of.get(path)
@@ -178,19 +188,17 @@ class Rows(Mapping[str, Row]):
 
     def copy(self) -> "Rows":
         twin = Rows()
-        twin.tree = self.tree.copy()
         twin._tables = {layout: table.copy() for layout, table in self._tables.items()}
-        twin._table_of = {path: twin._tables[table.layout] for path, table in self._table_of.items()}
+        for table in twin.tables():
+            twin._table_of.update(dict.fromkeys(table.paths, table))
         return twin
 
     def put(self, path: str, row: Row) -> None:
         if path in self._table_of:
             self._leave_table(path)
-        else:
-            self.tree.add(path)
-        table = self._tables.get(row.layout)
-        if table is None:
-            table = self._tables[row.layout] = Table(row.layout)
+        elif self._tree is not None:
+            self._tree.add(path)
+        table = self._table(row.layout)
         table.append(path, row.values)
         self._table_of[path] = table
         self._index(path, row)
@@ -198,7 +206,21 @@ class Rows(Mapping[str, Row]):
     def remove(self, path: str) -> None:
         self._leave_table(path)
         del self._table_of[path]
-        self.tree.discard(path)
+        if self._tree is not None:
+            self._tree.discard(path)
+
+    def extend(self, layout: Layout, paths: list[str], columns: Iterable[list[Value]]) -> None:
+        """Adds many rows, none of which is there yet."""
+        table = self._table(layout)
+        table.slots.update(zip(paths, count(len(table.paths))))
+        table.paths += paths
+        for column, values in zip(table.columns, columns, strict=True):
+            column += values
+        self._table_of.update(dict.fromkeys(paths, table))
+        self._tree = self._referrers = None
+
+    def _table(self, layout: Layout) -> Table:
+        return self._tables.get(layout) or self._tables.setdefault(layout, Table(layout))
 
     def _index(self, path: str, row: Row) -> None:
         if self._referrers is not None:

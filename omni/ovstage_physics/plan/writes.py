@@ -17,7 +17,9 @@ def whole_rows(rows: Rows) -> list[Batch]:
 
 def _table_writes(table: Table) -> Iterable[Write]:
     for name, cell in table.layout.constants.items():
-        yield column_write(name, cell.type, [cell.value] * len(table.paths))
+        one, count = column_write(name, cell.type, [cell.value]), len(table.paths)
+        offsets = None if one.offsets is None else np.arange(count + 1) * one.offsets[1]
+        yield Write(name, cell.type, np.tile(one.values, count), offsets, one.strings)
     for field, values in zip(table.layout.fields, table.columns, strict=True):
         yield column_write(field.name, field.type, values)
 

@@ -4,9 +4,12 @@ UsdShade's own resolver differs between releases for prims without MaterialBindi
 each of them, and cannot say which other prims it consulted. Live edits need to know that.
 """
 
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from pxr import Usd
+
+from ..model.paths import ROOT, lineage, parent_of
 
 _PREFIX = "material:binding"
 _PURPOSES = ("physics", "")  # a binding for all purposes counts only where none is for physics
@@ -14,25 +17,33 @@ _PURPOSES = ("physics", "")  # a binding for all purposes counts only where none
 
 class Binding(NamedTuple):
     purpose: str
-    material: Any  # an Sdf.Path
+    material: str
     overrides_descendants: bool
     collection: Any = None  # an Sdf.Path, for a binding that holds only for a collection's members
 
 
+Levels = tuple[tuple[Binding, ...], ...]  # the bindings of each prim on the way up that has any
+
+
 class BindingResolver:
-    """Caches what it reads, so it serves one pass over a stage that does not change meanwhile."""
+    """Caches what it reads, so it serves one pass over a stage that does not change meanwhile. Paths are USD's."""
 
     def __init__(self, stage: Any) -> None:
         self._stage = stage
-        self._inherited: dict[Any, tuple[tuple[Binding, ...], ...]] = {}
+        self._inherited: dict[str, Levels] = {ROOT: ()}
         self._members: dict[Any, Any] = {}
 
-    def resolve(self, prim: Any, has_own: bool) -> tuple[Any, list[Any]]:
-        """The bound material's path or None, and the prims whose collections had a say."""
-        levels = self._chain(prim.GetParent())
+    def resolve(self, prim: Any, path: str, has_own: bool, only: str | None) -> tuple[str | None, list[str]]:
+        """The bound material, and the prims whose collections had a say.
+
+        `only` is the prim's direct physics binding, if the caller has read it and there is no other.
+        """
+        levels = self._inherited_by_path(parent_of(path))
+        if not levels and (only or not has_own):
+            return only, []
         if has_own:
             levels = (_bindings_of(prim), *levels)
-        consulted = [each.collection.GetPrimPath() for level in levels for each in level if each.collection]
+        consulted = [str(each.collection.GetPrimPath()) for level in levels for each in level if each.collection]
         for purpose in _PURPOSES:
             winner = None
             for level in levels:
@@ -43,19 +54,14 @@ class BindingResolver:
                 return winner.material, consulted
         return None, consulted
 
-    def _chain(self, prim: Any) -> tuple[tuple[Binding, ...], ...]:
-        """The bindings of the prim and of each ancestor that has any, nearest first."""
-        path = prim.GetPath()
+    def inherited_below(self, prim: Any, path: str) -> Levels:
+        own, above = _bindings_of(prim), self._inherited_by_path(parent_of(path))
+        return (own, *above) if own else above
+
+    def _inherited_by_path(self, path: str) -> Levels:
         if path not in self._inherited:
-            unknown = []
-            while not prim.IsPseudoRoot() and prim.GetPath() not in self._inherited:
-                unknown.append(prim)
-                prim = prim.GetParent()
-            levels = self._inherited.setdefault(prim.GetPath(), ())
-            for ancestor in reversed(unknown):
-                if own := _bindings_of(ancestor):
-                    levels = (own, *levels)
-                self._inherited[ancestor.GetPath()] = levels
+            for each in reversed(list(takewhile(lambda each: each not in self._inherited, lineage(path)))):
+                self._inherited[each] = self.inherited_below(self._stage.GetPrimAtPath(each), each)
         return self._inherited[path]
 
     def _covers(self, binding: Binding, prim: Any) -> bool:
@@ -81,7 +87,7 @@ def _bindings_of(prim: Any) -> tuple[Binding, ...]:
         strong = relationship.GetMetadata("bindMaterialAs") == "strongerThanDescendants"
         if parts[:1] == ["collection"]:
             if len(targets) == 2 and targets[0].IsPropertyPath():
-                by_collection.append(Binding(parts[1] if len(parts) == 3 else "", targets[1], strong, targets[0]))
+                by_collection.append(Binding(parts[1] if len(parts) == 3 else "", str(targets[1]), strong, targets[0]))
         elif len(targets) == 1:
-            direct.append(Binding(":".join(parts), targets[0], strong))
+            direct.append(Binding(":".join(parts), str(targets[0]), strong))
     return (*by_collection, *direct)

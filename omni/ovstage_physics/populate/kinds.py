@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from pxr import Usd
+
 from . import rules
 from .schemas import Property, catalog, instantiate
 
@@ -16,11 +18,12 @@ class Kind:
     traits: frozenset[str]  # `schemas`, the type and its base types
     properties: dict[str, Property]
     is_physics: bool  # whether that alone earns the prim a row
+    is_core: bool  # whether the type is OpenUSD's own, and so known to every host
 
 
 def kind_of(prim: Any) -> Kind:
     # The type info lists the APIs as authored, whether or not the host has them registered.
-    info = prim.GetPrimTypeInfo()
+    info = Usd.Prim.GetPrimTypeInfo(prim)
     return kind_for(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()))
 
 
@@ -42,4 +45,5 @@ def kind_for(type_name: str, authored_apis: tuple[str, ...]) -> Kind:
         schemas | {each.name for each in types},
         properties,
         any(each.is_physics and each.name not in rules.MODIFIERS for each in (*types, *applied.values())),
+        prim_type is not None and not prim_type.is_physics,
     )

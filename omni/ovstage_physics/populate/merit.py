@@ -40,7 +40,7 @@ def borrowed_shape(collider: Any) -> Any:
 
 
 def bound_materials(prim: Any) -> list[Any]:
-    if not prim.HasRelationship(names.PHYSICS_BINDING):
+    if not Usd.Prim.HasRelationship(prim, names.PHYSICS_BINDING):
         return []
     return [target.GetPrimPath() for target in prim.GetRelationship(names.PHYSICS_BINDING).GetTargets()]
 

@@ -1,7 +1,7 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -13,12 +13,13 @@ from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
 from ..model.units import Units
 from . import rules
+from .clones import Clones, Family, Template
 from .dirtying import dirt, touches_instancing
 from .kinds import kind_of
-from .links import LinkIndex
+from .links import LinkIndex, Links
 from .merit import borrowed_shape, bound_materials, merit
 from .prototypes import Prototypes, is_live
-from .reader import Links, Reader
+from .reader import Reader
 from .recipes import Recipe, Role, Settings
 from .watching import Notices
 
@@ -35,13 +36,18 @@ class Population:
         self._ancestors: set[str] = set()  # rows that exist only for the rows below them
         self._instancers: set[str] = set()  # with a row or without: what they instance decides that
         self._before: dict[str, Row | None] = {}
+        self._clones: Clones | None = None  # only during the first walk
+        self._copies: list[tuple[Template, list[str]]] = []
         if fill:
             _exhaust(self.fill())
 
     def fill(self) -> Iterator[None]:
         """The first population. It pauses after each prim, so that a host can draw frames meanwhile."""
         self._put(ROOT, _root_row(self.stage))
+        self._clones = clones = Clones(self.stage)
         yield from self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
+        self._clones = None
+        yield from self._fill_clones(clones)
         self._before = {}
 
     @property
@@ -60,6 +66,7 @@ class Population:
 
     def update(self, notices: Notices, time: float) -> dict[str, Row | None]:
         """Follows the edits and moves to the time code. Returns the earlier version of each row that changed."""
+        self._link_copies()
         if ROOT in notices.edited or ROOT in notices.resynced:
             self._put(ROOT, _root_row(self.stage))
             if _units(self.stage) != self.units:
@@ -80,6 +87,45 @@ class Population:
         before, self._before = self._before, {}
         return before
 
+    def _fill_clones(self, clones: Clones) -> Iterator[None]:
+        """Copies the samples' rows to the clones that the walk skipped, or reads those that cannot be copied."""
+        yield from self._refresh(clones.take_those_in_samples(), [])
+        while True:
+            templates = {family: self._template(family) for family in clones.families()}
+            # A clone with rows inside it already is pointed into from outside, and so is a case of its own.
+            irregular = clones.take(lambda family, path: not templates[family] or self.rows.tree.has_children(path))  # noqa: B023
+            if not irregular:
+                break
+            yield from self._refresh(irregular, [])
+        self._copies = [(template, family.skipped) for family, template in templates.items() if template]
+        parents = {path for template, paths in self._copies if template.rows for path in paths}
+        self._settle_ancestors(self._reader(), {path for path in parents if path not in self.rows}, parents)
+        for template, paths in self._copies:
+            template.stamp(self.rows, paths)
+            yield
+
+    def _template(self, family: Family) -> Template | None:
+        samples = []
+        for root in family.samples:
+            inside = [path for path, _ in self._walk(root) if path != root]
+            if any(self._links.needed_as(path) and _is_mere_target(self.prim(path)) for path in inside):
+                return None  # whoever points at it may not point at its copies
+            samples.append(Template.of(root, inside, self.rows, self._links, self._ancestors, self._instancers))
+        return samples[0] if samples[0].predicts(samples[1]) else None
+
+    def _link_copies(self) -> None:
+        """Only an edit needs to know how copied rows hang together."""
+        for template, clones in self._copies:
+            for clone in clones:
+                for path, links in template.links_of(clone):
+                    self._links.set(path, links)
+                self._ancestors.update(clone + inside for inside in template.ancestors)
+                self._instancers.update(clone + inside for inside in template.instancers)
+        self._copies = []
+
+    def _reader(self) -> Reader:
+        return Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes)
+
     def _refresh(self, subtrees: list[str], prims: list[str]) -> Iterator[None]:
         """Reads the rows again, then those to which that gives or denies a reason."""
         dirty = {}
@@ -88,14 +134,15 @@ class Population:
             yield
         known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
-        reader = Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes)
+        reader = self._reader()
         idle: set[str] = set()  # no reason of their own, so a row only if something below has one
         while dirty:
             affected: dict[str, None] = {}
             for path, prim in dirty.items():
                 affected.pop(path, None)
                 row, links = self._read(reader, path, prim)
-                affected.update(dict.fromkeys(self._links.set(path, links)))
+                for target in self._links.set(path, links):
+                    affected[target] = None
                 if row is not None:
                     idle.discard(path)
                     self._ancestors.discard(path)
@@ -118,11 +165,16 @@ class Population:
         flat = in_prototype(root)
         prims = iter(Usd.PrimRange(start, Usd.PrimDefaultPredicate if flat else Usd.TraverseInstanceProxies()))
         for prim in prims:
-            if prim.IsInstance() and not flat and not self._is_entered(prim):
+            path = str(Usd.Prim.GetPath(prim))
+            if flat:
+                path = self.prototypes.row_path(path)
+            elif path == ROOT:
+                continue
+            elif (Usd.Prim.IsInstance(prim) and not self._is_entered(prim)) or (
+                self._clones and self._clones.can_skip_insides(prim, path)
+            ):
                 prims.PruneChildren()
-            path = prim.GetPath().pathString
-            if path != ROOT:
-                yield self.prototypes.row_path(path), prim
+            yield path, prim
 
     def _is_entered(self, instance: Any) -> bool:
         return self.prototypes.has_physics(instance) or borrowed_shape(instance) is not None
@@ -133,12 +185,11 @@ class Population:
             return None, None
         kind = kind_of(prim)
         role = merit(prim, kind)
-        if "Boundable" in kind.traits:
-            needed = self._links.needed_as(path)
+        if "Boundable" in kind.traits and (needed := self._links.needed_as(path)):
             role |= needed & ~Role.TARGET if role & (Role.PHYSICS | Role.INSTANCER) else needed
         if kind.type_name == names.POINT_INSTANCER:
             self._instancers.add(path)
-        if prim.IsInstance() and self._is_entered(prim):
+        if Usd.Prim.IsInstance(prim) and self._is_entered(prim):
             role |= Role.INSTANCE
         row, links = reader.read(prim, path, kind, role) if role else (None, Links())
         if not kind.is_physics:
@@ -149,7 +200,7 @@ class Population:
         """If one of them becomes a physics material, the prim earns a row."""
         return [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
 
-    def _settle_ancestors(self, reader: Reader, idle: set[str]) -> None:
+    def _settle_ancestors(self, reader: Reader, idle: set[str], parents: Container[str] = ()) -> None:
         """Deepest first, since each decision may change whether the parent is needed."""
         by_depth: dict[int, set[str]] = {}
         for path in idle:
@@ -157,7 +208,7 @@ class Population:
         for depth in range(max(by_depth, default=0), 0, -1):
             for path in sorted(by_depth.get(depth, ())):
                 prim, parent = self.prim(path), parent_of(path)
-                if prim and self.rows.tree.has_children(path):
+                if prim and (path in parents or self.rows.tree.has_children(path)):
                     row, links = reader.read(prim, path, kind_of(prim), Role.NONE)
                     links.watches += self._bound_materials(prim)
                     self._links.set(path, links)
@@ -198,6 +249,11 @@ class Population:
 
 def _exhaust(work: Iterator[None]) -> None:
     deque(work, maxlen=0)
+
+
+def _is_mere_target(prim: Any) -> bool:
+    kind = kind_of(prim)
+    return "Boundable" in kind.traits and not kind.is_physics
 
 
 def _has_merit(prim: Any) -> bool:

@@ -1,7 +1,5 @@
 """One prim to one row."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from pxr import Usd, UsdGeom
@@ -14,6 +12,7 @@ from ..model.transforms import IDENTITY
 from . import rules
 from .bindings import BindingResolver
 from .kinds import Kind, kind_of
+from .links import Links
 from .prototypes import Prototypes
 from .recipes import Place, Recipe, Role, Settings
 from .schemas import Property
@@ -23,24 +22,17 @@ PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), O
 _INT64_LIST = ColumnType("int64", is_array=True)
 _IDENTITY = IDENTITY.tobytes()
 _FLAGS = (b"\0", b"\1")
-
-
-@dataclass(slots=True)
-class Links:
-    """How a row is tied to other prims, and to time."""
-
-    needs: list[tuple[str, Role]] = field(default_factory=list)  # prims that it gives a reason for a row
-    watches: list[str] = field(default_factory=list)  # prims whose edits may change it
-    animated: bool = False
+# Calls go through the classes: on an instance, pxr first checks that it is valid, which can cost more than the call.
+_Prim, _Attribute, _Xformable = Usd.Prim, Usd.Attribute, UsdGeom.Xformable
 
 
 class _Draft:
     """A row in the making."""
 
-    __slots__ = ("found", "links", "recipe", "values")
+    __slots__ = ("found", "links", "path", "recipe", "values")
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, recipe: Recipe, path: str) -> None:
+        self.recipe, self.path = recipe, path
         self.found: dict[str, Field | str] = {}
         self.values: dict[str, Value] = {}
         self.links = Links()
@@ -68,76 +60,91 @@ class Reader:
         self._settings = settings
         self._recipes = recipes
         self._bindings = BindingResolver(stage)
-        self._physical_materials: dict[Any, bool] = {}
+        self._transforms = UsdGeom.XformCache(time)
+        self._physical_materials: dict[str, bool] = {}
 
     def read(self, prim: Any, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
-        if prim.IsPrototype():
+        if _Prim.IsPrototype(prim):
             return PROTOTYPE_ROOT, Links()
-        key = (kind, role, _place(prim, path), tuple(prim.GetAuthoredPropertyNames()))
+        key = (kind, role, _place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
         recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
-        draft = _Draft(recipe)
+        draft = _Draft(recipe, path)
         for name, declared in recipe.reads:
-            self._property(draft, prim, name, declared)
-        extras: tuple[tuple[object, Callable[[_Draft, Any], None]], ...] = (
-            (recipe.is_xformable, self._transform),
-            (recipe.resolves_material, self._material),
-            (recipe.collections, self._collections),
-            (recipe.has_data, self._custom_data),
-            (recipe.is_instancer, self._instancer),
-            (recipe.links_prototype, self._prototype),
-            (recipe.shares_geometry, self._shared_geometry),
-        )
-        for applies, add in extras:
-            if applies:
-                add(draft, prim)
+            usd_property = _Prim.GetProperty(prim, name)
+            if type(usd_property) is _Attribute:
+                self._attribute(draft, usd_property, name, declared)
+            else:
+                self._relationship(draft, usd_property, name)
+        if recipe.is_xformable:
+            self._transform(draft, prim)
+        if recipe.resolves_material:
+            self._material(draft, prim)
+        if recipe.collections:
+            self._collections(draft, prim)
+        if recipe.has_data and _Prim.HasAuthoredCustomData(prim):
+            self._custom_data(draft, prim)
+        if recipe.is_instancer:
+            self._instancer(draft, prim)
+        if recipe.links_prototype:
+            self._prototype(draft, prim)
+        if recipe.shares_geometry:
+            self._shared_geometry(draft, prim)
         return draft.row(), draft.links
 
-    def _property(self, draft: _Draft, prim: Any, name: str, declared: Property | None) -> None:
-        usd_property = prim.GetProperty(name)
-        if isinstance(usd_property, Usd.Relationship):
-            if usd_property.HasAuthoredTargets():
-                self._relationship(draft, name, usd_property.GetTargets())
-        elif not usd_property.HasAuthoredValue():
-            if usd_property.GetResolveInfo().ValueIsBlocked():
+    def _attribute(self, draft: _Draft, attribute: Any, name: str, declared: Property | None) -> None:
+        if not _Attribute.HasAuthoredValue(attribute):
+            if attribute.GetResolveInfo().ValueIsBlocked():
                 draft.leave_out(name)
+            return
+        codec = declared.codec if declared else codec_for(str(attribute.GetTypeName()))
+        usd_value = _Attribute.Get(attribute, self._time)
+        value = codec.encode(usd_value) if codec and usd_value is not None else None
+        if codec and value is not None:
+            draft.put(name, codec.type, value)
         else:
-            codec = declared.codec if declared else codec_for(str(usd_property.GetTypeName()))
-            usd_value = usd_property.Get(self._time)
-            value = codec.encode(usd_value) if codec and usd_value is not None else None
-            if codec and value is not None:
-                draft.put(name, codec.type, value)
-            else:
-                draft.leave_out(name)
-            if usd_property.ValueMightBeTimeVarying():
-                draft.links.animated = True
+            draft.leave_out(name)
+        if _Attribute.ValueMightBeTimeVarying(attribute):
+            draft.links.animated = True
 
-    def _relationship(self, draft: _Draft, name: str, targets: list[Any]) -> None:
-        paths = tuple(self._row_path(target) for target in targets)
-        draft.put(name, PATH_LIST, paths)
-        if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
-            draft.links.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
+    def _relationship(self, draft: _Draft, relationship: Any, name: str) -> None:
+        targets = Usd.Relationship.GetTargets(relationship)
+        if targets or relationship.HasAuthoredTargets():
+            paths = tuple(map(self._row_path, targets))
+            draft.put(name, PATH_LIST, paths)
+            if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
+                draft.links.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
 
     def _transform(self, draft: _Draft, prim: Any) -> None:
         matrix, reset, origin = _IDENTITY, False, Origin.FALLBACK
         if draft.recipe.has_xform_ops:
-            xformable, origin = UsdGeom.Xformable(prim), Origin.AUTHORED
-            matrix = memoryview(xformable.GetLocalTransformation(self._time)).tobytes()
-            reset = xformable.GetResetXformStack()
-            if xformable.TransformMightBeTimeVarying():
+            xformable, origin = _Xformable(prim), Origin.AUTHORED
+            if draft.recipe.kind.is_core:
+                local, reset = self._transforms.GetLocalTransformation(prim)
+                self._transforms.Clear()  # it is quick, but would keep a query for every prim
+            else:  # the cache goes by the host's registry, which may not know the type
+                local, reset = xformable.GetLocalTransformation(self._time), xformable.GetResetXformStack()
+            matrix = memoryview(local).tobytes()
+            if _Xformable.TransformMightBeTimeVarying(xformable):
                 draft.links.animated = True
         draft.put(names.XFORM, MATRIX, matrix, origin)
         draft.put(names.RESET_XFORM_STACK, BOOL, _FLAGS[reset], origin)
 
     def _material(self, draft: _Draft, prim: Any) -> None:
-        material, consulted = self._bindings.resolve(prim, draft.recipe.has_bindings)
-        draft.links.watches += map(self._row_path, consulted)
+        recipe, prototypes = draft.recipe, self._prototypes
+        direct = draft.values.get(names.PHYSICS_BINDING, ())
+        is_simple = recipe.bindings == [names.PHYSICS_BINDING] and len(direct) == 1 and "." not in direct[0]  # type: ignore[operator]
+        only = prototypes.usd_path(str(direct[0])) if is_simple else None
+        material, consulted = self._bindings.resolve(
+            prim, prototypes.usd_path(draft.path) or "", bool(recipe.bindings), only
+        )
+        draft.links.watches += map(prototypes.row_path, consulted)
         if material is None:
             return
-        path = self._row_path(material)
+        path = prototypes.row_path(material)
         draft.links.watches.append(path)
         if material not in self._physical_materials:
             self._physical_materials[material] = is_physics_material(self._stage, material)
-        if self._physical_materials[material] and draft.values.get(names.PHYSICS_BINDING) != (path,):
+        if self._physical_materials[material] and direct != (path,):
             draft.put(names.PHYSICS_BINDING, PATH_LIST, (path,), Origin.PRODUCER)
 
     def _collections(self, draft: _Draft, prim: Any) -> None:
@@ -151,7 +158,7 @@ class Reader:
             draft.links.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
 
     def _custom_data(self, draft: _Draft, prim: Any) -> None:
-        value = prim.GetCustomDataByKey(rules.LOCAL_VELOCITIES) if prim.HasAuthoredCustomData() else None
+        value = prim.GetCustomDataByKey(rules.LOCAL_VELOCITIES)
         if isinstance(value, bool):
             draft.put(f"usd-metadata:customData:{rules.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
 
@@ -172,7 +179,7 @@ class Reader:
         draft.links.watches.append(source)
 
     def _row_path(self, usd_path: Any) -> str:
-        return self._prototypes.row_path(usd_path.pathString)
+        return self._prototypes.row_path(str(usd_path))
 
 
 def is_physics_material(stage: Any, path: Any) -> bool:
@@ -181,9 +188,9 @@ def is_physics_material(stage: Any, path: Any) -> bool:
 
 
 def _place(prim: Any, path: str) -> Place:
-    if prim.IsInstanceProxy():
+    if _Prim.IsInstanceProxy(prim):
         return Place.PROXY
-    if not prim.IsInstance() or _is_below_point_instancer(prim):
+    if not _Prim.IsInstance(prim) or _is_below_point_instancer(prim):
         return Place.PLAIN
     return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
 

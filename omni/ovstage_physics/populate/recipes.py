@@ -75,7 +75,7 @@ class Recipe:
         )
         authored = frozenset(authored)
         self.has_xform_ops = "xformOpOrder" in authored
-        self.has_bindings = any(name.startswith("material:binding") for name in authored)
+        self.bindings = [name for name in authored if name.startswith("material:binding")]
 
         forced = self._gpu_settings() if settings.force_gpu else {}
         self._fallbacks: dict[str, Cell] = {}
@@ -91,11 +91,11 @@ class Recipe:
             (name, kind.properties.get(name)) for name in sorted(authored - forced.keys()) if self._publishes(name)
         ]
         self._layouts: dict[tuple[Field | str, ...], Layout] = {}
-        self._fields: dict[tuple[str, ColumnType, Origin], Field] = {}
+        self._fields: dict[tuple[str, int, Origin], Field] = {}
 
     def field(self, name: str, column_type: ColumnType, origin: Origin) -> Field:
-        key = (name, column_type, origin)
-        return self._fields.get(key) or self._fields.setdefault(key, Field(*key))
+        key = (name, id(column_type), origin)  # the Field keeps the type alive, and hashing one is slow
+        return self._fields.get(key) or self._fields.setdefault(key, Field(name, column_type, origin))
 
     def layout(self, found: tuple[Field | str, ...]) -> Layout:
         """`found` has the fields that were read, and the names of attributes that must stay absent."""

@@ -1,0 +1,154 @@
+"""Prims that are composed from one source, such as the robots of a training scene.
+
+Two of each family are read like any other prim. If they agree, the rest get copies of their rows.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pxr import Usd
+
+from ..model.cells import Value
+from ..model.paths import lineage, parent_of
+from ..model.rows import Row, Rows
+from .bindings import BindingResolver
+from .kinds import kind_of
+from .links import LinkIndex, Links
+
+_ARCS = (Usd.Prim.HasAuthoredReferences, Usd.Prim.HasAuthoredInherits, Usd.Prim.HasAuthoredPayloads)
+_SAMPLES = 2
+
+
+class Template(NamedTuple):
+    """What lies below one clone, by paths relative to it."""
+
+    root: str
+    rows: list[tuple[str, Row]]
+    links: list[tuple[str, Links]]
+    ancestors: list[str]
+    instancers: list[str]
+
+    @classmethod
+    def of(
+        cls, root: str, inside: list[str], rows: Rows, links: LinkIndex, ancestors: set[str], instancers: set[str]
+    ) -> "Template":
+        relative = {path: path[len(root) :] for path in inside}
+        return cls(
+            root,
+            [(rest, rows[path]) for path, rest in relative.items() if path in rows],
+            [(rest, links.links[path]) for path, rest in relative.items() if path in links.links],
+            [rest for path, rest in relative.items() if path in ancestors],
+            [rest for path, rest in relative.items() if path in instancers],
+        )
+
+    def predicts(self, other: "Template") -> bool:
+        """Whether a copy of this is just what was read from another clone, and will stay so as time passes."""
+        copied = [
+            (inside, Row(row.layout, tuple(values[0] for values in self.columns(row, [other.root]))))
+            for inside, row in self.rows
+        ]
+        return copied == other.rows and not any(links.animated for _, links in (*self.links, *other.links))
+
+    def moved(self, path: str, clone: str) -> str:
+        is_inside = path.startswith(self.root) and path[len(self.root) : len(self.root) + 1] in ("", "/", ".")
+        return clone + path[len(self.root) :] if is_inside else path
+
+    def columns(self, row: Row, clones: list[str]) -> Iterator[list[Value]]:
+        """For each field of the row, its value in each clone."""
+        for column, value in zip(row.layout.fields, row.values, strict=True):
+            if column.type.ids != "path" or not isinstance(value, tuple) or not self._points_inside(value):
+                yield [value] * len(clones)
+            elif len(value) == 1:
+                rest = value[0][len(self.root) :]
+                yield [(clone + rest,) for clone in clones]
+            else:
+                yield [tuple(self.moved(path, clone) for path in value) for clone in clones]
+
+    def links_of(self, clone: str) -> Iterator[tuple[str, Links]]:
+        for inside, links in self.links:
+            needs = [(self.moved(path, clone), role) for path, role in links.needs]
+            yield clone + inside, Links(needs, [self.moved(path, clone) for path in links.watches])
+
+    def stamp(self, rows: Rows, clones: list[str]) -> None:
+        for inside, row in self.rows:
+            rows.extend(row.layout, [clone + inside for clone in clones], self.columns(row, clones))
+
+    def _points_inside(self, paths: tuple[str, ...]) -> bool:
+        return any(self.moved(path, "") != path for path in paths)
+
+
+@dataclass(eq=False)
+class Family:
+    samples: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+class Clones:
+    """Sorts prims into families during one walk of a stage."""
+
+    def __init__(self, stage: Any) -> None:
+        self._families: dict[Hashable, Family] = {}
+        self._stage = stage
+        self._bindings = BindingResolver(stage)
+        self._clipped: dict[str, bool] = {}
+        # Any of these could make the insides of two clones differ, with no sign of it on their roots.
+        self._possible = (
+            stage.GetLoadRules() == Usd.StageLoadRules.LoadAll()
+            and stage.GetPopulationMask() == Usd.StagePopulationMask.All()
+            and not any(layer.HasRelocates() for layer in stage.GetUsedLayers())
+        )
+
+    def can_skip_insides(self, prim: Any, path: str) -> bool:
+        if not (self._possible and any(has_arc(prim) for has_arc in _ARCS)):
+            return False
+        key = self._family(prim, path)
+        if key is None:
+            return False
+        family = self._families.get(key) or self._families.setdefault(key, Family())
+        is_skipped = len(family.samples) == _SAMPLES
+        (family.skipped if is_skipped else family.samples).append(path)
+        return is_skipped
+
+    def families(self) -> list[Family]:
+        """Those with members whose insides have not been read."""
+        return [family for family in self._families.values() if family.skipped]
+
+    def take(self, chosen: Callable[[Family, str], bool]) -> list[str]:
+        """Takes skipped members out of their families, to be read after all."""
+        taken = []
+        for family in self.families():
+            leaving = {path for path in family.skipped if chosen(family, path)}
+            family.skipped = [path for path in family.skipped if path not in leaving]
+            taken += sorted(leaving)
+        return taken
+
+    def take_those_in_samples(self) -> list[str]:
+        """A sample must be read in full, even where it holds clones of something else."""
+        samples = {path for family in self.families() for path in family.samples}
+        return self.take(lambda _, path: not samples.isdisjoint(lineage(path)))
+
+    def _family(self, prim: Any, path: str) -> Hashable | None:
+        """Equal for prims whose descendants get their opinions from the same specs, and inherit the same."""
+        if "Boundable" in kind_of(prim).traits:  # its own row may depend on what points at it from inside
+            return None
+        sources = []
+        for spec in prim.GetPrimStack():
+            if (spec_path := str(spec.path)) != path:
+                sources.append((spec.layer, spec_path))
+            elif spec.nameChildren:
+                return None
+        bindings = self._bindings.inherited_below(prim, path)
+        if not sources or self._has_clips(path) or any(each.collection for level in bindings for each in level):
+            return None
+        relative = tuple(
+            tuple(each._replace(material=each.material.removeprefix(f"{path}/")) for each in level)
+            for level in bindings
+        )
+        return kind_of(prim), prim.IsInstance() and prim.GetPrototype().GetName(), tuple(sources), relative
+
+    def _has_clips(self, path: str) -> bool:
+        if path not in self._clipped:
+            own = path != "/" and self._stage.GetPrimAtPath(path).HasAuthoredMetadata("clips")
+            self._clipped[path] = own or (path != "/" and self._has_clips(parent_of(path)))
+        return self._clipped[path]
