@@ -34,7 +34,9 @@ def hanger(path):
 def glutton(path):
     """Each level holds the one below ten times: ten million prims."""
     levels = (
-        f'class "L{level}" {{\n' + "".join(f'def "c{n}" (references = </L{level + 1}>) {{}}\n' for n in range(10)) + "}\n"
+        f'class "L{level}" {{\n'
+        + "".join(f'def "c{n}" (references = </L{level + 1}>) {{}}\n' for n in range(10))
+        + "}\n"
         for level in range(7)
     )
     path.write_text(f'#usda 1.0\n{"".join(levels)}class "L7" {{}}\n')

@@ -39,7 +39,7 @@ def test_a_bad_file_costs_only_itself(tmp_path):
 def test_a_hang_is_timed_out(tmp_path):
     batches.hanger(tmp_path / "hangs.usda")
     ball(tmp_path / "next.usda")
-    assert run(tmp_path, "batch", ".", *ONE_JOB, "--timeout", 8).returncode == 1
+    assert run(tmp_path, "batch", ".", *ONE_JOB, "--timeout", 6).returncode == 1
     hung, following = results(tmp_path / "out").values()
     assert (hung["status"], hung["log"]) == ("timeout", "Opening hangs.usda")
     assert following["built"]["bodies"] == 1
@@ -72,13 +72,15 @@ def test_a_stopped_batch_resumes(tmp_path, stop, status):
 
 
 def test_a_full_disk_loses_nothing(tmp_path):
-    for index in range(8):
+    for index in range(5):
         ball(tmp_path / f"{index}.usda")
-    full = run(tmp_path, "batch", ".", *ONE_JOB, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000,) * 2))
+    full = run(
+        tmp_path, "batch", ".", *ONE_JOB, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000,) * 2)
+    )
     assert full.returncode == 2 and "results.jsonl cannot be written" in full.stderr
     whole_lines = (tmp_path / "out/results.jsonl").read_text().count("\n")
     assert summary(tmp_path, "batch", ".", *ONE_JOB)["kept"] == whole_lines > 0
-    assert len(results(tmp_path / "out")) == 8
+    assert len(results(tmp_path / "out")) == 5
 
 
 def test_only_what_is_unchanged_is_skipped(tmp_path):
@@ -89,7 +91,7 @@ def test_only_what_is_unchanged_is_skipped(tmp_path):
 
     for name in ("edited", "same", "upgraded"):
         ball(tmp_path / f"lib/{name}.usda")
-    ball(tmp_path / "lib/layered.usda", prims='over "ball" {}\ndef "part" (references = @../part.usda@</ball>) {}')
+    ball(tmp_path / "lib/layered.usda", prims='def "part" (references = @../part.usda@</ball>) {}')
     ball(tmp_path / "lib/awaits.usda", prims='def "part" (references = @late/part.usda@</ball>) {}')
     ball(tmp_path / "part.usda", height=2)
     summary(tmp_path, "batch", "lib", *ONE_JOB)

@@ -19,7 +19,7 @@ from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Limits
 
 LIBRARY = ("batch", "lib", "--device", "cpu")
-AWKWARD = "lib/it's \"a\", [b]=${app} é.usda"
+AWKWARD = 'lib/it\'s "a", [b]=${app} é.usda'
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,10 @@ def test_three_shards_merge_into_the_plain_run(folder):
 
     lines = folder / "s2/results.jsonl"
     lines.write_text(lines.read_text()[:-20])
-    for shards, message in ((("s1", "s2"), "s2 has 1 of its 2 results; shard 3/3 is missing"), (("s1", "plain"), "not shards")):
+    for shards, message in (
+        (("s1", "s2"), "s2 has 1 of its 2 results; shard 3/3 is missing"),
+        (("s1", "plain"), "not shards"),
+    ):
         refused = run(folder, "merge", *shards, "--out", "merged")
         assert refused.returncode == 2 and message in refused.stderr
     assert summary(folder, "merge", "s1", "s2", "--out", "merged", "--partial")["files"] == 3
@@ -85,7 +88,10 @@ def test_the_kit_app_takes_any_name_and_exits_with_our_status(folder, kit):
 
 def test_the_kit_app_matches_plain_python_on_real_assets(tmp_path, kit):
     inputs = ("batch", stages.shared("assets"), stages.shared("cases"), "--device", "cpu", "--jobs", 1)
-    runs = [batches.start(tmp_path, *inputs, "--out", "plain"), batches.start(tmp_path, *inputs, "--out", "kit", "--kit")]
+    runs = [
+        batches.start(tmp_path, *inputs, "--out", "plain"),
+        batches.start(tmp_path, *inputs, "--out", "kit", "--kit"),
+    ]
     plain, in_kit = map(batches.finish, runs)
     assert plain.returncode == in_kit.returncode != 2
     assert untimed(tmp_path / "kit") == untimed(tmp_path / "plain")

@@ -1,6 +1,7 @@
 """What is done with each file, in a worker: populate, check and simulate it."""
 
 import hashlib
+import logging
 import os
 import sys
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.log import _LOGGER_NAME
 from ..model.cells import strict
 from ..model.errors import InputError
 from ..model.readback import Poses
@@ -22,6 +24,7 @@ from .result import failed, finished
 from .tasks import Job
 
 _SAMPLED_BODIES = 32
+_ECHO = logging.StreamHandler()  # or the engine's last warnings would die with the worker
 
 
 def examine(job: Job) -> Result:
@@ -32,6 +35,9 @@ def examine(job: Job) -> Result:
         with usd_diagnostics():
             stopwatch.start("build", "Populating ovstage, and building the scene in ovphysx")
             with Simulation(stage, options["device"], options["mode"]) as simulation:
+                logging.getLogger(_LOGGER_NAME).addHandler(
+                    _ECHO
+                )  # not sooner: the engine adds its own only to a bare one
                 stopwatch.start("check", "Checking and simulating")
                 findings = check_simulation(simulation, static=options["static"], steps=options["steps"])
                 built, poses, device = simulation.built(), simulation.poses(), simulation.device

@@ -40,6 +40,7 @@ def _text(file: str) -> str:
 
 def _locate(line: str, folder: str) -> str:
     """Beside the list or, failing that, in the current folder, as `find . > lists/all.txt` would have it."""
+    line = os.fsdecode(line.encode())  # the same name, whatever the locale
     entry = os.path.expanduser(quoted[2] if (quoted := _QUOTED.fullmatch(line)) else line)
     spellings = (entry, entry.replace("\\", "/"))
     places = [os.path.join(start, spelling) for start in (folder, "") for spelling in spellings]

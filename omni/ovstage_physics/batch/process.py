@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..engine import messages
+from ..engine.interface import Worker
+from ..engine.provision import interpreter
 from ..model.errors import EngineError, InputError
 from .request import Limits
 from .tasks import Failure, Reply
@@ -35,18 +36,19 @@ class WorkerProcess:
         self._limits, self._since = limits, time.monotonic()
         self._least_memory: dict[str, int] = {}
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (lives as long as the worker)
+        command, environment = interpreter(Worker(python or None))
         try:
             self._process = subprocess.Popen(
-                [python or sys.executable, "-P", "-c", _BOOT, str(Path(__file__).parents[2])],
+                [*command, "-c", _BOOT, str(Path(__file__).parents[2])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                env=_environment(gpu, is_other_python=bool(python)),
+                env=environment if gpu is None else environment | {"CUDA_VISIBLE_DEVICES": gpu},
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
         except OSError as error:
             self._log.close()
-            raise EngineError(f"{python or sys.executable} cannot be run as a worker: {error.strerror}.") from None
+            raise EngineError(f"{command[0]} cannot be run as a worker: {error.strerror}.") from None
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
 
@@ -132,13 +134,3 @@ class WorkerProcess:
         size = os.fstat(self._log.fileno()).st_size
         end = os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
         return "\n".join(end.decode(errors="replace").strip().splitlines()[-_LOG_LINES:])
-
-
-def _environment(gpu: str | None, is_other_python: bool) -> dict[str, str]:
-    """Without Kit's plugins, which crash the engine, or a host's packages, which another Python must not load."""
-    foreign = ("PYTHONHOME", "PYTHONPATH") if is_other_python else ()
-    environment = {name: value for name, value in os.environ.items() if name not in foreign}
-    if "LD_LIBRARY_PATH" in environment:
-        folders = environment["LD_LIBRARY_PATH"].split(os.pathsep)
-        environment["LD_LIBRARY_PATH"] = os.pathsep.join(f for f in folders if not Path(f).match("kernel/plugins"))
-    return environment if gpu is None else environment | {"CUDA_VISIBLE_DEVICES": gpu}

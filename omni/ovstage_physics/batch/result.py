@@ -12,7 +12,7 @@ FORMAT = 1
 
 
 def finished(file: str, findings: Iterable[Finding], **facts: Any) -> Result:
-    listed = [each.to_dict() | {"file": each.file or file} for each in findings]
+    listed = [each.to_dict() | {"file": file} for each in findings]
     status = "findings" if any(each["severity"] != Severity.INFO for each in listed) else "ok"
     return {"file": file, "status": status, "findings": listed, **facts}
 

@@ -1,5 +1,6 @@
 """Running a batch when Kit's settings ask for one."""
 
+import signal
 import sys
 import traceback
 from typing import Any
@@ -34,6 +35,7 @@ def _run(settings: dict[str, Any]) -> int:
     from ..model.errors import OvstagePhysicsError
 
     try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Kit's own would wait for the next frame
         from ..batch.request import Request
         from ..batch.running import run_batch
         from ..report.plain import printable

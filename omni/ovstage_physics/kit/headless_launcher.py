@@ -22,7 +22,11 @@ def launch(batch: dict[str, Any]) -> int:
         # Kit takes an extension's id from its folder's name.
         (extensions / _NAME).symlink_to(root if is_checkout else root / "exts" / _NAME)
         arguments = [str(root / "apps" / f"{_NAME}.batch.kit"), "--ext-folder", str(extensions)]
-        app = start_kernel(home, arguments, {f"/exts/{_NAME}/batch/{name}": value for name, value in batch.items()})
+        app = start_kernel(home, arguments)
+        import carb.settings
+
+        for name, value in batch.items():  # not before the start, which expands any ${token} in a file's name
+            carb.settings.get_settings().set(f"/exts/{_NAME}/batch/{name}", value)
         try:
             if not app.extension_manager.is_extension_enabled(_NAME):
                 raise EngineError(f"Kit did not enable {_NAME}. Install ovstage-physics again, or leave out --kit.")

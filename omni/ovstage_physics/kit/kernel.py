@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Any
 from unittest import mock
@@ -25,14 +25,14 @@ OFFLINE = {
 _EMBEDDED = {"/app/runWithoutRunloop": True, "/app/fastShutdown": False}
 
 
-def start_kernel(home: str | os.PathLike[str], arguments: Sequence[str] = (), settings: Mapping[str, Any] = {}) -> Any:
+def start_kernel(home: str | os.PathLike[str], arguments: Sequence[str] = ()) -> Any:
     """A running KitApp, whose `shutdown()` gives the exit status. Kit keeps its logs and caches in `home`."""
     app = _import_kit()()
     import carb.settings
 
     plugins = ["carb.dictionary.plugin", "carb.settings.plugin"]
     carb.get_framework().load_plugins(loaded_file_wildcards=plugins, search_paths=["${CARB_APP_PATH}/kernel/plugins"])
-    for setting, value in {**settings, **OFFLINE}.items():  # as arguments alone they come too late to stop a DNS lookup
+    for setting, value in OFFLINE.items():  # as arguments alone they come too late to stop a DNS lookup
         carb.settings.get_settings().set(setting, value)
     flags = [f"--{setting}={str(value).lower()}" for setting, value in (OFFLINE | _EMBEDDED).items()]
     app.startup([*map(str, arguments), *flags, "--portable-root", os.fspath(home), "--allow-root"])
