@@ -57,6 +57,11 @@ def mimic(e, axis="rotY", path=ELBOW, reference=SHOULDER):
     e.set(path, f"PhysxMimicJointAPI:{axis}", **{f"physxMimicJoint__{axis}__referenceJoint": reference})
 
 
+def limited_mimic(e, axis):
+    e.set(ELBOW, lowerLimit=-80, upperLimit=80)
+    mimic(e, axis)
+
+
 def hinge(e, *apis, **values):
     e.add("/hinge", "PhysicsRevoluteJoint", *apis, body1="/box", localPos0=(0, 3, 0.2), **values)
 
@@ -95,6 +100,7 @@ FAULTS = [
         MENDED,
         lambda e: (e.set("/Crate/shape", BODY), e.unapply("/crate", BODY), e.clear("/crate", "mass")),
     ),
+    ("shape-not-built", "/it", BY_HAND, lambda e: e.add("/it", "Plane", BODY, COLLIDER, at=(0, 0, -9))),
     ("joint-not-built", "/it", BY_HAND, lambda e: e.add("/it", "PhysicsFixedJoint", body0="/floor")),
     ("joint-not-built", "/arm/mount", BY_HAND, lambda e: retype(e, "/arm/mount", "PhysicsRevoluteJoint")),
     ("needs-gpu", "/it", BY_HAND, lambda e: e.add("/it", "PhysxParticleSystem")),
@@ -102,11 +108,19 @@ FAULTS = [
     ("articulation-not-built", "/it", BY_HAND, lambda e: e.add("/it", "Scope", ROOT)),
     ("mimic-not-built", ELBOW, BY_HAND, mimic),
     ("mimic-not-built", "/hinge", BY_HAND, lambda e: (hinge(e), mimic(e, path="/hinge"))),
+    ("mimic-not-built", SHOULDER, BY_HAND, lambda e: mimic(e, "rotX", SHOULDER, ELBOW)),
     ("tendon-not-built", "/hinge", BY_HAND, lambda e: hinge(e, "PhysxTendonAxisRootAPI:t")),
     ("body-default-mass", "/arm/fore", BY_HAND, lambda e: (e.remove("/arm/fore/shape"), e.clear("/arm/fore", "mass"))),
     ("body-without-collider", "/box", BY_HAND, lambda e: e.unapply("/box", COLLIDER)),
     ("nested-body-loose", "/crate/it", BY_HAND, lambda e: e.add("/crate/it", "Sphere", BODY, COLLIDER, at=(0, 0, 2))),
     ("concave-mesh-as-hull", "/crate/it", BY_HAND, lambda e: e.add("/crate/it", "Mesh", COLLIDER, **TRAY)),
+    (
+        "concave-mesh-as-hull",
+        "/crate/it/mesh",
+        BY_HAND,
+        lambda e: (e.add("/crate/it", "Xform", COLLIDER), e.add("/crate/it/mesh", "Mesh", **TRAY)),
+    ),
+    ("scene-passed-over", "/scene", MENDED, lambda e: e.set("/scene", "NewtonSceneAPI", gravityMagnitude=3)),
     ("material-inside-instance", "/crate/parts/shape", MENDED, bound_inside),
     ("material-friction-unauthored", "/rough", BY_HAND, lambda e: e.clear("/rough", "dynamicFriction")),
     (
@@ -162,7 +176,7 @@ FAULTS = [
         MENDED,
         lambda e: hinge(e, "PhysicsDriveAPI:rotX") or raw(e, "/hinge", "drive:rotX:physics:damping", TYPES.Float, 3),
     ),
-    ("instance-not-read", SHOULDER, MENDED, lambda e: mimic(e, "angular", SHOULDER, ELBOW)),
+    ("instance-not-read", ELBOW, MENDED, lambda e: limited_mimic(e, "angular")),
     (
         "setting-overruled",
         "/hinge",
@@ -194,7 +208,7 @@ FAULTS = [
     ("trial-fell-through", "/it", BY_HAND, bullet),
     ("trial-fell-through", "/box", BY_HAND, lambda e: e.set("/box", collisionEnabled=False)),
     ("trial-explosion", "/it", BY_HAND, rocket),
-    ("engine-log", "/it", BY_HAND, lambda e: e.add("/it", "Plane", BODY, COLLIDER, at=(0, 0, -9))),
+    ("engine-log", "/it", BY_HAND, lambda e: e.add("/it", "PhysicsJoint", body1="/box")),
 ]
 
 # Edits that resemble a fault, and are none.
@@ -215,7 +229,7 @@ HARMLESS = {
     "a narrow limit": lambda e: e.set(ELBOW, lowerLimit=-5, upperLimit=5),
     "no limit": lambda e: e.set(ELBOW, lowerLimit=-math.inf, upperLimit=math.inf),
     "a bent elbow": lambda e: e.set("/arm/fore", at=(1, 0, -1), turn=(0, 90, 0)),
-    "a mimic joint": lambda e: mimic(e, "rotX", SHOULDER, ELBOW),
+    "a mimic joint": lambda e: limited_mimic(e, "rotX"),
     "tendons": lambda e: (e.remove("/arm"), workshop.articulations(e)),
     "a point instancer": workshop.point_instancer,
     "a selected variant": lambda e: in_variant(e, "solid"),

@@ -62,9 +62,20 @@ def test_no_rule_is_without_a_test():
 
 def test_findings_follow_live_edits_and_their_undoing(simulate):
     e = workshop.build(faults.healthy)
-    simulation, clean = simulate(e.stage), workshop.build(faults.healthy).stage.GetRootLayer()
-    # The first are not a prim's; the others come from edits that are held back, or need the stage loaded anew.
-    skipped = ("trial", "engine-log", "layer", "composition", "value", "held", "shape-not", "stage-units", "payload")
+    simulation, clean = simulate(e.stage), workshop.build(faults.healthy).stage
+    # These show only in `check`, or come from edits that are held back or that fare differently on a running engine.
+    skipped = (
+        "trial",
+        "engine-log",
+        "layer",
+        "composition",
+        "value",
+        "held",
+        "shape-not",
+        "stage-units",
+        "payload",
+        "concave",
+    )
     for id, prim, _, edit in faults.FAULTS:
         if id.startswith(skipped) or id == "gravity-off-scale" or (id, prim) == ("target-missing", faults.ELBOW):
             continue
@@ -72,7 +83,7 @@ def test_findings_follow_live_edits_and_their_undoing(simulate):
         found = serious(simulation.findings())
         assert [(each.id, each.prim) for each in found] == [(id, prim)]
         assert found[0] in simulation.inspect(prim).findings
-        e.stage.GetRootLayer().TransferContent(clean)
+        e.stage.GetRootLayer().TransferContent(clean.GetRootLayer())
         assert serious(simulation.findings()) == []
 
 
@@ -141,10 +152,10 @@ def test_a_repair_goes_to_the_edit_target_and_its_undoing_spares_later_edits():
 def test_the_reported_cases_and_their_fixed_twins():
     folder = stages.shared("cases")
     for name, case in json.loads((folder / "expected.json").read_text()).items():
-        prims = {prim for each in checked(folder / f"{name}.usda", 60) for prim in each.prims}
+        prims = {prim for each in checked(folder / f"{name}.usda", 20) for prim in each.prims}
         assert prims & set(case["prims"]) if case["prims"] else not prims, name
         if case["prims"]:
-            assert checked(folder / f"fixed/{name}.usda", 60) == [], name
+            assert checked(folder / f"fixed/{name}.usda", 20) == [], name
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:
 @rule(
     "cube-size-absent",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("defect", "Cube", "size"),
     remedy="Write size. USD's value for it is 2.",
 )
@@ -36,6 +37,7 @@ def cube_size_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "joint-limit-absent",
     Severity.WARNING,
+    blames_engine=True,
     recorded=(
         *rows("defect", (PRISMATIC, REVOLUTE), "physics:lowerLimit"),
         *rows("defect", LIMIT, "limit:<inst>:physics:low"),
@@ -60,6 +62,7 @@ def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "cone-limit-absent",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("defect", SPHERICAL, "physics:coneAngle0Limit"),
     versions=_BEFORE_0_8,
     remedy="Write both cone angles. For a free ball joint, write -1.",
@@ -78,6 +81,7 @@ def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "gravity-unresolved",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("defect", names.SCENE, "physics:gravityMagnitude"),
     remedy="Write the direction as minus the up axis, and the magnitude as 9.81 / metersPerUnit.",
 )
@@ -106,6 +110,7 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "coupling-ratio-absent",
     Severity.WARNING,
+    blames_engine=True,
     recorded=(*rows("defect", GEAR, "physics:gearRatio"), *rows("defect", RACK, "physics:ratio")),
     remedy="Write the ratio. USD's value for it is 1.",
 )
@@ -146,6 +151,7 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "articulation-stabilization-default",
     Severity.INFO,
+    blames_engine=True,
     recorded=rows("defect", "PhysxArticulationAPI", _STABILIZATION),
     remedy=f"If the scene enables stabilization, author {_STABILIZATION}.",
 )
@@ -166,6 +172,7 @@ def articulation_stabilization_default(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "articulation-sleep-unscaled",
     Severity.INFO,
+    blames_engine=True,
     recorded=rows("defect", "PhysxArticulationAPI", _SLEEP),
     remedy=f"If it matters when the articulation falls asleep, author {_SLEEP}.",
 )

@@ -37,6 +37,7 @@ body_defaults_pass_clamp = Rule(
 @rule(
     "joint-limit-one-sided",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("fragile", REVOLUTE, "physics:lowerLimit"),
     on=[REVOLUTE, PRISMATIC],
     remedy="Give both bounds a finite value, or neither.",
@@ -60,6 +61,7 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "contact-threshold-one",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("fragile", "PhysxContactReportAPI", "physxContactReport:threshold"),
     remedy="Author a threshold just off 1, such as 1.0001.",
 )

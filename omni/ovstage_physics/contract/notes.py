@@ -51,6 +51,7 @@ distance_spring_flag_unused = Rule(
 @rule(
     "group-inversion-ignored",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
     remedy="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
 )
@@ -88,6 +89,7 @@ def quaternion_order(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "gravity-direction-zero",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("note", names.SCENE, "physics:gravityDirection"),
     remedy="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
 )
@@ -215,6 +217,7 @@ def joint_velocity_inf_yields(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "limit-bounce-in-radians",
     Severity.WARNING,
+    blames_engine=True,
     recorded=rows("note", LIMIT_TUNING, "physxLimit:<inst>:bounceThreshold"),
     remedy="Author the threshold in radians a second.",
 )

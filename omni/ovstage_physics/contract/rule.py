@@ -48,9 +48,15 @@ class Rule:
     def can_show(self) -> bool:
         return self.check is not None or self.raised_elsewhere
 
+    @property
+    def at_fault(self) -> str:
+        return "engine" if self.blames_engine else "asset"
+
     def finding(self, path: str, hit: Hit, recorded: Recorded | None = None) -> Finding:
         severity, fix = hit.severity or self.severity, hit.fix or self.remedy
-        return Finding(self.id, severity, (path,), hit.message, fix, hit.column, None, recorded, hit.repair)
+        return Finding(
+            self.id, severity, (path,), hit.message, fix, hit.column, None, recorded, self.at_fault, hit.repair
+        )
 
     def findings(self, prim: PrimView) -> Iterator[Finding]:
         for hit in self.check(prim) if self.check else ():
@@ -81,7 +87,7 @@ def rule(
         return Rule(
             *(id, severity, title, " ".join(cause.split()), remedy, check, traits, recorded, versions, by_hand_only),
             needs_usd=needs_usd,
-            blames_engine=blames_engine or any(row.kind == "defect" for row in recorded),
+            blames_engine=blames_engine,
         )
 
     return define

@@ -108,7 +108,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
 def mimic_not_built(prim: Subject) -> Iterator[Hit]:
     """A mimic joint does not follow its reference.
 
-    ovphysx couples only joints of one articulation, and a revolute joint only if it has limits.
+    ovphysx couples only joints of one articulation, and revolute joints only if they have limits.
     """
     for axis in ("rotX", "rotY", "rotZ") if prim.was_made(Made.JOINT | Made.LINK_JOINT) else ():
         if f"{_MIMIC}:{axis}" not in prim.schemas:
@@ -124,6 +124,9 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
         elif prim.type_name == REVOLUTE and not joints.limits(prim)["angular"].active:
             fix = "Author physics:lowerLimit and physics:upperLimit, as wide as the motion needs."
             yield Hit(f"{lead} a revolute mimic joint needs finite limits, and it has none.", joints.BOUNDS[0], fix=fix)
+        elif reference.type_name == REVOLUTE and not joints.limits(reference)["angular"].active:
+            fix = "Author physics:lowerLimit and physics:upperLimit on that joint, as wide as the motion needs."
+            yield Hit(f"{lead} {reference.path} is revolute, and so needs finite limits too.", column, fix=fix)
         elif reference.was_made(Made.JOINT):
             yield Hit(f"{lead} {reference.path} is not in the articulation.", column)
 

@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..contract.effective import override
+from ..contract.effective import gives_shape, override
 from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
 from ..model.inventory import Made
+from ..model.paths import parent_of
 from . import repairs
 from .losses import is_dropped
 from .subject import Subject, survey_of, usd_rule
@@ -85,12 +86,14 @@ def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
     one hull, and logs nothing.
     """
     column = "physics:approximation"
-    if names.COLLIDER not in prim.schemas or not override(prim, column) or not prim.parsed("physics:collisionEnabled"):
+    holder = prim if names.COLLIDER in prim.schemas else prim.stage.prim(parent_of(prim.path))
+    if not prim.has_row or not gives_shape(prim) or not override(prim, column) or not holder.was_made(Made.SHAPE):
         return
-    if prim.written(column) not in (None, "none", "meshSimplification") or not prim.was_made(Made.SHAPE):
-        return  # the approximation is misspelt, or lacks its API
+    is_asked_for = any(each.written(column) not in (None, "none", "meshSimplification") for each in (prim, holder))
+    if is_asked_for or not holder.parsed("physics:collisionEnabled"):
+        return  # an approximation that is misspelt, or lacks its API, has a finding of its own
     cells = [prim.cell(name) for name in ("points", "faceVertexCounts", "faceVertexIndices")]
-    if not prim.stage.faults(prim.geometry) and _is_hollow(*(cell.value if cell else b"" for cell in cells)):
+    if _is_hollow(*(cell.value if cell else b"" for cell in cells)):
         message = "Things rest on thin air over this mesh's hollows: on a dynamic body it collides as one convex hull."
         yield Hit(message, column)
 
@@ -116,7 +119,7 @@ def material_inside_instance(prim: Subject) -> Iterator[Hit]:
         friction = prim.stage.prim(material).parsed("physics:dynamicFriction")
         message = (
             f"Its friction is {friction:g} here, as authored, but stock ovphysx ignores a material that is bound "
-            "inside an instance, and uses 0.5 with no bounce. The engine is at fault, not the asset."
+            "inside an instance, and uses 0.5 with no bounce."
         )
         yield Hit(message, names.PHYSICS_BINDING, repair=repairs.editable(prim))
 
@@ -149,7 +152,7 @@ def value_invalid(prim: Subject) -> Iterator[Hit]:
     """
     if not prim.has_row or not prim.survey.kind.is_physics:
         return
-    for fault in prim.stage.faults(prim.row):
+    for fault in prim.stage.value_faults(prim.row):
         is_reported = fault.column == "physics:gravityMagnitude" and prim.parsed(fault.column) < 0
         if not is_reported and not is_dropped(prim):
             problem = fault.problem if fault.problem.startswith(fault.column) else fault.problem.capitalize()
@@ -168,8 +171,10 @@ def is_intangible(body: Subject) -> bool:
 def _is_hollow(points: bytes, counts: bytes, indices: bytes) -> bool:
     """A convex mesh lies wholly behind each of its faces. A large mesh is sampled."""
     corners = np.frombuffer(points, np.float32).reshape(-1, 3).astype(float)
-    corners -= corners.mean(axis=0)
     sizes, order = np.frombuffer(counts, np.int32), np.frombuffer(indices, np.int32)
+    if not order.size or sizes.sum() != order.size or sizes.min() < 0 or order.max() >= len(corners) or order.min() < 0:
+        return False
+    corners -= corners.mean(axis=0)
     starts, places = np.repeat(np.cumsum(sizes) - sizes, sizes), np.arange(len(order))
     starts, places = starts[places - starts >= 2], places[places - starts >= 2]  # a fan of triangles for each face
     first, second, third = (corners[order[each]] for each in (starts, places - 1, places))

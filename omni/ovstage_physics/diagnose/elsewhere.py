@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..contract import joints
 from ..contract.joint_columns import AXIS, DRIVE, INSTANCES_READ
 from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
+from ..model.inventory import Made
 from ..model.repair import Opinion, Repair, Verb
 from . import repairs
 from .subject import Subject, listed, usd_rule
@@ -50,7 +50,7 @@ def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
         if not 0 < opinion.value < _NO_SPEED_LIMIT or any(map(prim.is_authored, columns)):
             continue
         message = f"{name} has no effect: Isaac Sim reads {ISAAC_JOINT_API}, and ovphysx does not."
-        if successor and joints.in_articulation(prim) and repairs.is_movable(prim, name):
+        if successor and prim.was_made(Made.LINK_JOINT) and repairs.is_movable(prim, name):
             repair: Repair = (
                 *(Opinion(prim.path, Verb.APPLY, f"{AXIS}:{axis}") for axis in axes),
                 *(repairs.assigned(prim.path, column, opinion.value, "float") for column in columns),

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.finding import Finding, Severity
@@ -65,8 +67,9 @@ class Ledger:
         paths = [path for path in {ROOT, *affected} if not in_prototype(path)]
         if isinstance(stage, Evidence):
             stage.prefetch(None if is_whole else [path for path in paths if path in stage.rows and path != ROOT])
-        for path in paths:
-            self._recheck(stage.prim(path))
+        with np.errstate(all="ignore"):  # a transform may hold anything
+            for path in paths:
+                self._recheck(stage.prim(path))
         self._edited.clear()
         self._folded = fold(finding for found in self._found.values() for finding in found)
         return list(self._folded)

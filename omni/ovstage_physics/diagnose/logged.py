@@ -35,6 +35,9 @@ _ECHOES = {
     "part of an articulation": ("articulation-not-built", "articulation-link-kinematic"),
     "disjointed body transforms": ("joint-snaps", "target-missing"),
     "Invalid PhysX transform": ("trial-nan", "trial-explosion"),
+    "attachShape": ("shape-not-built",),
+    "mimic joint feature": ("mimic-not-built",),
+    "non-finite bounds": ("trial-nan", "trial-explosion"),
     "setCMassLocalPose": ("principal-axes-not-unit",),
     "invalid parameter": ("value-invalid", "gravity-unresolved"),
 }

@@ -57,9 +57,11 @@ def shape_not_built(prim: Subject) -> Iterator[Hit]:
 
     Its size, scale or mesh is invalid, or ovphysx cannot build its type, or the engine dropped it for another reason.
     """
+    lead = "Nothing collides here"
+    if prim.type_name == "Plane" and prim.body and prim.body.is_dynamic:  # the shape is made, and never attached
+        yield Hit(f"{lead}: a dynamic body cannot have a Plane.", names.PRIM_TYPE, fix="Use a thin Cube.")
     if not _is_lost(prim, Made.SHAPE) or "Gprim" not in prim.survey.kind.traits:
         return
-    lead = "Nothing collides here"
     if prim.body and _is_lost_body(prim.stage.prim(prim.body.path)):
         return
     if prim.survey.kind.type_name not in names.SHAPE_TYPES:

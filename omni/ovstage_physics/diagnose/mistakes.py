@@ -12,6 +12,7 @@ from ..contract.view import PrimView
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import ROOT, parent_of
+from ..model.repair import Opinion, Verb
 
 
 @rule(
@@ -113,7 +114,13 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
         yield Hit(f"The controller is on a {prim.type_name or 'prim without a type'}, so ovphysx drops it.")
 
 
-@rule("scene-passed-over", Severity.WARNING, on=[names.SCENE], remedy="Apply PhysxSceneAPI to the scene too.")
+@rule(
+    "scene-passed-over",
+    Severity.WARNING,
+    on=[names.SCENE],
+    blames_engine=True,
+    remedy="Apply PhysxSceneAPI to the scene too.",
+)
 def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
     """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
 
@@ -127,7 +134,8 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
             yield Hit(f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, Severity.INFO)
         else:
             lanes = ", ".join(f"{lane:g}" for lane in asked)
-            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS)
+            repair = (Opinion(prim.path, Verb.APPLY, "PhysxSceneAPI"),)
+            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
 
 
 @rule("ovphysx-version-unknown", Severity.WARNING, on=[ROOT], remedy=f"Install ovphysx {DESCRIBED_VERSION}.")

@@ -1,8 +1,9 @@
 """The eleven requirements of SimReady's rigid-body capability, under SimReady's own codes."""
 
+import math
 from collections.abc import Iterator
-
-import numpy as np
+from itertools import combinations
+from operator import mul
 
 from ..contract.rule import Hit, Rule
 from ..model import names
@@ -134,13 +135,8 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     A pose is a rotation and a translation, with a scale along the body's own axes. An uneven scale above a rotation
     is a skew too.
     """
-    linear = prim.world[:3, :3]
-    with np.errstate(all="ignore"):
-        products = linear @ linear.T
-        lengths = np.sqrt(products.diagonal())
-        skew = max(abs(products[a, b] / lengths[a] / lengths[b]) for a, b in ((0, 1), (0, 2), (1, 2)))
-    if skew > _TOLERANCE:
-        degrees = number(np.degrees(np.arcsin(min(skew, 1))))
+    if (skew := _distortion(prim)[1]) > _TOLERANCE:
+        degrees = number(math.degrees(math.asin(min(skew, 1))))
         yield Hit(f"The body's world transform is skewed: its axes are {degrees} degrees off square.", names.XFORM)
 
 
@@ -166,10 +162,9 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
     The engine keeps such a shape round, so it would differ from what is drawn.
     """
     if names.COLLIDER in prim.schemas:
-        linear = prim.world[:3, :3]
-        scale = np.linalg.svd(linear, compute_uv=False).tolist() if np.isfinite(linear).all() else [1.0]
-        if max(scale) - min(scale) > _TOLERANCE * max(scale):
-            factors = ", ".join(map(number, scale))
+        scale, skew = _distortion(prim)
+        if max(scale) - min(scale) > _TOLERANCE * max(scale) or skew > _TOLERANCE:
+            factors = ", ".join(map(number, scale)) + " and a skew" * (skew > _TOLERANCE)
             yield Hit(f"The {prim.survey.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
 
 
@@ -198,6 +193,13 @@ def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
     parts = (part for part in (prim, *prim.colliders) if MASS in part.schemas)
     if prim.has_row and not any(part.is_authored(name) for part in parts for name in _DETAILS):
         yield Hit("The body gives no density, centre of mass or inertia, so they follow from its shapes.")
+
+
+def _distortion(prim: Subject) -> tuple[list[float], float]:
+    """The length of each axis in the world, and the largest cosine between two of them."""
+    axes = [(axis, math.hypot(*axis)) for axis in prim.world[:3, :3].tolist()]
+    cosines = (abs(sum(map(mul, a, b))) / (m * n) for (a, m), (b, n) in combinations(axes, 2) if m * n)
+    return [length for _, length in axes], max(cosines, default=0.0)
 
 
 def _has_mass(prim: Subject) -> bool:

@@ -18,7 +18,7 @@ from ..populate.schemas import catalog
 from ..populate.values import codec_for
 from . import repairs
 from .columns import same
-from .subject import Subject, listed, survey_of, usd_rule
+from .subject import Subject, listed, usd_rule
 from .survey import Survey, is_physics_name, nearest
 
 # Declared by other releases of the PhysX schemas, and read by ovphysx, but never published to it.
@@ -153,7 +153,14 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
 
     The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
     """
-    for name, relationship in _relationships(prim):
+    if prim.type_name in names.JOINT_TYPES and prim.row != prim.stage.population.rows.get(prim.path):
+        return  # held-back
+    for name in prim.survey.relationships:
+        published = prim.row.targets(name)
+        if published and all(path in prim.stage.rows for path in published):
+            continue
+        if not (relationship := prim.usd.GetRelationship(name)):
+            continue
         targets = relationship.GetTargets()
         problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
         if not targets and (stack := relationship.GetPropertyStack()):
@@ -172,26 +179,20 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
 
     A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
     """
-    for name, relationship in _relationships(prim):
+    for name in prim.survey.relationships:
         if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
             continue
-        for target in map(prim.usd.GetPrimAtPath, relationship.GetTargets()):
-            if is_live(target) and wanted[0].isdisjoint(survey_of(target).meant.traits):
+        for target in map(prim.stage.prim, prim.row.targets(name)):
+            if (
+                (target.has_row or is_live(target.usd))
+                and target.usd
+                and wanted[0].isdisjoint(target.survey.meant.traits)
+            ):
                 result = _WITHOUT_TARGET.get(name, "It has no effect")
-                yield Hit(f"{name} names {target.GetPath()}, which is not {wanted[1]}. {result}.", name)
-
-
-def _relationships(prim: Subject) -> Iterator[tuple[str, Any]]:
-    properties = prim.survey.kind.properties
-    for name in prim.survey.declared:
-        is_declared = name not in properties or properties[name].usd_type == "rel"
-        if is_declared and not name.endswith(":excludes") and (relationship := prim.usd.GetRelationship(name)):
-            yield name, relationship
+                yield Hit(f"{name} names {target.path}, which is not {wanted[1]}. {result}.", name)
 
 
 def _absence(prim: Subject, path: Any) -> str | None:
-    if path.pathString in prim.stage.rows:
-        return None
     target = prim.usd.GetPrimAtPath(path.GetPrimPath())
     if not target:
         return "does not exist"

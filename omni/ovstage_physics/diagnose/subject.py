@@ -64,9 +64,15 @@ class Evidence(StageView):
         return self._inventory.get(path, _NOTHING)
 
     def faults(self, row: Row) -> list[Fault]:
-        if row not in self._faults:
-            self._faults[row] = list(faults(row, lambda _: True))
-        return self._faults[row]
+        return list(faults(row, lambda _: True))
+
+    def value_faults(self, row: Row) -> list[Fault]:
+        """The transform aside, so that clones share the answer wherever they stand."""
+        place = row.layout.positions.get(names.XFORM, len(row.values))
+        key = Row(row.layout, (*row.values[:place], *row.values[place + 1 :]))
+        if key not in self._faults:
+            self._faults[key] = [fault for fault in self.faults(row) if fault.column != names.XFORM]
+        return self._faults[key]
 
     def paths_under(self, root: str) -> Iterator[str]:
         """Of the USD prims, with a row or without. It enters only the instances that have to do with physics."""

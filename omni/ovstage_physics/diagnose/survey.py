@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..contract.components import READ_BY_NAME, slot
 from ..model import names
@@ -18,7 +18,7 @@ _PHYSICS_SCHEMA = re.compile(r"(?i)(omni)?physics|physx|newton")
 _OTHER_SCHEMA = re.compile(rf"(?i)({'|'.join(OTHER_ENGINES)})")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Survey:
     kind: Kind
     meant: Kind  # with the misspelt type and APIs put right
@@ -30,7 +30,15 @@ class Survey:
     isaac_only: tuple[str, ...]
     foreign: tuple[str, ...]  # another engine's type, APIs and attributes
 
-    @property
+    @cached_property
+    def relationships(self) -> tuple[str, ...]:
+        """The declared ones whose targets must exist."""
+        types = {name: each.usd_type for name, each in self.kind.properties.items()}
+        return tuple(
+            name for name in self.declared if types.get(name, "rel") == "rel" and not name.endswith(":excludes")
+        )
+
+    @cached_property
     def is_about_physics(self) -> bool:
         oddities = (self.unknown_type, self.unknown_apis, self.strays, self.unknown, self.isaac_only, self.foreign)
         return self.kind.is_physics or any(oddities) or any(map(_is_physics_api, self.kind.applied))

@@ -34,6 +34,7 @@ class Finding:
     column: str | None = None
     file: str | None = None
     recorded: Recorded | None = None
+    at_fault: str = "asset"  # or "engine", where the USD is valid and ovphysx falls short of it
     repair: Repair = field(default=(), compare=False)  # empty where a person must choose
     log: tuple[str, ...] = field(default=(), compare=False)  # what ovphysx logged about it
 
@@ -51,6 +52,7 @@ class Finding:
             "column": self.column,
             "message": self.message,
             "fix": self.fix,
+            "at_fault": self.at_fault,
             "fixable": bool(self.repair),
             **({"log": list(self.log)} if self.log else {}),
             **({"recorded": self.recorded.to_dict()} if self.recorded else {}),

@@ -26,7 +26,7 @@ def as_dict(rule: Rule) -> dict[str, Any]:
         "title": rule.title,
         "cause": rule.cause,
         "remedy": rule.remedy,
-        "at_fault": "engine" if rule.blames_engine else "asset",
+        "at_fault": rule.at_fault,
         "versions": list(rule.versions),
         "can_affect_a_stage": rule.can_show,
         "recorded": [row.to_dict() for row in rule.recorded],

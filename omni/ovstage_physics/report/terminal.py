@@ -62,6 +62,7 @@ def findings(found: Iterable[Finding]) -> Iterator[RenderableType]:
             text(finding.severity.value, SEVERITY_STYLES[finding.severity]),
             text(f" {finding.prim}{others}", "bold"),
             text(f" [{finding.id}]", "dim"),
+            text(" (valid USD; the engine is at fault)" if finding.at_fault == "engine" else "", "dim"),
         )
         yield indented(text(finding.message))
         for line in finding.log:
