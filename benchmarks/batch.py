@@ -1,6 +1,6 @@
 """A batch's throughput beside one `check` process for each file, and its memory as the library grows.
 
-Run: python benchmarks/batch.py [--jobs N] [--checked FILES] [--no-memory]
+Run: python benchmarks/batch.py [--jobs N] [--checked FILES] [--only throughput|memory]
 """
 
 import argparse
@@ -44,10 +44,10 @@ def peak_megabytes(pid):
     return 0
 
 
-def batch(folder, jobs):
+def batch(folder, jobs, steps):
     """Seconds, and the peak memory of the parent and of its largest worker."""
     out, start, parent, worker = folder.with_suffix(".out"), time.perf_counter(), 0, 0
-    line = [*COMMAND, "batch", folder, "--out", out, "--jobs", str(jobs), "--device", "cpu"]
+    line = [*COMMAND, "batch", folder, "--out", out, "--jobs", str(jobs), "--steps", str(steps), "--device", "cpu"]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             parent = max(parent, peak_megabytes(process.pid))
@@ -69,25 +69,36 @@ def checks(files, jobs):
     return time.perf_counter() - start
 
 
+def throughput(scratch, jobs, checked):
+    folder = library(scratch / "timed", SMALL)
+    batch_rate = SMALL / batch(folder, jobs, steps=60)[0]
+    files = sorted(folder.iterdir())[:checked]
+    check_rate = len(files) / checks(files, jobs)
+    print(f"{'':<20}{'check':>8}{'batch':>8}{'ratio':>8}")
+    print(
+        f"{f'files/s, {jobs} jobs':<20}{check_rate:>8.2f}{batch_rate:>8.2f}{batch_rate / check_rate:>8.1f}", flush=True
+    )
+
+
+def memory(scratch, jobs):
+    """Few steps, since it is the number of files that is in question."""
+    small, large = (batch(library(scratch / str(size), size), jobs, steps=2)[1:] for size in (SMALL, LARGE))
+    print(f"{'peak MB':<20}{SMALL:>8,}{LARGE:>8,}{'ratio':>8}")
+    for name, few, many in zip(("parent", "largest worker"), small, large, strict=True):
+        print(f"{name:<20}{few:>8.0f}{many:>8.0f}{many / few:>8.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--checked", type=int, default=SMALL, help="time `check` on only this many of the files")
-    parser.add_argument("--no-memory", action="store_true", help=f"leave out the batch of {LARGE:,}")
+    parser.add_argument("--only", choices=("throughput", "memory"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        small = library(Path(scratch, "small"), SMALL)
-        seconds, *small_peaks = batch(small, options.jobs)
-        files = sorted(small.iterdir())[: options.checked]
-        batch_rate, check_rate = SMALL / seconds, len(files) / checks(files, options.jobs)
-        print(f"{f'files/s, {options.jobs} jobs':<20}{'check':>8}{'batch':>8}{'ratio':>8}")
-        print(f"{'':<20}{check_rate:>8.2f}{batch_rate:>8.2f}{batch_rate / check_rate:>8.1f}", flush=True)
-        if options.no_memory:
-            return
-        _, *large_peaks = batch(library(Path(scratch, "large"), LARGE), options.jobs)
-        print(f"{'peak MB':<20}{SMALL:>8,}{LARGE:>8,}{'ratio':>8}")
-        for name, few, many in zip(("parent", "largest worker"), small_peaks, large_peaks, strict=True):
-            print(f"{name:<20}{few:>8.0f}{many:>8.0f}{many / few:>8.2f}")
+        if options.only != "memory":
+            throughput(Path(scratch), options.jobs, options.checked)
+        if options.only != "throughput":
+            memory(Path(scratch), options.jobs)
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def test_the_kit_app_takes_any_name_and_exits_with_our_status(folder, kit):
 
 
 def test_the_kit_app_matches_plain_python_on_real_assets(tmp_path, kit):
-    inputs = ("batch", stages.shared("assets"), stages.shared("cases"), "--device", "cpu", "--jobs", 1)
+    inputs = ("batch", stages.shared("assets"), stages.shared("cases"), "--device", "cpu", "--jobs", 1, "--steps", 10)
     runs = [
         batches.start(tmp_path, *inputs, "--out", "plain"),
         batches.start(tmp_path, *inputs, "--out", "kit", "--kit"),
@@ -110,7 +110,7 @@ def test_ctrl_c_stops_the_kit_app(tmp_path, kit):
 
 
 @pytest.mark.parametrize(
-    ("settings", "status"), [(["inputs/0=a.usda", "inputs/1=2024", "out=7", "steps=5", "static=true"], 0), ([], 2)]
+    ("settings", "status"), [(["inputs/0=a.usda", "inputs/1=2024", "out=7", "steps=5", "all_layers=true"], 0), ([], 2)]
 )
 def test_the_kit_app_takes_settings_from_its_command_line(tmp_path, kit, settings, status):
     ball(tmp_path / "a.usda"), ball(tmp_path / "2024/b.usda")

@@ -94,7 +94,7 @@ function section(title, findings) {
 function openedRow({ reason, log, built, change, findings }) {
   const lines = [
     reason,
-    change.status && `Its status was "${change.status.old}", and is now "${change.status.new}".`,
+    change.status && `The earlier run: ${verdicts[change.status.old] ?? "with findings"}.`,
     change.motion?.summary,
   ];
   const counts = Object.entries(built ?? {}).map(([kind, count]) => `${kind} ${count.toLocaleString()}`);
@@ -135,9 +135,12 @@ function assetRow(asset) {
   return row;
 }
 
-function searchable(asset) {
-  const words = () => asset.findings.flatMap((each) => [each.id, each.column, each.prims.join("\n")]);
-  return (asset.searchable ??= [asset.file, asset.reason, ...words()].join("\n").normalize().toLowerCase());
+function mentioning(word) {
+  const has = (text) => text.normalize().toLowerCase().includes(word);
+  const hits = new Set(texts.filter(has)); // once for each text, however many assets share it
+  const isHit = (text) => hits.has(text);
+  return ({ file, reason = "", findings }) =>
+    has(file + reason) || findings.some((each) => isHit(each.id) || isHit(each.column) || each.prims.some(isHit));
 }
 
 function drawMore() {
@@ -147,12 +150,12 @@ function drawMore() {
 }
 
 function draw() {
-  const words = search.value.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+  const words = search.value.normalize().toLowerCase().split(/\s+/).filter(Boolean).map(mentioning);
   const filters = Object.entries(view.filters).filter(([, value]) => value);
   const [key, sign] = [SORT_KEYS[view.sort], view.descending ? -1 : 1];
   view.matching = assets
     .filter((asset) => filters.every(([kind, value]) => FILTERS[kind](asset, value)))
-    .filter((asset) => words.every((word) => searchable(asset).includes(word)))
+    .filter((asset) => words.every((mentions) => mentions(asset)))
     .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
   view.drawn = 0;
   rows.replaceChildren();
