@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import signal
-from functools import partial
 from xml.etree import ElementTree
 
 import batches
@@ -76,9 +75,11 @@ def test_a_stopped_batch_resumes(tmp_path, stop, status):
 def test_a_full_disk_loses_nothing(tmp_path):
     for index in range(5):
         ball(tmp_path / f"{index}.usda")
-    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2500, 2500))
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # or Python would cache modules cut short
-    full = run(tmp_path, "batch", ".", *ONE_JOB, preexec_fn=limit, env=environment)
+    parent = batches.start(tmp_path, "batch", ".", *ONE_JOB, env=environment)
+    batches.wait_until((tmp_path / "out/batch.json").exists)
+    resource.prlimit(parent.pid, resource.RLIMIT_FSIZE, (3000, 3000))  # only now, so that its worker is spared
+    full = batches.finish(parent)
     assert full.returncode == 2 and "results.jsonl cannot be written" in full.stderr
     whole_lines = (tmp_path / "out/results.jsonl").read_text().count("\n")
     assert summary(tmp_path, "batch", ".", *ONE_JOB)["kept"] == whole_lines > 0

@@ -79,6 +79,7 @@ class WorkerProcess:
         task, self.order = self.order[0], None
         if isinstance(reply.value, Failure):
             failure = reply.value._replace(log=self._end_of_log())
+            self._process.kill()
             self.end()
             return failure
         self.tasks_done += 1
@@ -89,6 +90,10 @@ class WorkerProcess:
         return reply.value
 
     def end(self) -> None:
+        if self.tasks_done and not self.order:  # left to exit, the engine removes its shared memory
+            with suppress(OSError, subprocess.TimeoutExpired):
+                self._requests.close()
+                self._process.wait(5)
         self._process.kill()
         self._process.wait()
         for stream in (self._requests, self._replies, self._log):
