@@ -7,6 +7,7 @@ import faults
 import pytest
 import stages
 import workshop
+from pxr import Gf
 from workshop import BODY, COLLIDER
 
 from omni.ovstage_physics import Simulation
@@ -113,6 +114,14 @@ def test_a_hinge_to_the_world_really_is_welded(simulate):
     simulation = simulate(stage)
     simulation.step(30)
     assert simulation.bodies()["/arm/base"]["orientation"] == pytest.approx([0, 0, 0, 1], abs=1e-5)
+
+
+def test_axes_that_are_not_unit_really_lose_the_centre_of_mass(simulate):
+    def centre(axes):
+        values = {"centerOfMass": (0, 0, 0.1), "diagonalInertia": (1, 2, 2), "principalAxes": axes}
+        return simulate(edited(lambda e: e.set("/box", **values))).inspect("/box").engine["center_of_mass"][2]
+
+    assert (centre(Gf.Quatf(1, 0, 0, 1)), centre(Gf.Quatf(0.6, 0, 0, 0.8))) == pytest.approx((0, 0.1))
 
 
 def test_nan_is_traced_to_its_step():

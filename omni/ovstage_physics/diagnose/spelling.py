@@ -183,11 +183,9 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
         if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
             continue
         for target in map(prim.stage.prim, prim.row.targets(name)):
-            if (
-                (target.has_row or is_live(target.usd))
-                and target.usd
-                and wanted[0].isdisjoint(target.survey.meant.traits)
-            ):
+            if not target.usd or not (target.has_row or is_live(target.usd)) or target.survey.unknown_apis:
+                continue  # target-missing, api-unknown
+            if wanted[0].isdisjoint(target.survey.meant.traits):
                 result = _WITHOUT_TARGET.get(name, "It has no effect")
                 yield Hit(f"{name} names {target.path}, which is not {wanted[1]}. {result}.", name)
 

@@ -16,7 +16,7 @@ from .terminal import findings, indented, text
 def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator[RenderableType]:
     yield from findings(_shown(found, everything))
     fixable = sum(bool(each.repair) for each in _shown(found, everything))
-    hint = f" --fix OUT.usda mends {fixable:,} of them." if fixable else ""
+    hint = f" --fix OUT.usda has a fix for {fixable:,} of them." if fixable else ""
     yield text(f"{file}: {_tally(found, everything)}.{hint}", "bold")
 
 
