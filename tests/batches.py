@@ -11,6 +11,7 @@ from pathlib import Path
 import stages
 
 _MARK = "BATCH_UNDER_TEST"  # every process of a batch inherits it
+_LIMITS = {"OVSTAGE_PHYSICS_LIMITS": "depth=1000000,prims=50000000"}  # so that the bad files get as far as USD
 
 
 def ball(path, height=1.0, prims="", **units):
@@ -53,7 +54,9 @@ def offline():
 def start(folder, *arguments, env=None, **options):
     line = [*offline(), sys.executable, "-m", "omni.ovstage_physics", *map(str, arguments)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-    return subprocess.Popen(line, cwd=folder, text=True, env={**(env or os.environ), _MARK: str(folder)}, **pipes)
+    return subprocess.Popen(
+        line, cwd=folder, text=True, env={**(env or os.environ), **_LIMITS, _MARK: str(folder)}, **pipes
+    )
 
 
 def finish(process):
