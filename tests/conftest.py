@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.engine.cuda import gpu_count
+from omni.ovstage_physics.engine.runtime import use_no_threads
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -14,6 +15,7 @@ settings.load_profile("seeded")
 
 def pytest_sessionstart():
     native.register_schemas()  # only works before ovstage first reads a schema
+    use_no_threads()  # the cores go to the other test processes
 
 
 def pytest_runtest_setup(item):

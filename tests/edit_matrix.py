@@ -40,7 +40,7 @@ def add_sublayer(e):
 
 TWO_SCENES = (workshop.props, workshop.second_scene)
 BIGGER = [tuple(2 * each for each in corner) for corner in CORNERS]
-TIP = {"axis": "Y", "body0": "/arm/fore", "localPos1": (-1, 0, 0)}
+BLOCK = {"points": CORNERS, "faceVertexCounts": [4] * 6, "faceVertexIndices": workshop.FACES}
 
 CASES = {
     # Bodies
@@ -99,6 +99,9 @@ CASES = {
     "mesh points": sets(REBODY, "/rock", points=BIGGER),
     "approximation": sets(REBODY, "/rock", approximation="boundingSphere"),
     "collider added": Case(UPDATE, lambda e: e.add("/group/cart/foot", "Cube", COLLIDER, size=0.4, at=(0, 0, -0.05))),
+    "mesh collider added": Case(
+        REBODY, lambda e: e.add("/group/cart/load", "Mesh", COLLIDER, at=(0, 0, -0.05), **BLOCK)
+    ),
     "collider removed": Case(UPDATE, lambda e: e.remove("/group/cart/mount")),
     "collider API removed": Case(REBODY, lambda e: e.unapply("/box", COLLIDER)),
     "static added": Case(UPDATE, lambda e: e.add("/wall", "Cube", COLLIDER, size=1, at=(2, 6, 0.5))),

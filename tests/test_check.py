@@ -75,7 +75,6 @@ def test_findings_follow_live_edits_and_their_undoing(simulate):
         "shape-not",
         "stage-units",
         "payload",
-        "concave",
     )
     for id, prim, _, edit in faults.FAULTS:
         if id.startswith(skipped) or id == "gravity-off-scale" or (id, prim) == ("target-missing", faults.ELBOW):

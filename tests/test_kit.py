@@ -26,7 +26,13 @@ def in_kit(tmp_path):
         command = [sys.executable, stages.PROJECT / "tests/kit" / script, tmp_path / "home", extensions, *arguments]
         offline = ["unshare", "--net"] if can_unshare else []
         result = subprocess.run(
-            [*offline, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=400, env=env
+            [*offline, *command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=400,
+            env=env,
+            cwd=tmp_path,
         )
         errors = [line for line in result.stdout.splitlines() if "[Error]" in line]
         assert (result.returncode, errors) == (0, []), result.stdout[-4000:]

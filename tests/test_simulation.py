@@ -67,6 +67,27 @@ def test_a_worker_gives_the_same_results(simulate):
         _ = isolated.physx
 
 
+@pytest.mark.parametrize(("isolated", "on_device"), [(False, False), (False, True), (True, False)])
+def test_poses_and_velocities_as_arrays(simulate, isolated, on_device):
+    simulation = simulate(stages.EXAMPLE, isolated=isolated)
+    simulation.step(5)
+    paths, *arrays = simulation.arrays(on_device=on_device)
+    positions, _, velocities, spins = map(np.from_dlpack, arrays) if on_device else arrays
+    assert dict(zip(paths, positions.tolist(), strict=True)) == {
+        path: pose["position"] for path, pose in simulation.bodies().items()
+    }
+    arm = paths.index("/World/arm/upper")
+    assert np.linalg.norm(velocities[arm]) == pytest.approx(0.25 * spins[arm][2], rel=0.02) and spins[arm][2] > 1
+
+
+def test_stages_in_different_units_need_separate_processes(simulate):
+    simulate(BALL)
+    centimetres = stages.in_memory(BALL, meters_per_unit=0.01)
+    with pytest.raises(EngineError, match="isolated=True"):
+        simulate(centimetres)
+    assert list(simulate(centimetres, isolated=True).bodies()) == ["/ball"]
+
+
 def test_a_crashed_worker_is_an_error(simulate):
     simulation = simulate(FLOOR + BALL, isolated=True)
     os.kill(simulation._engine.process.pid, signal.SIGKILL)

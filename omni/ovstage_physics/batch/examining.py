@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.log import _LOGGER_NAME
+from ..engine.log import LOGGER_NAME
 from ..model.cells import strict
 from ..model.errors import InputError
 from ..model.readback import Poses
@@ -35,7 +35,7 @@ def examine(job: Job) -> Result:
         with usd_diagnostics():
             stopwatch.start("build", "Populating ovstage, and building the scene in ovphysx")
             with Simulation(stage, options["device"], options["mode"]) as simulation:
-                logging.getLogger(_LOGGER_NAME).addHandler(
+                logging.getLogger(LOGGER_NAME).addHandler(
                     _ECHO
                 )  # not sooner: the engine adds its own only to a bare one
                 stopwatch.start("check", "Checking and simulating")

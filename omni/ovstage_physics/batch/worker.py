@@ -53,6 +53,7 @@ def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
     from .layers import outline
 
     import_module("..engine.local", __package__)  # now, so that it counts against no file's time
+    import_module("..engine.runtime", __package__).use_no_threads()  # the cores go to the other workers
 
     def examine_and_mind_the_device(job: Job) -> Reply:
         result = examine(job)

@@ -1,13 +1,14 @@
 """The `ovstage-physics` command."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from .. import __version__
+from ..model import limits
 from ..model.errors import OvstagePhysicsError
-from ..report.plain import printable
 from .batch import batch, merge
 from .check import check
 from .columns import columns
@@ -33,8 +34,14 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=N", help="Raise a limit on a stage's size: prims, depth or mesh.")
+    ] = None,
 ) -> None:
     """Simulate USD stages on ovphysx, and see what the engine makes of them."""
+    if limit:
+        os.environ[limits.VARIABLE] = ",".join([os.environ.get(limits.VARIABLE, ""), *limit])
+    limits.Limits.current()  # so that a misspelt limit is refused before any work
 
 
 def main() -> None:
@@ -47,5 +54,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
+    from ..report.plain import printable
+
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)

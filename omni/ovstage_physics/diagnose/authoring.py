@@ -8,6 +8,7 @@ from ..model import names
 from ..model.cells import Cell, Origin
 from ..populate.kinds import kind_of
 from ..populate.schemas import catalog
+from ..populate.targets import targets_of
 from ..populate.values import codec_for
 
 _PRIM_FIELDS = {names.PRIM_TYPE: "typeName", names.SCHEMAS: "apiSchemas"}
@@ -49,7 +50,7 @@ class Authoring:
         """None if the property is only declared, or its value is blocked."""
         usd_property = self._prim.GetProperty(name)
         if isinstance(usd_property, Usd.Relationship):
-            targets = [target.pathString for target in usd_property.GetTargets()]
+            targets = [target.pathString for target in targets_of(usd_property)]
             return Opinion(targets, "rel") if usd_property.HasAuthoredTargets() else None
         value = usd_property.Get(self._time) if usd_property.HasAuthoredValue() else None
         if value is None:

@@ -15,6 +15,7 @@ from ..populate.kinds import kind_for
 from ..populate.prototypes import is_live
 from ..populate.rules import PHYSICS_MATERIALS
 from ..populate.schemas import catalog
+from ..populate.targets import targets_of
 from ..populate.values import codec_for
 from . import repairs
 from .columns import same
@@ -161,7 +162,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
             continue
         if not (relationship := prim.usd.GetRelationship(name)):
             continue
-        targets = relationship.GetTargets()
+        targets = targets_of(relationship)
         problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
         if not targets and (stack := relationship.GetPropertyStack()):
             lost = stack[0].targetPathList.GetAddedOrExplicitItems()

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.options import Device
-from ..model.readback import Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
 
 
@@ -31,6 +31,8 @@ class Engine(Protocol):
         """Where PhysX really runs: CPU or GPU."""
 
     def poses(self) -> Poses: ...
+
+    def arrays(self, on_device: bool) -> BodyArrays: ...
 
     def built(self) -> Built: ...
 

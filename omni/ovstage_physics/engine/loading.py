@@ -9,10 +9,13 @@ if TYPE_CHECKING:
     from .local import LocalEngine
 
 
-def local_engine(placement: Placement) -> "LocalEngine":
+def local_engine(placement: Placement, *, threads: bool = True) -> "LocalEngine":
     try:
         from .local import LocalEngine
+        from .runtime import use_no_threads
 
+        if not threads:
+            use_no_threads()
         return LocalEngine(placement)
     except (ImportError, OSError) as error:
         raise EngineError(

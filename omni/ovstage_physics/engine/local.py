@@ -9,7 +9,7 @@ from typing import Any
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
 from ..model.options import Device
-from ..model.readback import Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
 from . import log, runtime, state
 from .columns import read_rows
@@ -82,6 +82,10 @@ class LocalEngine:
     def poses(self) -> Poses:
         with _doing("read poses"):
             return self._objects.poses()
+
+    def arrays(self, on_device: bool) -> BodyArrays:
+        with _doing("read poses and velocities"):
+            return self._objects.arrays(on_device)
 
     def built(self) -> Built:
         with _doing("list what it built"):

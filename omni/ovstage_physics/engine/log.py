@@ -8,7 +8,7 @@ from ovphysx.types import LogLevel
 
 from ..model.readback import LogLine
 
-_LOGGER_NAME = "omni.ovstage_physics.native"
+LOGGER_NAME = "omni.ovstage_physics.native"
 # These are about our own reads, not about the user's stage.
 _NOISE = ("simulationView was invalidated", "has no point-instancer array form")
 
@@ -33,12 +33,12 @@ def silence() -> None:
 
 def capture() -> None:
     """Call after each PhysX instance is made: destroying the last one drops the callback."""
-    logger = logging.getLogger(_LOGGER_NAME)
+    logger = logging.getLogger(LOGGER_NAME)
     if not logger.handlers:
         logger.addHandler(_Collector())
         logger.setLevel(logging.WARNING)
         logger.propagate = False  # Kit shows whatever reaches the root logger as an error of its own
-    ovphysx.enable_python_logging(_LOGGER_NAME, min_severity=LogLevel.WARNING)
+    ovphysx.enable_python_logging(LOGGER_NAME, min_severity=LogLevel.WARNING)
 
 
 def take() -> list[LogLine]:

@@ -11,12 +11,13 @@ import warp
 from ovphysx.types import SimObjectType
 
 from ..model.cells import Array
-from ..model.readback import Built, InstancerPoses, Poses
+from ..model.readback import BodyArrays, Built, InstancerPoses, Poses
 
 Values = dict[str, dict[str, Array]]
 
 BODY_KINDS = (SimObjectType.RIGID_BODY, SimObjectType.ARTICULATION_LINK)
 _POSE = ("position", "orientation")
+_LANES = {"position": 3, "orientation": 4, "linearVelocity": 3, "angularVelocity": 3}
 _INSTANCER_NAMES = {"positions": "position", "orientations": "orientation"}
 
 
@@ -26,7 +27,7 @@ class Objects:
         self._dictionary = dictionary
         self._texts: dict[int, str] = {}
         self._path_ids: dict[str, int] = {}
-        self._pose_paths: dict[tuple[Any, int, int], list[str]] = {}
+        self._pose_paths: dict[tuple[Any, ...], list[str]] = {}
         self._absent_kinds: set[Any] = set()
         self._has_read = False
         self.poses_on_gpu = False
@@ -56,14 +57,27 @@ class Objects:
                         continue
                     bodies[name].append(_copy(group.tensors[0]))
                     if name == "position":
-                        key = (kind, index, group.prim_count)
-                        paths += self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
+                        paths += self._cached_paths((kind, "poses", index), group)
         return Poses(
             tuple(paths),
             np.concatenate(bodies["position"]),
             np.concatenate(bodies["orientation"]),
             {path: InstancerPoses(each["position"], each["orientation"]) for path, each in instancers.items()},
         )
+
+    def arrays(self, on_device: bool) -> BodyArrays:
+        """NumPy arrays, or Warp arrays that never leave the device that the engine keeps the state on."""
+        paths: list[str] = []
+        pieces: dict[str, list[Any]] = {name: [] for name in _LANES}
+        for kind in BODY_KINDS:
+            with self._reading(kind, list(_LANES)) as groups:
+                for index, group in enumerate(each for each in groups if not each.is_array):
+                    name = self._dictionary.token_to_string(group.attribute)
+                    pieces[name].append(warp.clone(group.tensors[0]))
+                    if name == "position":
+                        paths += self._cached_paths((kind, "arrays", index), group)
+        joined = [_join(pieces[name], len(paths), lanes) for name, lanes in _LANES.items()]
+        return BodyArrays(tuple(paths), *(joined if on_device else map(_copy, joined)))
 
     def built(self) -> Built:
         poses = self.poses()
@@ -142,6 +156,10 @@ class Objects:
             self._has_read |= bool(groups)
             yield groups
 
+    def _cached_paths(self, key: tuple[Any, ...], group: Any) -> list[str]:
+        key = (*key, group.prim_count)
+        return self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
+
     def _paths(self, group: Any) -> list[str]:
         ids = self._dictionary.get_paths(group.prim_list)[group.prim_offset :][: group.prim_count]
         texts = self._texts
@@ -151,6 +169,15 @@ class Objects:
 def _copy(tensor: Any) -> Array:
     """One bulk transfer, from the device if it is there. ovphysx cannot close while a view of its memory lives."""
     return np.array(tensor.numpy())
+
+
+def _join(pieces: list[Any], rows: int, lanes: int) -> Any:
+    whole = warp.empty((rows, lanes), dtype=warp.float32, device=pieces[0].device if pieces else "cpu")
+    start = 0
+    for piece in pieces:
+        warp.copy(whole[start : start + len(piece)], piece)
+        start += len(piece)
+    return whole
 
 
 def _commit(session: Any, group: Any) -> None:

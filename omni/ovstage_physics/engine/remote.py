@@ -15,7 +15,7 @@ from typing import Any
 from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.options import Device
-from ..model.readback import Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
 from . import messages
 from .interface import Placement, Worker
@@ -80,6 +80,11 @@ class RemoteEngine:
         self._pose_paths = poses.paths
         return poses
 
+    def arrays(self, on_device: bool) -> BodyArrays:
+        if on_device:
+            raise EngineError("A worker's device memory cannot be shared. Use isolated=False, or on_device=False.")
+        return BodyArrays(*self._call("arrays", False))
+
     def built(self) -> Built:
         built: Built = self._call("built")
         return built
@@ -140,6 +145,10 @@ class RemoteEngine:
 
     def _end(self, cause: str) -> None:
         self._ended = self._ended or cause
+        with suppress(OSError, subprocess.TimeoutExpired):  # one that leaves by itself clears its shared memory
+            assert self.process.stdin
+            self.process.stdin.close()
+            self.process.wait(_SECONDS_TO_CLOSE)
         self.process.kill()
         self.process.wait()
         for stream in (self.process.stdin, self.process.stdout, self._output):

@@ -5,6 +5,7 @@ from typing import Any
 
 import ovphysx
 import warp
+from ovphysx.types import GlobalConfigKey
 
 from ..model.errors import DeviceError
 from ..model.options import Device
@@ -35,6 +36,11 @@ def start(placement: Placement) -> tuple[Any, Device]:
         physx = ovphysx.PhysX(config=config)
     log.capture()
     return physx, device
+
+
+def use_no_threads() -> None:
+    """For a process of our own that has no cores to spare. PhysX's eight threads would only wait for each other."""
+    ovphysx.set_global_config(GlobalConfigKey.NUM_THREADS, 0)
 
 
 def is_fallback(line: LogLine) -> bool:

@@ -26,7 +26,7 @@ def main() -> None:
         reply = None
         try:
             if method == "start":
-                engine = local_engine(*arguments)
+                engine = local_engine(*arguments, threads=(os.cpu_count() or 1) > 2)
             else:
                 reply = getattr(engine, method)(*arguments)
         except OvstagePhysicsError as error:

@@ -30,6 +30,16 @@ class Poses:
         }
 
 
+class BodyArrays(NamedTuple):
+    """Rigid bodies and articulation links, one row each, in world space. Every array speaks DLPack."""
+
+    paths: tuple[str, ...]
+    positions: Any
+    orientations: Any  # (x, y, z, w)
+    linear_velocities: Any
+    angular_velocities: Any  # radians a second
+
+
 @dataclass(frozen=True, slots=True)
 class Built:
     """How many objects of each kind PhysX holds."""

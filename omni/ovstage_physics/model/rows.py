@@ -76,6 +76,11 @@ class Row(NamedTuple):
         cell = self.cell(column)
         return default if cell is None else cell.plain()
 
+    def number(self, column: str, default: float) -> float:
+        """The default also where the column, having no schema to give it a type, holds something else."""
+        value = self.get(column)
+        return value if isinstance(value, int | float) else default
+
     def targets(self, column: str) -> tuple[str, ...]:
         cell = self.cell(column)
         if cell is None or cell.type.ids != "path" or isinstance(cell.value, bytes):

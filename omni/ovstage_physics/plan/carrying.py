@@ -62,7 +62,7 @@ def lost_state(rows: Rows, paths: Iterable[str] | None) -> tuple[str, ...]:
     lost = [what for schema, what in _NOT_CARRIED.items() if paths is None and rows.with_schema(schema)]
     joints = (rows.get(path) for path in (rows.of_type(*names.JOINT_TYPES) if paths is None else paths))
     limits = (
-        row.get(column, np.inf) for row in joints if row for column in ("physics:breakForce", "physics:breakTorque")
+        row.number(column, np.inf) for row in joints if row for column in ("physics:breakForce", "physics:breakTorque")
     )
     if any(limit < FLT_MAX for limit in limits):
         lost.append("which breakable joints have broken: they are whole again")

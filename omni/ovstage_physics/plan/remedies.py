@@ -54,7 +54,7 @@ def _has_its_instance(change: Change, column: str, _topology: Topology) -> bool:
 
 def _stays_limited(change: Change, _column: str, _topology: Topology) -> bool:
     rows = (row for row in (change.old, change.new) if row)
-    return all(math.isfinite(row.get(f"physics:{end}Limit", math.inf)) for row in rows for end in ("lower", "upper"))
+    return all(math.isfinite(row.number(f"physics:{end}Limit", math.inf)) for row in rows for end in ("lower", "upper"))
 
 
 def _is_dynamic_and_plain(change: Change, column: str, topology: Topology) -> bool:

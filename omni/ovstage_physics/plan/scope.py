@@ -8,6 +8,7 @@ from ..model.rows import Row
 from .topology import Topology
 
 _FILTER = "physics:filteredPairs"
+_ANALYTIC = ("Cube", "Sphere", "Capsule", "Cylinder", "Cone")
 _GROUP_MEMBERS = "collection:colliders:includes"
 _PHYSICS_FAMILIES = ("Phys", "Newton", "OmniPhysics", names.POINT_INSTANCER)
 
@@ -63,6 +64,10 @@ def _dependents(path: str, topology: Topology) -> Iterator[str]:
         yield root
     if is_collider:
         yield from _filters_around(path, topology)
+        # Only when it builds the whole body does the parser turn a triangle mesh into a hull, as a moving one needs.
+        row = rows.get(path)
+        if row and row.type_name not in _ANALYTIC and (body := topology.nearest(path, names.RIGID_BODY)):
+            yield body
     elif not is_body and topology.has(parent_of(path), names.COLLIDER):  # a subset, or a borrowed shape
         yield parent_of(path)
 

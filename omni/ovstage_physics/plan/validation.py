@@ -90,5 +90,5 @@ def _joint(row: Row, exists: Exists) -> Iterator[Fault]:
         for target in targets:
             if not exists(target):
                 yield Fault(column, f"{column} is {target}, which does not exist", "Add that prim, or name another")
-    if row.get("physics:lowerLimit", 0) > row.get("physics:upperLimit", np.inf):
+    if row.number("physics:lowerLimit", 0) > row.number("physics:upperLimit", np.inf):
         yield Fault("physics:lowerLimit", "the lower limit is above the upper", "Swap or correct them")

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT
+from .opening import why_unreadable
 
 _MISSING = re.compile(r"Could not (?:open asset|load sublayer) @(.*?)@")
 _SESSION_LAYER = re.compile(r",@anon:[^@]*@")  # its name holds an address, which differs from run to run
@@ -14,7 +15,9 @@ def composition_findings(stage: Any) -> list[Finding]:
     prims_by_problem: dict[tuple[str, str, str], dict[str, None]] = {}
     for error in stage.GetCompositionErrors():
         text = _SESSION_LAYER.sub("", " ".join(str(error).split()))
-        if missing := _MISSING.search(text):
+        if (missing := _MISSING.search(text)) and (cause := why_unreadable(missing[1])):
+            problem = ("layer-missing", f"{missing[1]} is not simulated.", f"It {cause}")
+        elif missing:
             problem = (
                 "layer-missing",
                 f"{missing[1]} could not be opened, so whatever it holds is not simulated.",

@@ -9,6 +9,7 @@ from .kinds import Kind, kind_of
 from .prototypes import is_live
 from .reader import is_physics_material
 from .recipes import Role
+from .targets import targets_of
 
 
 def merit(prim: Any, kind: Kind) -> Role:
@@ -42,12 +43,12 @@ def borrowed_shape(collider: Any) -> Any:
 def bound_materials(prim: Any) -> list[Any]:
     if not Usd.Prim.HasRelationship(prim, names.PHYSICS_BINDING):
         return []
-    return [target.GetPrimPath() for target in prim.GetRelationship(names.PHYSICS_BINDING).GetTargets()]
+    return [target.GetPrimPath() for target in targets_of(prim.GetRelationship(names.PHYSICS_BINDING))]
 
 
 def _reaches_physics(instancer: Any, seen: set[Any]) -> bool:
     seen.add(instancer.GetPath())
-    for target in instancer.GetRelationship("prototypes").GetTargets():
+    for target in targets_of(instancer.GetRelationship("prototypes")):
         prototype = instancer.GetStage().GetPrimAtPath(target.GetPrimPath())
         for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies()) if is_live(prototype) else ():
             kind = kind_of(prim)

@@ -10,6 +10,8 @@ from typing import Any
 from pxr import Sdf, Tf, Usd, UsdUtils
 
 from ..model.errors import InputError
+from ..model.limits import Limits
+from .sizing import PrimCount, nesting_of_text
 
 _EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
 _CONVERT = "Convert it to USD first, with {} or Isaac Sim's importer."
@@ -31,14 +33,22 @@ def open_stage(file: str | os.PathLike[str], variants: Sequence[str] = ()) -> An
     """A stage of its own for the file. Variants such as `/Robot{gripper=long}` go to its session layer."""
     path = Path(file)
     head = _read_head(path)
+    limits = Limits.current()
+    if head.startswith(b"#usda") and nesting_of_text(path) > 2 * limits.depth:  # variants and dictionaries nest too
+        limits.refuse("depth", str(path))
     with usd_diagnostics():
         try:
             layer = Sdf.Layer.FindOrOpen(str(path.absolute()))
+            if layer and (count := PrimCount(layer)).at_least > limits.prims:
+                limits.refuse("prims", f"{path}, with {count.at_least:,},")
             stage = Usd.Stage.Open(layer) if layer else None
         except Tf.ErrorException as error:
             raise InputError(f"{path} {_diagnose(path, head, error)}") from None
         if stage is None:
             raise InputError(f"{path} {_diagnose(path, head, None)}")
+        if path.is_symlink() and stage.GetCompositionErrors() and path.resolve().suffix == path.suffix:
+            # USD looks for other layers beside the link. Most often they are beside the file that it leads to.
+            stage = min(stage, open_stage(path.resolve()), key=lambda each: len(each.GetCompositionErrors()))
         for variant in variants:
             _select_variant(stage, variant, path)
     return stage
@@ -59,6 +69,16 @@ def usd_reason(error: Exception) -> str:
     """The first of USD's messages, without the C++ source position."""
     reasons = [each.commentary for each in error.args if hasattr(each, "commentary")]
     return " ".join((reasons[0] if reasons else str(error)).split())[:300]
+
+
+def why_unreadable(file: str) -> str | None:
+    """Why USD would not open a layer, unless it is simply not there."""
+    if "\\" in file and os.sep == "/":
+        return "is named with backslashes, which USD follows only on Windows. Write / in their place."
+    try:
+        return _diagnose(Path(file), _read_head(Path(file)), None)
+    except InputError:
+        return None
 
 
 def _read_head(path: Path) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any
 from pxr import Usd, UsdGeom, UsdPhysics
 
 from ..model import names
+from ..model.limits import Limits
 from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
@@ -31,6 +32,8 @@ class Population:
         self.time: float = stage.GetStartTimeCode()
         self.prototypes = Prototypes(stage, _has_merit)
         self._settings = Settings(_units(stage), mode, force_gpu)
+        self._limits = Limits.current()
+        self._name: str = stage.GetRootLayer().realPath or "The stage"
         self._recipes: dict[Any, Recipe] = {}
         self._links = LinkIndex()
         self._ancestors: set[str] = set()  # rows that exist only for the rows below them
@@ -100,6 +103,11 @@ class Population:
         self._copies = [(template, family.skipped) for family, template in templates.items() if template]
         parents = {path for template, paths in self._copies if template.rows for path in paths}
         self._settle_ancestors(self._reader(), {path for path in parents if path not in self.rows}, parents)
+        if (
+            len(self.rows) + sum(len(template.rows) * len(paths) for template, paths in self._copies)
+            > self._limits.prims
+        ):
+            self._limits.refuse("prims", self._name)
         for template, paths in self._copies:
             template.stamp(self.rows, paths)
             yield
@@ -124,13 +132,17 @@ class Population:
         self._copies = []
 
     def _reader(self) -> Reader:
-        return Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes)
+        return Reader(self.stage, Usd.TimeCode(self.time), self.prototypes, self._settings, self._recipes, self._limits)
 
     def _refresh(self, subtrees: list[str], prims: list[str]) -> Iterator[None]:
         """Reads the rows again, then those to which that gives or denies a reason."""
         dirty = {}
         for path, prim in chain.from_iterable(map(self._walk, subtrees)):
             dirty[path] = prim
+            if len(dirty) > self._limits.prims:
+                self._limits.refuse("prims", self._name)
+            if path.count("/") > self._limits.depth:
+                self._limits.refuse("depth", f"{self._name}, below /{path.split('/')[1]},")
             yield
         known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}

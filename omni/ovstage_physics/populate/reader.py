@@ -1,11 +1,13 @@
 """One prim to one row."""
 
+from operator import length_hint
 from typing import Any
 
-from pxr import Usd, UsdGeom
+from pxr import Tf, Usd, UsdGeom
 
 from ..model import names
 from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
+from ..model.limits import Limits
 from ..model.paths import in_prototype
 from ..model.rows import Field, Row
 from ..model.transforms import IDENTITY
@@ -16,11 +18,13 @@ from .links import Links
 from .prototypes import Prototypes
 from .recipes import Place, Recipe, Role, Settings
 from .schemas import Property
+from .targets import targets_of
 from .values import codec_for
 
 PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), Origin.PRODUCER)})
 _INT64_LIST = ColumnType("int64", is_array=True)
-_IDENTITY = IDENTITY.tobytes()
+_IDENTITY: Value = IDENTITY.tobytes()
+_NOT_A_TRANSFORM = MATRIX.pack([float("nan")] * 16)
 _FLAGS = (b"\0", b"\1")
 # Calls go through the classes: on an instance, pxr first checks that it is valid, which can cost more than the call.
 _Prim, _Attribute, _Xformable = Usd.Prim, Usd.Attribute, UsdGeom.Xformable
@@ -52,13 +56,20 @@ class Reader:
     """Reads rows during one pass over a stage."""
 
     def __init__(
-        self, stage: Any, time: Any, prototypes: Prototypes, settings: Settings, recipes: dict[Any, Recipe]
+        self,
+        stage: Any,
+        time: Any,
+        prototypes: Prototypes,
+        settings: Settings,
+        recipes: dict[Any, Recipe],
+        limits: Limits,
     ) -> None:
         self._stage = stage
         self._time = time
         self._prototypes = prototypes
         self._settings = settings
         self._recipes = recipes
+        self._limits = limits
         self._bindings = BindingResolver(stage)
         self._transforms = UsdGeom.XformCache(time)
         self._physical_materials: dict[str, bool] = {}
@@ -98,6 +109,8 @@ class Reader:
             return
         codec = declared.codec if declared else codec_for(str(attribute.GetTypeName()))
         usd_value = _Attribute.Get(attribute, self._time)
+        if codec and codec.type.is_array and length_hint(usd_value) * codec.type.lanes > self._limits.mesh:
+            self._limits.refuse("mesh", f"{name} on {draft.path} in {self._stage.GetRootLayer().GetDisplayName()}")
         value = codec.encode(usd_value) if codec and usd_value is not None else None
         if codec and value is not None:
             draft.put(name, codec.type, value)
@@ -107,7 +120,7 @@ class Reader:
             draft.links.animated = True
 
     def _relationship(self, draft: _Draft, relationship: Any, name: str) -> None:
-        targets = Usd.Relationship.GetTargets(relationship)
+        targets = targets_of(relationship)
         if targets or relationship.HasAuthoredTargets():
             paths = tuple(map(self._row_path, targets))
             draft.put(name, PATH_LIST, paths)
@@ -117,17 +130,24 @@ class Reader:
     def _transform(self, draft: _Draft, prim: Any) -> None:
         matrix, reset, origin = _IDENTITY, False, Origin.FALLBACK
         if draft.recipe.has_xform_ops:
-            xformable, origin = _Xformable(prim), Origin.AUTHORED
-            if draft.recipe.kind.is_core:
-                local, reset = self._transforms.GetLocalTransformation(prim)
-                self._transforms.Clear()  # it is quick, but would keep a query for every prim
-            else:  # the cache goes by the host's registry, which may not know the type
-                local, reset = xformable.GetLocalTransformation(self._time), xformable.GetResetXformStack()
-            matrix = memoryview(local).tobytes()
-            if _Xformable.TransformMightBeTimeVarying(xformable):
-                draft.links.animated = True
+            origin = Origin.AUTHORED
+            try:
+                matrix, reset = self._local_transform(draft, prim)
+            except Tf.ErrorException:  # an op of the wrong type. Validation reports a transform that is no number
+                matrix = _NOT_A_TRANSFORM
         draft.put(names.XFORM, MATRIX, matrix, origin)
         draft.put(names.RESET_XFORM_STACK, BOOL, _FLAGS[reset], origin)
+
+    def _local_transform(self, draft: _Draft, prim: Any) -> tuple[bytes, bool]:
+        xformable = _Xformable(prim)
+        if draft.recipe.kind.is_core:
+            self._transforms.Clear()  # it is quick, but would keep a query for every prim
+            local, reset = self._transforms.GetLocalTransformation(prim)
+        else:  # the cache goes by the host's registry, which may not know the type
+            local, reset = xformable.GetLocalTransformation(self._time), xformable.GetResetXformStack()
+        if _Xformable.TransformMightBeTimeVarying(xformable):
+            draft.links.animated = True
+        return memoryview(local).tobytes(), reset
 
     def _material(self, draft: _Draft, prim: Any) -> None:
         recipe, prototypes = draft.recipe, self._prototypes

@@ -9,18 +9,11 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ..model import names
-from ..model.cells import FLT_MAX
 from ..model.inspection import UNRECORDED, ColumnReport, Inspection, Source
 from . import plain
+from .quantities import SOURCES, in_stage_units, named_value, quantity
 from .terminal import findings, grid, indented, text
 
-_SOURCES = {
-    Source.AUTHORED: "authored",
-    Source.FALLBACK: "USD's fallback",
-    Source.PRODUCER: "set by population",
-    Source.ABSENT: "absent",
-    Source.DROPPED: "dropped",
-}
 _REMARKS = {
     "orientation": "x, y, z, w",
     "default_density": "used only where no mass or density is authored",
@@ -41,7 +34,7 @@ _SHOWN_SURPRISES = 12
 
 
 def inspection(found: Inspection, everything: bool = False) -> Iterator[RenderableType]:
-    found = _in_stage_units(found)
+    found = in_stage_units(found)
     yield Text.assemble(text(found.path, "bold"), text(f"  {found.type}", "cyan"))
     if apis := [name for name in found.schemas if not any(each.startswith(f"{name}:") for each in found.schemas)]:
         yield indented(text(f"APIs: {_folded(apis)}"))
@@ -60,11 +53,6 @@ def inspection(found: Inspection, everything: bool = False) -> Iterator[Renderab
     yield from _columns(found, everything)
 
 
-def _in_stage_units(found: Inspection) -> Inspection:
-    columns = {name: replace(each, units=plain.units(each.units, found.units)) for name, each in found.columns.items()}
-    return replace(found, columns=columns)
-
-
 def _folded(apis: list[str]) -> str:
     instances: dict[str, list[str]] = {}
     for name, _, instance in (api.partition(":") for api in apis):
@@ -81,9 +69,9 @@ def _surprises(found: Inspection, everything: bool) -> Iterator[RenderableType]:
     by_reason: dict[str, list[Text]] = {}
     for name, column in found.surprises().items():
         if name not in explained:
-            line = f"{name} = {_quantity(column.value, column)}" if column.value is not None else name
+            line = f"{name} = {quantity(column.value, column)}" if column.value is not None else name
             if column.effective is not None and column.effective != column.value:
-                line += f"; the parser uses {_quantity(column.effective, column)}"
+                line += f"; the parser uses {quantity(column.effective, column)}"
             by_reason.setdefault(str(column.surprise), []).append(text(line))
     if by_reason:
         yield _heading("Surprises")
@@ -106,8 +94,6 @@ def _engine(values: Mapping[str, Any], units: str) -> Iterator[RenderableType]:
         )
         return
     shown = {name: value for name, value in values.items() if name != "built" and value != []}
-    if "built_as" in shown:
-        shown["built_as"] = " and ".join(shown["built_as"])
     yield from _values("Engine", f"read back from ovphysx, in {units}", shown)
 
 
@@ -120,14 +106,9 @@ def _values(title: str, remark: str, values: Mapping[str, Any]) -> Iterator[Rend
 
 
 def _remarked(name: str, value: Any) -> Text:
-    if name == "inertia":
-        return text("\n".join(plain.value(value[start : start + 3]) for start in (0, 3, 6)))
-    shown = (
-        "none" if value == [] else plain.value(value).replace("-FLT_MAX", "unlimited").replace("FLT_MAX", "unlimited")
-    )
     is_alarming = (name, value) == ("shape_count", 0)
     remark = "it collides with nothing" if is_alarming else _REMARKS.get(name)
-    return text(shown) + text(f"  ({remark})" if remark else "", "yellow" if is_alarming else "dim")
+    return text(named_value(name, value)) + text(f"  ({remark})" if remark else "", "yellow" if is_alarming else "dim")
 
 
 def _columns(found: Inspection, everything: bool) -> Iterator[RenderableType]:
@@ -157,16 +138,16 @@ def _stands_out(name: str, column: ColumnReport) -> bool:
 
 
 def _details(column: ColumnReport, everything: bool) -> Text:
-    source = _SOURCES[column.source] + (f" in {os.path.basename(column.layer)}" if column.layer else "")
-    source = "" if source == _SOURCES[Source.AUTHORED] else source
-    value = "" if column.value is None else f"{_quantity(column.value, column)}  "
+    source = SOURCES[column.source] + (f" in {os.path.basename(column.layer)}" if column.layer else "")
+    source = "" if source == SOURCES[Source.AUTHORED] else source
+    value = "" if column.value is None else f"{quantity(column.value, column)}  "
     facts = []
     if column.inert:
         facts.append(f"inert: {column.inert}")
     elif (
         not column.note and column.effective is not None and plain.value(column.effective) != plain.value(column.value)
     ):
-        facts.append(f"the parser uses {_quantity(column.effective, column)}")
+        facts.append(f"the parser uses {quantity(column.effective, column)}")
     if column.note and column.note != UNRECORDED:
         facts.append(column.note)
     if everything or (column.diverges and column.source is not Source.AUTHORED):
@@ -177,16 +158,3 @@ def _details(column: ColumnReport, everything: bool) -> Text:
             facts.append(f"parser default {plain.value(column.parser_default)}{formula}")
     remarks = f"\n{'; '.join(facts)}" if facts else ""
     return Text.assemble(text(value), text(source + remarks, "dim"))
-
-
-def _quantity(value: Any, column: ColumnReport) -> str:
-    if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
-        axes = ", ".join(plain.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
-        return f"at {plain.value(value[12:15])}, axes {axes}"
-    if value == FLT_MAX:
-        return "unlimited"
-    shown = f"{plain.value(value)} {column.units}".rstrip()
-    if column.units.startswith("deg") and isinstance(value, float | list):
-        radians = ColumnReport(column.group, column.source, value, units=column.units).radians
-        return f"{shown} ({plain.value(radians)} {column.units.replace('deg', 'rad')})"
-    return shown

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..model.cells import FLT_MAX
-from ..model.inspection import ColumnReport, Source
-from ..model.units import Units
+from ..model.inspection import ColumnReport, Inspection, Source
 from . import plain
 
 SOURCES = {
@@ -18,14 +17,19 @@ SOURCES = {
 }
 
 
-def quantity(value: Any, column: ColumnReport, stage: Units) -> str:
+def in_stage_units(found: Inspection) -> Inspection:
+    columns = {name: replace(each, units=plain.units(each.units, found.units)) for name, each in found.columns.items()}
+    return replace(found, columns=columns)
+
+
+def quantity(value: Any, column: ColumnReport) -> str:
     """With its units, and an angle in radians too."""
     if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
         axes = ", ".join(plain.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
         return f"at {plain.value(value[12:15])}, axes {axes}"
     if value in (FLT_MAX, math.inf):
         return "unlimited"
-    units = plain.units(column.units, stage)
+    units = column.units
     shown = f"{plain.value(value)} {units}".rstrip()
     if units.startswith("deg") and isinstance(value, float | list) and value not in (0, -math.inf):
         radians = replace(column, value=value, effective=None).radians

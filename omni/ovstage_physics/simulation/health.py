@@ -12,7 +12,9 @@ from ..model.errors import OvstagePhysicsError
 _REINSTALL = "In the project's folder, run: pip install ."
 _REQUIRED = ("numpy", "usd-core", "physx-usd-schemas", "newton-usd-schemas", "ovstage", "ovphysx", "warp-lang")
 _OPTIONAL = {
-    "omniverse-kit": "Only needed to load the extension outside Isaac Sim. On Python 3.12: pip install '.[kit]'"
+    "ovui": "Only needed for `view`. On Python 3.12: pip install '.[view]'",
+    "ray": "Only needed for `batch --ray`: pip install '.[ray]'",
+    "omniverse-kit": "Only needed to load the extension outside Isaac Sim. On Python 3.12: pip install '.[kit]'",
 }
 _FALLING_BALL = """#usda 1.0
 (

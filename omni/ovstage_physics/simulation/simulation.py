@@ -20,7 +20,7 @@ from ..model.errors import EditWarning, EngineError, InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Device, Mode
-from ..model.readback import Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
 from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
@@ -153,6 +153,10 @@ class Simulation:
     def poses(self) -> Poses:
         """The same as arrays, with the bodies of point instancers too."""
         return self._engine.poses()
+
+    def arrays(self, *, on_device: bool = False) -> BodyArrays:
+        """Poses and velocities as NumPy arrays, or as Warp arrays on the device where the engine keeps them."""
+        return self._engine.arrays(on_device)
 
     def columns(self, path: str | None = None) -> dict[str, Any]:
         """Every row by its path, or the columns of one prim, as read back from ovstage."""

@@ -1,8 +1,10 @@
 """The panel in a window of its own, on ovui, for people without Isaac Sim."""
 
 import asyncio
+import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -74,7 +76,16 @@ class Viewer:
 
 def show(stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Path | None) -> None:
     """Returns when the window is closed, or the picture is saved."""
-    ui.init("ovstage-physics", *size, max_fps=60)
+    screenshot = screenshot and screenshot.absolute()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # ImGui leaves an imgui.ini wherever it runs
+        ui.init("ovstage-physics", *size, max_fps=60)
+        try:
+            _show(stage, options, size, select, screenshot)
+        finally:
+            ui.shutdown()
+
+
+def _show(stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Path | None) -> None:
     viewer = Viewer(stage, options, size)
     try:
         if screenshot:

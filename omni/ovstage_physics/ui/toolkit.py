@@ -5,6 +5,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+import tempfile
 
 _TRIAL = "import omni.ui as ui; ui.init('trial', 64, 64); ui.shutdown()"
 _LIBRARIES = {
@@ -29,7 +30,12 @@ def why_no_ui(*, headless: bool) -> str | None:
         return "there is no display. --screenshot OUT.png draws the panel without one"
     environment = os.environ | ({"OMNIUI_HEADLESS": "1"} if headless else {})
     trial = subprocess.run(
-        [sys.executable, "-c", _TRIAL], env=environment, capture_output=True, text=True, errors="replace"
+        [sys.executable, "-c", _TRIAL],
+        env=environment,
+        cwd=tempfile.gettempdir(),
+        capture_output=True,
+        text=True,
+        errors="replace",
     )
     if trial.returncode:
         return "ovui could not start: " + " ".join(trial.stderr.strip().splitlines()[-1:])

@@ -12,7 +12,7 @@ from ..model.errors import InputError
 from ..model.finding import Finding, Severity
 from ..model.inspection import ColumnReport, Inspection
 from ..report import plain
-from ..report.quantities import SOURCES, named_value, quantity
+from ..report.quantities import SOURCES, in_stage_units, named_value, quantity
 from .controller import Controller, State
 
 _MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS = 40, 12, 20
@@ -116,7 +116,8 @@ def prim_page(controller: Controller, wanted: Filter) -> PrimPage:
         found = simulation.inspect(path)
     except InputError:
         return PrimPage(path, notice="This prim is not on the stage any more.")
-    groups = {group: [*_column_lines(found, columns, wanted)] for group, columns in found.groups().items()}
+    by_group = in_stage_units(found).groups()
+    groups = {group: [*_column_lines(found, columns, wanted)] for group, columns in by_group.items()}
     values = {"Derived": _values(found.derived, wanted), "Engine": _values(found.engine, wanted)}
     notices = [f"ovphysx never sees this prim. {found.no_row}"] if found.no_row else []
     if found.dropped_schemas:
@@ -151,7 +152,7 @@ def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted
     for name, column in columns.items():
         is_surprise = bool(column.surprise) or name in explained
         value, default, effective = (
-            "" if each is None else quantity(each, column, found.units)
+            "" if each is None else quantity(each, column)
             for each in (column.value, column.parser_default, column.effective)
         )
         if (is_surprise or not wanted.only_surprises) and wanted.matches(name, column.group, value):
