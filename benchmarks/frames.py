@@ -8,6 +8,7 @@ from time import perf_counter, sleep
 import scenes
 from pxr import Usd
 
+from omni.ovstage_physics.engine.runtime import use_no_threads
 from omni.ovstage_physics.ui.controller import Controller, Options, State
 
 FRAME = 1 / 60
@@ -49,6 +50,7 @@ def milliseconds(file, isolated):
 if __name__ == "__main__":
     print("| moving bodies | engine | step, ms | added, ms | of a 60 Hz frame | paused, ms | worst loading frame, ms |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
+    use_no_threads()  # as a worker does on two cores
     with tempfile.TemporaryDirectory() as folder:
         for count in (100, 1_000, 10_000):
             file = scenes.props(Path(folder), count)

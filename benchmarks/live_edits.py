@@ -10,6 +10,7 @@ import native
 import scenes
 
 from omni.ovstage_physics import Simulation
+from omni.ovstage_physics.engine.runtime import use_no_threads
 
 SIZES = (1_000, 10_000)
 BODY = "/World/g3/b7"
@@ -94,6 +95,7 @@ def wear(file):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
+        use_no_threads()  # idle PhysX threads spin, and would compete with the edit that is being timed
         files = [scenes.props(Path(folder), size) for size in SIZES]
         costs(files)
         wear(files[0])

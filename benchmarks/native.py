@@ -1,6 +1,6 @@
 """NVIDIA's own pipeline, to measure ours against."""
 
-import time
+from time import perf_counter
 
 import ovphysx
 import ovstage
@@ -11,6 +11,18 @@ from omni.ovstage_physics.populate.schemas import physics_schema_folders
 ovstage.population.register_usd_schemas([str(folder) for folder in physics_schema_folders()])
 
 
+def _populate(stage, file):
+    started = perf_counter()
+    ovstage.population.open_usd(stage, str(file), ordinal=1, domains=ovstage.PopulationDomain.PHYSICS)
+    stage.advance_write_floor(ordinal=1).wait()
+    return perf_counter() - started
+
+
+def population_seconds(file):
+    with ovstage.Stage("native") as stage:
+        return _populate(stage, file)
+
+
 def reload_seconds(file):
     """Native population, and the attach."""
     log.silence()
@@ -18,12 +30,9 @@ def reload_seconds(file):
         ovphysx.PhysX.set_cpu_mode(True)
     physx = ovphysx.PhysX()
     with ovstage.Stage("native") as stage:
-        started = time.perf_counter()
-        ovstage.population.open_usd(stage, str(file), ordinal=1, domains=ovstage.PopulationDomain.PHYSICS)
-        stage.advance_write_floor(ordinal=1).wait()
-        populated = time.perf_counter()
+        populating, started = _populate(stage, file), perf_counter()
         physx.wait_task(physx.attach_ovstage(stage, read_ordinal=1))
-        attached = time.perf_counter()
+        attaching = perf_counter() - started
         physx.wait_task(physx.detach_ovstage())
     physx.destroy()
-    return populated - started, attached - populated
+    return populating, attaching

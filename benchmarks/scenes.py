@@ -53,3 +53,33 @@ def props(folder: Path, count: int) -> Path:
         for group in range(-(-count // 100))
     )
     return save(folder, f"props{count}", "".join([*materials, *groups]))
+
+
+def robots(folder: Path, count: int) -> Path:
+    """References to one chain of 13 links and 12 driven hinges."""
+    links = "".join(
+        f"""def Xform "link{index}" (apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]) {{
+            {placed(0.3 * index, 0, 0.5)}float physics:mass = 1
+            def Sphere "collider" (apiSchemas = ["PhysicsCollisionAPI"]) {{\ndouble radius = 0.1\n}}
+            def Cube "visual" {{}}
+        }}\n"""
+        for index in range(13)
+    )
+    joints = "".join(
+        f"""def PhysicsRevoluteJoint "joint{index}" (apiSchemas = ["PhysicsDriveAPI:angular"]) {{
+            rel physics:body0 = </Robot/link{index - 1}>
+            rel physics:body1 = </Robot/link{index}>
+            token physics:axis = "Y"
+            point3f physics:localPos0 = (0.3, 0, 0)
+            float physics:lowerLimit = -45
+            float physics:upperLimit = 45
+            float drive:angular:physics:stiffness = 100
+            float drive:angular:physics:damping = 10
+        }}\n"""
+        for index in range(1, 13)
+    )
+    source = f'class Xform "Robot" (apiSchemas = ["PhysicsArticulationRootAPI", "PhysxArticulationAPI"]) {{\n{links}{joints}}}'
+    clones = (
+        f'def Xform "env{n}" (references = </Robot>) {{ {placed(n % 64 * 5, n // 64 * 2, 0)}}}\n' for n in range(count)
+    )
+    return save(folder, f"robots{count}", "".join(clones), source)

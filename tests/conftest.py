@@ -1,7 +1,9 @@
+import os
+
 import native
 import pytest
 import stages
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.engine.cuda import gpu_count
@@ -10,7 +12,9 @@ from omni.ovstage_physics.engine.runtime import use_no_threads
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("seeded")
+# Shrinking a failure that needs the engine takes many minutes, which CI does not have.
+settings.register_profile("ci", settings.get_profile("seeded"), phases=[Phase.generate])
+settings.load_profile("ci" if os.environ.get("CI") else "seeded")
 
 
 def pytest_sessionstart():

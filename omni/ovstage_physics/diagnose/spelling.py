@@ -165,7 +165,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
         targets = targets_of(relationship)
         problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
         if not targets and (stack := relationship.GetPropertyStack()):
-            lost = stack[0].targetPathList.GetAddedOrExplicitItems()
+            lost = stack[0].targetPathList.GetAddedOrExplicitItems() if hasattr(stack[0], "targetPathList") else ()
             problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
         if problems:
             others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""

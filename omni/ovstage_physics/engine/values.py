@@ -1,5 +1,6 @@
 """What PhysX holds for one prim. Each read names the prim, so no other object is copied."""
 
+from contextlib import suppress
 from typing import Any
 
 import ovphysx
@@ -71,7 +72,9 @@ def read_values(physx: Any, dictionary: Any, path: str) -> dict[str, Any]:
         if not any(path in each for each in objects.read(kind, [probe], [path]).values()):
             continue
         built_as.append(label)
-        found = objects.read(kind, list(wanted), [path]) if wanted else {}
+        found: dict[str, dict[str, Any]] = {}
+        with suppress(RuntimeError):  # it refuses the whole read for a body that is too broken to have them all
+            found = objects.read(kind, list(wanted), [path]) if wanted else {}
         for theirs, ours in wanted.items():
             if path in found.get(theirs, ()):
                 flat = found[theirs][path].reshape(-1).tolist()

@@ -7,9 +7,8 @@ each of them, and cannot say which other prims it consulted. Live edits need to 
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from pxr import Usd
-
 from ..model.paths import ROOT, lineage, parent_of
+from .targets import membership, targets_of
 
 _PREFIX = "material:binding"
 _PURPOSES = ("physics", "")  # a binding for all purposes counts only where none is for physics
@@ -70,9 +69,7 @@ class BindingResolver:
         if binding.collection not in self._members:
             owner = self._stage.GetPrimAtPath(binding.collection.GetPrimPath())
             name = binding.collection.name.removeprefix("collection:")
-            self._members[binding.collection] = (
-                Usd.CollectionAPI(owner, name).ComputeMembershipQuery() if owner else None
-            )
+            self._members[binding.collection] = membership(owner, name)
         members = self._members[binding.collection]
         return members is not None and bool(members.IsPathIncluded(prim.GetPath()))
 
@@ -83,7 +80,7 @@ def _bindings_of(prim: Any) -> tuple[Binding, ...]:
     for name in prim.GetAuthoredPropertyNames():
         if not name.startswith(_PREFIX) or not (relationship := prim.GetRelationship(name)):
             continue
-        parts, targets = name.split(":")[2:], relationship.GetForwardedTargets()
+        parts, targets = name.split(":")[2:], targets_of(relationship)
         strong = relationship.GetMetadata("bindMaterialAs") == "strongerThanDescendants"
         if parts[:1] == ["collection"]:
             if len(targets) == 2 and targets[0].IsPropertyPath():

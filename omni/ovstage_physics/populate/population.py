@@ -22,6 +22,7 @@ from .merit import borrowed_shape, bound_materials, merit
 from .prototypes import Prototypes, is_live
 from .reader import Reader
 from .recipes import Recipe, Role, Settings
+from .targets import membership
 from .watching import Notices
 
 
@@ -249,8 +250,10 @@ class Population:
         return layouts[0] is not layouts[1] and any(layout and schema in layout.schemas for layout in layouts)
 
     def _may_list(self, owner: str, name: str, paths: Iterable[str]) -> bool:
-        query = Usd.CollectionAPI(self.prim(owner), name).ComputeMembershipQuery()
-        return in_prototype(owner) or not query.UsesPathExpansionRuleMap() or any(map(query.IsPathIncluded, paths))
+        query = membership(self.prim(owner), name)
+        if query is None or in_prototype(owner) or not query.UsesPathExpansionRuleMap():
+            return True
+        return any(map(query.IsPathIncluded, paths))
 
     def _put(self, path: str, row: Row) -> None:
         old = self.rows.get(path)

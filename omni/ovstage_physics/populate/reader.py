@@ -18,7 +18,7 @@ from .links import Links
 from .prototypes import Prototypes
 from .recipes import Place, Recipe, Role, Settings
 from .schemas import Property
-from .targets import targets_of
+from .targets import membership, targets_of
 from .values import codec_for
 
 PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), Origin.PRODUCER)})
@@ -169,7 +169,8 @@ class Reader:
 
     def _collections(self, draft: _Draft, prim: Any) -> None:
         for name in draft.recipe.collections:
-            query = Usd.CollectionAPI(prim, name).ComputeMembershipQuery()
+            if (query := membership(prim, name)) is None:
+                continue
             members = Usd.CollectionAPI.ComputeIncludedObjects(query, self._stage)
             schema = rules.EXPANDED_COLLECTIONS[name]
             chosen = (each for each in members if isinstance(each, Usd.Prim) and schema in kind_of(each).schemas)

@@ -1,4 +1,4 @@
-"""Reading a relationship that may be malformed."""
+"""Reading relationships and collections that may be malformed."""
 
 from typing import Any
 
@@ -11,3 +11,11 @@ def targets_of(relationship: Any) -> list[Any]:
         return list(Usd.Relationship.GetTargets(relationship)) if relationship else []
     except Tf.ErrorException:
         return []
+
+
+def membership(prim: Any, collection: str) -> Any:
+    """A collection's membership query, or None if the prim is gone or USD cannot compose it."""
+    try:
+        return Usd.CollectionAPI(prim, collection).ComputeMembershipQuery() if prim else None
+    except Tf.ErrorException:
+        return None

@@ -162,7 +162,7 @@ def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted
 
 
 def _values(values: Mapping[str, Any], wanted: Filter) -> list[tuple[str, str]]:
-    lines = ((name.replace("_", " "), named_value(name, value)) for name, value in values.items())
+    lines = ((name.replace("_", " "), named_value(name, value)) for name, value in values.items() if value != [])
     return [line for line in lines if not wanted.only_surprises and wanted.matches(*line)]
 
 
