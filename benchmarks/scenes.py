@@ -78,7 +78,8 @@ def robots(folder: Path, count: int) -> Path:
         }}\n"""
         for index in range(1, 13)
     )
-    source = f'class Xform "Robot" (apiSchemas = ["PhysicsArticulationRootAPI", "PhysxArticulationAPI"]) {{\n{links}{joints}}}'
+    apis = '["PhysicsArticulationRootAPI", "PhysxArticulationAPI"]'
+    source = f'class Xform "Robot" (apiSchemas = {apis}) {{\n{links}{joints}}}'
     clones = (
         f'def Xform "env{n}" (references = </Robot>) {{ {placed(n % 64 * 5, n // 64 * 2, 0)}}}\n' for n in range(count)
     )
