@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -54,6 +55,7 @@ def offline():
 def start(folder, *arguments, env=None, **options):
     line = [*offline(), sys.executable, "-m", "omni.ovstage_physics", *map(str, arguments)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    pipes.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))  # a background job ignores it
     return subprocess.Popen(
         line, cwd=folder, text=True, env={**(env or os.environ), **_LIMITS, _MARK: str(folder)}, **pipes
     )

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -74,7 +75,10 @@ def test_workers_are_spread_over_the_gpus(tmp_path):
     with Pool(3, Limits(60), gpus=["GPU-a", "GPU-b"]) as pool:
         assert len(list(pool.run("outline", [str(stages.EXAMPLE)] * 3))) == 3
         children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-        environments = b"\0".join(Path(f"/proc/{child}/environ").read_bytes() for child in children).split(b"\0")
+        environments = []
+        for child in children:
+            with suppress(OSError):  # a child of an earlier test that has ended
+                environments += Path(f"/proc/{child}/environ").read_bytes().split(b"\0")
     assert [environments.count(b"CUDA_VISIBLE_DEVICES=GPU-" + gpu) for gpu in (b"a", b"b")] == [2, 1]
 
 

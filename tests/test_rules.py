@@ -232,3 +232,8 @@ def test_a_stage_from_ovphysxs_own_builder():
         inspector.inspect("/Wrold/a")
     with pytest.raises(InputError, match=r"needs an ovstage\.Stage"):
         inspect_ovstage("scene.usda", 1)
+
+
+def test_a_token_id_is_noticed_even_where_some_path_has_its_number():
+    crowd = {f"/crowd{index}": prim("Xform") for index in range(3000)}
+    assert "id-of-wrong-kind" in ids(rows_of(crowd | hinge("", {"physics:body1": cell(TOKENS_AS_PATHS, ["/b"])})))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 from pxr import Usd
 
 from ..contract.rule import rule
@@ -139,7 +140,8 @@ class Subject(PrimView):
         if self.path == ROOT:
             return IDENTITY
         local = local_matrix(self.row)
-        return local if resets_stack(self.row) else local @ self.stage.prim(parent_of(self.path)).world
+        with np.errstate(all="ignore"):  # an infinite transform is a finding, not a warning from NumPy
+            return local if resets_stack(self.row) else local @ self.stage.prim(parent_of(self.path)).world
 
     @cached_property
     def is_stencil(self) -> bool:

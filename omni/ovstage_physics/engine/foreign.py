@@ -1,5 +1,6 @@
 """Reading a stage that someone else wrote, whose ids may carry no semantic, or the wrong one."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -20,15 +21,23 @@ class _Undecoded(_Decoder):
         return bytes(data.tobytes())
 
     def resolved(self, column: str, cell: Cell) -> Cell:
-        """The two namespaces share no id, so the one that knows an id is the one that it came from."""
+        """Tokens and paths are numbered alike. An id is taken for what it should be, unless its text says not."""
         if cell.type.dtype == "uint64" and (expected := id_namespace(column) or cell.type.ids):
-            for namespace in (expected, "token" if expected == "path" else "path"):
+            is_token = expected == "token" or self._spells_prim_paths(cell)
+            for namespace in ("token", "path") if is_token else ("path", "token"):
                 with suppress(RuntimeError):
                     texts = tuple(map(getattr(self, namespace), cell.numbers().tolist()))
                     is_single = not cell.type.is_array and cell.type.lanes == 1
                     found = replace(cell.type, ids="path" if namespace == "path" else "token")
                     return Cell(found, texts[0] if is_single else texts, cell.origin)
         return cell._replace(type=replace(cell.type, ids=None))
+
+    def _spells_prim_paths(self, cell: Cell) -> bool:
+        try:
+            texts = list(map(self.token, cell.numbers().tolist()))
+        except RuntimeError:
+            return False
+        return bool(texts) and all(re.fullmatch(r"(/\w+)+", text) for text in texts)
 
 
 def read_foreign_rows(stage: Any, ordinal: int) -> Rows:
