@@ -9,8 +9,8 @@ from ovphysx.types import LogLevel
 from ..model.readback import LogLine
 
 LOGGER_NAME = "omni.ovstage_physics.native"
-# These are about our own reads, not about the user's stage.
-_NOISE = ("simulationView was invalidated", "has no point-instancer array form")
+# These are about our own reads, or a busy machine, and not about the user's stage.
+_NOISE = ("simulationView was invalidated", "has no point-instancer array form", "carb.tasking")
 
 # ovphysx has one log for the process, so there is one queue. Bounded: a NaN can warn at every step.
 _lines: deque[LogLine] = deque(maxlen=10_000)
