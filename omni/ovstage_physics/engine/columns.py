@@ -22,7 +22,9 @@ _TOKEN_SEMANTICS = {"TOKEN_ID", "ASSET_PATH_ID", "PATH_EXPRESSION_STRING"}
 _NAME_COLUMNS = {names.PRIM_TYPE, names.SCHEMAS, "physics:mergeGroup", "physxParticleIsosurface:gridFilteringPasses"}
 
 
-def read_rows(stage: Any, ordinal: int, path: str | None = None) -> dict[str, Row]:
+def read_rows(
+    stage: Any, ordinal: int, path: str | None = None, decoding: "type[Decoder] | None" = None
+) -> dict[str, Row]:
     cells: dict[str, dict[str, Cell]] = defaultdict(dict)
     with ExitStack() as stack:
         dictionary = stack.enter_context(ovstage.PathDictionary(stage))
@@ -32,7 +34,7 @@ def read_rows(stage: Any, ordinal: int, path: str | None = None) -> dict[str, Ro
             path_list = stack.enter_context(dictionary.create_path_list_from_strings([path]))
             query = stack.enter_context(stage.query_from_path_list(path_list))
         query.wait()
-        decoder = _Decoder(dictionary)
+        decoder = (decoding or Decoder)(dictionary)
         discovered = {decoder.token(token) for token in query.result().attributes}
         for column in sorted((discovered | _STRUCTURAL) - _STORAGE_NAMES):
             latest = ovstage.OrdinalRange.latest(ordinal)
@@ -45,7 +47,7 @@ def read_rows(stage: Any, ordinal: int, path: str | None = None) -> dict[str, Ro
     return {prim: Row.of(cells[prim]) for prim in sorted(cells)}
 
 
-class _Decoder:
+class Decoder:
     def __init__(self, dictionary: Any) -> None:
         self._dictionary = dictionary
         self.token = cache(lambda token: dictionary.token_to_string(token) if token else "")

@@ -1,7 +1,7 @@
 """Reading a stage that someone else wrote, whose ids may carry no semantic, or the wrong one."""
 
 import re
-from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,16 +11,19 @@ import ovstage
 from ..contract.components import id_namespace
 from ..model.cells import Cell, ColumnType, Value
 from ..model.errors import InputError
-from ..model.rows import Row, Rows
-from .columns import _STORAGE_NAMES, _STRUCTURAL, _Decoder
+from ..model.rows import Rows
+from .columns import Decoder, read_rows
 from .values import read_values
 
 
-class _Undecoded(_Decoder):
+class _Lenient(Decoder):
+    def cells(self, column: str, group: Any) -> Iterator[tuple[str, Cell]]:
+        return ((path, self._resolved(column, cell)) for path, cell in super().cells(column, group))
+
     def _value(self, column: str, column_type: ColumnType, data: Any) -> Value:
         return bytes(data.tobytes())
 
-    def resolved(self, column: str, cell: Cell) -> Cell:
+    def _resolved(self, column: str, cell: Cell) -> Cell:
         """Tokens and paths are numbered alike. An id is taken for what it should be, unless its text says not."""
         if cell.type.dtype == "uint64" and (expected := id_namespace(column) or cell.type.ids):
             is_token = expected == "token" or self._spells_prim_paths(cell)
@@ -44,31 +47,12 @@ def read_foreign_rows(stage: Any, ordinal: int) -> Rows:
     if not isinstance(stage, ovstage.Stage):
         raise InputError(f"inspect_ovstage needs an ovstage.Stage, not {stage!r}. For USD, use Simulation.inspect.")
     try:
-        cells = _read(stage, ordinal)
+        return Rows(read_rows(stage, ordinal, decoding=_Lenient).items())
     except RuntimeError as error:
         raise InputError(
             f"The stage cannot be read at ordinal {ordinal}: {error}. "
             "Seal what you wrote with advance_write_floor, and pass that ordinal."
         ) from error
-    return Rows((path, Row.of(cells[path])) for path in sorted(cells))
-
-
-def _read(stage: Any, ordinal: int) -> dict[str, dict[str, Cell]]:
-    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
-    with ovstage.PathDictionary(stage) as dictionary, stage.query() as query:
-        query.wait()
-        decoder = _Undecoded(dictionary)
-        columns = (set(map(decoder.token, query.result().attributes)) | _STRUCTURAL) - _STORAGE_NAMES
-        for column in sorted(columns):
-            wanted = [dictionary.intern_token(column)]
-            with stage.read_attributes(query, wanted, ovstage.OrdinalRange.latest(ordinal)) as read:
-                read.wait()
-                for group in read.groups():
-                    with group:
-                        found = list(decoder.cells(column, group))
-                    for path, cell in found:
-                        cells[path][column] = decoder.resolved(column, cell)
-    return cells
 
 
 def read_foreign_values(stage: Any, physx: Any, path: str) -> dict[str, Any]:
