@@ -63,7 +63,8 @@ def test_a_whole_session_leaves_no_trace(in_kit, physics_extensions, tmp_path):
 
 
 def test_clicks_and_typing_drive_the_panel(in_kit, tmp_path):
-    assert "every click did its job" in in_kit("click_panel.py", stages.FAULTY, env=ui_environment(tmp_path))
+    output = in_kit("click_panel.py", stages.FAULTY, env=ui_environment(tmp_path))
+    assert "every click did its job" in output and "patience is 'long'" in output
 
 
 def test_the_extension_and_the_package_have_one_version():

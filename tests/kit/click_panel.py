@@ -1,4 +1,7 @@
-"""Run by test_kit.py: real clicks and typing in the panel, with the engine inside Kit and then in a worker."""
+"""Run by test_kit.py: real clicks and typing in the panel, with the engine inside Kit and then in a worker.
+
+The timeline is that of Isaac Sim 5.
+"""
 
 import json
 import os
@@ -15,7 +18,9 @@ with started(home, extensions) as isaac:
     import omni.kit.commands
     import omni.kit.widget.toolbar as toolbar
     import omni.kit.window.property
+    import omni.timeline
 
+    omni.timeline.as_in_isaac_sim_5()
     isaac.enable()
     isaac.usd.open_stage(faulty)
     stage, (controls,), (controller,) = isaac.usd.get_stage(), isaac.live("Controls"), isaac.live("Controller")
@@ -27,8 +32,8 @@ with started(home, extensions) as isaac:
         isaac.until(lambda: controller.state != "Loading")
         isaac.draw(1.5)
 
-    (button,) = toolbar.get_instance()
-    isaac.click(button.button)
+    button = toolbar.get_instance().get_widget("ovstage_physics")
+    isaac.click(button)
     loaded()
     assert window.visible and "ovphysx: Stopped" in texts(panel) and "ovphysx" in sys.modules, texts(panel)
     isaac.click(find(panel, "toggle"))
@@ -52,6 +57,9 @@ with started(home, extensions) as isaac:
     find(panel, "search").model.set_value("")
 
     properties = omni.kit.window.property.get_window()
+    for payload in ([JOINT], ["/World"], []):
+        properties.notify("prim", payload)
+    assert isaac.live("Panel") == [controls.panel]
     properties.notify("prim", [JOINT])
     isaac.draw()
     assert any("one-sided" in text for text in texts(properties.window.frame)), texts(properties.window.frame)
@@ -64,13 +72,19 @@ with started(home, extensions) as isaac:
     isaac.draw(1.5)
     before = stage.GetRootLayer().ExportToString()
     (fixable,) = [finding for finding in controls.panel.prim.findings if finding.repair]
+    stage.GetRootLayer().SetPermissionToEdit(False)
+    find(panel, f"apply {fixable.id}").call_clicked_fn()
+    stage.GetRootLayer().SetPermissionToEdit(True)
+    assert not omni.kit.commands.history
     isaac.click(find(panel, f"apply {fixable.id}"))
     assert "PhysicsMassAPI" in stage.GetPrimAtPath("/World/crates/top").GetAppliedSchemas()
     (step,) = omni.kit.commands.history
     step.undo()
     assert stage.GetRootLayer().ExportToString() == before
 
+    isaac.settings.set(f"{SETTINGS}/patience", "long")
     isaac.settings.set(f"{SETTINGS}/isolation", "always")
+    assert controller.options.isolated and controller.options.patience == 10
     loaded()
     isaac.timeline.play()
     isaac.until(lambda: stage.GetSessionLayer().subLayerPaths)
@@ -81,5 +95,9 @@ with started(home, extensions) as isaac:
     isaac.click(find(panel, "restart"))
     loaded()
     assert "ovphysx: Playing" in texts(panel)
+    isaac.timeline.pause()
+    assert controller.state == "Paused"
+    isaac.timeline.stop()
+    assert controller.state == "Stopped"
     isaac.enable(False)
     print("every click did its job", flush=True)

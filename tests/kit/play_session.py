@@ -10,6 +10,7 @@ from isaac import NAME, SETTINGS, started
 from pxr import UsdGeom
 
 home, extensions, physics_extensions, robot, other = sys.argv[1:]
+PLAY_SIMULATIONS = "/app/player/playSimulations"
 
 
 def position(stage, path):
@@ -38,12 +39,14 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
     import omni.kit.widget.toolbar as toolbar
     import omni.kit.window.property
     import omni.physics.core
+    import omni.timeline
 
     actions, calls = omni.kit.actions.core.get_action_registry(), []
     physics, built_in = omni.physics.core.get_physics_interface(), omni.physics.core.Simulation()
     built_in.stage_update_fns.on_detach = lambda: calls.append("detach")
     built_in.stage_update_fns.on_attach = lambda stage_id: calls.append(f"attach {stage_id}")
     physx = physics.register_simulation(built_in, "PhysX")
+    isaac.settings.set(PLAY_SIMULATIONS, True)
 
     isaac.enable()
     isaac.usd.open_stage(robot)
@@ -55,13 +58,15 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
         isaac.until(lambda: controller.simulation.time >= end)
 
     actions.execute_action(NAME, "toggle")
-    (button,) = toolbar.get_instance()
+    button = toolbar.get_instance().get_widget("ovstage_physics")
     assert isaac.settings.get(f"{SETTINGS}/enabled") and button.model.as_bool and menus.ticks["Simulate with ovphysx"]
-    assert calls == ["detach"] and not physics.is_simulation_active(physx)
+    assert calls == ["detach"] and not physics.is_simulation_active(physx) and not isaac.settings.get(PLAY_SIMULATIONS)
     isaac.until(lambda: controller.state != "Loading")
     assert controller.state == "Stopped", controller.problem
     assert resources()["children"] == 1 and "ovphysx" not in sys.modules
 
+    omni.timeline.get_timeline_interface("a preview").play()
+    assert controller.state == "Stopped"
     isaac.timeline.play()
     play_for(2)
     assert position(stage, "/World/arm/fore")[1] > 0.6
@@ -86,7 +91,17 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
     assert not button.model.as_bool and not menus.ticks["Simulate with ovphysx"]
     assert layers(stage) == before and Path(robot).read_bytes() == on_disk
     assert calls == ["detach", "attach 1"] and physics.is_simulation_active(physx)
-    assert resources()["children"] == 0
+    assert resources()["children"] == 0 and isaac.settings.get(PLAY_SIMULATIONS)
+
+    physics.deactivate_simulation(physx)  # the user has chosen another engine, and its hooks fail
+    chosen = omni.physics.core.Simulation()
+    chosen.stage_update_fns.on_detach = lambda: 1 / 0
+    newton = physics.register_simulation(chosen, "Newton")
+    for is_on in (True, False):
+        isaac.settings.set(f"{SETTINGS}/enabled", is_on)
+        assert physics.is_simulation_active(newton) != is_on and not physics.is_simulation_active(physx)
+    physics.unregister_simulation(newton)
+    physics.activate_simulation(physx)
 
     actions.execute_action(NAME, "toggle")
     isaac.usd.open_stage(other)  # while the first is still loading

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import carb
@@ -14,13 +13,12 @@ from ..diagnose.fixes import apply_repair
 from ..model.finding import Finding
 from ..ui.panel import Actions, Panel
 from . import host, settings
+from .host import EXTENSION
 from .toggle import Toggle
-
-EXTENSION = "omni.ovstage_physics"
 
 
 class Controls:
-    def __init__(self, exits: ExitStack, toggle: Toggle, data_folder: Path) -> None:
+    def __init__(self, exits: ExitStack, toggle: Toggle, ext_id: str) -> None:
         self._exits, self._toggle = exits, toggle
         self._section: Panel | None = None
         self._undoably = self._add("Apply", host.undo_stack())
@@ -38,7 +36,7 @@ class Controls:
             self._button_state.remove_value_changed_fn,
             self._button_state.add_value_changed_fn(lambda model: toggle.turn(model.as_bool)),
         )
-        self._add("the toolbar button", host.toolbar_button(self._button_state, data_folder))
+        self._add("the toolbar button", host.toolbar_button(self._button_state, host.data_folder(ext_id)))
         self._add(
             "the toggle action",
             host.action(EXTENSION, "toggle", lambda: toggle.turn(not toggle.is_on()), "Turn ovphysx on or off"),
@@ -53,17 +51,19 @@ class Controls:
         }
         self._redraw_menu: Callable[[], None] = self._add("the menu", host.menu(EXTENSION, entries)) or (lambda: None)
         self.window.set_visibility_changed_fn(lambda _visible: self._redraw_menu())
-        self._add("the Property section", host.property_section(self._build_section))
+        self._add("the Property section", host.property_section(self._build_section, self._drop_section))
         toggle.on_switch.append(self._show_state)
         toggle.on_frame.append(self._refresh)
 
     def _add(self, what: str, addition: AbstractContextManager[Any]) -> Any:
-        """An app may lack a toolbar, or menus. The rest works without."""
+        """An app may lack a toolbar, or have menus that differ from those we know. The rest works without."""
         try:
             return self._exits.enter_context(addition)
         except ImportError as error:
             carb.log_warn(f"ovstage-physics does without {what}: {error}")
-            return None
+        except Exception as error:
+            carb.log_error(f"ovstage-physics could not add {what}: {type(error).__name__}: {error}")
+        return None
 
     def _show_state(self) -> None:
         self._button_state.set_value(self._toggle.is_on())
@@ -76,6 +76,11 @@ class Controls:
     def _build_section(self) -> None:
         self._section = Panel(self._toggle.controller, self._actions, with_stage=False)
 
+    def _drop_section(self) -> None:
+        section, self._section = self._section, None
+        if section:
+            section.destroy()
+
     def _refresh(self) -> None:
         if self.window.visible:
             self.panel.refresh()
@@ -83,10 +88,11 @@ class Controls:
             self._section.refresh()
 
     def _apply_fix(self, finding: Finding) -> None:
-        self._undoably(partial(apply_repair, host.stage(), finding.repair))
+        # Kit's history keeps what it is given, and must not keep a closed stage alive.
+        self._undoably(lambda: apply_repair(host.stage(), finding.repair))
 
     def _destroy(self) -> None:
-        for panel in filter(None, (self.panel, self._section)):
-            panel.destroy()
+        self._drop_section()
+        self.panel.destroy()
         self.window.set_visibility_changed_fn(None)
         self.window.destroy()

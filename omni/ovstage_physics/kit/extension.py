@@ -2,12 +2,10 @@
 
 from contextlib import ExitStack
 from importlib import import_module
-from pathlib import Path
 
 import carb
 
 import omni.ext
-import omni.kit.app
 
 from .. import __version__
 from .headless import start_if_asked
@@ -25,8 +23,7 @@ class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
             if _has("omni.ui"):
                 from .controls import Controls
 
-                folder = omni.kit.app.get_app().get_extension_manager().get_extension_path(ext_id)
-                Controls(self._exits, toggle, Path(folder, "data"))
+                Controls(self._exits, toggle, ext_id)
         start_if_asked()
         carb.log_info(f"ovstage-physics {__version__} started as {ext_id}")
 

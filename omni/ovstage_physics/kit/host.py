@@ -5,12 +5,15 @@ that add something are context managers, which take it away again.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import carb.eventdispatcher
 
+import omni.kit.app
+
+EXTENSION = "omni.ovstage_physics"
 TITLE = "ovphysx"
 _MENU = "Physics"
 
@@ -21,6 +24,15 @@ def _context() -> Any:
     import omni.usd
 
     return omni.usd.get_context()
+
+
+def data_folder(ext_id: str = "") -> Path:
+    """Asked of Kit, since it is beside the package in a clone and inside it in a wheel.
+
+    During the extension's start, give its id: Kit does not count it as enabled yet.
+    """
+    manager = omni.kit.app.get_app().get_extension_manager()
+    return Path(manager.get_extension_path(ext_id or manager.get_enabled_extension_id(EXTENSION)), "data")
 
 
 def stage() -> Any:
@@ -52,10 +64,10 @@ def copy(text: str) -> None:
 
 
 @contextmanager
-def observing(callbacks: Mapping[Any, Callable[[Any], None]]) -> Iterator[None]:
+def observing(callbacks: Mapping[Any, Callable[[Any], None]], only: Any = None) -> Iterator[None]:
     dispatcher = carb.eventdispatcher.get_eventdispatcher()
     observers = [
-        dispatcher.observe_event(event_name=name, on_event=callback, observer_name="omni.ovstage_physics")
+        dispatcher.observe_event(event_name=name, on_event=callback, filter=only, observer_name=EXTENSION)
         for name, callback in callbacks.items()
     ]
     try:
@@ -79,9 +91,17 @@ def stage_events(opened: Callback, closing: Callback, selected: Callback) -> Ite
 def timeline_events(play: Callback, pause: Callback, stop: Callback) -> Iterator[None]:
     import omni.timeline
 
-    timeline = omni.timeline
-    events = {timeline.GLOBAL_EVENT_PLAY: play, timeline.GLOBAL_EVENT_PAUSE: pause, timeline.GLOBAL_EVENT_STOP: stop}
-    with observing({name: _without_event(each) for name, each in events.items()}):
+    timeline = omni.timeline.get_timeline_interface()
+    events = {"PLAY": _without_event(play), "PAUSE": _without_event(pause), "STOP": _without_event(stop)}
+    if hasattr(omni.timeline, "GLOBAL_EVENT_PLAY"):
+        named = {getattr(omni.timeline, f"GLOBAL_EVENT_{kind}"): each for kind, each in events.items()}
+        with observing(named, only=timeline.get_event_key()):  # every other timeline sends the same events
+            yield
+        return
+    stream, kinds = timeline.get_timeline_event_stream(), omni.timeline.TimelineEventType  # Isaac Sim 5
+    with ExitStack() as exits:
+        for kind, each in events.items():
+            exits.callback(stream.create_subscription_to_pop_by_type(int(getattr(kinds, kind)), each).unsubscribe)
         yield
 
 
@@ -117,33 +137,48 @@ def menu(extension: str, entries: Mapping[str, tuple[str, Callable[[], bool]]]) 
 def toolbar_button(model: Any, icons: Path) -> Iterator[None]:
     """The button shows, and sets, an omni.ui bool model."""
     import omni.kit.widget.toolbar as toolbar
+    import omni.ui as ui
 
-    button = toolbar.SimpleToolButton(
-        name="ovstage_physics",
-        tooltip="Simulate with ovphysx",
-        icon_path=str(icons / "icon.svg"),
-        icon_checked_path=str(icons / "icon_on.svg"),
-        model=model,
-    )
-    toolbar.get_instance().add_widget(button, 100)
+    name = "ovstage_physics"
+
+    # Not Kit's SimpleToolButton, whose `clean` raises unless the button has a hotkey.
+    class Button(toolbar.WidgetGroup):  # type: ignore[misc]
+        def get_style(self) -> dict[str, Any]:
+            return {
+                f"Button.Image::{name}": {"image_url": str(icons / "icon.svg")},
+                f"Button.Image::{name}:checked": {"image_url": str(icons / "icon_on.svg")},
+            }
+
+        def create(self, default_size: int) -> dict[str, Any]:
+            size = {"width": default_size, "height": default_size}
+            return {name: ui.ToolButton(model=model, name=name, tooltip="Simulate with ovphysx", **size)}
+
+    button, bar = Button(), toolbar.get_instance()
+    bar.add_widget(button, 100)
     try:
         yield
     finally:
-        toolbar.get_instance().remove_widget(button)
+        bar.remove_widget(button)
         button.clean()
 
 
 @contextmanager
-def property_section(build: Callback, name: str = "ovstage_physics") -> Iterator[None]:
+def property_section(build: Callback, drop: Callback, name: str = "ovstage_physics") -> Iterator[None]:
+    """Kit builds the section anew for each selection. `drop` is told when it is no longer shown."""
     import omni.kit.window.property as properties
     from omni.kit.window.property.templates import SimplePropertyWidget
 
     class Section(SimplePropertyWidget):  # type: ignore[misc]
         def on_new_payload(self, payload: Any, ignore_large_selection: bool = False) -> bool:
-            return bool(super().on_new_payload(payload, ignore_large_selection=True)) and len(payload) > 0
+            return bool(super().on_new_payload(payload, ignore_large_selection=True) and payload)
 
         def build_items(self) -> None:
+            drop()
             build()
+
+        def reset(self) -> None:
+            super().reset()
+            drop()
 
     if (window := properties.get_window()) is not None:
         window.register_widget("prim", name, Section(TITLE))
@@ -164,6 +199,7 @@ def undo_stack() -> Iterator[Callable[[Callable[[], Callback]], None]]:
 
         def __init__(self, change: Callable[[], Callback]) -> None:
             self._change = change
+            self._take_back: Callback = lambda: None  # Kit also undoes a command whose `do` raised
 
         def do(self) -> None:
             self._take_back = self._change()

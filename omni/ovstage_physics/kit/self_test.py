@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from ..engine.provision import locate
@@ -24,7 +23,7 @@ def _entered(addition: AbstractContextManager[Any]) -> str:
 def _toolbar() -> str:
     import omni.ui as ui
 
-    return _entered(host.toolbar_button(ui.SimpleBoolModel(False), Path(__file__).parents[3] / "data"))
+    return _entered(host.toolbar_button(ui.SimpleBoolModel(False), host.data_folder()))
 
 
 def _selection() -> str:
@@ -52,7 +51,7 @@ _TRIALS: dict[str, Callable[[], object]] = {
     "action": lambda: _entered(host.action(_NAME, "trial", _nothing, "A trial")),
     "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),
     "toolbar": _toolbar,
-    "Property window": lambda: _entered(host.property_section(_nothing, _NAME)),
+    "Property window": lambda: _entered(host.property_section(_nothing, _nothing, _NAME)),
     "undo": _importable("omni.kit.commands"),
     "clipboard": _importable("omni.kit.clipboard"),
     "built-in physics": lambda: "loaded, so the engine gets a worker" if builtin_physics.is_loaded() else "not loaded",

@@ -1,11 +1,13 @@
 """The extension's persistent settings."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import carb
 import carb.settings
 import carb.tokens
 
@@ -27,10 +29,10 @@ def options() -> Options:
     return Options(
         device=get("device"),
         mode=get("mode"),
-        isolated=get("isolation") == "always" or builtin_physics.is_loaded(),
-        python=get("python") or None,
+        isolated=_always_isolates() or builtin_physics.is_loaded(),
+        python=str(get("python") or "") or None,
         host_python=_kit_python(),
-        patience=float(get("patience")),
+        patience=_patience(),
     )
 
 
@@ -42,6 +44,21 @@ def watched(on_change: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         settings.unsubscribe_to_change_events(subscription)
+
+
+def _always_isolates() -> bool:
+    if (isolation := get("isolation")) not in ("auto", "always"):
+        carb.log_warn(f"{ROOT}/isolation is {isolation!r}, and is taken for auto. Set it to auto or always.")
+    return bool(isolation == "always")
+
+
+def _patience() -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < (seconds := float(get("patience"))) < math.inf:
+            return seconds
+    usual = Options().patience
+    carb.log_warn(f"{ROOT}/patience is {get('patience')!r}, and is taken for {usual:g}. Set it to seconds above zero.")
+    return usual
 
 
 def _kit_python() -> str | None:

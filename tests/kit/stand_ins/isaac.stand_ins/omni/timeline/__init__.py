@@ -1,32 +1,52 @@
+from enum import IntEnum
+from functools import cache
+
+import carb.events
 from carb.eventdispatcher import get_eventdispatcher
 
-GLOBAL_EVENT_PLAY, GLOBAL_EVENT_PAUSE, GLOBAL_EVENT_STOP = (
-    f"omni.timeline:timeline:{name}" for name in ("play", "pause", "stop")
-)
+TimelineEventType = IntEnum("TimelineEventType", "PLAY PAUSE STOP", start=0)
+GLOBAL_EVENT_PLAY, GLOBAL_EVENT_PAUSE, GLOBAL_EVENT_STOP = _NAMES = [
+    f"omni.timeline:timeline:{kind.name.lower()}" for kind in TimelineEventType
+]
 
 
 class _Timeline:
-    _last = GLOBAL_EVENT_STOP
+    def __init__(self, name):
+        self._name, self._last, self._stream = name, TimelineEventType.STOP, None
 
-    def _send(self, event):
-        self._last = event
-        get_eventdispatcher().dispatch_event(event)
+    def _send(self, kind):
+        self._last = kind
+        if self._stream:
+            self._stream.dispatch(int(kind))
+        else:
+            get_eventdispatcher().dispatch_event(_NAMES[kind], self.get_event_key())
+
+    def get_event_key(self):
+        return {"name": self._name}
+
+    def get_timeline_event_stream(self):
+        self._stream = self._stream or carb.events.get_events_interface().create_event_stream()
+        return self._stream
 
     def play(self):
-        self._send(GLOBAL_EVENT_PLAY)
+        self._send(TimelineEventType.PLAY)
 
     def pause(self):
-        self._send(GLOBAL_EVENT_PAUSE)
+        self._send(TimelineEventType.PAUSE)
 
     def stop(self):
-        self._send(GLOBAL_EVENT_STOP)
+        self._send(TimelineEventType.STOP)
 
     def is_playing(self):
-        return self._last == GLOBAL_EVENT_PLAY
+        return self._last == TimelineEventType.PLAY
 
 
-_timeline = _Timeline()
+@cache
+def get_timeline_interface(name=""):
+    return _Timeline(name)
 
 
-def get_timeline_interface():
-    return _timeline
+def as_in_isaac_sim_5():
+    """Not Kit's. Before version 1.1, the timeline has only its event stream."""
+    global GLOBAL_EVENT_PLAY, GLOBAL_EVENT_PAUSE, GLOBAL_EVENT_STOP
+    del GLOBAL_EVENT_PLAY, GLOBAL_EVENT_PAUSE, GLOBAL_EVENT_STOP, _Timeline.get_event_key

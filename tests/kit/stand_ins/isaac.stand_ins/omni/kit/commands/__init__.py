@@ -14,5 +14,11 @@ def unregister(command_class):
 
 
 def execute(name, **arguments):
-    history.append(registered[name](**arguments))
-    return True, history[-1].do()
+    command = registered[name](**arguments)
+    try:
+        result = command.do()
+    except Exception:
+        command.undo()  # as Kit does, before it logs the error
+        return False, None
+    history.append(command)
+    return True, result

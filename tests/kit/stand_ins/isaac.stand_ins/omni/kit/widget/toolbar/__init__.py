@@ -3,24 +3,24 @@ import os
 import omni.ui as ui
 
 
-class SimpleToolButton:
-    def __init__(self, name, tooltip, icon_path, icon_checked_path, hotkey=None, toggled_fn=None, model=None):
-        assert os.path.exists(icon_path) and os.path.exists(icon_checked_path)
-        self.model = model
-
+class WidgetGroup:
     def clean(self):
-        self.model = None
+        pass
 
 
 class _Toolbar(dict):
     def add_widget(self, widget_group, priority, context=""):
-        self[widget_group] = window = ui.Window("Toolbar", width=90, height=80, position_x=0, position_y=0)
+        style = widget_group.get_style()
+        assert all(os.path.exists(each["image_url"]) for each in style.values())
+        window = ui.Window("Toolbar", width=90, height=80, position_x=0, position_y=0)
         with window.frame:
-            widget_group.button = ui.ToolButton(widget_group.model, text="ov")
+            self[widget_group] = window, widget_group.create(default_size=38)
 
     def remove_widget(self, widget_group):
-        del widget_group.button
-        self.pop(widget_group).destroy()
+        self.pop(widget_group)[0].destroy()
+
+    def get_widget(self, name):
+        return next((widgets[name] for _, widgets in self.values() if name in widgets), None)
 
 
 _toolbar = _Toolbar()

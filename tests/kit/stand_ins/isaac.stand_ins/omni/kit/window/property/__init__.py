@@ -8,7 +8,7 @@ class _PropertyWindow(dict):
         self[scheme, name] = property_widget
 
     def unregister_widget(self, scheme, name, top_stack=True):
-        del self[scheme, name]
+        self.pop((scheme, name)).clean()
 
     def notify(self, scheme, payload):
         self.window = self.window or ui.Window("Stand-in Property", width=380, height=600, position_x=700, position_y=0)
@@ -16,6 +16,8 @@ class _PropertyWindow(dict):
             for widget in self.values():
                 if widget.on_new_payload(payload):
                     widget.build_items()
+                else:
+                    widget.reset()
 
 
 _window = _PropertyWindow()

@@ -3,4 +3,10 @@ class SimplePropertyWidget:
         self.title = title
 
     def on_new_payload(self, payload, ignore_large_selection=False):
-        return payload is not None
+        return True
+
+    def reset(self):
+        pass
+
+    def clean(self):
+        self.reset()
