@@ -1,6 +1,7 @@
 """Findings as SARIF 2.1.0, for code-scanning services."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from urllib.parse import quote
 from .. import __version__
 from ..diagnose.registry import RULES
 from ..model.finding import Finding
+from .plain import printable
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def sarif(checked: Iterable[tuple[Path, list[Finding]]], failures: Iterable[str] = ()) -> dict[str, Any]:
     results = [_result(file, finding) for file, findings in checked for finding in findings]
-    notes = [{"level": "error", "message": {"text": text}} for text in failures]
+    notes = [{"level": "error", "message": _message(text)} for text in failures]
     rules = [_rule(id) for id in sorted({result["ruleId"] for result in results})]
     run = {
         "tool": {"driver": {"name": "ovstage-physics", "version": __version__, "rules": rules}},
@@ -29,26 +31,34 @@ def _rule(id: str) -> dict[str, Any]:
     rule = RULES[id]
     return {
         "id": id,
-        "shortDescription": {"text": rule.title},
-        "fullDescription": {"text": rule.cause},
-        "help": {"text": rule.remedy},
+        "shortDescription": _message(rule.title),
+        "fullDescription": _message(rule.cause),
+        "help": _message(rule.remedy),
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
 
 def _result(file: Path, finding: Finding) -> dict[str, Any]:
-    uri = file.as_uri() if file.is_absolute() else quote(file.as_posix(), errors="surrogateescape")
-    # Square brackets would make a link of a user's text.
-    text = f"{finding.prim}: {finding.message} Fix: {finding.fix}".replace("[", r"\[").replace("]", r"\]")
     identity = f"{finding.id} {finding.prim} {finding.column}".encode(errors="replace")
     location = {
-        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}},
-        "logicalLocations": [{"fullyQualifiedName": prim} for prim in finding.prims],
+        "physicalLocation": {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": 1}},
+        "logicalLocations": [{"fullyQualifiedName": prim} for prim in dict.fromkeys(finding.prims)],
     }
     return {
         "ruleId": finding.id,
         "level": _LEVELS[finding.severity],
-        "message": {"text": text},
+        "message": _message(f"{finding.prim}: {finding.message} Fix: {finding.fix}"),
         "locations": [location],
         "partialFingerprints": {"prim/v1": hashlib.sha256(identity).hexdigest()},
     }
+
+
+def _uri(file: Path) -> str:
+    if not file.is_absolute():
+        return quote(file.as_posix(), errors="surrogateescape")
+    return (Path(os.path.realpath(file.parent), file.name) if ".." in file.parts else file).as_uri()  # SARIF bans ".."
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, braces mark a placeholder and `[a](b)` is a link. Other brackets stand for themselves."""
+    return {"text": printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
