@@ -46,6 +46,9 @@ def test_folders_globs_and_files_give_each_file_once(tmp_path):
         codecs.BOM_UTF8 + '# tonight\r\n\r\n  a.usda \r\n"é [1], b.usda"\r\n'.encode(),
         ".\\a.usda\r\né [1], b.usda\r\n".encode("utf-16"),
         b"lib/*.usda\n",
+        codecs.BOM_UTF16_BE + "a.usda\ré [1], b.usda\r".encode("utf-16-be"),
+        "a.usda\ne\u0301 [1], b.usda".encode(),
+        "a.usda\n".encode("utf-8-sig") + "é [1], b.usda\n".encode("utf-8-sig"),
     ],
 )
 def test_lists_as_people_save_them(tmp_path, content):
@@ -53,9 +56,30 @@ def test_lists_as_people_save_them(tmp_path, content):
     assert names("lib/list.txt") == ["lib/a.usda", "lib/é [1], b.usda"]
 
 
+def test_a_list_in_a_read_only_folder_with_brackets_and_an_upper_case_name(tmp_path):
+    folder = ball(tmp_path / "set [1]/A.USDA").parent
+    ball(folder / "deep/b.usda"), ball(folder / "c.usd")
+    (folder / "ALL.TXT").write_text("A.USDA\n*/*.usda\n*.usd\ngone.usda")
+    folder.chmod(0o555)
+    assert names("set [1]/ALL.TXT") == [f"set [1]/{each}" for each in ("A.USDA", "c.usd", "deep/b.usda", "gone.usda")]
+
+
+def test_a_list_behind_a_link_finds_the_files_beside_itself(tmp_path):
+    (tmp_path / "lib/deep/list.txt").write_text("../a.usda")
+    (tmp_path / "folder").symlink_to("lib/deep")
+    (tmp_path / "file.txt").symlink_to("lib/deep/list.txt")
+    ball(tmp_path / "a.usda")  # a decoy
+    assert names("folder/list.txt") == ["lib/a.usda"]
+    assert list(map(os.path.relpath, names("file.txt"))) == ["lib/a.usda"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"# none\n", "lists nothing"), ("é.usda".encode("cp1252"), "Save it as UTF-8"), (b"Assets", "lists Assets")],
+    [
+        (b"# none\n", "lists nothing"),
+        ("é.usda".encode("cp1252"), "Save it as UTF-8"),
+        (b"# title\r\nAssets", "lists Assets.*line 2"),
+    ],
 )
 def test_bad_lists_are_explained(tmp_path, content, message):
     (tmp_path / "list.txt").write_bytes(content)

@@ -29,21 +29,31 @@ def identity(name: str) -> str:
 def gather(arguments: Iterable[str]) -> list[Input]:
     """Each file once, sorted by name. A named file that is missing stays, to get a result that says so."""
     found: dict[str, Input] = {}
-    for argument in arguments:
+    for argument in map(os.path.expanduser, arguments):
         is_list = argument.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(argument)
         for entry in listed(argument) if is_list else [argument]:
-            for each in _expand(os.path.expanduser(entry)):
+            for each in _expand(entry):
                 key = identity(each.name)
                 if key not in found or each.is_named > found[key].is_named:
-                    found[key] = each._replace(name=os.path.normpath(each.name))
+                    found[key] = each._replace(name=_tidied(each.name))
     return sorted(found.values())
+
+
+def _tidied(name: str) -> str:
+    """`link/../a.usd` is beside the folder that the link leads to, so it is not `a.usd`."""
+    tidy = os.path.normpath(name)
+    if ".." not in name or identity(tidy) == identity(name):
+        return tidy
+    return identity(name) if os.path.isabs(name) else os.path.relpath(identity(name))
 
 
 def _expand(entry: str) -> list[Input]:
     if os.path.isdir(entry):
         names = list(_walk(entry))
-    elif not os.path.lexists(entry) and glob.escape(entry) != entry:
-        matches = sorted(glob.glob(entry, recursive=True))
+    elif _is_glob(entry):
+        folder, base = os.path.split(entry)
+        pattern = os.path.join(glob.escape(folder), base) if os.path.isdir(folder) else entry
+        matches = sorted(glob.glob(pattern, recursive=True))
         names = [name for match in matches for name in (_walk(match) if os.path.isdir(match) else [match])]
     elif os.path.lexists(entry) or is_usd(entry):
         return [Input(entry, True)]
@@ -52,6 +62,13 @@ def _expand(entry: str) -> list[Input]:
     if inputs := [Input(name, False) for name in names if is_usd(name)]:
         return inputs
     raise InputError(f"{entry} has no {', '.join(_USD_SUFFIXES[:-1])} or {_USD_SUFFIXES[-1]} file. Check the path.")
+
+
+def _is_glob(entry: str) -> bool:
+    """Brackets in the name of a folder that exists are only brackets."""
+    folder, base = os.path.split(entry)
+    uncertain = base if os.path.isdir(folder) else entry
+    return not os.path.lexists(entry) and glob.escape(uncertain) != uncertain
 
 
 def _walk(top: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import codecs
 import glob
 import os
 import re
+import unicodedata
 from pathlib import Path
 
 from ..model.errors import InputError
@@ -13,13 +14,22 @@ _QUOTED = re.compile(r"""(["'])(.*)\1""")
 
 
 def listed(file: str) -> list[str]:
-    lines = (line.strip() for line in re.split(r"[\r\n]", _text(file).rstrip("\x1a")))
-    entries = [_locate(line, os.path.dirname(file)) for line in lines if line and not line.startswith("#")]
+    # The current folder is for lists such as `find . > lists/all.txt` writes.
+    folders = [os.path.dirname(file), *[os.path.dirname(os.path.realpath(file))] * os.path.islink(file), ""]
+    entries = []
+    for number, text in enumerate(re.split(r"\r\n?|\n", _text(file).rstrip("\x1a")), 1):
+        line = text.lstrip("\ufeff").strip()  # lists that were joined have a byte-order mark each
+        if not line or line.startswith("#"):
+            continue
+        name = quoted[2] if (quoted := _QUOTED.fullmatch(line)) else line
+        if entry := _locate(name, folders):
+            entries.append(entry)
+        elif re.search(r"(?i)\.usd[acz]?\Z", name):  # its result will say that it is missing
+            entries.append(os.path.join(folders[0], _as_path(name)))
+        else:
+            raise InputError(f"{file} lists {name}, which does not exist. Correct line {number}, or start it with #.")
     if not entries:
         raise InputError(f"{file} lists nothing. Put a file, folder or glob on each line.")
-    for entry in entries:
-        if not _is_there(entry) and not re.search(r"(?i)\.usd[acz]?\Z", entry):
-            raise InputError(f"{file} lists {entry}, which does not exist. Correct that line, or start it with #.")
     return entries
 
 
@@ -30,7 +40,7 @@ def _text(file: str) -> str:
         raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell's `>` writes it
     try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+        text = data.decode("utf-16" if is_wide else "utf-8")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
@@ -38,14 +48,18 @@ def _text(file: str) -> str:
     return text
 
 
-def _locate(line: str, folder: str) -> str:
-    """Beside the list or, failing that, in the current folder, as `find . > lists/all.txt` would have it."""
-    line = os.fsdecode(line.encode())  # the same name, whatever the locale
-    entry = os.path.expanduser(quoted[2] if (quoted := _QUOTED.fullmatch(line)) else line)
-    spellings = (entry, entry.replace("\\", "/"))
-    places = [os.path.join(start, spelling) for start in (folder, "") for spelling in spellings]
-    return next(filter(_is_there, places), places[0])
+def _locate(name: str, folders: list[str]) -> str | None:
+    """A path that exists, or a glob that matches. Windows has its own slashes, and macOS its own accents."""
+    slashed = name.replace("\\", "/")
+    spellings = dict.fromkeys((name, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))))
+    for folder in folders if name else ():
+        for spelling in map(_as_path, spellings):
+            if os.path.lexists(path := os.path.join(folder, spelling)):
+                return path
+            if any(glob.iglob(pattern := os.path.join(glob.escape(folder), spelling), recursive=True)):
+                return pattern
+    return None
 
 
-def _is_there(entry: str) -> bool:
-    return os.path.lexists(entry) or any(glob.iglob(entry, recursive=True))
+def _as_path(name: str) -> str:
+    return os.path.expanduser(os.fsdecode(name.encode()))  # the same bytes, whatever the locale
