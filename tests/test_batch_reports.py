@@ -1,18 +1,23 @@
 """The page in a real browser, the JUnit file, and comparing two batches."""
 
+import io
 import json
 import os
+import re
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import stages
 from batches import ball, run, summary
+from rich.console import Console
 
 from omni.ovstage_physics import Finding, InputError
 from omni.ovstage_physics.batch.page import write_check_page
 from omni.ovstage_physics.model.finding import Severity
+from omni.ovstage_physics.report.batch import tracked
 
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
 MISSING = 'def "part" (references = @./gone.usda@) {}'
@@ -117,6 +122,26 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     assert find(browser, ".column code").text == "physics:mass"
     assert f"Says {words}\nFix: {words}" in find(browser, ".column .finding").text
     assert browser.execute_script("return document.images.length") == 0 and browser.title != "run"
+
+
+def test_the_page_goes_through_a_link_or_a_pipe_and_not_over_a_folder(tmp_path):
+    (link := tmp_path / "link.html").symlink_to("real.html")
+    write_check_page(link, [])
+    assert link.is_symlink() and "Physics report" in (tmp_path / "real.html").read_text()
+    os.mkfifo(pipe := tmp_path / "pipe.html")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_check_page(pipe, [])
+        assert pipe.is_fifo() and reader.read() == link.read_text()
+    with pytest.raises(InputError, match="cannot be written: Is a directory"):
+        write_check_page(Path("."), [])
+
+
+def test_a_terminal_gets_a_progress_bar_and_its_cursor_back():
+    console = Console(
+        file=io.StringIO(), force_terminal=True, force_interactive=True, width=80, color_system=None, _environ={}
+    )
+    assert list(tracked("abc", 3, "Checking", console)) == ["a", "b", "c"]
+    assert re.search(r"Checking ━+ 3/3 .* left.*\x1b\[\?25h", console.file.getvalue(), re.DOTALL)
 
 
 def test_the_page_never_replaces_a_layer(tmp_path):

@@ -1,6 +1,7 @@
 """The `check` command: its formats, its filters, its baseline and its fix layer."""
 
 import json
+import re
 import shutil
 
 import faults
@@ -62,6 +63,18 @@ def test_sarif(asset):
     assert location["physicalLocation"]["artifactLocation"]["uri"].endswith("my%20%5Bred%5Dasset.usda")
 
 
+def test_html_shows_the_findings_and_the_files_that_failed(asset):
+    gone, page, known = (asset.parent / name for name in ("gone.usda", "out/page.html", "known.json"))
+    result = check(asset, gone, "--html", page, "--write-baseline", known)
+    assert result.exit_code == 2 and f"The report is {page}" in result.stdout
+    assert f"Did not write {known}" in result.stdout and not known.exists()
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.DOTALL)[1])
+    checked, failed = data["assets"]
+    assert (checked["file"], checked["verdict"]) == (str(asset), "doubtful")
+    assert "limit-in-radians" in [data["texts"][each[0]] for each in checked["findings"]]
+    assert (failed["file"], failed["verdict"]) == (str(gone), "error") and "does not exist" in failed["reason"]
+
+
 def test_a_baseline_hides_only_what_it_lists_and_moves_with_the_asset(asset, tmp_path_factory):
     assert check(asset, "--write-baseline", asset.parent / "known.json", "--fail-on", "info").exit_code == 0
     folder = shutil.copytree(asset.parent, tmp_path_factory.mktemp("moved") / "copy")
@@ -77,13 +90,15 @@ def test_a_baseline_hides_only_what_it_lists_and_moves_with_the_asset(asset, tmp
     ("content", "problem"),
     [
         ("{", "is not JSON"),
+        ("\n", "is empty"),
+        ('"é"', "Save it as UTF-8"),
         ("[]", "is not a baseline"),
         ('{"format": "ovstage-physics-baseline", "version": 2, "findings": []}', "has version 2"),
         ('{"format": "ovstage-physics-baseline", "version": 1, "findings": [{"id": 1}]}', "finding 1 needs"),
     ],
 )
 def test_a_bad_baseline(tmp_path, content, problem):
-    (known := tmp_path / "known.json").write_text(content)
+    (known := tmp_path / "known.json").write_text(content, encoding="cp1252")
     with pytest.raises(InputError, match=f"known.json.* {problem}"):
         check(stages.EXAMPLE, "--baseline", known)
 
@@ -103,11 +118,14 @@ def test_fix_mends_what_is_safe_and_leaves_the_input_alone(asset):
 
 def test_nothing_overwrites_a_users_file(asset):
     other = shutil.copy(asset, asset.parent / "other.usda")
+    (link := asset.parent / "link.html").symlink_to(other)
     for arguments, problem in (
         (("--fix", asset), "part of the input"),
         (("--fix", other), "did not write it"),
         (("--fix", asset.parent / "out.txt"), "ends in .usda"),
         (("--write-baseline", other), "would overwrite"),
+        (("--html", link), "would overwrite"),
+        (("--html", asset.parent / "known.json", "--baseline", asset.parent / "known.json"), "is the baseline"),
     ):
         with pytest.raises(InputError, match=problem):
             check(asset, *arguments)

@@ -19,6 +19,12 @@ def test_a_screenshot_shows_the_selected_prim(tmp_path, size):
     assert selected != picture("plain.png")
 
 
+def test_a_screenshot_never_replaces_a_layer(tmp_path):
+    (layer := tmp_path / "a.USDA").write_text("#usda 1.0\n")
+    result = command("view", stages.EXAMPLE, "--screenshot", layer)
+    assert result.returncode == 2 and "would overwrite" in result.stderr and layer.read_text() == "#usda 1.0\n"
+
+
 def test_without_a_display_it_says_why_and_points_to_inspect(tmp_path):
     environment = {name: value for name, value in ui_environment(tmp_path).items() if "DISPLAY" not in name}
     result = command("view", stages.EXAMPLE, env=environment)

@@ -19,14 +19,20 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def replace_file(path: Path, chunks: Iterable[str]) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with writing_to(path):
+    """A link stays a link, and a pipe or a device is written to."""
+    with writing_to(path):
+        if path.exists() and not path.is_file():
+            with path.open("w", encoding="utf-8") as stream:
+                stream.writelines(chunks)
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{target.name}.part")
+        try:
             with draft.open("w", encoding="utf-8") as stream:
                 stream.writelines(chunks)
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()

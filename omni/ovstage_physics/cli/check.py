@@ -1,5 +1,6 @@
 """The `check` command."""
 
+import os
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..batch.inputs import is_usd
 from ..model.errors import EngineError, InputError, OvstagePhysicsError
 from ..model.finding import Finding, Severity
 from ..model.options import Device, Mode
@@ -71,7 +73,8 @@ def check(
     from ..simulation.simulation import Simulation
     from .output import Output
 
-    _refuse_clashes(files, fix, as_json and form is Format.SARIF, [write_baseline, html])
+    _refuse_clashes(files, fix, as_json and form is Format.SARIF)
+    _refuse_overwriting(files, baseline, write_baseline, html)
     form = Format.JSON if as_json else form
     output, wanted = Output(form is not Format.TEXT), chosen_ids(select or (), ignore or ())
     known = Baseline(baseline).read() if baseline and not write_baseline else None
@@ -87,7 +90,7 @@ def check(
         return Checked(known.new_in(file, found) if known else found, built)
 
     results: Results = []
-    failures: list[str] = []
+    failures: dict[Path, str] = {}
     mending = None
     for file in dict.fromkeys(files):
         try:
@@ -98,31 +101,41 @@ def check(
         except OvstagePhysicsError as error:
             if len(files) == 1:
                 raise
-            failures.append(str(error))  # the other files are still worth checking
+            failures[file] = str(error)  # the other files are still worth checking
             output.errors.print(terminal.text(f"error: {error}"), soft_wrap=True)
             continue
         results.append((fix or file, found))
         if form is Format.TEXT:
             output.say(checks.mending(mending, everything) if mending else checks.checked_file(file, found, everything))
     if form is not Format.TEXT:
-        output.json(sarif(results, failures) if form is Format.SARIF else _document(results, failures, mending))
+        errors = list(failures.values())
+        output.json(sarif(results, errors) if form is Format.SARIF else _document(results, errors, mending))
     if html:
         from ..batch.page import write_check_page
 
-        write_check_page(html, results)
-    if write_baseline and not failures:
+        write_check_page(html, results, failures)
+        output.say([terminal.text(f"The report is {html}")])
+    if write_baseline and failures:
+        output.say([terminal.text(f"Did not write {write_baseline}. Mend or leave out the files that failed.")])
+    elif write_baseline:
         Baseline(write_baseline).write(results)
         output.say([terminal.text(f"Wrote the baseline {write_baseline}.")])
     raise typer.Exit(2 if failures else int(not write_baseline and _fails(results, fail_on)))
 
 
-def _refuse_clashes(files: list[Path], fix: Path | None, two_formats: bool, reports: list[Path | None]) -> None:
+def _refuse_clashes(files: list[Path], fix: Path | None, two_formats: bool) -> None:
     if fix and len(files) > 1:
         raise InputError("--fix writes one layer over one file. Name a single file.")
     if two_formats:
         raise InputError("--json and --format sarif both want standard output. Pass one of them.")
-    for report in filter(None, reports):
-        if report.suffix.lower().startswith(".usd") or report.resolve() in {file.resolve() for file in files}:
+
+
+def _refuse_overwriting(files: list[Path], baseline: Path | None, new_baseline: Path | None, page: Path | None) -> None:
+    if page and os.path.realpath(page) in map(os.path.realpath, filter(None, (baseline, new_baseline))):
+        raise InputError(f"{page} is the baseline, which the page would overwrite. Name another .html file.")
+    for report in filter(None, (new_baseline, page)):
+        target = os.path.realpath(report)
+        if is_usd(report.name) or is_usd(target) or target in map(os.path.realpath, files):
             raise InputError(f"{report} is a USD file, which a report would overwrite. Name a .json or .html file.")
 
 

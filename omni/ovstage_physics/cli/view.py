@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..batch.inputs import is_usd
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
 from .options import File, InMode, OnDevice, Variants
@@ -34,6 +35,8 @@ def view(
 
     if not (pixels := re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", size)):
         raise InputError(f"{size} is not a size. Write it as 1100x800.")
+    if screenshot and (is_usd(screenshot.name) or is_usd(os.path.realpath(screenshot))):
+        raise InputError(f"{screenshot} is a USD file, which the picture would overwrite. Name a .png file.")
     stage = open_stage(file, variant or ())
     if select and not (Sdf.Path.IsValidPathString(select) and stage.GetPrimAtPath(select)):
         raise InputError(f"{file} has no prim {select}. `ovstage-physics columns` lists those with physics.")

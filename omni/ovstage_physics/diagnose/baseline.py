@@ -2,8 +2,10 @@
 
 import json
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +24,19 @@ class Baseline:
         self._known: set[tuple[str, str, str, str]] = set()
 
     def read(self) -> "Baseline":
+        places_of = cache(self._places)
         for number, entry in enumerate(self._entries(), 1):
             fields = entry if isinstance(entry, dict) else {}
             file, id, column, prims = (fields.get(key) for key in ("file", "id", "column", "prims"))
             texts = (file, id, column or "", *prims) if isinstance(prims, list) else (None,)
-            if not all(isinstance(text, str) for text in texts):
+            if not all(isinstance(text, str) for text in texts) or not (places := places_of(file)):
                 raise InputError(f"{self._file}: finding {number} needs a file, an id and a list of prims. {_AGAIN}")
-            self._known.update((str(file).replace("\\", "/"), str(id), column or "", prim) for prim in prims or ())
+            self._known.update((place, str(id), column or "", prim) for place in places for prim in prims or ())
         return self
 
     def new_in(self, stage_file: Path, findings: Iterable[Finding]) -> list[Finding]:
         """Each finding, for just those of its prims that the baseline lacks."""
-        name, fresh = self._name(stage_file), []
+        name, fresh = _identity(stage_file), []
         for each in findings:
             prims = tuple(prim for prim in each.prims if (name, each.id, each.column or "", prim) not in self._known)
             fresh += [replace(each, prims=prims)] if prims else []
@@ -54,11 +57,14 @@ class Baseline:
 
     def _entries(self) -> list[Any]:
         try:
-            content = json.loads(self._file.read_bytes())  # from bytes, it takes a byte-order mark and UTF-16
+            data = self._file.read_bytes()
+            content = json.loads(data) if data.strip() else None  # from bytes, it takes a byte-order mark and UTF-16
         except OSError as error:
             raise InputError(
                 f"{self._file} cannot be read: {error.strerror}. Make one with --write-baseline."
             ) from None
+        except UnicodeDecodeError:
+            raise InputError(f"{self._file} is not text in UTF-8. Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self._file} is not JSON ({error}). {_AGAIN}") from None
         if (
@@ -66,7 +72,9 @@ class Baseline:
             or content.get("format") != FORMAT
             or not isinstance(content.get("findings"), list)
         ):
-            raise InputError(f"{self._file} is not a baseline. Make one with --write-baseline.")
+            raise InputError(
+                f"{self._file} is {'not a baseline' if data.strip() else 'empty'}. Make one with --write-baseline."
+            )
         if content.get("version") != VERSION:
             raise InputError(
                 f"{self._file} has version {content.get('version')!r}, and this release reads {VERSION}. {_AGAIN}"
@@ -75,4 +83,23 @@ class Baseline:
         return entries
 
     def _name(self, stage_file: Path) -> str:
-        return Path(os.path.relpath(stage_file.resolve(), self._file.resolve().parent)).as_posix()
+        """As it is reached from the baseline. Where a link leads can differ between machines, and between edits."""
+        folder, real = os.path.dirname(os.path.realpath(self._file)), os.path.realpath(stage_file)
+        spellings = (os.path.abspath(stage_file), Path(os.path.realpath(stage_file.parent), stage_file.name), real)
+        names = (Path(os.path.relpath(each, folder)) for each in spellings if os.path.realpath(each) == real)
+        nearest = min(names, key=lambda name: name.parts.count(".."))
+        return os.fsencode(nearest.as_posix()).decode(errors="surrogateescape")  # the same, whatever the locale
+
+    def _places(self, name: str) -> set[str]:
+        """The files that an entry may mean. Empty if no file can have that name."""
+        folders = (self._file.parent, Path(os.path.realpath(self._file)).parent)
+        try:
+            spelling = os.fsdecode(name.encode(errors="surrogateescape"))
+            return {_identity(folder / each) for folder in folders for each in (spelling, spelling.replace("\\", "/"))}
+        except ValueError:
+            return set()
+
+
+def _identity(file: Path) -> str:
+    """One spelling for a file, whichever links lead to it and however its accents are composed."""
+    return unicodedata.normalize("NFC", os.fsencode(os.path.realpath(file)).decode(errors="surrogateescape"))

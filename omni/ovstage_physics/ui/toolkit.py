@@ -29,14 +29,9 @@ def why_no_ui(*, headless: bool) -> str | None:
     ):
         return "there is no display. --screenshot OUT.png draws the panel without one"
     environment = os.environ | ({"OMNIUI_HEADLESS": "1"} if headless else {})
-    trial = subprocess.run(
-        [sys.executable, "-c", _TRIAL],
-        env=environment,
-        cwd=tempfile.gettempdir(),
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
+    with tempfile.TemporaryDirectory() as scratch:  # ImGui leaves an imgui.ini wherever it runs
+        command = [sys.executable, "-P", "-c", _TRIAL]
+        trial = subprocess.run(command, env=environment, cwd=scratch, capture_output=True, text=True, errors="replace")
     if trial.returncode:
         return "ovui could not start: " + " ".join(trial.stderr.strip().splitlines()[-1:])
     return None
