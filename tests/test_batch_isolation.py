@@ -4,11 +4,19 @@ import json
 import os
 import resource
 import signal
+import sys
 from xml.etree import ElementTree
 
 import batches
 import pytest
+import stages
 from batches import ball, results, run, summary
+
+from omni.ovstage_physics import InputError
+from omni.ovstage_physics.batch.merging import merge_shards
+from omni.ovstage_physics.batch.pool import Pool
+from omni.ovstage_physics.batch.request import Limits, Request
+from omni.ovstage_physics.batch.tasks import Job
 
 ONE_JOB = ("--out", "out", "--jobs", 1, "--device", "cpu")
 
@@ -111,6 +119,41 @@ def test_only_what_is_unchanged_is_skipped(tmp_path):
     assert summary(tmp_path, "batch", "lib", *ONE_JOB)["ran"] == 0  # the results for 60 steps were only set aside
 
 
+def test_a_variant_is_selected_in_each_file_and_one_that_lacks_it_fails(tmp_path):
+    extra = f'def Sphere "extra" ({stages.SOLID}) {{}}'
+    choices = f'variantSet "size" = {{\n"small" {{\n}}\n"big" {{\n{extra}\n}}\n}}'
+    ball(tmp_path / "a.usda", prims=f'def "set" (variantSets = "size") {{\n{choices}\n}}'), ball(tmp_path / "b.usda")
+    done = run(tmp_path, "batch", ".", *ONE_JOB, "--variant", "/set{size=big}", "--steps", 1)
+    chosen, lacking = results(tmp_path / "out").values()
+    assert chosen["built"]["bodies"] == 2 and chosen["options"]["variants"] == ["/set{size=big}"]
+    assert lacking["status"] == "error" and "b.usda has no prim /set" in lacking["reason"]
+    assert done.returncode == 1 and "selecting /set{size=big}" in done.stdout
+    assert "variants" not in Request(["a.usda"], "out").options()
+
+
+def test_a_wrapper_that_prints_and_an_answer_that_is_garbled(tmp_path):
+    """The script greets as Isaac Sim's python.sh can. The stand-in for a corrupt worker then answers nonsense."""
+    corrupt = (
+        "import sys; from omni.ovstage_physics.engine.messages import receive, send; "
+        "pipe = open(int(sys.argv[-1]), 'wb'); send(pipe, {'format': 1}); receive(sys.stdin.buffer); "
+        "pipe.write(bytes([1, 0, 0, 0, 0, 0, 0, 0, 255])); pipe.flush(); sys.stdin.read()"
+    )
+    (wrapper := tmp_path / "python.sh").write_text(
+        f'#!/bin/sh\necho Hello\nexec "{sys.executable}" -c "{corrupt}" "$@"'
+    )
+    wrapper.chmod(0o755)
+    with Pool(1, Limits(60), python=str(wrapper)) as pool:
+        (result,) = pool.examine([Job("a.usda", "a.usda", {})])
+    assert (result["status"], result["versions"]) == ("crashed", {"format": 1}) and "garbled" in result["reason"]
+
+
+def test_merge_refuses_a_damaged_manifest(tmp_path):
+    (tmp_path / "results.jsonl").touch()
+    (tmp_path / "batch.json").write_text('{"format": 1, "shard": "1/2"}')
+    with pytest.raises(InputError, match=r"batch\.json is missing or damaged"):
+        merge_shards([tmp_path], tmp_path / "out", "", False, False)
+
+
 @pytest.mark.parametrize(
     ("line", "message"), [('{"versions": {"format": 2}}', "is in format 2"), ('{"loss": 0.1}', "was not written by")]
 )
@@ -130,6 +173,7 @@ def test_results_that_cannot_be_read_are_left_alone(tmp_path, line, message):
         (("--max-memory", "4"), "like 4G"),
         (("--max-memory", "10M"), "before it opens any file"),
         (("--timeout", "0"), "above zero"),
+        (("--variant", "size=big"), "not a variant selection"),
         (("--compare", "nowhere"), "nowhere has no results.jsonl"),
         (("--compare", "./out"), "with itself"),
         (("--out", "a.usda"), "a.usda cannot be written"),

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import batches
 import pytest
@@ -16,8 +17,10 @@ import stages
 from batches import ball, results, run, summary, untimed
 from pxr import UsdUtils
 
+from omni.ovstage_physics.batch import cluster
 from omni.ovstage_physics.batch.pool import Pool
-from omni.ovstage_physics.batch.request import Limits
+from omni.ovstage_physics.batch.request import Limits, Request
+from omni.ovstage_physics.batch.tasks import Job
 
 LIBRARY = ("batch", "lib", "--device", "cpu")
 AWKWARD = 'lib/it\'s "a", [b]=${app} é.usda'
@@ -69,6 +72,23 @@ def test_a_local_ray_cluster_matches_the_plain_run(folder):
     assert summary(folder, *LIBRARY, "--out", "ray", "--ray", "local", "--jobs", 2)["ran"] == 6
     assert untimed(folder / "ray") == untimed(folder / "plain")
     batches.wait_until(lambda: not batches.processes_of(folder))
+
+
+def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
+    monkeypatch.setattr(cluster, "_pools", pools := {})
+    job = Job("a.usda", str(stages.EXAMPLE), Request(["a.usda"], "out", device="cpu").options())
+    try:
+        assert "more than 3 prims" in cluster._examine(job, Limits(60), "prims=3")["reason"]
+    finally:
+        pools.popitem()[1].close()
+
+
+def test_ray_does_not_ship_the_current_folder_under_uv(monkeypatch):
+    seen = []
+    ray = SimpleNamespace(init=lambda *_, **__: seen.append(os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"]), shutdown=list)
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    with cluster._connected(Request(["a.usda"], "out", ray="auto")):
+        assert seen == ["0"]
 
 
 def test_workers_are_spread_over_the_gpus(tmp_path):

@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
+from ..model.limits import VARIABLE as STAGE_LIMITS
 from ..model.options import Device
 from ..report.totals import Result
 from .pool import Pool
@@ -20,10 +21,12 @@ from .tasks import Job
 
 _SUBMITTED_AT_ONCE = 2000
 _RETRIES = 3
+# Under `uv run`, Ray would upload the current folder, assets and all, and install packages on each node.
+_ENVIRONMENT = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 # Ray's switch for clusters is named after the systems where it is off by default. Off, Ray keeps to loopback.
 _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
-_pools: dict[tuple[Limits, str | None], Pool] = {}  # in each of Ray's workers; at most one
+_pools: dict[tuple[Limits, str, str | None], Pool] = {}  # in each of Ray's workers; at most one
 
 
 def examine_on_ray(jobs: Iterable[Job], request: Request, versions: dict[str, Any]) -> Generator[Result, None, None]:
@@ -38,22 +41,23 @@ def examine_on_ray(jobs: Iterable[Job], request: Request, versions: dict[str, An
         running: dict[Any, Job] = {}
         while True:
             for job in islice(waiting, (request.jobs or _SUBMITTED_AT_ONCE) - len(running)):
-                running[task.remote(job, request.limits())] = job
+                running[task.remote(job, request.limits(), os.environ.get(STAGE_LIMITS, ""))] = job
             if not running:
                 return
             (done,), _ = ray.wait(list(running))
             yield _collect(ray, done, running.pop(done), versions)
 
 
-def _examine(job: Job, limits: Limits) -> Result:
+def _examine(job: Job, limits: Limits, stage_limits: str) -> Result:
     """On a node. The engine has a process of its own there too, so limits and logs are those of a plain run."""
-    key = (limits, os.environ.get("CUDA_VISIBLE_DEVICES"))
+    key = (limits, stage_limits, os.environ.get("CUDA_VISIBLE_DEVICES"))
     if key not in _pools:
         while _pools:
             _pools.popitem()[1].close()
         _pools[key] = Pool(1, limits)
     try:
-        (result,) = _pools[key].examine([job])
+        with mock.patch.dict(os.environ, {STAGE_LIMITS: stage_limits}):  # a node does not inherit our environment
+            (result,) = _pools[key].examine([job])
     except BaseException:
         _pools.pop(key).close()
         raise
@@ -75,7 +79,8 @@ def _collect(ray: Any, done: Any, job: Job, versions: dict[str, Any]) -> Result:
 @contextmanager
 def _connected(request: Request) -> Iterator[Any]:
     is_local = request.ray == "local"
-    with mock.patch.dict(os.environ, _LOCAL_ENVIRONMENT if is_local else {}):  # Ray reads these as it is imported
+    environment = _ENVIRONMENT | (_LOCAL_ENVIRONMENT if is_local else {})
+    with mock.patch.dict(os.environ, environment):  # Ray reads these as it is imported
         import ray
 
         quiet = {"logging_level": logging.ERROR, "log_to_driver": False}

@@ -63,6 +63,7 @@ def _motion(old: Result, new: Result) -> dict[str, Any] | None:
             "bodies": each["built"]["bodies"],
             "ovphysx": each["versions"]["ovphysx"],
             **each["options"],
+            "variants": " ".join(each["options"].get("variants", ["none"])),
             "device": each["device"],
         }
         for each in (old, new)

@@ -31,13 +31,12 @@ def examine(job: Job) -> Result:
     options, began, stopwatch = job.options, time.time(), _Stopwatch()
     try:
         stopwatch.start("open", f"Opening {job.name}")
-        stage = open_stage(job.path)
+        stage = open_stage(job.path, options.get("variants", ()))
         with usd_diagnostics():
             stopwatch.start("build", "Populating ovstage, and building the scene in ovphysx")
             with Simulation(stage, options["device"], options["mode"]) as simulation:
-                logging.getLogger(LOGGER_NAME).addHandler(
-                    _ECHO
-                )  # not sooner: the engine adds its own only to a bare one
+                # Not sooner: the engine adds its own handler only to a logger that has none.
+                logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
                 stopwatch.start("check", "Checking and simulating")
                 findings = check_simulation(simulation, static=options["static"], steps=options["steps"])
                 built, poses, device = simulation.built(), simulation.poses(), simulation.device

@@ -20,7 +20,7 @@ from .tasks import Failure, Reply
 _BOOT = """
 import sys, types
 sys.modules.setdefault("omni", types.ModuleType("omni")).__path__ = [sys.argv[1]]
-__import__("omni.ovstage_physics.batch.worker", fromlist=["main"]).main()
+__import__("omni.ovstage_physics.batch.worker", fromlist=["main"]).main(int(sys.argv[2]))
 """
 _SECONDS_TO_START = 300
 _ALLOWED_GROWTH = 64 * 2**20  # the engine keeps a little of every file
@@ -37,20 +37,27 @@ class WorkerProcess:
         self._least_memory: dict[str, int] = {}
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (lives as long as the worker)
         command, environment = interpreter(Worker(python or None))
+        # Not its standard output, where a script that wraps the interpreter may print before we can stop it.
+        ours, theirs = os.pipe()
+        self._replies = os.fdopen(ours, "rb")
         try:
             self._process = subprocess.Popen(
-                [*command, "-c", _BOOT, str(Path(__file__).parents[2])],
+                [*command, "-c", _BOOT, str(Path(__file__).parents[2]), str(theirs)],
                 stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdout=self._log,
                 stderr=self._log,
+                pass_fds=[theirs],
                 env=environment if gpu is None else environment | {"CUDA_VISIBLE_DEVICES": gpu},
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
         except OSError as error:
             self._log.close()
+            self._replies.close()
             raise EngineError(f"{command[0]} cannot be run as a worker: {error.strerror}.") from None
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
+        finally:
+            os.close(theirs)
+        assert self._process.stdin
+        self._requests = self._process.stdin
 
     def fileno(self) -> int:
         return self._replies.fileno()
@@ -103,7 +110,7 @@ class WorkerProcess:
     def _attend_start(self, has_spoken: bool) -> None:
         if not has_spoken and time.monotonic() < self._since + _SECONDS_TO_START:
             return
-        with suppress(EOFError):
+        with suppress(EOFError, messages.BadMessageError):
             self.versions = messages.receive(self._replies) if has_spoken else None
         if not self.versions:
             with suppress(subprocess.TimeoutExpired):
@@ -115,10 +122,13 @@ class WorkerProcess:
             self.give(*self.order)
 
     def _receive(self) -> Reply:
-        with suppress(EOFError):
+        try:
             reply: Reply = messages.receive(self._replies)
             return reply
-        status = self._process.wait()
+        except messages.BadMessageError as error:
+            return Reply(Failure("crashed", f"Its worker's answer was garbled ({error}). Run the batch again."))
+        except EOFError:
+            status = self._process.wait()
         cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         advice = "The system may have run out of memory: lower --jobs." if status == -signal.SIGKILL else ""
         return Reply(Failure("crashed", f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}"))

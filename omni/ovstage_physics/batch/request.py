@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from ..model.errors import InputError
@@ -34,6 +34,7 @@ class Request:
     compare: str = ""
     json: bool = False
     python: str = ""  # the workers' interpreter, where it is not this one
+    variant: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.inputs or not self.out:
@@ -45,12 +46,12 @@ class Request:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         """Kit guesses a setting's type from its spelling, and gives an array with gaps as a dictionary."""
-        kinds = {field.name: field.type for field in fields(cls)}
+        kinds = {each.name: each.type for each in fields(cls)}
         values: dict[str, Any] = {"inputs": [], "out": ""}
         for name, value in settings.items():
             if name not in kinds:
                 raise InputError(f"{name} is not a setting of a batch. These are: {', '.join(kinds)}.")
-            if name == "inputs":
+            if kinds[name] == list[str]:
                 entries = list(value.values()) if isinstance(value, dict) else value
                 value = [str(each) for each in (entries if isinstance(entries, list | tuple) else [entries])]
             elif kinds[name] is str:
@@ -65,7 +66,11 @@ class Request:
     def options(self) -> dict[str, Any]:
         """Those that bear on the result of a file that runs to the end."""
         device, mode = Device(self.device).value, Mode(self.mode).value
-        return {"steps": self.steps, "device": device, "mode": mode, "static": self.static}
+        options = {"steps": self.steps, "device": device, "mode": mode, "static": self.static}
+        for each in self.variant:
+            if not re.fullmatch(r"/[^{}]+\{[^={}]+=[^={}]+\}", each.strip()):
+                raise InputError(f"{each} is not a variant selection. Write it as /Prim{{set=selection}}.")
+        return options | ({"variants": self.variant} if self.variant else {})  # so that older results still match
 
     def limits(self) -> Limits:
         if not self.max_memory:

@@ -58,12 +58,16 @@ def results_in(folder: Path) -> Results:
 
 
 def manifest_in(folder: Path) -> dict[str, Any]:
+    damaged = InputError(f"{folder / MANIFEST} is missing or damaged. Run that batch again, and keep it.")
     try:
         manifest: dict[str, Any] = dict(json.loads((folder / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
-        raise InputError(f"{folder / MANIFEST} is missing or damaged. Run that batch again, and keep it.") from None
+        raise damaged from None
     require_readable(manifest.get("format"), folder / MANIFEST)
-    return manifest
+    match manifest:
+        case {"shard": [int(), int()], "files": int(), "inputs": str(), "options": dict()}:
+            return manifest
+    raise damaged
 
 
 @contextmanager

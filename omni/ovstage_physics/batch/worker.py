@@ -1,4 +1,4 @@
-"""A batch's worker process: it takes one task after another from whoever holds its standard input and output."""
+"""A batch's worker process: it takes one task after another from its standard input, and answers on a pipe."""
 
 import ctypes
 import gc
@@ -21,11 +21,11 @@ _PACKAGES = ("ovphysx", "ovstage", "usd-core", "physx-usd-schemas", "newton-usd-
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
-def main() -> None:
+def main(reply_descriptor: int) -> None:
     # The kernel does this even while native code hangs. If the parent has gone already, the greeting fails.
     ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native code prints to descriptor 1
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(reply_descriptor, "wb")
+    os.set_inheritable(reply_descriptor, False)  # or a child of the engine's could hide this process's death
     try:
         tasks = _load_tasks()
         versions = {"format": FORMAT, "ovstage-physics": __version__} | {n: metadata.version(n) for n in _PACKAGES}

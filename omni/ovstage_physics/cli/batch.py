@@ -13,7 +13,7 @@ import typer
 from ..batch.request import Request
 from ..model.errors import InputError
 from ..model.options import Device, Mode
-from .options import AsJson, InMode, OnDevice
+from .options import AsJson, InMode, OnDevice, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
 Compare = Annotated[
@@ -42,6 +42,7 @@ def batch(
     kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
+    variant: Variants = None,
     as_json: AsJson = False,
 ) -> None:
     """Check and simulate many files. The same command resumes a batch that was stopped."""
@@ -63,6 +64,7 @@ def batch(
         ray=ray,
         compare=compare,
         json=as_json,
+        variant=variant or [],
     )
     if kit:
         _become_the_kit_app(asdict(request))

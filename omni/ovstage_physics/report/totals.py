@@ -50,7 +50,8 @@ class Totals:
             self._files_by_finding.update({(each["id"], each["severity"]) for each in result["findings"]})
             if "device" in result:
                 steps, engine = result["options"]["steps"], result["versions"]["ovphysx"]
-                self.setups.add(f"{steps} steps with ovphysx {engine} on the {result['device'].upper()}")
+                setup = f"{steps} steps with ovphysx {engine} on the {result['device'].upper()}"
+                self.setups.add(", selecting ".join([setup, *result["options"].get("variants", ())]))
 
     @property
     def files(self) -> int:
