@@ -18,6 +18,7 @@ from omni.ovstage_physics import Finding, InputError
 from omni.ovstage_physics.batch.page import write_check_page
 from omni.ovstage_physics.model.finding import Severity
 from omni.ovstage_physics.report.batch import tracked
+from omni.ovstage_physics.report.totals import Totals
 
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
 MISSING = 'def "part" (references = @./gone.usda@) {}'
@@ -134,6 +135,11 @@ def test_the_page_goes_through_a_link_or_a_pipe_and_not_over_a_folder(tmp_path):
         assert pipe.is_fifo() and reader.read() == link.read_text()
     with pytest.raises(InputError, match="cannot be written: Is a directory"):
         write_check_page(Path("."), [])
+
+
+def test_among_findings_that_are_equally_common_errors_come_first():
+    findings = [{"id": "a", "severity": "warning"}, {"id": "z", "severity": "error"}]
+    assert Totals([{"status": "findings", "findings": findings}]).commonest(1) == [("z", "error", 1)]
 
 
 def test_a_terminal_gets_a_progress_bar_and_its_cursor_back():

@@ -64,7 +64,7 @@ class Totals:
     def commonest(self, limit: int) -> list[tuple[str, str, int]]:
         """Id, severity and number of files. Notes come last, since nearly every file has some."""
         rows = [(id, severity, files) for (id, severity), files in self._files_by_finding.items()]
-        return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row))[:limit]
+        return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row[1] != Severity.ERROR, row))[:limit]
 
 
 def count_changes(changes: Iterable[Change]) -> dict[str, int]:
