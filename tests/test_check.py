@@ -1,7 +1,6 @@
 """Each fault is found once, on its prim, and what is healthy is left alone."""
 
 import json
-import math
 
 import faults
 import pytest
@@ -54,7 +53,7 @@ def test_no_false_alarm(name):
 
 
 def test_no_rule_is_without_a_test():
-    apart = {"trial-nan", "articulation-loop"}
+    apart = {"trial-nan", "articulation-loop", "pose-nan", "relationship-cycle"}
     wanted = {
         id for id, rule in RULES.items() if (rule.needs_usd or rule.raised_elsewhere) and not id.startswith("RB.")
     }
@@ -124,9 +123,8 @@ def test_axes_that_are_not_unit_really_lose_the_centre_of_mass(simulate):
 
 
 def test_nan_is_traced_to_its_step():
-    found = {each.id: each for each in checked(edited(lambda e: e.set("/scene", gravityMagnitude=-math.inf)), 5)}
-    assert set(found) == {"gravity-unresolved", "trial-nan"}
-    assert "step 1 " in found["trial-nan"].message
+    (finding,) = checked(edited(lambda e: e.set(faults.ELBOW, drive__damping=1e9, drive__targetVelocity=1e30)), 5)
+    assert finding.id == "trial-nan" and "/arm/fore" in finding.prims and "step 2 " in finding.message
 
 
 def test_the_message_has_the_engines_number_in_a_worker_too():

@@ -141,7 +141,9 @@ def test_the_command_prints_json_and_exits_1_on_an_error(tmp_path):
     file.write_text(stages.usda('def PhysicsScene "s" { float physics:gravityMagnitude = -inf\n}'))
     found = document("inspect", file, "/s", "--device", "cpu", status=1)
     assert found.keys() >= {"path", "type", "schemas", "columns", "derived", "engine", "findings"}
-    assert found["columns"]["physics:gravityMagnitude"]["effective"] == "-inf"
+    gravity = found["columns"]["physics:gravityMagnitude"]
+    assert (gravity["raw_fallback"], gravity["effective"]) == ("-inf", pytest.approx(9.81))
+    assert "kept from the engine" in gravity["surprise"]
     assert [(each["id"], each["file"]) for each in found["findings"]] == [("gravity-unresolved", str(file))]
 
 

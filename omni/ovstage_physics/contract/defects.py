@@ -102,6 +102,8 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     if taken < 0:
         is_finite = all(map(math.isfinite, gravity(prim.stage, prim.path)))
         result = "gravity is reversed" if is_finite else "poses become NaN"
+        if not is_finite and not prim.stage.by_hand:
+            result = "on stock ovphysx poses become NaN. Here the value is kept from the engine"
         message = f"gravityMagnitude is {taken:g}, which USD reads as Earth's {earth:g}. The parser does not: {result}."
         repair = (Opinion(prim.path, Verb.SET, magnitude, earth, "float"),)
         yield Hit(message, magnitude, Severity.WARNING if is_finite else Severity.ERROR, repair=repair)

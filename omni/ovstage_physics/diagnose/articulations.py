@@ -77,8 +77,8 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     """
     if not prim.has_row or prim.was_made(Made.ARTICULATION) or not _is_enabled(prim) or prim.is_stencil:
         return
-    if any(names.ARTICULATION_ROOT in each.schemas for each in prim.ancestors()):
-        return  # articulation-root-nested
+    if any(names.ARTICULATION_ROOT in each.schemas for each in prim.ancestors()) or prim.is_adrift:
+        return  # articulation-root-nested, value-invalid
     below = [prim.stage.prim(path) for path in prim.stage.rows.tree.under(prim.path)]
     starts = [each for each in below if names.RIGID_BODY in each.schemas or each.type_name in names.JOINT_TYPES]
     bodies: dict[str, Subject] = {}

@@ -13,7 +13,6 @@ from ..model.finding import Severity
 from ..model.inventory import Made
 from ..model.paths import parent_of
 from . import repairs
-from .losses import is_dropped
 from .subject import Subject, survey_of, usd_rule
 from .wording import number, quantity
 
@@ -142,21 +141,6 @@ def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
             f"The engine drops the centre of mass and the axes, because principalAxes has length {number(length)}."
         )
         yield Hit(message, column, repair=repairs.editable(prim, unit))
-
-
-@usd_rule("value-invalid", Severity.WARNING, remedy="Correct the value.")
-def value_invalid(prim: Subject) -> Iterator[Hit]:
-    """A value is not one that the engine can use.
-
-    A NaN, a negative mass or size, or limits in the wrong order are refused or replaced, as a rule without a word.
-    """
-    if not prim.has_row or not prim.survey.kind.is_physics:
-        return
-    for fault in prim.stage.value_faults(prim.row):
-        is_reported = fault.column == "physics:gravityMagnitude" and prim.parsed(fault.column) < 0
-        if not is_reported and not is_dropped(prim):
-            problem = fault.problem if fault.problem.startswith(fault.column) else fault.problem.capitalize()
-            yield Hit(f"{problem}, so the engine cannot use it as written.", fault.column, fix=f"{fault.remedy}.")
 
 
 def is_intangible(body: Subject) -> bool:

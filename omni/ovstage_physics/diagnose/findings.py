@@ -10,6 +10,7 @@ from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, PathTree, in_prototype, lineage
+from .invalid import value_invalid
 from .registry import rules_for
 from .simready import is_verdict
 from .subject import Evidence
@@ -22,6 +23,8 @@ _SIDES = (names.BODY0, names.BODY1)
 def check(prim: PrimView) -> list[Finding]:
     """SimReady judges assets, and a simulation need not be one. Its verdicts have weight only in `check`."""
     found = [finding for rule in rules_for(prim) for finding in rule.findings(prim)]
+    if invalid := {each.column for each in found if each.id == value_invalid.id}:  # others would only echo its NaN
+        found = [each for each in found if each.id == value_invalid.id or each.column not in invalid]
     found = [replace(each, severity=Severity.INFO) if is_verdict(each) else each for each in found]
     return sorted(found, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
 

@@ -17,15 +17,25 @@ from . import columns
 from .authoring import Authoring
 from .findings import check
 
+_SCREENED = "not as authored: a harmful value on this prim is kept from the engine"
 
-def inspect(prim: PrimView, engine: dict[str, Any], authoring: Authoring | None = None) -> Inspection:
+
+def inspect(
+    prim: PrimView, engine: dict[str, Any], authoring: Authoring | None = None, judged: PrimView | None = None
+) -> Inspection:
+    """`judged` is the prim to look for findings on, where the engine has only a stand-in for it."""
+    judged = judged or prim
     has_row = prim.path in prim.stage.rows or prim.path == ROOT
     reports = {name: columns.report(prim, name) for name in _column_names(prim)} if has_row else {}
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
-    findings = check(prim) if has_row or authoring else []
+    if judged is not prim:
+        reports |= {
+            name: replace(reports[name], surprise=_SCREENED) for name in reports if judged.cell(name) != prim.cell(name)
+        }
+    findings = check(judged) if has_row or authoring else []
     if prim.path != ROOT:  # what is wrong with the stage as a whole casts doubt on every prim
-        findings += check(prim.stage.prim(ROOT))
+        findings += check(judged.stage.prim(ROOT))
     derived = derive(prim) if has_row else {}
     return Inspection(
         prim.path,

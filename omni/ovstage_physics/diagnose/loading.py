@@ -1,7 +1,8 @@
 """The findings that come up while a stage is opened or followed, so that `explain` knows them."""
 
-from ..contract.rule import Rule
-from ..model.finding import Severity
+from ..contract.rule import Hit, Rule
+from ..model.finding import Finding, Severity
+from ..plan.validation import Fault
 
 layer_missing = Rule(
     "layer-missing",
@@ -27,3 +28,8 @@ held_back = Rule(
     "Correct the value that the finding names. The prim is then taken in at the next sync.",
     raised_elsewhere=True,
 )
+
+
+def held_back_finding(path: str, fault: Fault, has_valid_version: bool) -> Finding:
+    outcome = "The last valid version runs on" if has_valid_version else "Not simulated"
+    return held_back.finding(path, Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.remedy}."))

@@ -9,7 +9,9 @@ from ..contract.scene import simulated_scenes
 from ..model import names
 from ..model.finding import Severity
 from ..model.inventory import Made
+from ..model.paths import parent_of
 from ..model.repair import Opinion, Repair, Verb
+from ..plan.validation import harmful_faults
 from ..populate.schemas import catalog
 from . import repairs
 from .articulations import bodies_of, can_articulate, lost_articulation
@@ -39,6 +41,8 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     kind, geometry = prim.survey.kind.type_name or "typeless prim", prim.geometry_below()
     lead = f"{names.COLLIDER} is on this {kind}"
     shapes = [each for each in geometry if each.survey.kind.type_name in names.SHAPE_TYPES]
+    if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
+        return  # value-invalid, held-back
     if any(names.COLLIDER in each.survey.kind.schemas for each in geometry):
         yield Hit(
             f"{lead}, to no effect. The colliders below it do the work.", names.SCHEMAS, Severity.INFO, "Remove it."
@@ -157,6 +161,11 @@ def _is_lost(prim: Subject, made: Made) -> bool:
     if not prim.has_row or prim.was_made(made) or prim.is_stencil:
         return False
     return not any(each.startswith("OmniPhysics") for part in (prim, *prim.ancestors()) for each in part.schemas)
+
+
+def _lends_in_vain(shape: Subject, holder: Subject) -> bool:
+    row = shape.stage.population.rows.get(shape.path)
+    return parent_of(shape.path) == holder.path and row is not None and bool(harmful_faults(row))
 
 
 def _is_lost_body(prim: Subject) -> bool:

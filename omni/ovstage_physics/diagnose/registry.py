@@ -15,6 +15,7 @@ from . import (
     elsewhere,
     hidden,
     idle,
+    invalid,
     loading,
     logged,
     losses,
@@ -27,7 +28,21 @@ from . import (
 from .subject import DORMANT, Subject
 
 _MODULES = (
-    *(losses, articulations, bodies, motion, spelling, idle, hidden, elsewhere, trial, logged, loading, simready),
+    *(
+        losses,
+        articulations,
+        bodies,
+        invalid,
+        motion,
+        spelling,
+        idle,
+        hidden,
+        elsewhere,
+        trial,
+        logged,
+        loading,
+        simready,
+    ),
     *(defects, fragile, notes, mistakes),
 )
 RULES = {each.id: each for module in _MODULES for each in vars(module).values() if isinstance(each, Rule)}
@@ -63,4 +78,5 @@ def _matching(type_name: str, schemas: frozenset[str], version: str, by_hand: bo
 @lru_cache(maxsize=4096)
 def _with_usd(traits: frozenset[str]) -> tuple[Rule, ...]:
     is_ordinary = bool(traits) and traits.isdisjoint((ROOT, DORMANT))
-    return tuple(rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))
+    found = (rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))
+    return (*found, invalid.value_invalid) if ROOT in traits else tuple(found)

@@ -1,6 +1,6 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..model.inventory import Holding, Inventory, Made
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
 from ..model.rows import Row, Rows
 from ..model.transforms import IDENTITY, local_matrix, resets_stack
-from ..plan.validation import Fault, faults
+from ..plan.validation import Fault, Harm, faults
 from ..populate.population import Population
 from ..populate.prototypes import is_live
 from .authoring import Authoring
@@ -41,8 +41,10 @@ class Evidence(StageView):
         population: Population,
         read_inventory: Callable[[Collection[str] | None], Inventory],
         on_gpu: bool,
+        harmful: Mapping[str, list[Fault]],
     ) -> None:
         self.population = population
+        self.harmful = harmful  # what is kept from the engine, though it is in `rows`
         self._read_inventory = read_inventory
         self._inventory: Inventory = {}
         self._has_all = False
@@ -68,7 +70,9 @@ class Evidence(StageView):
         return list(faults(row, lambda _: True))
 
     def value_faults(self, row: Row) -> list[Fault]:
-        """The transform aside, so that clones share the answer wherever they stand."""
+        """The transform aside, so that clones share the answer wherever they stand. Only a plane survives a bad one."""
+        if row.type_name == "Plane":
+            return self.faults(row)
         place = row.layout.positions.get(names.XFORM, len(row.values))
         key = Row(row.layout, (*row.values[:place], *row.values[place + 1 :]))
         if key not in self._faults:
@@ -152,6 +156,13 @@ class Subject(PrimView):
         parent = self.stage.prim(parent_of(self.path))
         is_listed = any(column == "prototypes" for _, column in rows.referrers(self.path))
         return is_listed or parent.type_name == names.POINT_INSTANCER or parent.is_stencil
+
+    @property
+    def is_adrift(self) -> bool:
+        """Whether its own transform, or one above it, keeps it from the engine."""
+        return any(
+            fault.harm is Harm.PLACE for path in lineage(self.path) for fault in self.stage.harmful.get(path, ())
+        )
 
     def ancestors(self) -> Iterator["Subject"]:
         return map(self.stage.prim, lineage(parent_of(self.path)))

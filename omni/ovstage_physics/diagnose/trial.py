@@ -27,6 +27,14 @@ trial_nan = Rule(
     "Mend the other findings first. Then look at this body's mass and inertia, and at its joints' drives.",
     raised_elsewhere=True,
 )
+pose_nan = Rule(
+    "pose-nan",
+    Severity.ERROR,
+    "A body's pose has stopped being a number.",
+    "Values that are finite but extreme, or forces that overflow, spread from one body to all that it touches.",
+    "Run `ovstage-physics check`, which traces it to the first body and step.",
+    raised_elsewhere=True,
+)
 trial_explosion = Rule(
     "trial-explosion",
     Severity.ERROR,
@@ -48,6 +56,13 @@ trial_fell_through = Rule(
 _EXCESS_SPEED = 100.0  # m/s
 _CLEAR_BELOW, _STILL_FALLING = 0.25, 1.0  # m and m/s
 _STEPS_KEPT = 240  # falls are looked for in these
+
+
+def broken_poses(poses: Poses, seconds: float) -> list[Finding]:
+    """For a simulation that has run that long."""
+    is_broken = _is_broken(poses)
+    hit = Hit(f"Its pose is NaN or infinite after {seconds:.3g} s.")
+    return [_of_all(pose_nan, poses, is_broken, hit)] if is_broken.any() else []
 
 
 class Trial:
@@ -75,14 +90,13 @@ class Trial:
             speeds = np.linalg.norm(poses.positions - self._last, axis=1) / self._dt
             falling = np.linalg.norm(self._gravity) * self._step * self._dt
         is_fast = self._is_dynamic & (speeds > _EXCESS_SPEED * self._meter + 2 * (self._launch + falling))
-        is_broken = ~np.isfinite(poses.positions).all(axis=1) | ~np.isfinite(poses.orientations).all(axis=1)
-        if is_broken.any():
+        if (is_broken := _is_broken(poses)).any():
             hit = Hit(f"Its pose is NaN or infinite from step {self._step} on.")
-            self._failure = self._of_all(trial_nan, is_broken, hit)
+            self._failure = _of_all(trial_nan, poses, is_broken, hit)
         elif (is_flung := is_fast & self._was_fast).any():
             top = number(speeds[is_flung].max() / self._meter)
             hit = Hit(f"It is flung away at step {self._step - 1}, at up to {top} m/s.")
-            self._failure = self._of_all(trial_explosion, is_flung, hit)
+            self._failure = _of_all(trial_explosion, poses, is_flung, hit)
         elif self._step <= _STEPS_KEPT:
             self._history.append(poses.positions.astype(np.float32))
         self._last, self._was_fast = poses.positions, is_fast
@@ -90,10 +104,6 @@ class Trial:
     def findings(self, explained: set[str]) -> list[Finding]:
         """`explained` has the bodies whose lack of shapes is already reported."""
         return [*([self._failure] if self._failure else []), *self._falls(explained)]
-
-    def _of_all(self, rule: Rule, chosen: Array, hit: Hit) -> Finding:
-        paths = sorted(self._paths[index] for index in np.flatnonzero(chosen))
-        return replace(rule.finding(paths[0], hit), prims=tuple(paths))
 
     def _falls(self, explained: set[str]) -> Iterator[Finding]:
         if len(self._history) < 2 or not self._gravity.any() or not np.isfinite(self._gravity).all():
@@ -121,6 +131,16 @@ class Trial:
                 done.update(each.path for each in members)
                 if is_news and not any(map(_is_exempt, (floor, *members))):
                     yield trial_fell_through.finding(path, Hit(f"It falls through {floor.path} at step {step}."))
+
+
+def _is_broken(poses: Poses) -> Array:
+    is_broken: Array = ~np.isfinite(np.hstack([poses.positions, poses.orientations])).all(axis=1)
+    return is_broken
+
+
+def _of_all(rule: Rule, poses: Poses, chosen: Array, hit: Hit) -> Finding:
+    paths = sorted(poses.paths[index] for index in np.flatnonzero(chosen))
+    return replace(rule.finding(paths[0], hit), prims=tuple(paths))
 
 
 def _is_exempt(prim: Subject) -> bool:

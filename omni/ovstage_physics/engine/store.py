@@ -59,7 +59,7 @@ class Store:
 
     def _describe(self, write: Write) -> Any:
         values = self._intern(write) if write.type.ids else write.values
-        pieces = [values]
+        pieces = write.pieces or [values]
         if write.offsets is not None:
             lengths = np.diff(write.offsets)
             # Rows of one length may travel as one tensor, which is many times faster.

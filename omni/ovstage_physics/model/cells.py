@@ -12,7 +12,8 @@ Array: TypeAlias = NDArray[Any]
 
 # Numbers are kept as their bytes: immutable, cheap to join into a column, and equal only when
 # they are the same to the bit, NaN included. Tokens and paths are text until the engine interns them.
-Value: TypeAlias = bytes | str | tuple[str, ...]
+# A large array of indices is a read-only view of USD's own bytes.
+Value: TypeAlias = bytes | memoryview | str | tuple[str, ...]
 
 FLT_MAX = float(np.finfo(np.float32).max)
 
@@ -68,11 +69,11 @@ class Cell(NamedTuple):
 
     def numbers(self) -> Array:
         """A flat, read-only view. Empty if the cell holds text."""
-        return np.frombuffer(self.value if isinstance(self.value, bytes) else b"", self.type.dtype)
+        return np.frombuffer(b"" if isinstance(self.value, str | tuple) else self.value, self.type.dtype)
 
     def plain(self) -> Any:
         """A number, a string, or a flat list of them."""
-        if isinstance(self.value, bytes):
+        if isinstance(self.value, bytes | memoryview):
             flat = self.numbers().tolist()
             return flat if self.type.is_array or self.type.lanes > 1 else flat[0]
         return self.value if isinstance(self.value, str) else list(self.value)

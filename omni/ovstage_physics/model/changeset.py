@@ -13,6 +13,7 @@ class Write:
 
     `values` is flat. Tokens and paths are indices into `strings`, since ids belong to the
     engine's dictionary. A ragged column has `offsets`: where each prim's elements start, and the end.
+    Large arrays, such as meshes, are not copied into `values`: each prim's is one of the `pieces`.
     """
 
     name: str
@@ -20,6 +21,7 @@ class Write:
     values: Array
     offsets: Array | None = None
     strings: Sequence[str] = ()
+    pieces: Sequence[Array] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ UP_AXIS = "usd-metadata:upAxis"
 PHYSICS_BINDING = "material:binding:physics"
 BODY0 = "physics:body0"
 BODY1 = "physics:body1"
+JOINT_ENDS = (BODY0, BODY1)
 
 SCENE = "PhysicsScene"
 COLLISION_GROUP = "PhysicsCollisionGroup"

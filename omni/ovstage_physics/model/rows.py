@@ -83,7 +83,7 @@ class Row(NamedTuple):
 
     def targets(self, column: str) -> tuple[str, ...]:
         cell = self.cell(column)
-        if cell is None or cell.type.ids != "path" or isinstance(cell.value, bytes):
+        if cell is None or cell.type.ids != "path" or isinstance(cell.value, bytes | memoryview):
             return ()
         return (cell.value,) if isinstance(cell.value, str) else cell.value
 
@@ -207,6 +207,13 @@ class Rows(Mapping[str, Row]):
         table.append(path, row.values)
         self._table_of[path] = table
         self._index(path, row)
+
+    def set(self, path: str, row: Row | None) -> None:
+        """Puts the row, or with None makes sure that there is none."""
+        if row:
+            self.put(path, row)
+        elif path in self._table_of:
+            self.remove(path)
 
     def remove(self, path: str) -> None:
         self._leave_table(path)

@@ -1,11 +1,12 @@
 """Transforms in USD's convention: row vectors, translation in the last row, quaternions (x, y, z, w)."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from . import names
-from .cells import MATRIX, Array
+from .cells import FLT_MAX, MATRIX, Array
 from .paths import lineage
 from .rows import Row
 
@@ -101,6 +102,7 @@ def euler_xyz_of(matrices: Array) -> Array:
     return degrees
 
 
-def is_usable(matrix: Array) -> bool:
-    """Finite, and not flattened along any axis."""
-    return bool(np.isfinite(matrix).all() and np.linalg.det(matrix[:3, :3]) != 0)
+def is_usable(matrices: Array) -> Any:
+    """Finite in PhysX's single precision, and not flattened along any axis. For one matrix, or for each of many."""
+    with np.errstate(all="ignore"):
+        return (np.abs(matrices) < FLT_MAX).all(axis=(-2, -1)) & (np.linalg.det(matrices[..., :3, :3]) != 0)

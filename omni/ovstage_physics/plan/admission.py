@@ -1,42 +1,105 @@
-"""Which edited rows may go to the engine, and which are held back until they are valid."""
+"""Which of the stage's rows go to the engine. An invalid edit waits until it is valid."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
 
 from ..model import names
-from ..model.paths import ROOT, parent_of
-from ..model.rows import Rows
-from .validation import Exists, Fault, faults, mesh_faults
+from ..model.edits import Edit, Route
+from ..model.paths import ROOT, in_prototype, lineage, parent_of
+from ..model.rows import Row, Rows
+from .changes import Change, compare
+from .screening import NEEDS, Unauthored, lost_with, stand_ins
+from .validation import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
 
 
-class Admission(NamedTuple):
-    accepted: list[str]
-    held: dict[str, Fault]
+class Admission:
+    """Keeps two versions of the rows that the stage wants.
+
+    `accepted` lacks the edits that are `held`. `stored` is what ovstage is to hold: the same, but with stand-ins for
+    the rows that were `faulty` from the start. Where none was, the two are one object.
+    """
+
+    def __init__(self, wanted: Rows, exists: Exists, unauthored: Unauthored) -> None:
+        self._wanted, self._exists, self._unauthored = wanted, exists, unauthored
+        self.held: dict[str, Fault] = {}
+        self.accepted = wanted.copy()
+        found = harmful_rows(wanted)
+        fatal = [path for path, each in found.items() if any(fault.harm is Harm.PROCESS for fault in each)]
+        left_out = {each for path in fatal for each in lost_with(self.accepted, path)}
+        for path in left_out:
+            self.accepted.remove(path)
+        self.faulty = {path: each for path, each in found.items() if path not in left_out}
+        self._stand_ins = stand_ins(self.accepted, self.faulty, unauthored)
+        self.stored = self.accepted.copy() if self.faulty else self.accepted
+        for path, stand_in in self._stand_ins.items():
+            self.stored.set(path, stand_in.row)
+        self.admit(left_out, retry=True)
+
+    def admit(self, edited: Iterable[str], *, retry: bool) -> tuple[dict[str, Change], list[Edit]]:
+        """Takes in the valid edits. Returns what that changes in `stored`, and the refusals that are news."""
+        edited, earlier = set(edited), self.held if retry else {}
+        held: dict[str, Fault] = {}
+        changes, refusals = {}, []
+        for path in sorted(edited.union(earlier), key=self._turn):
+            change = compare(path, self.accepted.get(path), self._wanted.get(path))
+            if fault := self._objection(path, held):
+                held[path] = fault
+                if change and (path in edited or fault != earlier.get(path)):
+                    refusals.append(Edit(path, change.columns, Route.HELD, str(fault), change.verb))
+                continue
+            self.accepted.set(path, self._wanted.get(path))
+            if change:
+                changes[path] = change
+        if retry:
+            self.held = held
+        if self.stored is self.accepted:
+            return changes, refusals
+        stored_changes = self._screen(changes, edited)
+        return stored_changes, [*refusals, *self._screened_out(changes, stored_changes)]
+
+    def _turn(self, path: str) -> tuple[bool, bool, str]:
+        """A row comes after those that it cannot do without: prototypes, parents and a joint's bodies."""
+        layout = self._wanted.layout(path)
+        return not in_prototype(path), layout is not None and layout.type_name in names.JOINT_TYPES, path
+
+    def _objection(self, path: str, held: Collection[str]) -> Fault | None:
+        """A fault that the accepted row has too is no reason to hold the rest of an edit."""
+        old, new = self.accepted.get(path), self._wanted.get(path)
+        if new is None:
+            return None
+        fresh = list(faults(new, self._exists))
+        known = {each.problem for each in faults(old, self._exists)} if old and fresh else set()
+        if fault := next((each for each in fresh if each.problem not in known), None):
+            return fault
+        for needed in _needs(path, new):
+            if needed in held and needed not in self.accepted:
+                return Fault("", f"it needs {needed}, which is held back", "Mend that first")
+        return None
+
+    def _screen(self, changes: dict[str, Change], edited: Collection[str]) -> dict[str, Change]:
+        paths = {*changes, *edited}
+        near = (each for path, change in changes.items() for each in (path, *_needs(path, change.row)))
+        if any(each in self._stand_ins for path in near for each in (path, *lineage(parent_of(path)))):
+            for path in self.faulty.keys() & changes:
+                self.faulty[path] = harmful_faults(row) if (row := self.accepted.get(path)) else []
+            earlier, self._stand_ins = self._stand_ins, stand_ins(self.accepted, self.faulty, self._unauthored)
+            paths.update(earlier, self._stand_ins)
+        stored_changes = {}
+        for path in sorted(paths):
+            row = self._stand_ins[path].row if path in self._stand_ins else self.accepted.get(path)
+            if change := compare(path, self.stored.get(path), row):
+                stored_changes[path] = change
+            self.stored.set(path, row)
+        return stored_changes
+
+    def _screened_out(self, changes: dict[str, Change], stored_changes: dict[str, Change]) -> Iterator[Edit]:
+        for path in sorted(changes.keys() & self._stand_ins):
+            change, arrived = changes[path], stored_changes.get(path)
+            columns = tuple(column for column in change.columns if not arrived or column not in arrived.columns)
+            if columns or not arrived:
+                yield Edit(path, columns, Route.HELD, self._stand_ins[path].reason, change.verb)
 
 
-def admit(stored: Rows, wanted: Rows, candidates: Iterable[str], exists: Exists) -> Admission:
-    """A fault that the stored row has too is no reason to hold the rest of an edit."""
-    admission = Admission([], {})
-    # Parents first, and prototypes before their instances: a row waits for those that it cannot do without.
-    for path in sorted(candidates, key=lambda path: (not path.startswith("/__"), path)):
-        old, new = stored.get(path), wanted.get(path)
-        fault = None
-        if new is not None:
-            fresh = list(faults(new, exists))
-            known = {each.problem for each in faults(old, exists)} if old and fresh else set()
-            fault = next((each for each in fresh if each.problem not in known), None)
-            needed = (parent_of(path), *new.targets(names.PROTO_PATH)) if path != ROOT else ()
-            waiting = next((each for each in needed if each in admission.held and each not in stored), None)
-            if waiting and not fault:
-                fault = Fault("", f"it needs {waiting}, which is held back", "Mend that first")
-        if fault:
-            admission.held[path] = fault
-        else:
-            admission.accepted.append(path)
-    return admission
-
-
-def fatal_rows(rows: Rows) -> dict[str, Fault]:
-    """What must be kept even from the first attach, since the engine would take the process down with it."""
-    found = ((path, fault) for path in rows.of_type("Mesh") for fault in mesh_faults(rows[path]))
-    return {path: fault for path, fault in found if fault.crashes}
+def _needs(path: str, row: Row) -> list[str]:
+    """The root row is nobody's parent: it has only the units."""
+    above = [parent] if (parent := parent_of(path)) != ROOT else []
+    return [*above, *(target for column in NEEDS for target in row.targets(column))]

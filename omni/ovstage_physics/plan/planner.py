@@ -15,7 +15,8 @@ from .confirming import expectations
 from .remedies import Remedy, choose
 from .scope import rebuild_scope, why_not_rebuilt
 from .topology import Topology
-from .writes import some_cells
+from .waking import woken_by
+from .writes import changed_rows
 
 # Past these, parsing the whole stage again is quicker than draining the changes.
 MOST_ROWS_REBUILT = 300
@@ -44,7 +45,7 @@ def plan(rows: Rows, changes: Mapping[str, Change], renamed: Mapping[str, str], 
             Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.verb)
             for path, change in changes.items()
         ]
-        ordinals = in_ordinals(rows, changes)
+        ordinals = [changed_rows(rows, changes)]
         changeset = ChangeSet(ordinals, reattach=True, carry=carry(topology, None, renamed), wake=None)
         return Plan(changeset, SyncReport(tuple(edits), _count_cells(ordinals), lost=lost_state(rows, None)))
 
@@ -69,9 +70,8 @@ class _Planner:
         if self._moved > max(MOST_BODIES_MOVED, len(rows) // 2):
             raise _NeedsReattachError("that is quicker than moving so many bodies")
         in_two_steps = Route.ARTICULATION in self._rebuilt.values()
-        ordinals = in_ordinals(rows, topology.changes, rebuilt)
+        ordinals = [both := changed_rows(rows, topology.changes, rebuilt)]
         if in_two_steps:  # deleted and written at one ordinal, an articulation loses its links
-            (both,) = ordinals
             ordinals = [Ordinal(deleted_rows=both.deleted_rows), replace(both, deleted_rows=())]
         stateful = (path for path in self._rebuilt if topology.has(path, names.RIGID_BODY) or topology.is_joint(path))
         carried = self._carried.union(path for path in stateful if path in rows)
@@ -102,7 +102,12 @@ class _Planner:
         if remedy is Remedy.MOVE:
             seeds, reason = list(self._move(path)), "joint frames are fixed when the joint is built"
         route = self._rebuild(seeds, path) if seeds else Route.UPDATE
-        self._wake(change, remedy)
+        if self._woken is not None:
+            woken = woken_by(change, remedy, topology)
+            if woken is None:
+                self._woken = None
+            else:
+                self._woken.update(woken)
         return Edit(path, change.columns, route, "" if route is Route.UPDATE else reason, change.verb)
 
     def _move(self, path: str) -> Iterator[str]:
@@ -146,28 +151,6 @@ class _Planner:
         if any(map(topology.is_joint, scope)):
             return Route.JOINT
         return Route.BODY if any(topology.has(path, names.RIGID_BODY) for path in scope) else Route.COLLIDER
-
-    def _wake(self, change: Change, remedy: Remedy) -> None:
-        """Waking a body wakes those that touch it. What else a floor or a material touches, only PhysX knows."""
-        topology, path = self._topology, change.path
-        body = topology.nearest(path, names.RIGID_BODY)
-        if self._woken is None or (change.old is None and not topology.is_joint(path) and body in (None, path)):
-            return
-        if topology.is_joint(path):
-            self._woken.update(topology.bodies_of(path))
-        elif body and remedy < Remedy.REBUILD:
-            self._woken.add(body)
-        else:
-            self._woken = None
-
-
-def in_ordinals(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[str] = ()) -> list[Ordinal]:
-    """Rebuilt rows are deleted and written whole. Of the others, only what differs is touched."""
-    shrunk = (path for path, change in changes.items() if change.new and change.deleted)
-    whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
-    removed = [path for path, change in changes.items() if change.new is None]
-    written = {path: change.written for path, change in changes.items()} | whole
-    return [Ordinal([*removed, *whole], some_cells(dict(sorted(written.items()))))]
 
 
 def _count_cells(ordinals: list[Ordinal]) -> int:

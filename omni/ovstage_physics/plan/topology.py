@@ -10,8 +10,6 @@ from ..model.rows import Row, Rows
 from ..model.transforms import is_usable, world_matrix
 from .changes import Before, Change
 
-JOINT_ENDS = (names.BODY0, names.BODY1)
-
 
 class Topology:
     """Every answer costs in proportion to the prims involved, never to the stage."""
@@ -43,11 +41,11 @@ class Topology:
         return [each for each in self.rows.tree.under(path) if self.rows.has_schema(each, names.RIGID_BODY)]
 
     def bodies_of(self, joint: str) -> list[str]:
-        ends = (target for row in self.versions(joint) for column in JOINT_ENDS for target in row.targets(column))
+        ends = (target for row in self.versions(joint) for column in names.JOINT_ENDS for target in row.targets(column))
         return [body for end in ends if (body := self.nearest(end, names.RIGID_BODY))]
 
     def joints_on(self, path: str) -> list[str]:
-        return [joint for joint, column in self.rows.referrers(path) if column in JOINT_ENDS]
+        return [joint for joint, column in self.rows.referrers(path) if column in names.JOINT_ENDS]
 
     def assembly(self, path: str) -> Iterator[str]:
         """The bodies and joints that are joined to a body or joint, directly or not."""

@@ -1,13 +1,17 @@
 """Rows to column writes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from ..model.cells import Cell, ColumnType, Value
-from ..model.changeset import Batch, Write
+from ..model.changeset import Batch, Ordinal, Write
 from ..model.rows import Rows, Table
+from .changes import Change
+
+_LARGE = 4096  # bytes in one prim's array, from which joining the arrays costs more than handing each over
 
 
 def whole_rows(rows: Rows) -> list[Batch]:
@@ -15,16 +19,28 @@ def whole_rows(rows: Rows) -> list[Batch]:
     return [Batch(list(table.paths), list(_table_writes(table))) for table in rows.tables()]
 
 
+def changed_rows(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[str] = ()) -> Ordinal:
+    """Rebuilt rows are deleted and written whole. Of the others, only what differs is touched."""
+    shrunk = (path for path, change in changes.items() if change.new and change.deleted)
+    whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
+    removed = [path for path, change in changes.items() if change.new is None]
+    written = {path: change.written for path, change in changes.items()} | whole
+    return Ordinal([*removed, *whole], _some_cells(dict(sorted(written.items()))))
+
+
 def _table_writes(table: Table) -> Iterable[Write]:
     for name, cell in table.layout.constants.items():
-        one, count = column_write(name, cell.type, [cell.value]), len(table.paths)
+        one, count = _column_write(name, cell.type, [cell.value]), len(table.paths)
+        if one.pieces:
+            yield replace(one, pieces=[*one.pieces] * count)
+            continue
         offsets = None if one.offsets is None else np.arange(count + 1) * one.offsets[1]
         yield Write(name, cell.type, np.tile(one.values, count), offsets, one.strings)
     for field, values in zip(table.layout.fields, table.columns, strict=True):
-        yield column_write(field.name, field.type, values)
+        yield _column_write(field.name, field.type, values)
 
 
-def column_write(name: str, column_type: ColumnType, values: Sequence[Value]) -> Write:
+def _column_write(name: str, column_type: ColumnType, values: Sequence[Value]) -> Write:
     strings: Sequence[str] = ()
     if column_type.ids:
         is_single = not column_type.is_array and column_type.lanes == 1
@@ -32,6 +48,9 @@ def column_write(name: str, column_type: ColumnType, values: Sequence[Value]) ->
         texts = values if is_single else chain.from_iterable(values)
         flat = np.array([indices.setdefault(text, len(indices)) for text in texts], np.uint32)
         strings, item_size = [str(text) for text in indices], 1
+    elif column_type.is_array and sum(map(len, values)) >= _LARGE * len(values):
+        pieces = [np.frombuffer(value, column_type.dtype) for value in values]  # type: ignore[arg-type]
+        return Write(name, column_type, pieces[0][:0], pieces=pieces)
     else:
         flat = np.frombuffer(b"".join(values), column_type.dtype)  # type: ignore[arg-type]
         item_size = flat.itemsize
@@ -41,7 +60,7 @@ def column_write(name: str, column_type: ColumnType, values: Sequence[Value]) ->
     return Write(name, column_type, flat, offsets, strings)
 
 
-def some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[Batch]:
+def _some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[Batch]:
     """One batch for each set of prims that get the same columns."""
     alike: dict[tuple[tuple[str, ColumnType], ...], list[str]] = {}
     for path, cells in cells_by_path.items():
@@ -51,7 +70,7 @@ def some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[Batch]:
         Batch(
             paths,
             [
-                column_write(name, column_type, [cells_by_path[path][name].value for path in paths])
+                _column_write(name, column_type, [cells_by_path[path][name].value for path in paths])
                 for name, column_type in columns
             ],
         )

@@ -7,6 +7,8 @@ each of them, and cannot say which other prims it consulted. Live edits need to 
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from pxr import Usd
+
 from ..model.paths import ROOT, lineage, parent_of
 from .targets import membership, targets_of
 
@@ -77,7 +79,7 @@ class BindingResolver:
 def _bindings_of(prim: Any) -> tuple[Binding, ...]:
     """Collection bindings first: on one prim, they outrank the direct binding."""
     by_collection, direct = [], []
-    for name in prim.GetAuthoredPropertyNames():
+    for name in Usd.Prim.GetAuthoredPropertyNames(prim):
         if not name.startswith(_PREFIX) or not (relationship := prim.GetRelationship(name)):
             continue
         parts, targets = name.split(":")[2:], targets_of(relationship)

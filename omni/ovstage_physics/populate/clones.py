@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pxr import Usd
 
 from ..model.cells import Value
-from ..model.paths import lineage, parent_of
+from ..model.paths import parent_of
 from ..model.rows import Row, Rows
 from .bindings import BindingResolver
 from .kinds import kind_of
@@ -67,8 +67,8 @@ class Template(NamedTuple):
 
     def links_of(self, clone: str) -> Iterator[tuple[str, Links]]:
         for inside, links in self.links:
-            needs = [(self.moved(path, clone), role) for path, role in links.needs]
-            yield clone + inside, Links(needs, [self.moved(path, clone) for path in links.watches])
+            needs = tuple((self.moved(path, clone), role) for path, role in links.needs)
+            yield clone + inside, Links(needs, tuple(self.moved(path, clone) for path in links.watches))
 
     def stamp(self, rows: Rows, clones: list[str]) -> None:
         for inside, row in self.rows:
@@ -99,10 +99,10 @@ class Clones:
             and not any(layer.HasRelocates() for layer in stage.GetUsedLayers())
         )
 
-    def can_skip_insides(self, prim: Any, path: str) -> bool:
-        if not (self._possible and any(has_arc(prim) for has_arc in _ARCS)):
-            return False
-        key = self._family(prim, path)
+    def can_skip_insides(self, prim: Any, path: str, prototype: str | None) -> bool:
+        """`prototype` names that of an instance."""
+        source = self._possible and (prototype or self._sources(prim, path))
+        key = self._family(prim, path, source) if source else None
         if key is None:
             return False
         family = self._families.get(key) or self._families.setdefault(key, Family())
@@ -125,27 +125,35 @@ class Clones:
 
     def take_those_in_samples(self) -> list[str]:
         """A sample must be read in full, even where it holds clones of something else."""
-        samples = {path for family in self.families() for path in family.samples}
-        return self.take(lambda _, path: not samples.isdisjoint(lineage(path)))
+        samples = tuple(f"{path}/" for family in self.families() for path in family.samples)
+        return self.take(lambda _, path: path.startswith(samples))
 
-    def _family(self, prim: Any, path: str) -> Hashable | None:
+    def _family(self, prim: Any, path: str, source: Hashable) -> Hashable | None:
         """Equal for prims whose descendants get their opinions from the same specs, and inherit the same."""
-        if "Boundable" in kind_of(prim).traits:  # its own row may depend on what points at it from inside
+        kind = kind_of(prim)
+        if "Boundable" in kind.traits:  # its own row may depend on what points at it from inside
             return None
-        sources = []
-        for spec in prim.GetPrimStack():
-            if (spec_path := str(spec.path)) != path:
-                sources.append((spec.layer, spec_path))
-            elif spec.nameChildren:
-                return None
-        bindings = self._bindings.inherited_below(prim, path)
-        if not sources or self._has_clips(path) or any(each.collection for level in bindings for each in level):
+        if not (bindings := self._bindings.inherited_below(prim, path)):
+            return kind, source
+        if any(each.collection for level in bindings for each in level):
             return None
         relative = tuple(
             tuple(each._replace(material=each.material.removeprefix(f"{path}/")) for each in level)
             for level in bindings
         )
-        return kind_of(prim), prim.IsInstance() and prim.GetPrototype().GetName(), tuple(sources), relative
+        return kind, source, relative
+
+    def _sources(self, prim: Any, path: str) -> tuple[tuple[Any, str], ...]:
+        """The specs that its arcs bring. None at all if anything else has a say below it."""
+        if not (Usd.Prim.GetAllChildrenNames(prim) and any(has_arc(prim) for has_arc in _ARCS)):
+            return ()
+        sources = []
+        for spec in prim.GetPrimStack():
+            if (spec_path := str(spec.path)) != path:
+                sources.append((spec.layer, spec_path))
+            elif spec.nameChildren:
+                return ()
+        return () if self._has_clips(path) else tuple(sources)
 
     def _has_clips(self, path: str) -> bool:
         if path not in self._clipped:

@@ -1,27 +1,23 @@
 """Which rows depend on which prims."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 from ..model.paths import PathTree
 from .recipes import Role
 
 
-@dataclass(slots=True)
-class Links:
+class Links(NamedTuple):
     """How a row is tied to other prims, and to time."""
 
-    needs: list[tuple[str, Role]] = field(default_factory=list)  # prims that it gives a reason for a row
-    watches: list[str] = field(default_factory=list)  # prims whose edits may change it
+    needs: tuple[tuple[str, Role], ...] = ()  # prims that it gives a reason for a row
+    watches: tuple[str, ...] = ()  # prims whose edits may change it
     animated: bool = False
 
-    def __bool__(self) -> bool:
-        return bool(self.needs or self.watches or self.animated)
 
-
-_NO_LINKS = Links()
+NO_LINKS = Links()
 
 
 class LinkIndex:
@@ -33,10 +29,10 @@ class LinkIndex:
         self._needed: dict[str, dict[Role, int]] = {}  # for each role, how many rows ask for it
         self._watching: _Watching | None = None  # made at the first edit: many stages never see one
 
-    def set(self, path: str, links: Links | None) -> list[str]:
+    def set(self, path: str, new: Links) -> list[str]:
         """Replaces a prim's links. Returns the prims whose reasons for a row have changed by it."""
-        old, new = self.links.pop(path, _NO_LINKS), links or _NO_LINKS
-        if new is not _NO_LINKS:
+        old = self.links.pop(path, NO_LINKS)
+        if new != NO_LINKS:
             self.links[path] = new
         if new.animated:
             self.animated[path] = None
@@ -70,7 +66,7 @@ class LinkIndex:
         if self._watching is None:
             self._watching = _Watching()
             for path, links in self.links.items():
-                self._watching.replace(path, _NO_LINKS, links)
+                self._watching.replace(path, NO_LINKS, links)
         return self._watching
 
     def _count(self, target: str, role: Role, step: int) -> None:
@@ -89,7 +85,7 @@ class _Watching:
         self.owners = PathTree()
 
     def replace(self, path: str, old: Links, new: Links) -> None:
-        (self.owners.add if new else self.owners.discard)(path)
+        (self.owners.discard if new == NO_LINKS else self.owners.add)(path)
         for watched in set(old.watches).difference(new.watches):
             del self.watchers[watched][path]
             if not self.watchers[watched]:

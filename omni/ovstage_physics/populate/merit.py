@@ -48,7 +48,9 @@ def bound_materials(prim: Any) -> list[Any]:
 
 def _reaches_physics(instancer: Any, seen: set[Any]) -> bool:
     seen.add(instancer.GetPath())
-    for target in targets_of(instancer.GetRelationship("prototypes")):
+    for target in (
+        targets_of(instancer.GetRelationship("prototypes")) if instancer.HasRelationship("prototypes") else ()
+    ):
         prototype = instancer.GetStage().GetPrimAtPath(target.GetPrimPath())
         for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies()) if is_live(prototype) else ():
             kind = kind_of(prim)

@@ -1,13 +1,16 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
+import math
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from pxr import Usd, UsdGeom, UsdPhysics
 
 from ..model import names
+from ..model.cells import Cell
 from ..model.limits import Limits
 from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
@@ -16,14 +19,17 @@ from ..model.units import Units
 from . import rules
 from .clones import Clones, Family, Template
 from .dirtying import dirt, touches_instancing
-from .kinds import kind_of
-from .links import LinkIndex, Links
+from .kinds import kind_for, kind_of
+from .links import NO_LINKS, LinkIndex, Links
 from .merit import borrowed_shape, bound_materials, merit
 from .prototypes import Prototypes, is_live
 from .reader import Reader
-from .recipes import Recipe, Role, Settings
+from .recipes import Place, Recipe, Role, Settings
 from .targets import membership
 from .watching import Notices
+
+_UNIT_COLUMNS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
+_UNAUTHORED_UNITS = Units(meters_per_unit=0.01)
 
 
 class Population:
@@ -32,7 +38,7 @@ class Population:
         self.rows = Rows()
         self.time: float = stage.GetStartTimeCode()
         self.prototypes = Prototypes(stage, _has_merit)
-        self._settings = Settings(_units(stage), mode, force_gpu)
+        self._settings = Settings(_usable(_units(stage), _UNAUTHORED_UNITS), mode, force_gpu)
         self._limits = Limits.current()
         self._name: str = stage.GetRootLayer().realPath or "The stage"
         self._recipes: dict[Any, Recipe] = {}
@@ -68,13 +74,25 @@ class Population:
         prim: Any = self.stage.GetPrimAtPath(usd_path) if usd_path else None
         return prim if is_live(prim) and not (in_prototype(path) and prim.IsInstanceProxy()) else None
 
+    def has_prim(self, path: str) -> bool:
+        return self.prim(path) is not None
+
+    def unauthored(self, row: Row, column: str) -> Cell | None:
+        """The cell that the row would have in a column, had nobody authored it."""
+        if column in _UNIT_COLUMNS:
+            return self.units.to_row(set()).cell(column)
+        kind = kind_for(row.get(names.AUTHORED_TYPE, row.type_name), tuple(sorted(row.schemas)))
+        key = (kind, Role.PHYSICS, Place.PLAIN, ())
+        recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
+        return recipe.layout(()).constants.get(column)
+
     def update(self, notices: Notices, time: float) -> dict[str, Row | None]:
         """Follows the edits and moves to the time code. Returns the earlier version of each row that changed."""
         self._link_copies()
         if ROOT in notices.edited or ROOT in notices.resynced:
             self._put(ROOT, _root_row(self.stage))
-            if _units(self.stage) != self.units:
-                self._settings, self._recipes = self._settings._replace(units=_units(self.stage)), {}
+            if (units := _usable(_units(self.stage), self.units)) != self.units:
+                self._settings, self._recipes = self._settings._replace(units=units), {}
                 notices.resynced.add(ROOT)
         earlier = self.prototypes
         if touches_instancing(notices, self.stage, self.rows):
@@ -137,12 +155,12 @@ class Population:
 
     def _refresh(self, subtrees: list[str], prims: list[str]) -> Iterator[None]:
         """Reads the rows again, then those to which that gives or denies a reason."""
-        dirty = {}
+        dirty, (most_prims, most_levels, _) = {}, self._limits
         for path, prim in chain.from_iterable(map(self._walk, subtrees)):
             dirty[path] = prim
-            if len(dirty) > self._limits.prims:
+            if len(dirty) > most_prims:
                 self._limits.refuse("prims", self._name)
-            if path.count("/") > self._limits.depth:
+            if len(path) > most_levels and path.count("/") > most_levels:
                 self._limits.refuse("depth", f"{self._name}, below /{path.split('/')[1]},")
             yield
         known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
@@ -160,8 +178,8 @@ class Population:
                     idle.discard(path)
                     self._ancestors.discard(path)
                     self._put(path, row)
-                    if parent_of(path) not in self.rows:
-                        idle.add(parent_of(path))
+                    if (parent := parent_of(path)) not in idle and parent not in self.rows:
+                        idle.add(parent)
                 elif path in self.rows:
                     idle.add(path)
                 yield
@@ -183,35 +201,38 @@ class Population:
                 path = self.prototypes.row_path(path)
             elif path == ROOT:
                 continue
-            elif (Usd.Prim.IsInstance(prim) and not self._is_entered(prim)) or (
-                self._clones and self._clones.can_skip_insides(prim, path)
-            ):
+            elif self._skips_insides(prim, path):
                 prims.PruneChildren()
             yield path, prim
 
-    def _is_entered(self, instance: Any) -> bool:
-        return self.prototypes.has_physics(instance) or borrowed_shape(instance) is not None
+    def _skips_insides(self, prim: Any, path: str) -> bool:
+        prototype = self.prototypes.name_for(prim, path) if Usd.Prim.IsInstance(prim) else None
+        if prototype and not self._is_entered(prim, prototype):
+            return True
+        return self._clones is not None and self._clones.can_skip_insides(prim, path, prototype)
 
-    def _read(self, reader: Reader, path: str, prim: Any) -> tuple[Row | None, Links | None]:
+    def _is_entered(self, instance: Any, prototype: str) -> bool:
+        return self.prototypes.has_physics(prototype) or borrowed_shape(instance) is not None
+
+    def _read(self, reader: Reader, path: str, prim: Any) -> tuple[Row | None, Links]:
         self._instancers.discard(path)
         if prim is None:
-            return None, None
+            return None, NO_LINKS
         kind = kind_of(prim)
         role = merit(prim, kind)
         if "Boundable" in kind.traits and (needed := self._links.needed_as(path)):
             role |= needed & ~Role.TARGET if role & (Role.PHYSICS | Role.INSTANCER) else needed
         if kind.type_name == names.POINT_INSTANCER:
             self._instancers.add(path)
-        if Usd.Prim.IsInstance(prim) and self._is_entered(prim):
+        if Usd.Prim.IsInstance(prim) and self._is_entered(prim, self.prototypes.name_for(prim, path)):
             role |= Role.INSTANCE
-        row, links = reader.read(prim, path, kind, role) if role else (None, Links())
-        if not kind.is_physics:
-            links.watches += self._bound_materials(prim)
-        return row, links
+        row, links = reader.read(prim, path, kind, role) if role else (None, NO_LINKS)
+        return row, links if kind.is_physics else self._watching_materials(prim, links)
 
-    def _bound_materials(self, prim: Any) -> list[str]:
-        """If one of them becomes a physics material, the prim earns a row."""
-        return [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
+    def _watching_materials(self, prim: Any, links: Links) -> Links:
+        """If one that it binds becomes a physics material, the prim earns a row."""
+        materials = [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
+        return links._replace(watches=(*links.watches, *materials)) if materials else links
 
     def _settle_ancestors(self, reader: Reader, idle: set[str], parents: Container[str] = ()) -> None:
         """Deepest first, since each decision may change whether the parent is needed."""
@@ -223,8 +244,7 @@ class Population:
                 prim, parent = self.prim(path), parent_of(path)
                 if prim and (path in parents or self.rows.tree.has_children(path)):
                     row, links = reader.read(prim, path, kind_of(prim), Role.NONE)
-                    links.watches += self._bound_materials(prim)
-                    self._links.set(path, links)
+                    self._links.set(path, self._watching_materials(prim, links))
                     self._put(path, row)
                     self._ancestors.add(path)
                     if parent not in self.rows:
@@ -281,6 +301,11 @@ def _units(stage: Any) -> Units:
     )
 
 
+def _usable(units: Units, otherwise: Units) -> Units:
+    """The root row keeps a unit that is no size, to be reported. No other value may be worked out from it."""
+    unusable = (name for name in ("meters_per_unit", "kilograms_per_unit") if not 0 < getattr(units, name) < math.inf)
+    return replace(units, **{name: getattr(otherwise, name) for name in unusable})
+
+
 def _root_row(stage: Any) -> Row:
-    columns = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
-    return _units(stage).to_row({name for name in columns if stage.HasAuthoredMetadata(name.partition(":")[2])})
+    return _units(stage).to_row({name for name in _UNIT_COLUMNS if stage.HasAuthoredMetadata(name.partition(":")[2])})

@@ -8,6 +8,8 @@ from pxr import Usd
 
 from ..model.paths import PROTOTYPE_PREFIX, in_prototype
 
+_Prim = Usd.Prim  # see reader.py
+
 
 class Prototype(NamedTuple):
     usd_path: str
@@ -32,6 +34,9 @@ class Prototypes:
             for usd_root in self._prims
             if self.instances(usd_root)
         }
+        self._of_instance = {
+            path: name for name, each in self.by_name.items() for path in self.instances(each.usd_path)
+        }
 
     def row_path(self, usd_path: str) -> str:
         if not in_prototype(usd_path):
@@ -46,14 +51,18 @@ class Prototypes:
         root, inside = _split(row_path)
         return self.by_name[root].usd_path + inside if root in self.by_name else None
 
-    def has_physics(self, instance: Any) -> bool:
-        return self._physical.get(instance.GetPrototype().GetPath().pathString, False)
+    def name_for(self, instance: Any, path: str) -> str:
+        """The row path of an instance's prototype."""
+        return self._of_instance.get(path) or self.row_path(instance.GetPrototype().GetPath().pathString)
+
+    def has_physics(self, name: str) -> bool:
+        return name in self.by_name and self.by_name[name].has_physics
 
     def instances(self, usd_root: str) -> list[str]:
         """USD paths. Some lie inside other prototypes."""
         if usd_root not in self._instances:
             prims = self._prims[usd_root].GetInstances() if usd_root in self._prims else ()
-            paths = (prim.GetPath().pathString for prim in prims if is_live(prim))
+            paths = (str(_Prim.GetPath(prim)) for prim in prims if is_live(prim))
             self._instances[usd_root] = [
                 path for path in paths if not in_prototype(path) or self.instances(_split(path)[0])
             ]
@@ -88,9 +97,9 @@ class Prototypes:
 
 def is_live(prim: Any) -> bool:
     """Whether a default traversal would reach the prim."""
-    if not (prim and prim.IsActive() and prim.IsDefined() and prim.IsLoaded()) or prim.IsAbstract():
+    if not (prim and _Prim.IsActive(prim) and _Prim.IsDefined(prim) and _Prim.IsLoaded(prim)) or _Prim.IsAbstract(prim):
         return False
-    return not prim.IsInstanceProxy() or is_live(prim.GetParent())  # a proxy answers for its prototype
+    return not _Prim.IsInstanceProxy(prim) or is_live(prim.GetParent())  # a proxy answers for its prototype
 
 
 def _split(path: str) -> tuple[str, str]:

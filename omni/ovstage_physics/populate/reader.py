@@ -8,13 +8,13 @@ from pxr import Tf, Usd, UsdGeom
 from ..model import names
 from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
 from ..model.limits import Limits
-from ..model.paths import in_prototype
+from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Field, Row
 from ..model.transforms import IDENTITY
 from . import rules
 from .bindings import BindingResolver
 from .kinds import Kind, kind_of
-from .links import Links
+from .links import NO_LINKS, Links
 from .prototypes import Prototypes
 from .recipes import Place, Recipe, Role, Settings
 from .schemas import Property
@@ -28,18 +28,21 @@ _NOT_A_TRANSFORM = MATRIX.pack([float("nan")] * 16)
 _FLAGS = (b"\0", b"\1")
 # Calls go through the classes: on an instance, pxr first checks that it is valid, which can cost more than the call.
 _Prim, _Attribute, _Xformable = Usd.Prim, Usd.Attribute, UsdGeom.Xformable
+_source_of, _FROM_DEFAULT = Usd.ResolveInfo.GetSource, Usd.ResolveInfoSourceDefault
 
 
 class _Draft:
     """A row in the making."""
 
-    __slots__ = ("found", "links", "path", "recipe", "values")
+    __slots__ = ("animated", "found", "needs", "path", "recipe", "values", "watches")
 
     def __init__(self, recipe: Recipe, path: str) -> None:
         self.recipe, self.path = recipe, path
         self.found: dict[str, Field | str] = {}
         self.values: dict[str, Value] = {}
-        self.links = Links()
+        self.needs: list[tuple[str, Role]] = []
+        self.watches: list[str] = []
+        self.animated = False
 
     def put(self, name: str, column_type: ColumnType, value: Value, origin: Origin = Origin.AUTHORED) -> None:
         self.found[name] = self.recipe.field(name, column_type, origin)
@@ -50,6 +53,10 @@ class _Draft:
 
     def row(self) -> Row:
         return Row(self.recipe.layout(tuple(self.found.values())), tuple(self.values.values()))
+
+    def links(self) -> Links:
+        is_linked = self.needs or self.watches or self.animated
+        return Links(tuple(self.needs), tuple(self.watches), self.animated) if is_linked else NO_LINKS
 
 
 class Reader:
@@ -73,19 +80,26 @@ class Reader:
         self._bindings = BindingResolver(stage)
         self._transforms = UsdGeom.XformCache(time)
         self._physical_materials: dict[str, bool] = {}
+        self._in_instancer = {ROOT: False}
 
     def read(self, prim: Any, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
         if _Prim.IsPrototype(prim):
-            return PROTOTYPE_ROOT, Links()
-        key = (kind, role, _place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
+            return PROTOTYPE_ROOT, NO_LINKS
+        key = (kind, role, self._place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
         recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
         draft = _Draft(recipe, path)
-        for name, declared in recipe.reads:
+        for name, declared, field, encode in recipe.reads:
             usd_property = _Prim.GetProperty(prim, name)
-            if type(usd_property) is _Attribute:
-                self._attribute(draft, usd_property, name, declared)
-            else:
+            if type(usd_property) is not _Attribute:
                 self._relationship(draft, usd_property, name)
+            elif (
+                field
+                and _source_of(_Attribute.GetResolveInfo(usd_property)) is _FROM_DEFAULT
+                and (value := encode(_Attribute.Get(usd_property, self._time))) is not None
+            ):  # nearly every attribute: one value for all time, which fits its column
+                draft.found[name], draft.values[name] = field, value
+            else:
+                self._attribute(draft, usd_property, name, declared)
         if recipe.is_xformable:
             self._transform(draft, prim)
         if recipe.resolves_material:
@@ -100,7 +114,21 @@ class Reader:
             self._prototype(draft, prim)
         if recipe.shares_geometry:
             self._shared_geometry(draft, prim)
-        return draft.row(), draft.links
+        return draft.row(), draft.links()
+
+    def _place(self, prim: Any, path: str) -> Place:
+        if _Prim.IsInstanceProxy(prim):
+            return Place.PROXY
+        if not _Prim.IsInstance(prim) or self._is_below_point_instancer(prim, path):
+            return Place.PLAIN
+        return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
+
+    def _is_below_point_instancer(self, prim: Any, path: str) -> bool:
+        if (above := parent_of(path)) not in self._in_instancer:
+            parent = prim.GetParent()
+            is_instancer = parent.GetTypeName() == names.POINT_INSTANCER
+            self._in_instancer[above] = is_instancer or self._is_below_point_instancer(parent, above)
+        return self._in_instancer[above]
 
     def _attribute(self, draft: _Draft, attribute: Any, name: str, declared: Property | None) -> None:
         if not _Attribute.HasAuthoredValue(attribute):
@@ -116,8 +144,7 @@ class Reader:
             draft.put(name, codec.type, value)
         else:
             draft.leave_out(name)
-        if _Attribute.ValueMightBeTimeVarying(attribute):
-            draft.links.animated = True
+        draft.animated |= _Attribute.ValueMightBeTimeVarying(attribute)
 
     def _relationship(self, draft: _Draft, relationship: Any, name: str) -> None:
         targets = targets_of(relationship)
@@ -125,18 +152,17 @@ class Reader:
             paths = tuple(map(self._row_path, targets))
             draft.put(name, PATH_LIST, paths)
             if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
-                draft.links.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
+                draft.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
 
     def _transform(self, draft: _Draft, prim: Any) -> None:
-        matrix, reset, origin = _IDENTITY, False, Origin.FALLBACK
+        matrix, reset = _IDENTITY, False
         if draft.recipe.has_xform_ops:
-            origin = Origin.AUTHORED
             try:
                 matrix, reset = self._local_transform(draft, prim)
             except Tf.ErrorException:  # an op of the wrong type. Validation reports a transform that is no number
                 matrix = _NOT_A_TRANSFORM
-        draft.put(names.XFORM, MATRIX, matrix, origin)
-        draft.put(names.RESET_XFORM_STACK, BOOL, _FLAGS[reset], origin)
+        draft.found |= draft.recipe.transform_fields
+        draft.values[names.XFORM], draft.values[names.RESET_XFORM_STACK] = matrix, _FLAGS[reset]
 
     def _local_transform(self, draft: _Draft, prim: Any) -> tuple[bytes, bool]:
         xformable = _Xformable(prim)
@@ -145,23 +171,22 @@ class Reader:
             local, reset = self._transforms.GetLocalTransformation(prim)
         else:  # the cache goes by the host's registry, which may not know the type
             local, reset = xformable.GetLocalTransformation(self._time), xformable.GetResetXformStack()
-        if _Xformable.TransformMightBeTimeVarying(xformable):
-            draft.links.animated = True
+        draft.animated |= _Xformable.TransformMightBeTimeVarying(xformable)
         return memoryview(local).tobytes(), reset
 
     def _material(self, draft: _Draft, prim: Any) -> None:
         recipe, prototypes = draft.recipe, self._prototypes
         direct = draft.values.get(names.PHYSICS_BINDING, ())
-        is_simple = recipe.bindings == [names.PHYSICS_BINDING] and len(direct) == 1 and "." not in direct[0]  # type: ignore[operator]
+        is_simple = recipe.binds_directly and len(direct) == 1 and "." not in direct[0]  # type: ignore[operator]
         only = prototypes.usd_path(str(direct[0])) if is_simple else None
         material, consulted = self._bindings.resolve(
             prim, prototypes.usd_path(draft.path) or "", bool(recipe.bindings), only
         )
-        draft.links.watches += map(prototypes.row_path, consulted)
+        draft.watches += map(prototypes.row_path, consulted)
         if material is None:
             return
         path = prototypes.row_path(material)
-        draft.links.watches.append(path)
+        draft.watches.append(path)
         if material not in self._physical_materials:
             self._physical_materials[material] = is_physics_material(self._stage, material)
         if self._physical_materials[material] and direct != (path,):
@@ -176,7 +201,7 @@ class Reader:
             chosen = (each for each in members if isinstance(each, Usd.Prim) and schema in kind_of(each).schemas)
             paths = tuple(sorted(self._row_path(each.GetPath()) for each in chosen))
             draft.put(f"collection:{name}", PATH_LIST, paths, Origin.PRODUCER)
-            draft.links.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
+            draft.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
 
     def _custom_data(self, draft: _Draft, prim: Any) -> None:
         value = prim.GetCustomDataByKey(rules.LOCAL_VELOCITIES)
@@ -189,15 +214,15 @@ class Reader:
             draft.put("usd-metadata:inactiveIds", _INT64_LIST, _INT64_LIST.pack(inactive.ApplyOperations([]) or []))
 
     def _prototype(self, draft: _Draft, prim: Any) -> None:
-        prototype = self._row_path(prim.GetPrototype().GetPath())
+        prototype = self._prototypes.name_for(prim, draft.path)
         draft.put(names.PROTO_PATH, PATH, prototype, Origin.PRODUCER)
-        draft.links.watches.append(prototype)
+        draft.watches.append(prototype)
 
     def _shared_geometry(self, draft: _Draft, prim: Any) -> None:
         source = self._row_path(prim.GetPrimInPrototype().GetPath())
         draft.put(names.PROTO_PATH, PATH, source, Origin.PRODUCER)
-        draft.links.needs.append((source, Role.CARRIER))
-        draft.links.watches.append(source)
+        draft.needs.append((source, Role.CARRIER))
+        draft.watches.append(source)
 
     def _row_path(self, usd_path: Any) -> str:
         return self._prototypes.row_path(str(usd_path))
@@ -206,18 +231,3 @@ class Reader:
 def is_physics_material(stage: Any, path: Any) -> bool:
     prim = stage.GetPrimAtPath(path)
     return bool(prim) and not rules.PHYSICS_MATERIALS.isdisjoint(kind_of(prim).schemas)
-
-
-def _place(prim: Any, path: str) -> Place:
-    if _Prim.IsInstanceProxy(prim):
-        return Place.PROXY
-    if not _Prim.IsInstance(prim) or _is_below_point_instancer(prim):
-        return Place.PLAIN
-    return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
-
-
-def _is_below_point_instancer(prim: Any) -> bool:
-    while prim := prim.GetParent():
-        if prim.GetTypeName() == names.POINT_INSTANCER:
-            return True
-    return False

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from enum import IntFlag, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..model import names
-from ..model.cells import BOOL, NAME, NAME_LIST, TOKEN, Cell, ColumnType, Origin
+from ..model.cells import BOOL, MATRIX, NAME, NAME_LIST, TOKEN, Cell, ColumnType, Origin
 from ..model.options import Mode
 from ..model.rows import Field, Layout
 from ..model.units import Units
@@ -42,6 +42,15 @@ class Settings(NamedTuple):
     force_gpu: bool
 
 
+class Read(NamedTuple):
+    """One authored property. Most are declared and hold one value, and then their field is known beforehand."""
+
+    name: str
+    declared: Property | None
+    field: Field | None = None
+    encode: Any = None
+
+
 class Recipe:
     """What to read from a prim, and the cells that need no reading."""
 
@@ -76,6 +85,7 @@ class Recipe:
         authored = frozenset(authored)
         self.has_xform_ops = "xformOpOrder" in authored
         self.bindings = [name for name in authored if name.startswith("material:binding")]
+        self.binds_directly = self.bindings == [names.PHYSICS_BINDING]
 
         forced = self._gpu_settings() if settings.force_gpu else {}
         self._fallbacks: dict[str, Cell] = {}
@@ -87,11 +97,14 @@ class Recipe:
                 if declared.fallback and self._publishes(name)
             }
             self._constants = dict(self._supplied(authored, settings.units)) | self._constants
-        self.reads: list[tuple[str, Property | None]] = [
-            (name, kind.properties.get(name)) for name in sorted(authored - forced.keys()) if self._publishes(name)
-        ]
         self._layouts: dict[tuple[Field | str, ...], Layout] = {}
         self._fields: dict[tuple[str, int, Origin], Field] = {}
+        self.reads = [self._read(name) for name in sorted(authored - forced.keys()) if self._publishes(name)]
+        origin = Origin.AUTHORED if self.has_xform_ops else Origin.FALLBACK
+        self.transform_fields = {
+            names.XFORM: self.field(names.XFORM, MATRIX, origin),
+            names.RESET_XFORM_STACK: self.field(names.RESET_XFORM_STACK, BOOL, origin),
+        }
 
     def field(self, name: str, column_type: ColumnType, origin: Origin) -> Field:
         key = (name, id(column_type), origin)  # the Field keeps the type alive, and hashing one is slow
@@ -99,11 +112,18 @@ class Recipe:
 
     def layout(self, found: tuple[Field | str, ...]) -> Layout:
         """`found` has the fields that were read, and the names of attributes that must stay absent."""
-        if found not in self._layouts:
+        layout = self._layouts.get(found)
+        if layout is None:
             fallbacks = {name: cell for name, cell in self._fallbacks.items() if name not in found}
             fields = [field for field in found if isinstance(field, Field)]
-            self._layouts[found] = Layout(fallbacks | self._constants, fields)
-        return self._layouts[found]
+            layout = self._layouts[found] = Layout(fallbacks | self._constants, fields)
+        return layout
+
+    def _read(self, name: str) -> Read:
+        declared = self.kind.properties.get(name)
+        if declared and declared.codec and not declared.codec.type.is_array:
+            return Read(name, declared, self.field(name, declared.codec.type, Origin.AUTHORED), declared.codec.encode)
+        return Read(name, declared)
 
     def _publishes(self, name: str) -> bool:
         if name in self._listed:

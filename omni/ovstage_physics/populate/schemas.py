@@ -88,10 +88,15 @@ class Schema:
         return tuple(spec.GetInfo("apiSchemas").ApplyOperations([]) or ()) if spec else ()
 
     @cached_property
-    def properties(self) -> dict[str, Property]:
+    def property_names(self) -> list[str]:
         spec = self.module.layer.GetPrimAtPath(f"/{self.name}")
-        declared = spec.properties if spec else ()
-        return {each.name: _property(each) for each in declared if each.name not in _UNKNOWN_TO_OVSTAGE}
+        declared = spec.properties.keys() if spec else ()
+        return [name for name in declared if name not in _UNKNOWN_TO_OVSTAGE]
+
+    @cached_property
+    def properties(self) -> dict[str, Property]:
+        layer = self.module.layer
+        return {name: _property(layer.GetPropertyAtPath(f"/{self.name}.{name}")) for name in self.property_names}
 
 
 def _property(spec: Any) -> Property:
@@ -147,18 +152,18 @@ class Catalog:
         exact, templates = self._vocabulary
         found = list(exact.get(property_name, ()))
         for pattern, schema_name in templates.get(property_name.partition(":")[0], ()):
-            if match := pattern.fullmatch(property_name):
+            if match := re.fullmatch(pattern, property_name):
                 found.append(f"{schema_name}:{match[1]}")
         return found
 
     @cached_property
-    def _vocabulary(self) -> tuple[dict[str, list[str]], dict[str, list[tuple[re.Pattern[str], str]]]]:
+    def _vocabulary(self) -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
         exact: dict[str, list[str]] = {}
-        templates: dict[str, list[tuple[re.Pattern[str], str]]] = {}
+        templates: dict[str, list[tuple[str, str]]] = {}
         for schema in self.schemas.values():
             for name in self._own_names(schema) if schema.is_physics else ():
                 if INSTANCE in name:
-                    pattern = re.compile(re.escape(name).replace(INSTANCE, "(.+)"))
+                    pattern = re.escape(name).replace(INSTANCE, "(.+)")
                     templates.setdefault(name.partition(":")[0], []).append((pattern, schema.name))
                 else:
                     exact.setdefault(name, []).append(schema.name)
@@ -166,11 +171,11 @@ class Catalog:
 
     def _own_names(self, schema: Schema) -> list[str]:
         """Its properties and those of its collections, less what it inherits from UsdGeom."""
-        inherited = {name for base in self.ancestry(schema) if not base.is_physics for name in base.properties}
+        inherited = {name for base in self.ancestry(schema) if not base.is_physics for name in base.property_names}
         collections = {name: api for name, api in self.expand(schema.built_in_apis).items() if not api.is_physics}
         return [
-            *(name for name in schema.properties if name not in inherited),
-            *(instantiate(name, applied) for applied, api in collections.items() for name in api.properties),
+            *(name for name in schema.property_names if name not in inherited),
+            *(instantiate(name, applied) for applied, api in collections.items() for name in api.property_names),
         ]
 
 

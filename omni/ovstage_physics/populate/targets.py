@@ -8,7 +8,7 @@ from pxr import Tf, Usd
 def targets_of(relationship: Any) -> list[Any]:
     """None at all where one layer has an attribute of the same name, for which USD raises."""
     try:
-        return list(Usd.Relationship.GetTargets(relationship)) if relationship else []
+        return list(Usd.Relationship.GetTargets(relationship))
     except Tf.ErrorException:
         return []
 

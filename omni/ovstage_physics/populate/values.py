@@ -55,6 +55,7 @@ _COLUMN_TYPES = {
     "asset": ColumnType("uint64", 2, semantic="ASSET_PATH_ID", ids="token"),
 }
 _QUATERNIONS = (Gf.Quatf, Gf.Quatd, Gf.Quath)
+_WORTH_SHARING = 1 << 14  # bytes
 
 
 class Codec(NamedTuple):
@@ -77,8 +78,11 @@ def codec_for(usd_type: str) -> Codec | None:
 def _number_encoder(column: ColumnType, usd_type: Any) -> Callable[[Any], Value | None]:
     """Nearly every value already has the declared type, and then its bytes are the cell."""
     exact = type(usd_type.defaultValue)
-    if column.is_array or (column.lanes > 1 and column.semantic != "QUATERNION"):
-        as_bytes: Callable[[Any], bytes] = lambda value: memoryview(value).tobytes()  # noqa: E731
+    as_bytes: Callable[[Any], bytes | memoryview]
+    if column.is_array and (column.dtype, column.lanes) == ("int32", 1):
+        as_bytes = _shared_bytes
+    elif column.is_array or (column.lanes > 1 and column.semantic != "QUATERNION"):
+        as_bytes = lambda value: memoryview(value).tobytes()  # noqa: E731
     elif column.lanes > 1:
         quaternion = struct.Struct(f"4{np.dtype(column.dtype).char}")
         as_bytes = lambda value: quaternion.pack(*value.imaginary, value.real)  # noqa: E731
@@ -94,6 +98,16 @@ def _number_encoder(column: ColumnType, usd_type: Any) -> Callable[[Any], Value 
         return _convert(column, value)
 
     return encode
+
+
+def _shared_bytes(integers: Any) -> bytes | memoryview:
+    """USD copies an array before it changes it, so a view stays as it is.
+
+    Not so for arrays of reals: those of a .usdc are mapped from the file, which may be overwritten. Integers are
+    compressed there, and so are in memory of their own.
+    """
+    view = memoryview(integers)
+    return view.cast("B") if view.nbytes > _WORTH_SHARING else view.tobytes()
 
 
 def _convert(column: ColumnType, value: Any) -> bytes | None:

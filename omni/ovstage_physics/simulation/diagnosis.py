@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pxr import Sdf, Usd
 
+from ..contract.view import StageView
 from ..diagnose.authoring import Authoring
 from ..diagnose.findings import Ledger
 from ..diagnose.inspector import inspect, unknown_prim
@@ -15,15 +16,16 @@ from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype, lineage
-from ..model.rows import Rows
+from ..plan.admission import Admission
 from ..populate.population import Population
 
 
 class Diagnosis:
-    def __init__(self, population: Population, engine: Engine, rows: Rows | None = None) -> None:
-        """`rows` is what ovstage holds, where edits that are held back make that differ from the population's."""
+    def __init__(self, population: Population, engine: Engine, admission: Admission) -> None:
+        """Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage."""
         self._population = population
-        self._rows = population.rows if rows is None else rows
+        self._rows, self._stored = admission.accepted, admission.stored
+        self._harmful = admission.faulty
         self._engine = engine
         self._ledger = Ledger()
 
@@ -45,7 +47,11 @@ class Diagnosis:
         if not prim and path not in self._rows:
             return self._beyond_stage(path, is_prim_path)
         authoring = Authoring(prim, population.time) if prim else None
-        found = inspect(self.evidence().prim(path), self._engine.values(path), authoring)
+        evidence = self.evidence()
+        stored = (
+            evidence if self._stored is self._rows else StageView(self._stored, self._version, on_gpu=evidence.on_gpu)
+        )
+        found = inspect(stored.prim(path), self._engine.values(path), authoring, evidence.prim(path))
         type_name = found.type if found.no_row is None or not prim else str(prim.GetTypeName())
         return replace(found, type=type_name, findings=self._in_file(found.findings))
 
@@ -61,7 +67,7 @@ class Diagnosis:
 
     def evidence(self) -> Evidence:
         on_gpu = self._engine.device() is Device.GPU
-        return Evidence(self._rows, self._version, self._population, self._engine.inventory, on_gpu)
+        return Evidence(self._rows, self._version, self._population, self._engine.inventory, on_gpu, self._harmful)
 
     def _in_file(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(finding, file=self._file) for finding in findings)

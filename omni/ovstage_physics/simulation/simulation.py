@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from ..contract import scene
+from ..diagnose.trial import broken_poses
 from ..engine.interface import Engine, Placement, Worker
 from ..engine.loading import local_engine
 from ..engine.remote import RemoteEngine
@@ -80,7 +81,7 @@ class Simulation:
         except BaseException:  # GeneratorExit too: the load failed or was given up
             self.close()
             raise
-        self._diagnosis = Diagnosis(population, self._engine, self.rows)
+        self._diagnosis = Diagnosis(population, self._engine, self._follower.admission)
         self._substeps = self._count_substeps()
 
     def _populate(self, *, force_gpu: bool) -> Generator[None, None, Population]:
@@ -122,9 +123,7 @@ class Simulation:
         """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate."""
         if count < 0 or (dt is not None and not 0 < dt < math.inf):
             raise InputError(f"Cannot take {count} steps of {dt} s. Use a count of 0 or more and a positive dt.")
-        for edit in self.sync().edits:
-            if not edit.took_effect:  # the caller never sees this report
-                warnings.warn(str(edit), EditWarning, stacklevel=2)
+        _warn_of_failures(self.sync())
         substeps = 1 if dt else self._substeps
         length, engine_steps = (dt or FRAME) / substeps, count * substeps
         start, self.played_edits = self.time, set()
@@ -143,8 +142,11 @@ class Simulation:
         """Returns to time zero and to the state that the stage now authors."""
         self._require_open()
         self.time = 0.0
-        self._diagnosis.invalidate(self._follower.reset(self._time_code(0.0)))
+        report, changed = self._follower.reset(self._time_code(0.0))
+        self._diagnosis.invalidate(changed)
         self._substeps = self._count_substeps()
+        self.recent_edits.extend(report.edits)
+        _warn_of_failures(report)
 
     def bodies(self) -> dict[str, dict[str, Any]]:
         """Prim path to "position" and "orientation" (x, y, z, w), in world space and stage units."""
@@ -175,12 +177,17 @@ class Simulation:
 
     def findings(self) -> list[Finding]:
         self.sync()
-        return [*composition_findings(self.stage), *self._follower.findings(), *self._diagnosis.findings()]
+        broken = broken_poses(self.poses(), self.time) if self.time else []
+        return [*composition_findings(self.stage), *self._follower.findings(), *broken, *self._diagnosis.findings()]
 
     def inspect(self, path: str) -> Inspection:
         self.sync()
         inspection = self._diagnosis.inspect(str(path))
-        held = (finding for finding in self._follower.findings() if finding.prim == inspection.path)
+        held = (
+            replace(finding, prims=(inspection.path,))
+            for finding in self._follower.findings()
+            if inspection.path in finding.prims
+        )
         return replace(inspection, findings=(*held, *inspection.findings))
 
     def take_log(self) -> list[LogLine]:
@@ -239,3 +246,10 @@ class Simulation:
         if isinstance(self._engine, RemoteEngine):
             raise EngineError("The engine's objects are in a worker process. Use isolated=False to reach them.")
         return self._engine  # type: ignore[return-value]
+
+
+def _warn_of_failures(report: SyncReport) -> None:
+    """For a report that the caller never sees."""
+    for edit in report.edits:
+        if not edit.took_effect:
+            warnings.warn(str(edit), EditWarning, stacklevel=3)
