@@ -65,7 +65,7 @@ def resident_megabytes():
 
 
 def costs(files):
-    reload_ms = 1e3 * min(sum(native.reload_seconds(files[-1])) for _ in range(2))
+    reload_ms = 1e3 * min(native.reload_seconds(files[-1]) for _ in range(2))
     results = {}
     for size, file in zip(SIZES, files, strict=True):
         with Simulation(file, "cpu") as simulation:

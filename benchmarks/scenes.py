@@ -3,13 +3,15 @@
 import random
 from pathlib import Path
 
-from pxr import Sdf
+import numpy as np
+from pxr import Sdf, Vt
 
 SHAPES = [
     ("Capsule", "double radius = 0.1\ndouble height = 0.3"),
     ("Cube", "double size = 0.4"),
     ("Sphere", "double radius = 0.2"),
 ]
+HULL = 'uniform token physics:approximation = "convexHull"\n'
 GROUND = 'def PhysicsScene "scene" {}\ndef Plane "ground" (apiSchemas = ["PhysicsCollisionAPI"]) {}\n'
 
 
@@ -21,12 +23,30 @@ def placed(x, y, z):
     """
 
 
-def save(folder: Path, name: str, world: str, classes: str = "") -> Path:
+def save(folder: Path, name: str, world: str, classes: str = "", meshes: dict[str, int] | None = None) -> Path:
+    """`meshes` has the path of each Mesh to fill, and how many points it gets along each side."""
     layer = Sdf.Layer.CreateAnonymous(".usda")
     header = '#usda 1.0\n(\nmetersPerUnit = 1\nupAxis = "Z"\n)'
     layer.ImportFromString(f'{header}\n{classes}\ndef Xform "World" {{\n{GROUND}{world}\n}}')
+    for seed, (path, side) in enumerate((meshes or {}).items()):
+        fill_with_rock(layer.GetPrimAtPath(path), side, seed)
     layer.Export(str(file := folder / f"{name}.usdc"))
     return file
+
+
+def fill_with_rock(mesh, side, seed):
+    """A rough ball of quads. No two are alike, so a file cannot store their arrays once."""
+    side += seed % 7
+    tilt, turn = np.meshgrid(np.linspace(0.05, 3.09, side), np.linspace(0, 6.28, side), indexing="ij")
+    directions = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], axis=-1)
+    points = directions.reshape(-1, 3) * np.random.default_rng(seed).uniform(0.18, 0.2, (side * side, 1))
+    corners = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    for name, usd_type, value in (
+        ("points", "point3f[]", Vt.Vec3fArray.FromNumpy(points)),
+        ("faceVertexCounts", "int[]", Vt.IntArray.FromNumpy(np.full(len(corners), 4))),
+        ("faceVertexIndices", "int[]", Vt.IntArray.FromNumpy((corners + np.array([0, side, side + 1, 1])).ravel())),
+    ):
+        Sdf.AttributeSpec(mesh, name, Sdf.ValueTypeNames.Find(usd_type)).default = value
 
 
 def props(folder: Path, count: int) -> Path:
@@ -84,3 +104,32 @@ def robots(folder: Path, count: int) -> Path:
         f'def Xform "env{n}" (references = </Robot>) {{ {placed(n % 64 * 5, n // 64 * 2, 0)}}}\n' for n in range(count)
     )
     return save(folder, f"robots{count}", "".join(clones), source)
+
+
+def meshes(folder: Path, count: int) -> Path:
+    """Free bodies, each a mesh of about 10,000 points of its own."""
+    apis = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"]'
+    rocks = (
+        f'def Mesh "rock{n}" (apiSchemas = {apis}) {{ {placed(n % 32, n // 32, 1)}{HULL}}}\n' for n in range(count)
+    )
+    return save(folder, f"meshes{count}", "".join(rocks), meshes={f"/World/rock{n}": 97 for n in range(count)})
+
+
+def instances(folder: Path, count: int) -> Path:
+    """Free bodies that are instances of eight prototypes, each with a mesh collider, a box and a visual."""
+    sources = (
+        f"""class Xform "Part{index}" {{
+            def Mesh "hull" (apiSchemas = ["PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"]) {{\n{HULL}}}
+            def Cube "foot" (apiSchemas = ["PhysicsCollisionAPI"]) {{ {placed(0, 0, -0.2)}double size = 0.2\n}}
+            def Sphere "visual" {{}}
+        }}\n"""
+        for index in range(8)
+    )
+    bodies = (
+        f"""def Xform "part{n}" (
+            apiSchemas = ["PhysicsRigidBodyAPI"]\ninstanceable = true\nreferences = </Part{n % 8}>
+        ) {{ {placed(n % 100, n // 100, 1)}}}\n"""
+        for n in range(count)
+    )
+    hulls = {f"/Part{index}/hull": 20 for index in range(8)}
+    return save(folder, f"instances{count}", "".join(bodies), "".join(sources), hulls)

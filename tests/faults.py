@@ -139,6 +139,12 @@ FAULTS = [
     ("stage-units-unauthored", "/", BY_HAND, lambda e: e.stage.ClearMetadata("metersPerUnit")),
     ("gravity-off-scale", "/scene", BY_HAND, lambda e: UsdGeom.SetStageMetersPerUnit(e.stage, 0.01)),
     ("gravity-off-scale", "/scene", BY_HAND, lambda e: e.set("/scene", gravityDirection=(0, 0, -9.81))),
+    (
+        "scene-disabled",
+        "/scene",
+        BY_HAND,
+        lambda e: e.set("/scene", "PhysxSceneAPI", physxScene__updateType="Disabled"),
+    ),
     ("gravity-unresolved", "/scene", MENDED, lambda e: e.set("/scene", gravityMagnitude=-9.81)),
     ("gravity-direction-zero", "/scene", MENDED, lambda e: e.set("/scene", gravityDirection=(0, 0, 0))),
     ("type-unknown", ELBOW, MENDED, lambda e: retype(e, ELBOW, "RevolutePhysicsJoint")),

@@ -11,17 +11,11 @@ from typing import Any
 
 from ..engine import messages
 from ..engine.interface import Worker
-from ..engine.provision import interpreter
+from ..engine.spawning import spawn
 from ..model.errors import EngineError, InputError
 from .request import Limits
 from .tasks import Failure, Reply
 
-# This very copy of the package, whichever `omni` the interpreter has.
-_BOOT = """
-import sys, types
-sys.modules.setdefault("omni", types.ModuleType("omni")).__path__ = [sys.argv[1]]
-__import__("omni.ovstage_physics.batch.worker", fromlist=["main"]).main(int(sys.argv[2]))
-"""
 _SECONDS_TO_START = 300
 _ALLOWED_GROWTH = 64 * 2**20  # the engine keeps a little of every file
 _LOG_BYTES, _LOG_LINES = 4000, 20
@@ -36,26 +30,17 @@ class WorkerProcess:
         self._limits, self._since = limits, time.monotonic()
         self._least_memory: dict[str, int] = {}
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (lives as long as the worker)
-        command, environment = interpreter(Worker(python or None))
-        # Not its standard output, where a script that wraps the interpreter may print before we can stop it.
-        ours, theirs = os.pipe()
-        self._replies = os.fdopen(ours, "rb")
         try:
-            self._process = subprocess.Popen(
-                [*command, "-c", _BOOT, str(Path(__file__).parents[2]), str(theirs)],
-                stdin=subprocess.PIPE,
-                stdout=self._log,
-                stderr=self._log,
-                pass_fds=[theirs],
-                env=environment if gpu is None else environment | {"CUDA_VISIBLE_DEVICES": gpu},
+            self._process, self._replies = spawn(
+                "batch.worker",
+                Worker(python or None),
+                self._log,
+                None if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu},
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
         except OSError as error:
             self._log.close()
-            self._replies.close()
-            raise EngineError(f"{command[0]} cannot be run as a worker: {error.strerror}.") from None
-        finally:
-            os.close(theirs)
+            raise EngineError(f"{error.filename} cannot be run as a worker: {error.strerror}.") from None
         assert self._process.stdin
         self._requests = self._process.stdin
 

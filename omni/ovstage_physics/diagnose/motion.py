@@ -161,6 +161,16 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, _MAGNITUDE)
 
 
+@usd_rule("scene-disabled", Severity.WARNING, on=["PhysxSceneAPI"], remedy="Set it to Synchronous, or remove it.")
+def scene_disabled(prim: Subject) -> Iterator[Hit]:
+    """A scene whose update type is Disabled is never stepped.
+
+    In Kit, a script can step such a scene by itself. ovphysx steps all scenes together, and leaves this one out.
+    """
+    if prim.has_row and prim.parsed(column := "physxScene:updateType") == "Disabled":
+        yield Hit("Nothing in this scene moves, because its updateType is Disabled.", column)
+
+
 def _is_near(value: float, other: float) -> bool:
     return math.isclose(value, other, rel_tol=0.03)
 

@@ -1,8 +1,10 @@
 """What the layers above may ask of an engine, wherever it runs."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple, Protocol
 
 from ..model.changeset import ChangeSet, Outcome
+from ..model.inventory import Inventory
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
@@ -42,8 +44,8 @@ class Engine(Protocol):
     def values(self, path: str) -> dict[str, Any]:
         """What PhysX holds for one prim."""
 
-    def inventory(self, *arguments: Any) -> Any:
-        """What PhysX built, prim by prim: see `inventory.read_inventory`."""
+    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
+        """What PhysX built for those prims, or for all."""
 
     def take_log(self) -> list[LogLine]:
         """The warnings and errors since the last call."""

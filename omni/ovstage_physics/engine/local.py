@@ -1,13 +1,14 @@
 """The engine, in this process."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
+from ..model.inventory import Inventory
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
@@ -65,7 +66,7 @@ class LocalEngine:
                 state.prime_articulations(self._objects, self.physx)
             followers = state.restore(self._objects, saved, carry)
             self._sleepers.wake(changes.wake)
-        return Outcome(unconfirmed, followers)
+        return Outcome(unconfirmed, followers, self.store.ordinal)
 
     def step(self, count: int, dt: float) -> None:
         if not self._attached:
@@ -99,9 +100,9 @@ class LocalEngine:
         with _doing(f"read {path}"):
             return read_values(self.physx, self.store.names, path)
 
-    def inventory(self, *arguments: Any) -> Any:
+    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
         with _doing("list what it built"):
-            return read_inventory(self._objects, *arguments)
+            return read_inventory(self._objects, paths)
 
     def take_log(self) -> list[LogLine]:
         self._gather_log()

@@ -1,13 +1,13 @@
 """Reading from, and writing to, the objects that PhysX has built."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
-import warp
 from ovphysx.types import SimObjectType
 
 from ..model.cells import Array
@@ -73,10 +73,10 @@ class Objects:
             with self._reading(kind, list(_LANES)) as groups:
                 for index, group in enumerate(each for each in groups if not each.is_array):
                     name = self._dictionary.token_to_string(group.attribute)
-                    pieces[name].append(warp.clone(group.tensors[0]))
+                    pieces[name].append(_tensors().cloned(group.tensors[0]))
                     if name == "position":
                         paths += self._cached_paths((kind, "arrays", index), group)
-        joined = [_join(pieces[name], len(paths), lanes) for name, lanes in _LANES.items()]
+        joined = [_tensors().joined(pieces[name], len(paths), lanes) for name, lanes in _LANES.items()]
         return BodyArrays(tuple(paths), *(joined if on_device else map(_copy, joined)))
 
     def built(self) -> Built:
@@ -121,7 +121,7 @@ class Objects:
                 # A point instancer that is a body too has two groups under one path. Only one of them is meant.
                 if all(tensor.size == value.size for tensor, value in filling):
                     for tensor, value in filling:
-                        tensor.assign(value.astype(warp.dtype_to_numpy(tensor.dtype)).reshape(tensor.shape))
+                        _tensors().fill(tensor, value)
                     _commit(session, group)
 
     def write_wake(self, awake: Mapping[str, bool]) -> None:
@@ -145,12 +145,8 @@ class Objects:
         self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None
     ) -> Iterator[list[Any]]:
         selection = None if paths is None else self._ids(paths)
-        if self._has_read:
+        with nullcontext() if self._has_read else _tensors().without_advice():
             result = self._physx.read_sync(kind, attributes, prim_paths=selection)
-        else:
-            with warnings.catch_warnings():  # the first read advises installing another build of Warp
-                warnings.filterwarnings("ignore", "ovphysx is in CPU-only mode")
-                result = self._physx.read_sync(kind, attributes, prim_paths=selection)
         with result:
             groups = [group for group in result.groups if group.tensors]
             self._has_read |= bool(groups)
@@ -166,18 +162,16 @@ class Objects:
         return [texts.get(each) or texts.setdefault(each, self._dictionary.path_to_string(each)) for each in ids]
 
 
+@cache
+def _tensors() -> ModuleType:
+    from . import tensors
+
+    return tensors
+
+
 def _copy(tensor: Any) -> Array:
     """One bulk transfer, from the device if it is there. ovphysx cannot close while a view of its memory lives."""
     return np.array(tensor.numpy())
-
-
-def _join(pieces: list[Any], rows: int, lanes: int) -> Any:
-    whole = warp.empty((rows, lanes), dtype=warp.float32, device=pieces[0].device if pieces else "cpu")
-    start = 0
-    for piece in pieces:
-        warp.copy(whole[start : start + len(piece)], piece)
-        start += len(piece)
-    return whole
 
 
 def _commit(session: Any, group: Any) -> None:

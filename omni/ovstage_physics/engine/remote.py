@@ -7,30 +7,22 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.inventory import Inventory
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
 from . import messages
 from .interface import Placement, Worker
-from .provision import interpreter
+from .spawning import spawn
 
 _SECONDS_TO_CLOSE = 2
-
-# Loads this very copy of the package and nothing beside it, whichever `omni` the interpreter has.
-_BOOT = """
-import sys, types
-sys.modules["omni"] = types.ModuleType("omni")
-sys.modules["omni"].__path__ = [sys.argv[1]]
-from omni.ovstage_physics.engine.worker import main
-main()
-"""
 
 
 class RemoteEngine:
@@ -40,18 +32,13 @@ class RemoteEngine:
         self._pose_paths: tuple[str, ...] = ()
         self._worker = worker
         self._patience = self._deadline = math.inf  # until the stage has loaded
-        command, environment = interpreter(worker)
         try:
-            self.process = subprocess.Popen(
-                [*command, "-c", _BOOT, str(Path(__file__).parents[2])],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._output,
-                env=environment,
-            )
+            self.process, self._replies = spawn("engine.worker", worker, self._output)
         except OSError as error:
             self._output.close()
-            raise EngineError(f"{command[0]} cannot be started: {error.strerror}. Name another interpreter.") from None
+            raise EngineError(
+                f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."
+            ) from None
         if worker.patience:
             threading.Thread(target=self._watch, name="ovphysx watchdog", daemon=True).start()
         try:
@@ -95,8 +82,8 @@ class RemoteEngine:
     def values(self, path: str) -> dict[str, Any]:
         return dict(self._call("values", path))
 
-    def inventory(self, *arguments: Any) -> Any:
-        return self._call("inventory", *arguments)
+    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
+        return dict(self._call("inventory", paths))
 
     def take_log(self) -> list[LogLine]:
         return list(self._call("take_log"))
@@ -109,11 +96,11 @@ class RemoteEngine:
 
     def _call(self, method: str, *arguments: object) -> Any:
         if self._ended is None:
-            assert self.process.stdin and self.process.stdout
+            assert self.process.stdin
             self._deadline = time.monotonic() + self._patience
             try:
                 messages.send(self.process.stdin, (method, arguments))
-                reply = messages.receive(self.process.stdout)
+                reply = messages.receive(self._replies)
             except (EOFError, OSError):
                 self._end(self._ended or self._cause_of_death())
             except messages.BadMessageError as error:
@@ -151,7 +138,7 @@ class RemoteEngine:
             self.process.wait(_SECONDS_TO_CLOSE)
         self.process.kill()
         self.process.wait()
-        for stream in (self.process.stdin, self.process.stdout, self._output):
+        for stream in (self.process.stdin, self._replies, self._output):
             with suppress(OSError):
                 assert stream
                 stream.close()

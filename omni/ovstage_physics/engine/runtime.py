@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import ovphysx
-import warp
 from ovphysx.types import GlobalConfigKey
 
 from ..model.errors import DeviceError
@@ -26,7 +25,6 @@ _NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh proces
 def start(placement: Placement) -> tuple[Any, Device]:
     """A new PhysX instance, and the device that it is set up for."""
     log.silence()
-    warp.config.log_level = warp.LOG_WARNING  # or its banner goes to standard output
     device = _choose(placement.device)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # DirectGPU has no other switch yet

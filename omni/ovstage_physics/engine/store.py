@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,9 @@ class Store:
         self._tokens: dict[str, int] = {}
 
     def commit(self, changes: Ordinal) -> None:
-        """Applies the changes at the next ordinal, and seals it."""
-        self.ordinal += 1
+        """Applies the changes at the next ordinal, and seals it. A user may have sealed some of their own."""
+        with self.stage.get_attribute_write_floor() as floor:
+            self.ordinal = max(self.ordinal, floor.fetch()) + 1
         if changes.deleted_rows:
             with self._query(changes.deleted_rows) as query:
                 self.stage.delete_attributes(query, [], self.ordinal).wait()
@@ -87,7 +89,12 @@ class Store:
         return self._tokens.get(text) or self._tokens.setdefault(text, self.names.intern_token(text))
 
 
+@cache
+def _element(dtype: Any, lanes: int) -> Any:
+    scalar = ovstage.numpy_to_dldatatype(dtype)
+    return ovstage.DLDataType(scalar.code, scalar.bits, lanes)
+
+
 def _tensor(values: Array, column_type: ColumnType) -> Any:
-    element = ovstage.numpy_to_dldatatype(values.dtype)
-    dtype = ovstage.DLDataType(element.code, element.bits, column_type.lanes)
+    dtype = _element(values.dtype, column_type.lanes)
     return ovstage.make_dltensor(values, dtype=dtype, shape=[values.size // column_type.lanes], ndim=1)

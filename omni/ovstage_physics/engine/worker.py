@@ -1,4 +1,4 @@
-"""The worker process: it runs a LocalEngine for whoever holds its standard input and output."""
+"""The worker process: it runs a LocalEngine for whoever started it."""
 
 import os
 import signal
@@ -12,9 +12,9 @@ from . import messages
 from .loading import local_engine
 
 
-def main() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native code prints to descriptor 1
+def main(reply_descriptor: int) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(reply_descriptor, "wb")
+    os.set_inheritable(reply_descriptor, False)  # or a child of the engine's could hide this process's death
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     engine, sent_paths = None, None
@@ -43,7 +43,3 @@ def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)
-
-
-if __name__ == "__main__":
-    main()

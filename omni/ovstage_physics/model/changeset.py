@@ -86,3 +86,4 @@ class Outcome:
 
     unconfirmed: bool = False  # an expectation failed, so it re-attached
     followers: tuple[str, ...] = ()  # links that the user moved or pushed, but whose state follows from their joints
+    ordinal: int = 0  # the last that was sealed

@@ -155,8 +155,9 @@ def _mesh_fault(row: Row) -> Fault | None:
     point_count = points.size // 3
     if not (point_count and indices.size and counts.size and counts.max() > 2):
         has_arrays = any(map(row.has, _MESH))  # or else there is nothing to keep from the engine
-        if names.COLLIDER not in row.schemas and (not has_arrays or any("Phys" in api for api in row.schemas)):
-            return None  # a mere ancestor, or particles, which need no faces
+        may_be_lent = row.has("points") and not point_count and not any("Phys" in api for api in row.schemas)
+        if names.COLLIDER not in row.schemas and not may_be_lent:
+            return None  # an ancestor, a target or particles, none of which needs faces
         remedy = "Set points, faceVertexCounts and faceVertexIndices"
         return Fault("points", "the mesh has no points or no faces", remedy, Harm.SHAPE if has_arrays else Harm.NOTHING)
     if indices.view(np.uint32).max() >= point_count:  # where a negative index is a huge one

@@ -34,16 +34,9 @@ class BindingResolver:
         self._inherited: dict[str, Levels] = {ROOT: ()}
         self._members: dict[Any, Any] = {}
 
-    def resolve(self, prim: Any, path: str, has_own: bool, only: str | None) -> tuple[str | None, list[str]]:
-        """The bound material, and the prims whose collections had a say.
-
-        `only` is the prim's direct physics binding, if the caller has read it and there is no other.
-        """
-        levels = self._inherited_by_path(parent_of(path))
-        if not levels and (only or not has_own):
-            return only, []
-        if has_own:
-            levels = (_bindings_of(prim), *levels)
+    def resolve(self, prim: Any, path: str) -> tuple[str | None, list[str]]:
+        """The bound material, and the prims whose collections had a say."""
+        levels = self.inherited_below(prim, path)
         consulted = [str(each.collection.GetPrimPath()) for level in levels for each in level if each.collection]
         for purpose in _PURPOSES:
             winner = None
@@ -56,10 +49,10 @@ class BindingResolver:
         return None, consulted
 
     def inherited_below(self, prim: Any, path: str) -> Levels:
-        own, above = _bindings_of(prim), self._inherited_by_path(parent_of(path))
+        own, above = _bindings_of(prim), self.inherited_by_path(parent_of(path))
         return (own, *above) if own else above
 
-    def _inherited_by_path(self, path: str) -> Levels:
+    def inherited_by_path(self, path: str) -> Levels:
         if path not in self._inherited:
             for each in reversed(list(takewhile(lambda each: each not in self._inherited, lineage(path)))):
                 self._inherited[each] = self.inherited_below(self._stage.GetPrimAtPath(each), each)

@@ -11,7 +11,7 @@ from pxr import Sdf, Tf, Usd, UsdUtils
 
 from ..model.errors import InputError
 from ..model.limits import Limits
-from .sizing import PrimCount, nesting_of_text
+from .sizing import PrimCount, refuse_deep_text
 
 _EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
 _CONVERT = "Convert it to USD first, with {} or Isaac Sim's importer."
@@ -34,12 +34,11 @@ def open_stage(file: str | os.PathLike[str], variants: Sequence[str] = ()) -> An
     path = Path(file)
     head = _read_head(path)
     limits = Limits.current()
-    if head.startswith(b"#usda") and nesting_of_text(path) > 2 * limits.depth:  # variants and dictionaries nest too
-        limits.refuse("depth", str(path))
+    refuse_deep_text(str(path), limits)
     with usd_diagnostics():
         try:
             layer = Sdf.Layer.FindOrOpen(str(path.absolute()))
-            if layer and (count := PrimCount(layer)).at_least > limits.prims:
+            if layer and (count := PrimCount(layer, limits)).at_least > limits.prims:
                 limits.refuse("prims", f"{path}, with {count.at_least:,},")
             stage = Usd.Stage.Open(layer) if layer else None
         except Tf.ErrorException as error:

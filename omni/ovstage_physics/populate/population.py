@@ -1,13 +1,15 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
+import gc
 import math
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from pxr import Usd, UsdGeom, UsdPhysics
+from pxr import Usd, UsdGeom
 
 from ..model import names
 from ..model.cells import Cell
@@ -29,6 +31,7 @@ from .targets import membership
 from .watching import Notices
 
 _UNIT_COLUMNS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
+_PRIMS_IN_A_SLICE = 16
 _UNAUTHORED_UNITS = Units(meters_per_unit=0.01)
 
 
@@ -49,10 +52,11 @@ class Population:
         self._clones: Clones | None = None  # only during the first walk
         self._copies: list[tuple[Template, list[str]]] = []
         if fill:
-            _exhaust(self.fill())
+            with collector_paused():
+                _exhaust(self.fill())
 
     def fill(self) -> Iterator[None]:
-        """The first population. It pauses after each prim, so that a host can draw frames meanwhile."""
+        """The first population. It pauses every few prims, so that a host can draw frames meanwhile."""
         self._put(ROOT, _root_row(self.stage))
         self._clones = clones = Clones(self.stage)
         yield from self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
@@ -162,14 +166,17 @@ class Population:
                 self._limits.refuse("prims", self._name)
             if len(path) > most_levels and path.count("/") > most_levels:
                 self._limits.refuse("depth", f"{self._name}, below /{path.split('/')[1]},")
-            yield
-        known = [path for root in subtrees for path in (*self.rows.tree.under(root), *self._links.touching(root))]
+            if not len(dirty) % _PRIMS_IN_A_SLICE:
+                yield
+        is_first = self._clones is not None  # then there are no earlier rows to look up, or to take away
+        below = () if is_first else subtrees
+        known = [path for root in below for path in (*self.rows.tree.under(root), *self._links.touching(root))]
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
         reader = self._reader()
         idle: set[str] = set()  # no reason of their own, so a row only if something below has one
         while dirty:
             affected: dict[str, None] = {}
-            for path, prim in dirty.items():
+            for done, (path, prim) in enumerate(dirty.items()):
                 affected.pop(path, None)
                 row, links = self._read(reader, path, prim)
                 for target in self._links.set(path, links):
@@ -177,15 +184,16 @@ class Population:
                 if row is not None:
                     idle.discard(path)
                     self._ancestors.discard(path)
-                    self._put(path, row)
+                    (self.rows.put if is_first else self._put)(path, row)
                     if (parent := parent_of(path)) not in idle and parent not in self.rows:
                         idle.add(parent)
                 elif path in self.rows:
                     idle.add(path)
-                yield
+                if not done % _PRIMS_IN_A_SLICE:
+                    yield
             targets = ((path, self.prim(path)) for path in affected)
             dirty = {path: prim for path, prim in targets if prim and "Boundable" in kind_of(prim).traits}
-        self._settle_ancestors(reader, idle)
+        self._settle_ancestors(reader, idle, idle if is_first else ())
 
     def _walk(self, root: str) -> Iterator[tuple[str, Any]]:
         """The prims of a subtree, less the insides of instances that have nothing for physics."""
@@ -234,8 +242,9 @@ class Population:
         materials = [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
         return links._replace(watches=(*links.watches, *materials)) if materials else links
 
-    def _settle_ancestors(self, reader: Reader, idle: set[str], parents: Container[str] = ()) -> None:
-        """Deepest first, since each decision may change whether the parent is needed."""
+    def _settle_ancestors(self, reader: Reader, idle: set[str], parents: Iterable[str]) -> None:
+        """Deepest first, since each decision may change whether the parent is needed. `parents` are known to be."""
+        parents = set(parents)
         by_depth: dict[int, set[str]] = {}
         for path in idle:
             by_depth.setdefault(path.count("/"), set()).add(path)
@@ -248,6 +257,7 @@ class Population:
                     self._put(path, row)
                     self._ancestors.add(path)
                     if parent not in self.rows:
+                        parents.add(parent)
                         by_depth.setdefault(depth - 1, set()).add(parent)
                 elif path in self.rows:
                     self._before.setdefault(path, self.rows[path])
@@ -282,6 +292,18 @@ class Population:
             self.rows.put(path, row)
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A first population makes many objects and no cycles. Looking for some would add a fifth to its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _exhaust(work: Iterator[None]) -> None:
     deque(work, maxlen=0)
 
@@ -297,7 +319,7 @@ def _has_merit(prim: Any) -> bool:
 
 def _units(stage: Any) -> Units:
     return Units(
-        UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage), UsdGeom.GetStageUpAxis(stage)
+        UsdGeom.GetStageMetersPerUnit(stage), stage.GetMetadata("kilogramsPerUnit"), UsdGeom.GetStageUpAxis(stage)
     )
 
 

@@ -39,7 +39,7 @@ class Prototypes:
         }
 
     def row_path(self, usd_path: str) -> str:
-        if not in_prototype(usd_path):
+        if not usd_path.startswith(PROTOTYPE_PREFIX):
             return usd_path
         root, inside = _split(usd_path)
         return self._names.get(root, root) + inside

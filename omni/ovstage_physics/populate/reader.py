@@ -8,7 +8,7 @@ from pxr import Tf, Usd, UsdGeom
 from ..model import names
 from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
 from ..model.limits import Limits
-from ..model.paths import ROOT, in_prototype, parent_of
+from ..model.paths import PROTOTYPE_PREFIX, ROOT, in_prototype, parent_of
 from ..model.rows import Field, Row
 from ..model.transforms import IDENTITY
 from . import rules
@@ -80,10 +80,11 @@ class Reader:
         self._bindings = BindingResolver(stage)
         self._transforms = UsdGeom.XformCache(time)
         self._physical_materials: dict[str, bool] = {}
+        self._binders: dict[str, bool] = {}
         self._in_instancer = {ROOT: False}
 
     def read(self, prim: Any, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
-        if _Prim.IsPrototype(prim):
+        if path.startswith(PROTOTYPE_PREFIX) and _Prim.IsPrototype(prim):
             return PROTOTYPE_ROOT, NO_LINKS
         key = (kind, role, self._place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
         recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
@@ -149,7 +150,7 @@ class Reader:
     def _relationship(self, draft: _Draft, relationship: Any, name: str) -> None:
         targets = targets_of(relationship)
         if targets or relationship.HasAuthoredTargets():
-            paths = tuple(map(self._row_path, targets))
+            paths = tuple(map(self._prototypes.row_path, map(str, targets)))
             draft.put(name, PATH_LIST, paths)
             if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
                 draft.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
@@ -178,10 +179,10 @@ class Reader:
         recipe, prototypes = draft.recipe, self._prototypes
         direct = draft.values.get(names.PHYSICS_BINDING, ())
         is_simple = recipe.binds_directly and len(direct) == 1 and "." not in direct[0]  # type: ignore[operator]
-        only = prototypes.usd_path(str(direct[0])) if is_simple else None
-        material, consulted = self._bindings.resolve(
-            prim, prototypes.usd_path(draft.path) or "", bool(recipe.bindings), only
-        )
+        if (is_simple or not recipe.bindings) and not self._inherits_bindings(parent_of(draft.path)):
+            draft.watches += direct  # type: ignore[arg-type]
+            return  # as for nearly every prim: what it says itself stands
+        material, consulted = self._bindings.resolve(prim, prototypes.usd_path(draft.path) or "")
         draft.watches += map(prototypes.row_path, consulted)
         if material is None:
             return
@@ -191,6 +192,11 @@ class Reader:
             self._physical_materials[material] = is_physics_material(self._stage, material)
         if self._physical_materials[material] and direct != (path,):
             draft.put(names.PHYSICS_BINDING, PATH_LIST, (path,), Origin.PRODUCER)
+
+    def _inherits_bindings(self, parent: str) -> bool:
+        if parent not in self._binders:
+            self._binders[parent] = bool(self._bindings.inherited_by_path(self._prototypes.usd_path(parent) or ROOT))
+        return self._binders[parent]
 
     def _collections(self, draft: _Draft, prim: Any) -> None:
         for name in draft.recipe.collections:

@@ -75,5 +75,6 @@ class Follower:
         return fold(found.values())
 
     def _apply(self, changeset: ChangeSet) -> Outcome:
-        self.ordinal += len(changeset.ordinals)
-        return self._engine.apply(changeset)
+        outcome = self._engine.apply(changeset)
+        self.ordinal = outcome.ordinal
+        return outcome

@@ -1,6 +1,7 @@
 """Playing a host's stage: its edits go in, and poses come back onto it."""
 
 import time
+from contextlib import ExitStack
 from typing import Any
 
 from ..engine.interface import Worker
@@ -25,11 +26,12 @@ class Playback:
     def in_slices(cls, stage: Any, device: str, mode: str, isolated: bool | Worker) -> Slices["Playback"]:
         poses = PoseLayer(stage)
         twin = Twin(stage, poses.layer.identifier)
-        try:
-            return cls((yield from Simulation.in_slices(twin.stage, device, mode, isolated)), twin, poses)
-        except BaseException:
-            twin.close()
-            raise
+        with ExitStack() as on_failure:
+            on_failure.callback(twin.close)
+            simulation = on_failure.enter_context((yield from Simulation.in_slices(twin.stage, device, mode, isolated)))
+            yield simulation.poses  # the first read loads Warp, which would stall the first frame
+            on_failure.pop_all()
+        return cls(simulation, twin, poses)
 
     def frame(self, seconds: float) -> SyncReport:
         """Takes in the frame's edits as one sync, and lets that much time pass. Zero holds."""

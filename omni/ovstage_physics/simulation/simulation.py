@@ -25,7 +25,7 @@ from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
 from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
-from ..populate.population import Population
+from ..populate.population import Population, collector_paused
 from ..populate.watching import Watcher
 from .diagnosis import Diagnosis
 from .following import Follower
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 FRAME = 1 / 60
 
 _Result = TypeVar("_Result")
-Slices: TypeAlias = Generator[Callable[[], None] | None, None, _Result]
+Slices: TypeAlias = Generator[Callable[[], object] | None, None, _Result]
 
 
 class Simulation:
@@ -49,7 +49,7 @@ class Simulation:
     def __init__(
         self, stage: Any, device: str = "auto", mode: str = "resolved", isolated: bool | Worker = False
     ) -> None:
-        with closing(self._load(stage, device, mode, isolated)) as load:
+        with collector_paused(), closing(self._load(stage, device, mode, isolated)) as load:
             for slow_part in filter(None, load):
                 slow_part()
 
@@ -213,7 +213,7 @@ class Simulation:
 
     @property
     def ordinal(self) -> int:
-        """The last ordinal that was sealed."""
+        """The last ordinal that we sealed. Whoever seals later ones may do so: we go on above them."""
         return self._follower.ordinal
 
     def _sync(self, seconds: float) -> SyncReport:

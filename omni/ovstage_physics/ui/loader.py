@@ -16,7 +16,7 @@ class Loader(Generic[Result]):
     def __init__(self, slices: Slices[Result]) -> None:
         self._slices = slices
         self._thread = ThreadPoolExecutor(1, "ovstage-physics loader")
-        self._slow_part: Future[None] | None = None
+        self._slow_part: Future[object] | None = None
 
     def advance(self) -> Result | None:
         """The result, once there is one."""
