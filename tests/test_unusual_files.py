@@ -139,13 +139,23 @@ def multiplying(levels):
     )
 
 
+DEEP = 'def "ball" {\n' * 50_000 + "}\n" * 50_000
+AS_SUBLAYER = "#usda 1.0\n(\nsubLayers = [@./part.usda@]\n)\n"
+
+
 @pytest.mark.parametrize(
-    ("prims", "said"),
-    [(multiplying(12), "--limit prims="), ('def "a" {\n' * 50_000 + "}\n" * 50_000, "--limit depth=")],
-    ids=["a million million prims", "50,000 levels"],
+    ("prims", "outer", "said"),
+    [
+        pytest.param(multiplying(12), None, "--limit prims=", id="a million million prims"),
+        pytest.param(multiplying(12), AS_SUBLAYER, "--limit prims=", id="the same in a sublayer"),
+        pytest.param(DEEP, None, "--limit depth=", id="50,000 levels"),
+        pytest.param(DEEP, referring_to("./part.usda"), "--limit depth=", id="the same behind a reference"),
+        pytest.param(f'def "a" {{\nint[] x = {"[" * 50_000}\n}}', None, "--limit depth=", id="50,000 brackets"),
+    ],
 )
-def test_a_runaway_stage_is_refused_under_caps_on_memory_and_time(tmp_path, prims, said):
-    result = command("run", written(tmp_path / "a.usda", stages.usda(prims)), preexec_fn=under_caps)
+def test_a_runaway_stage_is_refused_under_caps_on_memory_and_time(tmp_path, prims, outer, said):
+    file = written(tmp_path / "part.usda", stages.usda(prims))
+    result = command("run", written(tmp_path / "a.usda", outer) if outer else file, preexec_fn=under_caps)
     assert result.returncode == 2 and said in result.stderr
 
 

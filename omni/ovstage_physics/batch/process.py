@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,14 +10,14 @@ from typing import Any
 
 from ..engine import messages
 from ..engine.interface import Worker
-from ..engine.spawning import spawn
+from ..engine.spawning import Child
 from ..model.errors import EngineError, InputError
 from .request import Limits
 from .tasks import Failure, Reply
 
 _SECONDS_TO_START = 300
 _ALLOWED_GROWTH = 64 * 2**20  # the engine keeps a little of every file
-_LOG_BYTES, _LOG_LINES = 4000, 20
+_LOG_LINES = 20
 
 
 class WorkerProcess:
@@ -29,35 +28,26 @@ class WorkerProcess:
         self.seconds = 0.0  # that the last task took
         self._limits, self._since = limits, time.monotonic()
         self._least_memory: dict[str, int] = {}
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (lives as long as the worker)
-        try:
-            self._process, self._replies = spawn(
-                "batch.worker",
-                Worker(python or None),
-                self._log,
-                None if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu},
-                start_new_session=True,  # Ctrl-C is the parent's to handle
-            )
+        variables = None if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu}
+        try:  # in a session of its own, since Ctrl-C is the parent's to handle
+            self._child = Child("batch.worker", Worker(python or None), variables, start_new_session=True)
         except OSError as error:
-            self._log.close()
             raise EngineError(f"{error.filename} cannot be run as a worker: {error.strerror}.") from None
-        assert self._process.stdin
-        self._requests = self._process.stdin
 
     def fileno(self) -> int:
-        return self._replies.fileno()
+        return self._child.replies.fileno()
 
     @property
     def has_ended(self) -> bool:
-        return self._log.closed
+        return self._child.has_ended
 
     def give(self, task: str, argument: Any) -> None:
         self.order = (task, argument)
         if self.versions:
-            self._log.truncate(0)
+            self._child.log.truncate(0)
             self._since = time.monotonic()
             with suppress(OSError):  # its death shows as the end of its replies
-                messages.send(self._requests, self.order)
+                messages.send(self._child.requests, self.order)
 
     def attend(self, has_spoken: bool) -> Any:
         """The value of the task in hand, or a Failure, or None while there is neither."""
@@ -71,8 +61,7 @@ class WorkerProcess:
         task, self.order = self.order[0], None
         if isinstance(reply.value, Failure):
             failure = reply.value._replace(log=self._end_of_log())
-            self._process.kill()
-            self.end()
+            self._child.end(0)
             return failure
         self.tasks_done += 1
         memory = self._memory()
@@ -82,24 +71,16 @@ class WorkerProcess:
         return reply.value
 
     def end(self) -> None:
-        if self.tasks_done and not self.order:  # left to exit, the engine removes its shared memory
-            with suppress(OSError, subprocess.TimeoutExpired):
-                self._requests.close()
-                self._process.wait(5)
-        self._process.kill()
-        self._process.wait()
-        for stream in (self._requests, self._replies, self._log):
-            with suppress(OSError):
-                stream.close()
+        self._child.end(5 if self.tasks_done and not self.order else 0)
 
     def _attend_start(self, has_spoken: bool) -> None:
         if not has_spoken and time.monotonic() < self._since + _SECONDS_TO_START:
             return
         with suppress(EOFError, messages.BadMessageError):
-            self.versions = messages.receive(self._replies) if has_spoken else None
+            self.versions = messages.receive(self._child.replies) if has_spoken else None
         if not self.versions:
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(5)  # for its last words
+                self._child.process.wait(5)  # for its last words
             raise EngineError(f"A worker did not start. `ovstage-physics doctor` may say why.\n{self._end_of_log()}")
         if (memory := self._memory()) > self._limits.memory:
             raise InputError(f"A worker needs {memory >> 20}M before it opens any file. Raise --max-memory.")
@@ -108,12 +89,12 @@ class WorkerProcess:
 
     def _receive(self) -> Reply:
         try:
-            reply: Reply = messages.receive(self._replies)
+            reply: Reply = messages.receive(self._child.replies)
             return reply
         except messages.BadMessageError as error:
             return Reply(Failure("crashed", f"Its worker's answer was garbled ({error}). Run the batch again."))
         except EOFError:
-            status = self._process.wait()
+            status = self._child.process.wait()
         cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         advice = "The system may have run out of memory: lower --jobs." if status == -signal.SIGKILL else ""
         return Reply(Failure("crashed", f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}"))
@@ -128,9 +109,7 @@ class WorkerProcess:
         return None
 
     def _memory(self) -> int:
-        return int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        return int(Path(f"/proc/{self._child.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     def _end_of_log(self) -> str:
-        size = os.fstat(self._log.fileno()).st_size
-        end = os.pread(self._log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
-        return "\n".join(end.decode(errors="replace").strip().splitlines()[-_LOG_LINES:])
+        return "\n".join(self._child.last_lines(_LOG_LINES))

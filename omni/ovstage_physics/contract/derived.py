@@ -147,7 +147,7 @@ def _stage(prim: PrimView) -> Derived:
 
 def _joint(prim: PrimView) -> Derived:
     found: Derived = {"in_articulation": joints.in_articulation(prim)}
-    for index, side in enumerate(joints.SIDES):
+    for index, side in enumerate(names.JOINT_ENDS):
         body = joints.body_of(prim, side)
         found[f"body{index}"] = body.path if body else WORLD
         if body and body.path == prim.first_target(side) and not np.allclose(body.world_scale, 1, atol=1e-4):

@@ -8,7 +8,6 @@ from ..model.paths import lineage
 from .joint_columns import ANGULAR_INSTANCES, ARTICULABLE, D6, DISTANCE, LIMIT, PRISMATIC, REVOLUTE, SPHERICAL
 from .view import PrimView
 
-SIDES = (names.BODY0, names.BODY1)
 BOUNDS = ("physics:lowerLimit", "physics:upperLimit")
 CONE = ("physics:coneAngle0Limit", "physics:coneAngle1Limit")
 _LARGEST_BOUND = 0.5e38
@@ -53,23 +52,23 @@ def body_of(joint: PrimView, side: str) -> PrimView | None:
 def in_articulation(joint: PrimView) -> bool:
     """Whether joints and dynamic bodies lead from it to a root. It does not see that a joint closes a loop."""
     pending, seen = [joint], {joint.path}
-    is_anchor = not all((body := body_of(joint, side)) and body.is_dynamic for side in SIDES)
+    is_anchor = not all((body := body_of(joint, side)) and body.is_dynamic for side in names.JOINT_ENDS)
     while pending:
         current = pending.pop()
-        if not _can_articulate(current):
+        if not can_articulate(current):
             continue
-        links = [body for side in SIDES if (body := body_of(current, side)) and body.is_dynamic]
+        links = [body for side in names.JOINT_ENDS if (body := body_of(current, side)) and body.is_dynamic]
         if links and (root := next(filter(None, map(_root_above, (current, *links))), None)):
             return not (is_anchor and root.is_dynamic)  # a root on a body floats, held by a plain joint
         for link in links:
             for path, column in joint.stage.rows.referrers(link.path):
-                if column in SIDES and path not in seen:
+                if column in names.JOINT_ENDS and path not in seen:
                     seen.add(path)
                     pending.append(joint.stage.prim(path))
     return False
 
 
-def _can_articulate(joint: PrimView) -> bool:
+def can_articulate(joint: PrimView) -> bool:
     is_enabled = joint.type_name in ARTICULABLE and joint.parsed("physics:jointEnabled")
     return bool(is_enabled and not joint.parsed("physics:excludeFromArticulation"))
 

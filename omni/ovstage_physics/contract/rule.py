@@ -34,9 +34,8 @@ class Rule:
     cause: str
     remedy: str
     check: Check | None = None  # None if it can never affect a stage
-    on: frozenset[str] = (
-        frozenset()
-    )  # types and APIs, one of which a prim must have; "/" for the stage; empty for every row
+    # Types and APIs, one of which a prim must have; "/" for the stage; empty for every row.
+    on: frozenset[str] = frozenset()
     recorded: tuple[Recorded, ...] = ()
     versions: tuple[str, ...] = VERSIONS
     by_hand_only: bool = False  # population cannot cause it

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..contract import joints
-from ..contract.joint_columns import ARTICULABLE, REVOLUTE
+from ..contract.joint_columns import REVOLUTE
+from ..contract.joints import can_articulate
 from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
@@ -17,12 +18,7 @@ _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints
 
 
 def bodies_of(joint: Subject) -> list[Subject]:
-    return [joint.stage.prim(body.path) for side in joints.SIDES if (body := joints.body_of(joint, side))]
-
-
-def can_articulate(joint: Subject) -> bool:
-    is_enabled = joint.type_name in ARTICULABLE and joint.parsed("physics:jointEnabled")
-    return bool(is_enabled and not joint.parsed("physics:excludeFromArticulation"))
+    return [joint.stage.prim(body.path) for side in names.JOINT_ENDS if (body := joints.body_of(joint, side))]
 
 
 def assembly(start: Subject) -> list[Subject]:

@@ -17,7 +17,6 @@ from .subject import Evidence
 
 _GRAVEST_FIRST = list(Severity)
 _PARENT_PATH = re.compile(r"(?<![\w.])(?:/\w+)+(?=/\w)")
-_SIDES = (names.BODY0, names.BODY1)
 
 
 def check(prim: PrimView) -> list[Finding]:
@@ -99,11 +98,11 @@ class Ledger:
             link for path in edited for link in (*self._targets.get(path, ()), *stage.prim(path).row.relationships())
         }
         owners = (each for path in edited for each in lineage(path) if rows.has_schema(each, names.RIGID_BODY))
-        affected = {*edited, *owners, *(target for target, column in links if column in _SIDES)}
+        affected = {*edited, *owners, *(target for target, column in links if column in names.JOINT_ENDS)}
         pending = list(affected)
         while pending:
             path = pending.pop()
-            ends = (target for side in _SIDES for target in stage.prim(path).row.targets(side))
+            ends = (target for side in names.JOINT_ENDS for target in stage.prim(path).row.targets(side))
             bodies = [body.path for end in ends if (body := stage.prim(end).body)]
             fresh = {*bodies, *(referrer for referrer, _ in rows.referrers(path))} - affected
             affected |= fresh

@@ -90,7 +90,7 @@ def _why_not_built(prim: PrimView, engine: dict[str, Any]) -> dict[str, str]:
     if prim.type_name in names.JOINT_TYPES:
         if not prim.parsed("physics:jointEnabled"):
             return {"note": "the joint is disabled"}
-        bodies = [joints.body_of(prim, side) for side in joints.SIDES]
+        bodies = [joints.body_of(prim, side) for side in names.JOINT_ENDS]
         is_anchor = not all(body and body.is_dynamic for body in bodies) and joints.in_articulation(prim)
         return {"note": "it fixes the articulation's base, which takes no joint object"} if is_anchor else {}
     asks = prim.type_name == names.SCENE or not prim.schemas.isdisjoint(

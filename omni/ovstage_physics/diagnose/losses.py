@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..contract import joints
 from ..contract.joint_columns import D6
+from ..contract.joints import can_articulate
 from ..contract.rule import Hit
 from ..contract.scene import simulated_scenes
 from ..model import names
@@ -11,10 +12,10 @@ from ..model.finding import Severity
 from ..model.inventory import Made
 from ..model.paths import parent_of
 from ..model.repair import Opinion, Repair, Verb
-from ..plan.validation import harmful_faults
+from ..plan.validation import faults, harmful_faults
 from ..populate.schemas import catalog
 from . import repairs
-from .articulations import bodies_of, can_articulate, lost_articulation
+from .articulations import bodies_of, lost_articulation
 from .subject import Subject, usd_rule
 
 _FIXED = "PhysicsFixedJoint"
@@ -100,7 +101,7 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
     """
     if not _is_lost(prim, Made.JOINT | Made.LINK_JOINT) or not prim.parsed("physics:jointEnabled"):
         return
-    targets = [target for side in joints.SIDES for target in prim.row.targets(side)]
+    targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
     bodies = bodies_of(prim)
     if any(map(_is_lost_body, bodies)) or not all(prim.usd.GetPrimAtPath(target) for target in targets):
         return  # body-not-built, target-missing
@@ -179,10 +180,8 @@ def _is_rigid(joint: Subject) -> bool:
 
 
 def _with_cause(prim: Subject, lead: str, otherwise: str) -> Hit:
-    transforms = (
-        fault for each in prim.ancestors() for fault in prim.stage.faults(each.row) if fault.column == names.XFORM
-    )
-    for fault in (*prim.stage.faults(prim.row), *prim.stage.faults(prim.geometry), *transforms):
+    transforms = (fault for each in prim.ancestors() for fault in faults(each.row) if fault.column == names.XFORM)
+    for fault in (*faults(prim.row), *faults(prim.geometry), *transforms):
         return Hit(f"{lead}: {fault.problem}.", fault.column, fix=f"{fault.remedy}.")
     owners = prim.row.targets(column := "physics:simulationOwner")
     if owners and set(owners).isdisjoint(simulated_scenes(prim.stage.rows)):

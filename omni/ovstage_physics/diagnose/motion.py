@@ -79,7 +79,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
     slides, turns = _constraints(prim)
     if not (slides or turns) or not prim.was_made(Made.JOINT | Made.LINK_JOINT) or prim.is_stencil:
         return
-    ends = [prim.first_target(side) for side in joints.SIDES]
+    ends = [prim.first_target(side) for side in names.JOINT_ENDS]
     if not all(end is None or end in prim.stage.rows for end in ends) or not prim.parsed("physics:jointEnabled"):
         return
     with np.errstate(all="ignore"):

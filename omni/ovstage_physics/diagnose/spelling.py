@@ -169,7 +169,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
             problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
         if problems:
             others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
-            is_joint = name in (names.BODY0, names.BODY1) and prim.parsed("physics:jointEnabled")
+            is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
             result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
             yield Hit(f"{name} names {problems[0]}{others}. {result}.", name, Severity.ERROR if is_joint else None)
 

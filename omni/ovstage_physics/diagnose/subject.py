@@ -66,17 +66,14 @@ class Evidence(StageView):
             self.prefetch([path])
         return self._inventory.get(path, _NOTHING)
 
-    def faults(self, row: Row) -> list[Fault]:
-        return list(faults(row, lambda _: True))
-
     def value_faults(self, row: Row) -> list[Fault]:
         """The transform aside, so that clones share the answer wherever they stand. Only a plane survives a bad one."""
         if row.type_name == "Plane":
-            return self.faults(row)
+            return list(faults(row))
         place = row.layout.positions.get(names.XFORM, len(row.values))
         key = Row(row.layout, (*row.values[:place], *row.values[place + 1 :]))
         if key not in self._faults:
-            self._faults[key] = [fault for fault in self.faults(row) if fault.column != names.XFORM]
+            self._faults[key] = list(faults(row, but_for=names.XFORM))
         return self._faults[key]
 
     def paths_under(self, root: str) -> Iterator[str]:
@@ -182,7 +179,7 @@ class Subject(PrimView):
     def joints(self) -> list["Subject"]:
         """Those that name it, or one of its parts."""
         referrers = (each for part in self.parts() for each in self.stage.rows.referrers(part.path))
-        found = (self.stage.prim(path) for path, column in referrers if column in (names.BODY0, names.BODY1))
+        found = (self.stage.prim(path) for path, column in referrers if column in names.JOINT_ENDS)
         return [joint for joint in found if joint.type_name in names.JOINT_TYPES]
 
     def geometry_below(self) -> list["Subject"]:

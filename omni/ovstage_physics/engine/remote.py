@@ -1,10 +1,7 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
 import math
-import os
 import signal
-import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Collection
@@ -20,25 +17,24 @@ from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Row
 from . import messages
 from .interface import Placement, Worker
-from .spawning import spawn
+from .spawning import Child
 
 _SECONDS_TO_CLOSE = 2
 
 
 class RemoteEngine:
     def __init__(self, placement: Placement, worker: Worker) -> None:
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the worker)
         self._ended: str | None = None
         self._pose_paths: tuple[str, ...] = ()
         self._worker = worker
         self._patience = self._deadline = math.inf  # until the stage has loaded
         try:
-            self.process, self._replies = spawn("engine.worker", worker, self._output)
+            self._child = Child("engine.worker", worker)
         except OSError as error:
-            self._output.close()
             raise EngineError(
                 f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."
             ) from None
+        self.process = self._child.process
         if worker.patience:
             threading.Thread(target=self._watch, name="ovphysx watchdog", daemon=True).start()
         try:
@@ -96,11 +92,10 @@ class RemoteEngine:
 
     def _call(self, method: str, *arguments: object) -> Any:
         if self._ended is None:
-            assert self.process.stdin
             self._deadline = time.monotonic() + self._patience
             try:
-                messages.send(self.process.stdin, (method, arguments))
-                reply = messages.receive(self._replies)
+                messages.send(self._child.requests, (method, arguments))
+                reply = messages.receive(self._child.replies)
             except (EOFError, OSError):
                 self._end(self._ended or self._cause_of_death())
             except messages.BadMessageError as error:
@@ -126,19 +121,8 @@ class RemoteEngine:
     def _cause_of_death(self) -> str:
         status = self.process.wait()
         cause = f"it crashed ({signal.strsignal(-status)})" if status < 0 else f"it exited with status {status}"
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 2000))
-        last_lines = self._output.read().decode(errors="replace").strip().splitlines()[-8:]
-        return "\n".join([f"{cause}. Your stage is untouched.", *last_lines])
+        return "\n".join([f"{cause}. Your stage is untouched.", *self._child.last_lines(8)])
 
     def _end(self, cause: str) -> None:
         self._ended = self._ended or cause
-        with suppress(OSError, subprocess.TimeoutExpired):  # one that leaves by itself clears its shared memory
-            assert self.process.stdin
-            self.process.stdin.close()
-            self.process.wait(_SECONDS_TO_CLOSE)
-        self.process.kill()
-        self.process.wait()
-        for stream in (self.process.stdin, self._replies, self._output):
-            with suppress(OSError):
-                assert stream
-                stream.close()
+        self._child.end(_SECONDS_TO_CLOSE)

@@ -51,9 +51,8 @@ class Carry:
     paths: Collection[str] | None = ()  # bodies and joints; None for all of them
     # What the user has just set, which the old state must not overwrite: (path, ovphysx's name for it).
     user_set: Collection[tuple[str, str]] = ()
-    shifts: Mapping[str, Array] = field(
-        default_factory=dict
-    )  # how far a body's authored pose was moved with its parent
+    # How far a body's authored pose was moved with its parent.
+    shifts: Mapping[str, Array] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # new path: old path
     kinematic: Collection[str] = ()  # these have a pose, but take no velocity
     instancer_slots: Mapping[str, Array] = field(default_factory=dict)  # of an edited instancer, those left alone

@@ -19,16 +19,6 @@ class Units:
     def down(self) -> tuple[float, float, float]:
         return (0.0, -1.0, 0.0) if self.up_axis == "Y" else (0.0, 0.0, -1.0)
 
-    @classmethod
-    def from_row(cls, root: Row | None) -> "Units":
-        if root is None:
-            return cls()
-        return cls(
-            root.get(names.METERS_PER_UNIT, 1.0),
-            root.get(names.KILOGRAMS_PER_UNIT, 1.0),
-            root.get(names.UP_AXIS, "Z"),
-        )
-
     def to_row(self, authored: set[str]) -> Row:
         """The root row. `authored` has the names of the columns whose metadata the stage sets."""
         cells = {

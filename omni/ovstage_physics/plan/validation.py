@@ -60,9 +60,9 @@ _RANGES = {
 _PER_INSTANCE = ("positions", "orientations", "orientationsf", "scales", "velocities", "angularVelocities")
 
 
-def faults(row: Row, exists: Exists) -> Iterator[Fault]:
+def faults(row: Row, exists: Exists = lambda _: True, but_for: str = "") -> Iterator[Fault]:
     for name, cell in row.cells().items():
-        if _is_checked(name, cell) and (fault := _number_fault(name, cell)):
+        if name != but_for and _is_checked(name, cell) and (fault := _number_fault(name, cell)):
             is_flat_plane = name == names.XFORM and row.type_name == "Plane" and np.isfinite(cell.numbers()).all()
             yield fault._replace(harm=Harm.NOTHING) if is_flat_plane else fault  # it is built, whatever its scale
     if fault := _mesh_fault(row):
@@ -74,7 +74,7 @@ def faults(row: Row, exists: Exists) -> Iterator[Fault]:
 
 
 def harmful_faults(row: Row) -> list[Fault]:
-    return [fault for fault in faults(row, lambda _: True) if fault.harm is not Harm.NOTHING]
+    return [fault for fault in faults(row) if fault.harm is not Harm.NOTHING]
 
 
 def harmful_rows(rows: Rows) -> dict[str, list[Fault]]:
@@ -121,8 +121,9 @@ def _may_be_infinite(name: str) -> bool:
 
 
 def _is_checked(name: str, column: Cell | Field) -> bool:
-    is_number = column.type.dtype.startswith("float") or (name in _RANGES and not column.type.ids)
-    return is_number and column.origin is Origin.AUTHORED
+    if column.origin is not Origin.AUTHORED:
+        return False
+    return column.type.dtype.startswith("float") or (name in _RANGES and not column.type.ids)
 
 
 def _number_fault(name: str, cell: Cell) -> Fault | None:
@@ -130,6 +131,8 @@ def _number_fault(name: str, cell: Cell) -> Fault | None:
     if name == names.XFORM:
         problem = "the transform has a zero scale, a NaN or an infinity"
         return None if is_usable(numbers.reshape(4, 4)) else Fault(name, problem, "Correct its xformOps", Harm.PLACE)
+    if numbers.size == 1 and 0 < numbers.item() <= _RANGES.get(name, (0, FLT_MAX))[1]:
+        return None  # by far the commonest case
     if not np.isfinite(numbers).all():
         if np.isnan(numbers).any():
             return Fault(name, f"{name} is NaN", "Give it a number", harm)

@@ -1,6 +1,5 @@
 """Writing the repairs as a layer over the input, and checking that they worked."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,8 @@ from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.readback import Built
 from ..model.repair import Opinion
-from ..populate.opening import open_stage, usd_reason
+from ..populate.opening import open_stage
+from .overlay import refuse_unusable, save_over
 
 FORMAT_VERSION = 1
 _MARK = "ovstagePhysicsFix"
@@ -37,7 +37,8 @@ class Mending:
 
 def mend(stage: Any, out: Path, check: Callable[[Any], Checked]) -> Mending:
     """`stage` is the input, which is only read. `check` simulates a stage and says what it found."""
-    _refuse_unusable(out, stage)
+    refuse_unusable(out, stage, "the fixes")
+    _refuse_foreign(out)
     before = after = check(stage)
     layer = _layer_over(stage)
     draft = Usd.Stage.Open(layer)
@@ -50,7 +51,9 @@ def mend(stage: Any, out: Path, check: Callable[[Any], Checked]) -> Mending:
         seen += after.findings
         written.update(repair)
         apply_repair(draft, repair)
-        _save(layer, stage, out)
+        saved = Sdf.Layer.CreateAnonymous()  # a copy, since the draft could not follow a relative sublayer
+        saved.TransferContent(layer)
+        save_over(saved, stage, out)
         after = check(open_stage(out))
         if not repair:
             break
@@ -77,28 +80,9 @@ def _layer_over(stage: Any) -> Any:
     return layer
 
 
-def _save(draft: Any, stage: Any, out: Path) -> None:
-    source = Path(os.path.relpath(stage.GetRootLayer().realPath, out.absolute().parent.resolve())).as_posix()
-    layer = Sdf.Layer.CreateAnonymous()
-    layer.TransferContent(draft)
-    layer.subLayerPaths = [source if source.startswith("../") else f"./{source}"]
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        layer.Export(str(out))
-    except (OSError, Tf.ErrorException) as error:
-        raise InputError(f"{out} cannot be written: {usd_reason(error)}. Name another place.") from None
-    if stale := Sdf.Layer.Find(str(out.absolute())):
-        stale.Reload(force=True)
-
-
-def _refuse_unusable(out: Path, stage: Any) -> None:
-    if out.suffix.lower() not in (".usd", ".usda", ".usdc"):
-        raise InputError(f"Cannot write the fixes to {out}. Give it a name that ends in .usda, .usd or .usdc.")
+def _refuse_foreign(out: Path) -> None:
     if not out.exists():
         return
-    used = (layer.realPath for layer in stage.GetUsedLayers())
-    if any(os.path.exists(path) and out.samefile(path) for path in used):
-        raise InputError(f"{out} is part of the input, which is never changed. Write the fixes to another file.")
     try:
         earlier = Sdf.Layer.OpenAsAnonymous(str(out), metadataOnly=True) if out.is_file() else None
     except Tf.ErrorException:

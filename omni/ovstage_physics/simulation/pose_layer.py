@@ -140,8 +140,5 @@ def instancer_values(row: Row, poses: InstancerPoses) -> Iterator[tuple[str, Any
     positions, orientations = instancer_arrays(row, poses)
     yield "positions", _TYPES.Point3fArray, Vt.Vec3fArray.FromNumpy(positions)
     yield "orientationsf", _TYPES.QuatfArray, Vt.QuatfArray.FromNumpy(orientations)
-    yield (
-        "orientations",
-        _TYPES.QuathArray,
-        Vt.QuathArray.FromNumpy(orientations.astype(np.float16)),
-    )  # for older viewers
+    # For older viewers.
+    yield "orientations", _TYPES.QuathArray, Vt.QuathArray.FromNumpy(orientations.astype(np.float16))

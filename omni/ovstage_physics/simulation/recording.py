@@ -1,13 +1,11 @@
 """A run as a time-sampled layer over its input, which plays in any USD viewer."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-from pxr import Gf, Sdf, Tf
+from pxr import Gf, Sdf
 
-from ..model.errors import InputError
-from ..populate.opening import usd_reason
+from .overlay import refuse_unusable, save_over
 from .placing import Placer
 from .pose_layer import instancer_values
 from .simulation import Simulation
@@ -27,13 +25,9 @@ class Recording:
         self._placer: Placer | None = None
         self._ordinal = 0
         stage = simulation.stage
-        _refuse_unusable(file, stage)
+        refuse_unusable(file, stage, "the recording")
         self._layer = layer = Sdf.Layer.CreateAnonymous()
         layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this run
-        source = os.path.relpath(stage.GetRootLayer().realPath, file.absolute().parent.resolve())
-        layer.subLayerPaths.append(
-            Path(source).as_posix() if source.startswith("..") else f"./{Path(source).as_posix()}"
-        )
         for key in filter(stage.HasAuthoredMetadata, _STAGE_METADATA):  # USD reads these from the root layer only
             layer.pseudoRoot.SetInfo(key, stage.GetMetadata(key))
         layer.customLayerData = {_MARK: FORMAT_VERSION}
@@ -58,11 +52,7 @@ class Recording:
         self._time_code += 1
 
     def save(self) -> None:
-        try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._layer.Export(str(self._file))
-        except (OSError, Tf.ErrorException) as error:
-            raise InputError(f"{self._file} cannot be written: {usd_reason(error)}. Record to another place.") from None
+        save_over(self._layer, self._simulation.stage, self._file)
 
     def _sample(self, path: str, name: str, value_type: Any, value: Any) -> None:
         self._layer.SetTimeSample(self._attribute(path, name, value_type).path, self._time_code, value)
@@ -71,11 +61,3 @@ class Recording:
         if attribute := self._layer.GetAttributeAtPath(f"{path}.{name}"):
             return attribute
         return Sdf.AttributeSpec(Sdf.CreatePrimInLayer(self._layer, path), name, value_type, variability)
-
-
-def _refuse_unusable(file: Path, stage: Any) -> None:
-    if file.suffix.lower() not in (".usd", ".usda", ".usdc"):
-        raise InputError(f"Cannot record to {file}. Give it a name that ends in .usd, .usda or .usdc.")
-    used = (layer.realPath for layer in stage.GetUsedLayers())
-    if file.exists() and any(os.path.exists(path) and file.samefile(path) for path in used):
-        raise InputError(f"{file} is part of the input, which is never changed. Record to another file.")
