@@ -199,6 +199,15 @@ def test_the_stand_ins_of_clones_share_a_table(simulate):
     assert len({rows.layout(f"/clone{index}/it") for index in range(20)}) == 1
 
 
+def test_a_value_where_population_lists_members_does_not_shift_the_other_columns(simulate):
+    def add(e):
+        e.add("/group", "PhysicsCollisionGroup", collection__colliders__includes="/box", mergeGroup="all")
+        raw(e, "/group", "collection:colliders", TYPES.Float, 1)
+
+    row = simulate(stage_with(add).stage).columns("/group")
+    assert (row["collection:colliders"], row["physics:mergeGroup"]) == (["/box"], "all")
+
+
 def test_every_infinity_that_a_schema_falls_back_to_may_be_authored():
     schemas = (schema for schema in catalog().schemas.values() if schema.is_physics)
     fallbacks = {name: each.fallback for schema in schemas for name, each in schema.properties.items() if each.fallback}

@@ -17,6 +17,7 @@ from workshop import BODY, COLLIDER, MASS, ROOT
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.engine import messages
 from omni.ovstage_physics.model.readback import Poses
+from omni.ovstage_physics.plan.validation import harmful_rows
 from omni.ovstage_physics.populate.kinds import kind_for
 from omni.ovstage_physics.populate.opening import usd_diagnostics
 
@@ -101,6 +102,7 @@ def bystander_stage():
 
 
 def assert_the_rest_runs(simulation):
+    assert not harmful_rows(simulation.rows)
     start = simulation.bodies()["/bystander"]["position"][2]
     simulation.step(3)
     assert start - 1 < simulation.bodies()["/bystander"]["position"][2] < start

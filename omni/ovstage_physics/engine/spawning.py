@@ -16,6 +16,7 @@ import sys, types
 sys.modules.setdefault("omni", types.ModuleType("omni")).__path__ = [sys.argv[1]]
 __import__(sys.argv[2], fromlist=["main"]).main(int(sys.argv[3]))
 """
+_LOG_BYTES = 4000
 # ovstage leaves these behind even when it exits cleanly.
 _SHARED_MEMORY = ("/dev/shm/carb-RStringInternals-{}", "/dev/shm/sem.carb-RStringInternals-{}")
 
@@ -28,6 +29,7 @@ class Child:
 
     def __init__(self, module: str, worker: Worker, variables: dict[str, str] | None = None, **options: Any) -> None:
         command, environment = interpreter(worker)
+        command += ["-c", _BOOT, str(Path(__file__).parents[2]), f"omni.ovstage_physics.{module}"]
         with ExitStack() as held:
             # A process that is killed cannot remove the engine's temporary files.
             scratch = held.enter_context(
@@ -38,14 +40,7 @@ class Child:
             self.replies = held.enter_context(os.fdopen(ours, "rb"))
             with os.fdopen(theirs, "wb"):
                 self.process = subprocess.Popen(
-                    [
-                        *command,
-                        "-c",
-                        _BOOT,
-                        str(Path(__file__).parents[2]),
-                        f"omni.ovstage_physics.{module}",
-                        str(theirs),
-                    ],
+                    [*command, str(theirs)],
                     stdin=subprocess.PIPE,
                     stdout=self.log,
                     stderr=self.log,
@@ -63,12 +58,8 @@ class Child:
 
     def last_lines(self, count: int) -> list[str]:
         size = os.fstat(self.log.fileno()).st_size
-        return (
-            os.pread(self.log.fileno(), 4000, max(0, size - 4000))
-            .decode(errors="replace")
-            .strip()
-            .splitlines()[-count:]
-        )
+        end = os.pread(self.log.fileno(), _LOG_BYTES, max(0, size - _LOG_BYTES))
+        return end.decode(errors="replace").strip().splitlines()[-count:]
 
     def end(self, seconds_to_leave: float) -> None:
         if self.has_ended:

@@ -45,6 +45,8 @@ class _Draft:
         self.animated = False
 
     def put(self, name: str, column_type: ColumnType, value: Value, origin: Origin = Origin.AUTHORED) -> None:
+        if name not in self.values:
+            self.found.pop(name, None)  # it may have been left out, and the two must stay in one order
         self.found[name] = self.recipe.field(name, column_type, origin)
         self.values[name] = value
 
