@@ -38,6 +38,10 @@ class Watcher:
         self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, stage)
 
     @property
+    def saw_edit(self) -> bool:
+        return bool(self._notices)
+
+    @property
     def saw_resync(self) -> bool:
         return bool(self._notices.resynced)
 
