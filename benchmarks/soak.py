@@ -3,7 +3,10 @@
 import gc
 import os
 import random
+import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +16,16 @@ from pxr import Sdf, UsdPhysics
 from omni.ovstage_physics import Simulation
 
 STEPS, CYCLES, BODIES = 100_000, 200, 30
-RESOURCES = "Resident, MB | Descriptors | Threads | Temporary files |"
+RESOURCES = "Resident, MB | Python blocks | Descriptors | Threads | New temporary files |"
+SHARED_MEMORY_AT_START = set(os.listdir("/dev/shm"))
 
 
 def resources():
     gc.collect()
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
     counts = [len(os.listdir(folder)) for folder in ("/proc/self/fd", "/proc/self/task")]
-    files = sum(len(os.listdir(folder)) for folder in (tempfile.gettempdir(), "/dev/shm"))
-    return f"{resident:.0f} | {counts[0]} | {counts[1]} | {files} |"
+    files = len(os.listdir(tempfile.gettempdir())) + len(set(os.listdir("/dev/shm")) - SHARED_MEMORY_AT_START)
+    return f"{resident:.1f} | {sys.getallocatedblocks():,} | {counts[0]} | {counts[1]} | {files} |"
 
 
 def edit(stage, step, rng):
@@ -48,7 +52,7 @@ def edit(stage, step, rng):
 
 
 def long_run(file):
-    print(f"| Steps | {RESOURCES}\n{'| --- ' * 5}|")
+    print(f"| Steps | {RESOURCES}\n{'| --- ' * 6}|")
     rng = random.Random(0)
     with Simulation(file, "cpu") as simulation:
         for step in range(STEPS):
@@ -63,8 +67,18 @@ def long_run(file):
                 print(f"| {step + 1:,} | {resources()}", flush=True)
 
 
+def bare_run(file):
+    """The control: what the engine keeps of steps that pass through no code of ours."""
+    print(f"\n| Bare ovphysx steps | {RESOURCES}\n{'| --- ' * 6}|")
+    with Simulation(file, "cpu") as simulation:
+        for step in range(1, STEPS + 1):
+            simulation.physx.step_sync(1 / 60)
+            if step % (STEPS // 5) == 0:
+                print(f"| {step:,} | {resources()}", flush=True)
+
+
 def cycles(file, isolated):
-    print(f"\n| Openings, {'with a worker' if isolated else 'in-process'} | {RESOURCES}\n{'| --- ' * 5}|")
+    print(f"\n| Openings, {'with a worker' if isolated else 'in-process'} | {RESOURCES}\n{'| --- ' * 6}|")
     for cycle in range(1, CYCLES + 1):
         with Simulation(file, "cpu", isolated=isolated) as simulation:
             simulation.step(3)
@@ -77,6 +91,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         tempfile.tempdir = os.environ["TMPDIR"] = folder  # to count what is left there
         stage_file = scenes.props(Path(folder), BODIES)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # where no freed memory can hide its growth
+            pool.submit(bare_run, stage_file).result()
         cycles(stage_file, isolated=False)
         cycles(stage_file, isolated=True)
         print()
