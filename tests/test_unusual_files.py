@@ -1,5 +1,6 @@
 """Files as users really have them."""
 
+import ctypes
 import locale
 import os
 import resource
@@ -125,6 +126,33 @@ def test_a_layer_that_cannot_be_read_is_named_with_its_cause(simulate, tmp_path,
         written(tmp_path / asset.replace("\\", "/"), content)
     findings = simulate(written(tmp_path / "scene.usda", referring_to(asset))).findings()
     assert [said in each.message + each.fix for each in findings if each.id == "layer-missing"] == [True]
+
+
+def bound_by_permissions():
+    """Root is not, until it drops CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH (1 and 2) with PR_CAPBSET_DROP (24)."""
+    for capability in (1, 2):
+        ctypes.CDLL(None).prctl(24, capability, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("locked", "mode", "arguments", "status", "said"),
+    [
+        (".", 0o555, ["run", "scene.usda"], 0, "Built 1 body"),
+        ("scene.usda", 0, ["run", "scene.usda"], 2, "scene.usda cannot be read: Permission denied"),
+        ("parts", 0, ["run", "parts/ball.usda"], 2, "ball.usda cannot be read: Permission denied"),
+        ("parts/ball.usda", 0, ["run", "scene.usda"], 0, "cannot be read: Permission denied"),
+        ("parts", 0, ["run", "scene.usda"], 0, "[layer-missing]"),
+        ("out", 0, ["run", "scene.usda", "--record", "out/motion.usda"], 2, "motion.usda cannot be written"),
+        ("out", 0, ["check", "scene.usda", "--fix", "out/fix.usda"], 2, "fix.usda cannot be written"),
+    ],
+)
+def test_permissions(tmp_path, locked, mode, arguments, status, said):
+    with_part("parts/ball.usda", "./parts/ball.usda")(tmp_path)
+    (tmp_path / "out").mkdir()
+    (tmp_path / locked).chmod(mode)
+    result = command(*arguments, cwd=tmp_path, preexec_fn=bound_by_permissions)
+    (tmp_path / locked).chmod(0o755)
+    assert result.returncode == status and said in " ".join((result.stdout + result.stderr).split())
 
 
 def under_caps():

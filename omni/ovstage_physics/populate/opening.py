@@ -76,22 +76,22 @@ def why_unreadable(file: str) -> str | None:
         return "is named with backslashes, which USD follows only on Windows. Write / in their place."
     try:
         return _diagnose(Path(file), _read_head(Path(file)), None)
-    except InputError:
-        return None
+    except InputError as error:
+        return str(error).removeprefix(f"{Path(file)} ") if os.path.exists(file) else None
 
 
 def _read_head(path: Path) -> bytes:
-    if re.match(r"[a-z]{2,}:/", str(path)) and not path.exists():
-        raise InputError(f"{path} is not a local file. Download it first.")
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Name a USD file.")
-    try:
+    try:  # even asking whether it exists fails in a closed folder, and for a name that is too long
+        if re.match(r"[a-z]{2,}:/", str(path)) and not path.exists():
+            raise InputError(f"{path} is not a local file. Download it first.")
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        if not path.is_file():
+            raise InputError(f"{path} is not a file. Name a USD file.")
         with path.open("rb") as stream:
             return stream.read(4096)
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from None
 
 
 def _diagnose(path: Path, head: bytes, error: Exception | None) -> str:

@@ -1,5 +1,6 @@
 """Writing the repairs as a layer over the input, and checking that they worked."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -81,7 +82,7 @@ def _layer_over(stage: Any) -> Any:
 
 
 def _refuse_foreign(out: Path) -> None:
-    if not out.exists():
+    if not os.path.exists(out):
         return
     try:
         earlier = Sdf.Layer.OpenAsAnonymous(str(out), metadataOnly=True) if out.is_file() else None

@@ -14,7 +14,8 @@ def refuse_unusable(file: Path, stage: Any, what: str) -> None:
     if file.suffix.lower() not in (".usd", ".usda", ".usdc"):
         raise InputError(f"Cannot write {what} to {file}. Give it a name that ends in .usda, .usd or .usdc.")
     used = (layer.realPath for layer in stage.GetUsedLayers())
-    if file.exists() and any(os.path.exists(path) and file.samefile(path) for path in used):
+    # Path.exists raises in a closed folder, and the write has a better message for that.
+    if os.path.exists(file) and any(os.path.exists(path) and file.samefile(path) for path in used):
         raise InputError(f"{file} is part of the input, which is never changed. Write {what} to another file.")
 
 

@@ -1,6 +1,7 @@
 """The panel in a window of its own, on ovui, for people without Isaac Sim."""
 
 import asyncio
+import os
 import tempfile
 import time
 from collections.abc import Sequence
@@ -92,7 +93,7 @@ def _show(stage: Any, options: Options, size: tuple[int, int], select: str | Non
             asyncio.run(_pose(viewer, select))
             if viewer.controller.problem:
                 raise EngineError(viewer.controller.problem)
-            if not testing.capture_screenshot(str(screenshot)) or not screenshot.exists():
+            if not testing.capture_screenshot(str(screenshot)) or not os.path.exists(screenshot):
                 raise InputError(f"{screenshot} cannot be written. Name a .png file in a folder that you may write to.")
         else:
             standalone.run(_interact(viewer, select))
