@@ -5,19 +5,22 @@ import os
 import random
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import scenes
+from against_native import alone
 from pxr import Sdf, UsdPhysics
 
 from omni.ovstage_physics import Simulation
 
 STEPS, CYCLES, BODIES = 100_000, 200, 30
-RESOURCES = "Resident, MB | Python blocks | Descriptors | Threads | New temporary files |"
 SHARED_MEMORY_AT_START = set(os.listdir("/dev/shm"))
+
+
+def start_table(title):
+    print(f"\n| {title} | Resident, MB | Python blocks | Descriptors | Threads | New temporary files |")
+    print("| --- " * 6 + "|")
 
 
 def resources():
@@ -52,7 +55,7 @@ def edit(stage, step, rng):
 
 
 def long_run(file):
-    print(f"| Steps | {RESOURCES}\n{'| --- ' * 6}|")
+    start_table("Steps")
     rng = random.Random(0)
     with Simulation(file, "cpu") as simulation:
         for step in range(STEPS):
@@ -69,7 +72,7 @@ def long_run(file):
 
 def bare_run(file):
     """The control: what the engine keeps of steps that pass through no code of ours."""
-    print(f"\n| Bare ovphysx steps | {RESOURCES}\n{'| --- ' * 6}|")
+    start_table("Bare ovphysx steps")
     with Simulation(file, "cpu") as simulation:
         for step in range(1, STEPS + 1):
             simulation.physx.step_sync(1 / 60)
@@ -78,7 +81,7 @@ def bare_run(file):
 
 
 def cycles(file, isolated):
-    print(f"\n| Openings, {'with a worker' if isolated else 'in-process'} | {RESOURCES}\n{'| --- ' * 6}|")
+    start_table(f"Openings, {'with a worker' if isolated else 'in-process'}")
     for cycle in range(1, CYCLES + 1):
         with Simulation(file, "cpu", isolated=isolated) as simulation:
             simulation.step(3)
@@ -91,9 +94,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         tempfile.tempdir = os.environ["TMPDIR"] = folder  # to count what is left there
         stage_file = scenes.props(Path(folder), BODIES)
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # where no freed memory can hide its growth
-            pool.submit(bare_run, stage_file).result()
+        alone(bare_run, stage_file)  # where no freed memory can hide its growth
         cycles(stage_file, isolated=False)
         cycles(stage_file, isolated=True)
-        print()
         long_run(stage_file)
