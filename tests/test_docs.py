@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and the public names stay."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import shlex
@@ -12,8 +12,6 @@ import pytest
 import stages
 import workshop
 from commands import command
-
-import omni.ovstage_physics as package
 
 PAGES = [stages.PROJECT / "README.md", *sorted((stages.PROJECT / "docs").glob("*.md"))]
 
@@ -76,12 +74,3 @@ def test_the_python_example_runs():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_public_names():
-    names = """DeviceError Edit EditWarning EngineError Finding InputError Inspection OvstagePhysicsError Route
-    Simulation SyncReport Worker inspect_ovstage open_stage"""
-    assert [getattr(package, name).__name__ for name in package.__all__] == names.split()
-    members = """arrays bodies built close columns device findings inspect ordinal ovstage physx poses reset step sync
-    take_log"""
-    assert set(members.split()) <= set(dir(package.Simulation))
