@@ -98,6 +98,7 @@ CASES = [
         "PGS",
         "TGS",
     ),
+    ("step-rate-differs", lambda v: scene({"physxScene:timeStepsPerSecond": v}), 100, 120),
     ("gpu-partitions-reset", lambda v: scene({"physxScene:gpuMaxNumPartitions": v}), 12, 16),
     ("scene-passed-over", lambda v: scene(apis=f"NewtonSceneAPI {v}"), "", "PhysxSceneAPI"),
     (

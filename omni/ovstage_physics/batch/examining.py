@@ -28,6 +28,7 @@ _ECHO = logging.StreamHandler()  # or the engine's last warnings would die with 
 
 
 def examine(job: Job) -> Result:
+    logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
     options, began, stopwatch = job.options, time.time(), _Stopwatch()
     try:
         stopwatch.start("open", f"Opening {job.name}")
@@ -35,8 +36,6 @@ def examine(job: Job) -> Result:
         with usd_diagnostics():
             stopwatch.start("build", "Populating ovstage, and building the scene in ovphysx")
             with Simulation(stage, options["device"], options["mode"]) as simulation:
-                # Not sooner: the engine adds its own handler only to a logger that has none.
-                logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
                 stopwatch.start("check", "Checking and simulating")
                 findings = check_simulation(simulation, static=options["static"], steps=options["steps"])
                 built, poses, device = simulation.built(), simulation.poses(), simulation.device

@@ -11,7 +11,7 @@ from ..model.paths import ROOT, lineage
 from . import joints
 from .effective import CHARACTER, effective, gives_shape
 from .joint_columns import D6, DRIVE
-from .scene import foreign_apis, simulated_scenes
+from .scene import foreign_apis, simulated_scenes, step_rate
 from .view import PrimView, StageView
 
 Derived = dict[str, Any]
@@ -133,7 +133,7 @@ def _scene(prim: PrimView) -> Derived:
         **({"simulated": False} if foreign_apis(prim.row) else {}),
         "gravity": gravity(prim.stage, None if foreign_apis(prim.row) else prim.path),
         "default_gravity": 9.81 / prim.units.meters_per_unit,
-        "steps_per_second": effective(prim, "physxScene:timeStepsPerSecond"),
+        "steps_per_second": step_rate(prim.stage.rows),
         "solver": prim.parsed("physxScene:solverType"),
         "friction_offset_threshold": prim.parsed("physxScene:frictionOffsetThreshold"),
         "friction_correlation_distance": prim.parsed("physxScene:frictionCorrelationDistance"),

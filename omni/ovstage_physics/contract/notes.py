@@ -11,7 +11,7 @@ from .components import instances
 from .effective import FRAMES, effective, inert, override
 from .joint_columns import ENVELOPE, GEAR, LIMIT_TUNING, RACK
 from .rule import Hit, Rule, rows, rule, short
-from .scene import foreign_apis
+from .scene import foreign_apis, step_rate, steps_per_second
 from .view import PrimView
 
 _SCENE_API = "PhysxSceneAPI"
@@ -297,3 +297,21 @@ def gpu_partitions_reset(prim: PrimView) -> Iterator[Hit]:
     if override(prim, column := "physxScene:gpuMaxNumPartitions"):
         severity = Severity.WARNING if prim.stage.on_gpu else Severity.INFO
         yield Hit(f"{short(column)} is {prim.written(column)}, not a power of two: it becomes 8.", column, severity)
+
+
+@rule(
+    "step-rate-differs",
+    Severity.INFO,
+    on=[names.SCENE],
+    remedy="Give every scene the same multiple of 60, or pass the length of a step as dt (--dt).",
+)
+def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
+    """A scene is stepped at another rate than it asks for.
+
+    A step of 1/60 s is divided into whole substeps, as many as the most demanding scene needs. A dt is taken as it is.
+    """
+    asked, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
+    if asked != taken:
+        severity = Severity.WARNING if taken > 1.1 * asked else Severity.INFO
+        message = f"It asks for {asked:,} steps a second, and is stepped at {taken:,}."
+        yield Hit(message, "physxScene:timeStepsPerSecond", severity)

@@ -1,5 +1,7 @@
 """What the scenes of a stage ask of the engine."""
 
+import math
+
 from ..model import names
 from ..model.rows import Row, Rows
 
@@ -37,8 +39,10 @@ def steps_per_second(scene: Row) -> int:
     return max(1, int(newton)) if isinstance(newton, int) else DEFAULT_RATE
 
 
-def highest_rate(rows: Rows) -> int:
-    return max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
+def step_rate(rows: Rows) -> int:
+    """The steps a second that are really taken: whole substeps of a frame, enough for the most demanding scene."""
+    highest = max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
+    return DEFAULT_RATE * math.ceil(highest / DEFAULT_RATE)
 
 
 def opts_out_of_gpu(rows: Rows) -> bool:

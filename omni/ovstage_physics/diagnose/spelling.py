@@ -33,8 +33,7 @@ _TARGETS: dict[str, tuple[set[str], str]] = {
     **dict.fromkeys(("referenceJoint", "mimicJoint", "hinge", "hinge0", "hinge1", "prismatic"), _JOINT),
 }
 _WITHOUT_TARGET = {
-    names.BODY0: "The joint holds on to the world instead, or is not built",
-    names.BODY1: "The joint holds on to the world instead, or is not built",
+    **dict.fromkeys(names.JOINT_ENDS, "The joint is left out, and holds nothing"),
     names.PHYSICS_BINDING: "The default friction of 0.5 is used",
 }
 

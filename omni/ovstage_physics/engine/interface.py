@@ -27,7 +27,8 @@ class Worker(NamedTuple):
 class Engine(Protocol):
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
-    def step(self, count: int, dt: float) -> None: ...
+    def step(self, count: int, dt: float, substeps: int = 1) -> int:
+        """Takes steps of `substeps` times `dt`, and says how many. It stops early when that takes long."""
 
     def device(self) -> Device:
         """Where PhysX really runs: CPU or GPU."""

@@ -1,6 +1,6 @@
 """Reading from, and writing to, the objects that PhysX has built."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -95,7 +95,7 @@ class Objects:
         found: set[str] = set()
         for kind in kinds:
             with self._reading(kind, ["physxPointer"]) as groups:
-                found.update(path for group in groups for path in self._paths(group))
+                found.update(key for group in groups for key in self._keys(kind, group))
         return found
 
     def read(self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
@@ -106,17 +106,17 @@ class Objects:
                 for group in groups:
                     rows = map(_copy, group.tensors) if group.is_array else _copy(group.tensors[0])
                     values[self._dictionary.token_to_string(group.attribute)].update(
-                        zip(self._paths(group), rows, strict=True)
+                        zip(self._keys(kind, group), rows, strict=True)
                     )
         return values
 
     def write(self, kind: Any, attribute: str, values: Mapping[str, Any]) -> None:
-        """Every path must name an object of the kind."""
+        """Every path must name an object of the kind. Articulations that share a prim must be written together."""
         if not values:
             return
         with self._physx.write_sync(kind, attribute, prim_paths=self._ids(values)) as session:
             for group in session.groups:
-                rows = [np.asarray(values[path]) for path in self._paths(group)]
+                rows = [np.asarray(values[path]) for path in self._keys(kind, group)]
                 filling = list(zip(group.tensors, rows if len(group.tensors) > 1 else [np.array(rows)], strict=True))
                 # A point instancer that is a body too has two groups under one path. Only one of them is meant.
                 if all(tensor.size == value.size for tensor, value in filling):
@@ -138,7 +138,8 @@ class Objects:
 
     def _ids(self, paths: Iterable[str]) -> list[int]:
         known = self._path_ids
-        return [known.get(path) or known.setdefault(path, self._dictionary.intern_path(path)) for path in paths]
+        prims = dict.fromkeys(map(prim_of, paths))
+        return [known.get(path) or known.setdefault(path, self._dictionary.intern_path(path)) for path in prims]
 
     @contextmanager
     def _reading(
@@ -156,10 +157,27 @@ class Objects:
         key = (*key, group.prim_count)
         return self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
 
+    def _keys(self, kind: Any, group: Any) -> list[str]:
+        """A root above several groups of joined bodies gives an articulation for each. The later ones get a number."""
+        paths = self._paths(group)
+        if kind != SimObjectType.ARTICULATION:
+            return paths
+        seen: Counter[str] = Counter()
+        keys = []
+        for path in paths:
+            keys.append(f"{path}#{seen[path]}" if seen[path] else path)
+            seen[path] += 1
+        return keys
+
     def _paths(self, group: Any) -> list[str]:
         ids = self._dictionary.get_paths(group.prim_list)[group.prim_offset :][: group.prim_count]
         texts = self._texts
         return [texts.get(each) or texts.setdefault(each, self._dictionary.path_to_string(each)) for each in ids]
+
+
+def prim_of(key: str) -> str:
+    """The prim's path in a key that `Objects.read` gave."""
+    return key.partition("#")[0]
 
 
 @cache

@@ -50,8 +50,8 @@ class RemoteEngine:
             self._patience = self._worker.patience + 10 * (time.monotonic() - started)
         return outcome
 
-    def step(self, count: int, dt: float) -> None:
-        self._call("step", count, dt)
+    def step(self, count: int, dt: float, substeps: int = 1) -> int:
+        return int(self._call("step", count, dt, substeps))
 
     def device(self) -> Device:
         return Device(self._call("device"))
@@ -101,7 +101,7 @@ class RemoteEngine:
             except messages.BadMessageError as error:
                 self._end(f"its reply made no sense ({error})")
             except BaseException:  # such as Ctrl-C: the next reply would answer the wrong request
-                self._end("a call to it was interrupted")
+                self._end("a call to it was interrupted. Make a new Simulation.")
                 raise
             else:
                 if isinstance(reply, OvstagePhysicsError):

@@ -45,11 +45,11 @@ def is_fallback(line: LogLine) -> bool:
     return any(sign in line.text for sign in _FALLBACK_SIGNS)
 
 
-def why_not_attached(lines: list[LogLine]) -> str:
+def why_not_attached(error: Exception, lines: list[LogLine]) -> str:
     errors = " ".join(line.text for line in lines if line.severity == "error")
     if "tolerance scale" in errors:
         return f"Another Simulation here has a different metersPerUnit, which ovphysx forbids. {_NEEDS_WORKER}"
-    return f"ovphysx could not load the stage: {errors}"
+    return f"ovphysx could not load the stage: {error} {errors}".strip()
 
 
 def _choose(wanted: Device) -> Device:

@@ -51,9 +51,10 @@ class Carry:
     paths: Collection[str] | None = ()  # bodies and joints; None for all of them
     # What the user has just set, which the old state must not overwrite: (path, ovphysx's name for it).
     user_set: Collection[tuple[str, str]] = ()
-    # How far a body's authored pose was moved with its parent.
+    # How the frame that a body stands in was moved, turned and scaled, in world space.
     shifts: Mapping[str, Array] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # new path: old path
+    afresh: Collection[str] = ()  # new bodies and their joints, at paths where others were
     kinematic: Collection[str] = ()  # these have a pose, but take no velocity
     instancer_slots: Mapping[str, Array] = field(default_factory=dict)  # of an edited instancer, those left alone
     # A joint that becomes part of an articulation has no state of its own yet, only that of its bodies.
@@ -73,7 +74,11 @@ class Expectation:
 class ChangeSet:
     ordinals: Sequence[Ordinal] = ()
     reattach: bool = False  # parse the whole store again, where otherwise only the changes are drained
+    restart: bool = False  # back to the authored state, as before the first step
     carry: Carry = Carry()
+    # For each joint whose static anchor has moved, the write that makes ovphysx look at the anchor again.
+    # It is only for plain joints. The joint that fixes an articulation's base would become a plain one as well.
+    anchor_writes: Mapping[str, Batch] = field(default_factory=dict)
     rebuilds_articulation: bool = False
     wake: Collection[str] | None = ()  # None for every body
     expectations: Sequence[Expectation] = ()
@@ -86,3 +91,4 @@ class Outcome:
     unconfirmed: bool = False  # an expectation failed, so it re-attached
     followers: tuple[str, ...] = ()  # links that the user moved or pushed, but whose state follows from their joints
     ordinal: int = 0  # the last that was sealed
+    displaced: tuple[str, ...] = ()  # links that their joints have put somewhere else than where they were

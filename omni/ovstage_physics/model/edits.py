@@ -56,6 +56,14 @@ class SyncReport:
     def __bool__(self) -> bool:
         return bool(self.edits)
 
+    def followed_by(self, later: "SyncReport") -> "SyncReport":
+        return SyncReport(
+            (*self.edits, *later.edits),
+            self.cells_written + later.cells_written,
+            (*self.rebuilt, *later.rebuilt),
+            (*self.lost, *later.lost),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "edits": [edit.to_dict() for edit in self.edits],

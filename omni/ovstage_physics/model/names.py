@@ -13,6 +13,7 @@ PHYSICS_BINDING = "material:binding:physics"
 BODY0 = "physics:body0"
 BODY1 = "physics:body1"
 JOINT_ENDS = (BODY0, BODY1)
+FILTERED_PAIRS = "physics:filteredPairs"
 
 SCENE = "PhysicsScene"
 COLLISION_GROUP = "PhysicsCollisionGroup"

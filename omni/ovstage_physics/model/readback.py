@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .cells import Array, strict
+from .cells import Array
 
 
 class InstancerPoses(NamedTuple):
@@ -25,7 +25,7 @@ class Poses:
     def to_dict(self) -> dict[str, dict[str, Any]]:
         poses = zip(self.paths, self.positions.tolist(), self.orientations.tolist(), strict=True)
         return {
-            path: {"position": strict(position), "orientation": strict(orientation)}
+            path: {"position": position, "orientation": orientation}
             for path, position, orientation in sorted(poses, key=lambda pose: pose[0])
         }
 

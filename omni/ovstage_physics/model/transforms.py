@@ -63,12 +63,12 @@ def compose(scales: Array, orientations: Array, positions: Array) -> Array:
     return matrices
 
 
-def rigid(matrix: Array) -> Array:
-    """The pose in a transform: its rotation and translation, without scale or shear."""
-    pose = np.array(matrix)
-    left, _, right = np.linalg.svd(matrix[:3, :3] / signed_scale(matrix)[:, None])
-    pose[:3, :3] = left @ right
-    return pose
+def rigid(matrices: Array) -> Array:
+    """The pose in each transform: its rotation and translation, without scale or shear."""
+    poses = np.array(matrices)
+    left, _, right = np.linalg.svd(matrices[..., :3, :3] / signed_scale(matrices)[..., None])
+    poses[..., :3, :3] = left @ right
+    return poses
 
 
 def quaternion_of(matrices: Array) -> Array:

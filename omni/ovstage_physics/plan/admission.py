@@ -6,8 +6,9 @@ from ..model import names
 from ..model.edits import Edit, Route
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
 from ..model.rows import Row, Rows
+from . import dangling
 from .changes import Change, compare
-from .screening import NEEDS, Unauthored, lost_with, stand_ins
+from .screening import NEEDS, StandIn, Unauthored, lost_with, stand_ins
 from .validation import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
 
 
@@ -15,23 +16,26 @@ class Admission:
     """Keeps two versions of the rows that the stage wants.
 
     `accepted` lacks the edits that are `held`. `stored` is what ovstage is to hold: the same, but with stand-ins for
-    the rows that were `faulty` from the start. Where none was, the two are one object.
+    the rows that were `faulty` from the start, and for those that point at nothing. With none, the two are one object.
     """
 
-    def __init__(self, wanted: Rows, exists: Exists, unauthored: Unauthored) -> None:
+    def __init__(self, wanted: Rows, exists: Exists, unauthored: Unauthored, start: Rows | None = None) -> None:
+        """`start` has the rows to begin with, where the engine already holds others than those that are wanted."""
         self._wanted, self._exists, self._unauthored = wanted, exists, unauthored
         self.held: dict[str, Fault] = {}
-        self.accepted = wanted.copy()
-        found = harmful_rows(wanted)
+        self.accepted = wanted.copy() if start is None else start
+        found = harmful_rows(self.accepted)
         fatal = [path for path, each in found.items() if any(fault.harm is Harm.PROCESS for fault in each)]
         left_out = {each for path in fatal for each in lost_with(self.accepted, path)}
         for path in left_out:
             self.accepted.remove(path)
         self.faulty = {path: each for path, each in found.items() if path not in left_out}
         self._stand_ins = stand_ins(self.accepted, self.faulty, unauthored)
-        self.stored = self.accepted.copy() if self.faulty else self.accepted
-        for path, stand_in in self._stand_ins.items():
-            self.stored.set(path, stand_in.row)
+        self.stored = self.accepted
+        if replaced := [*self._stand_ins, *dangling.dangling_rows(self.accepted)]:
+            self.stored = self.accepted.copy()
+        for path in replaced:
+            self.stored.set(path, self._row_to_store(path))
         self.admit(left_out, retry=True)
 
     def admit(self, edited: Iterable[str], *, retry: bool) -> tuple[dict[str, Change], list[Edit]]:
@@ -51,10 +55,28 @@ class Admission:
                 changes[path] = change
         if retry:
             self.held = held
+        pointing = self._pointing_at(path for path, change in changes.items() if change.verb != "changed")
         if self.stored is self.accepted:
-            return changes, refusals
-        stored_changes = self._screen(changes, edited)
+            if not any(map(self._stand_in, (*changes, *pointing))):
+                return changes, refusals
+            self.stored = self.accepted.copy()
+            for path, change in changes.items():
+                self.stored.set(path, change.old)
+        stored_changes = self._screen(changes, {*edited, *pointing})
         return stored_changes, [*refusals, *self._screened_out(changes, stored_changes)]
+
+    def _pointing_at(self, paths: Iterable[str]) -> list[str]:
+        referrers = (each for path in paths for each in self.accepted.referrers(path))
+        return [referrer for referrer, column in referrers if column in dangling.COLUMNS]
+
+    def _stand_in(self, path: str) -> StandIn | None:
+        for_harm = self._stand_ins.get(path)
+        row = for_harm.row if for_harm else self.accepted.get(path)
+        return (dangling.tied_off(row, self.accepted) if row else None) or for_harm
+
+    def _row_to_store(self, path: str) -> Row | None:
+        stand_in = self._stand_in(path)
+        return stand_in.row if stand_in else self.accepted.get(path)
 
     def _turn(self, path: str) -> tuple[bool, bool, str]:
         """A row comes after those that it cannot do without: prototypes, parents and a joint's bodies."""
@@ -85,18 +107,21 @@ class Admission:
             paths.update(earlier, self._stand_ins)
         stored_changes = {}
         for path in sorted(paths):
-            row = self._stand_ins[path].row if path in self._stand_ins else self.accepted.get(path)
+            row = self._row_to_store(path)
             if change := compare(path, self.stored.get(path), row):
                 stored_changes[path] = change
             self.stored.set(path, row)
         return stored_changes
 
     def _screened_out(self, changes: dict[str, Change], stored_changes: dict[str, Change]) -> Iterator[Edit]:
-        for path in sorted(changes.keys() & self._stand_ins):
-            change, arrived = changes[path], stored_changes.get(path)
-            columns = tuple(column for column in change.columns if not arrived or column not in arrived.columns)
-            if columns or not arrived:
-                yield Edit(path, columns, Route.HELD, self._stand_ins[path].reason, change.verb)
+        for path in sorted(changes.keys() | stored_changes.keys()):
+            change, arrived, stand_in = changes.get(path), stored_changes.get(path), self._stand_in(path)
+            if stand_in and change:
+                columns = tuple(column for column in change.columns if not arrived or column not in arrived.columns)
+                if columns or not arrived:
+                    yield Edit(path, columns, Route.HELD, stand_in.reason, change.verb)
+            elif stand_in and stand_in.row is None:  # an edit to another prim has cost this one its row
+                yield Edit(path, (), Route.HELD, stand_in.reason, "removed")
 
 
 def _needs(path: str, row: Row) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 
 import numpy as np
 
@@ -9,10 +10,14 @@ from ..model import names
 from ..model.cells import FLT_MAX, Array
 from ..model.changeset import Carry
 from ..model.joints import JointAxis
-from ..model.rows import Rows
-from ..model.transforms import compose, is_usable, local_matrix, rigid, signed_scale, world_matrix
-from .changes import Change
+from ..model.paths import ROOT, parent_of
+from ..model.rows import Row, Rows
+from ..model.transforms import compose, is_usable, local_matrix, resets_stack, signed_scale, world_matrix
+from .changes import Change, compare
 from .topology import Topology
+
+# For each body or joint that has come to its path since the last sync, the path that it had. None for a new body.
+Origins = Mapping[str, str | None]
 
 # A column that sets state, and ovphysx's name for that state.
 STATE_COLUMNS = {
@@ -30,31 +35,52 @@ _NOT_CARRIED = {
 }
 
 
-def carry(topology: Topology, paths: Collection[str] | None, renamed: Mapping[str, str]) -> Carry:
-    """For the given rows, or for all."""
+def carry(topology: Topology, paths: Collection[str] | None, origins: Origins) -> Carry:
+    """The state to keep for the given rows, or for all."""
     rows, changes = topology.rows, topology.changes
-    user_set = {(change.path, name) for change in changes.values() for name in _state_set_by(change)}
-    sources = {
-        path: old + path[len(new) :] for new, old in renamed.items() for path in rows.tree.under(new) if path in changes
-    }
+    renamed = {path: former for path, former in origins.items() if former is not None}
+    new_bodies = [path for path, former in origins.items() if former is None]
+    edits = [change for path, change in changes.items() if path not in origins]
+    edits += filter(None, (compare(path, topology.before.get(former), rows[path]) for path, former in renamed.items()))
+    user_set = {(change.path, name) for change in edits for name in _state_set_by(change)}
     reframed = (path for path, change in changes.items() if {names.XFORM, names.RESET_XFORM_STACK} & {*change.columns})
-    displaced = {body for path in (*reframed, *renamed) for body in topology.bodies_under(path)}
-    shifts = {
-        body: _shift(topology, body, sources.get(body, body))
-        for body in displaced
-        if (body, "position") not in user_set
-    }
+    displaced = {body for path in reframed for body in topology.bodies_under(path)}
+    displaced.update(path for path in renamed if rows.has_schema(path, names.RIGID_BODY))
     bodies = rows.with_schema(names.RIGID_BODY) if paths is None else paths
     instancers = (change for change in changes.values() if change.row.type_name == names.POINT_INSTANCER)
     return Carry(
         paths=None if paths is None else sorted(paths),
         user_set=user_set,
-        shifts={body: shift for body, shift in shifts.items() if shift is not None},
-        renamed=sources,
+        shifts=_shifts(topology, (body for body in displaced if (body, "position") not in user_set), renamed),
+        renamed=renamed,
+        afresh=[*new_bodies, *(joint for body in new_bodies for joint in topology.joints_on(body))],
         kinematic=[body for body in bodies if topology.is_kinematic(body)],
         joint_axes={path: axis for path in _may_join_articulations(topology) if (axis := _joint_axis(topology, path))},
         instancer_slots={change.path: _untouched_slots(change) for change in instancers},
     )
+
+
+def lost_by_renaming(changes: Mapping[str, Change], origins: Origins) -> Iterator[str]:
+    """A body that went as its double came was most likely renamed, in a way that USD does not tell of."""
+    gone: dict[tuple[str, bytes], str] = {}
+    come: dict[tuple[str, bytes], str] = {}
+    followed = set(origins.values())
+    for path, change in changes.items():
+        if names.RIGID_BODY in change.row.schemas and not (change.old and change.new):
+            likeness = (change.row.type_name, local_matrix(change.row).tobytes())
+            if change.new is None and path not in followed:
+                gone[likeness] = path
+            elif change.old is None and not origins.get(path):
+                come[likeness] = path
+    if pairs := sorted((gone[likeness], come[likeness]) for likeness in gone.keys() & come.keys()):
+        yield (
+            f"the motion of {pairs[0][0]}{and_others(pairs)}: {pairs[0][1]} starts afresh. "
+            "Only Usd.NamespaceEditor tells that a prim was renamed"
+        )
+
+
+def and_others(things: Collection[object]) -> str:
+    return f" and {len(things) - 1:,} more" if len(things) > 1 else ""
 
 
 def lost_state(rows: Rows, paths: Iterable[str] | None) -> tuple[str, ...]:
@@ -89,9 +115,22 @@ def _unsigned(matrix: Array) -> Array:
     return np.vstack([matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=1, keepdims=True), matrix[3, :3]])
 
 
-def _shift(topology: Topology, body: str, old_path: str) -> Array | None:
-    old, new = world_matrix(topology.before, old_path), world_matrix(topology.rows, body)
-    return np.linalg.solve(rigid(old), rigid(new)) if is_usable(old) and is_usable(new) else None
+def _shifts(topology: Topology, bodies: Iterable[str], renamed: Mapping[str, str]) -> dict[str, Array]:
+    @cache
+    def between(old_frame: str, new_frame: str) -> Array | None:
+        old, new = world_matrix(topology.before, old_frame), world_matrix(topology.rows, new_frame)
+        is_known = is_usable(old) and is_usable(new)
+        return np.linalg.solve(old, new) if is_known and not np.array_equal(old, new) else None
+
+    shifts = {
+        body: between(_frame_of(topology.before, renamed.get(body, body)), _frame_of(topology.rows, body))
+        for body in bodies
+    }
+    return {body: shift for body, shift in shifts.items() if shift is not None}
+
+
+def _frame_of(rows: Mapping[str, Row], body: str) -> str:
+    return ROOT if resets_stack(rows.get(body)) else parent_of(body)
 
 
 def _may_join_articulations(topology: Topology) -> set[str]:

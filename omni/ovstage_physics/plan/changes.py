@@ -1,7 +1,7 @@
 """The difference between two versions of some rows."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from ..model.cells import Cell
 from ..model.rows import Row, Rows
@@ -14,6 +14,7 @@ class Change:
     new: Row | None
     written: dict[str, Cell]  # only the cells that differ
     deleted: tuple[str, ...]  # columns that go, or that must go before they come back with another type
+    is_replacement: bool = False  # another prim has taken the path, however alike the two rows are
 
     @property
     def row(self) -> Row:
@@ -24,11 +25,13 @@ class Change:
     @property
     def columns(self) -> tuple[str, ...]:
         """Empty where the whole row came or went."""
-        return tuple(sorted({*self.written, *self.deleted})) if self.old and self.new else ()
+        return tuple(sorted({*self.written, *self.deleted})) if self.verb == "changed" else ()
 
     @property
     def verb(self) -> str:
-        return "changed" if self.old and self.new else "added" if self.new else "removed"
+        if self.new is None:
+            return "removed"
+        return "added" if self.old is None or self.is_replacement else "changed"
 
 
 def compare(path: str, old: Row | None, new: Row | None) -> Change | None:
@@ -37,6 +40,15 @@ def compare(path: str, old: Row | None, new: Row | None) -> Change | None:
     written = {name: cell for name, cell in after.items() if name not in before or not cell.same_as(before[name])}
     deleted = tuple(name for name, cell in before.items() if name not in after or after[name].type != cell.type)
     return Change(path, old, new, written, deleted) if written or deleted else None
+
+
+def with_replacements(rows: Rows, changes: Mapping[str, Change], newcomers: Iterable[str]) -> dict[str, Change]:
+    """Marks the newcomers that stand where another row stood. `rows` already has the changes in it."""
+    marked = dict(changes)
+    for path in newcomers:
+        change = changes.get(path) or Change(path, rows[path], rows[path], {}, ())
+        marked[path] = replace(change, is_replacement=change.old is not None)
+    return marked
 
 
 class Before(Mapping[str, Row]):

@@ -9,19 +9,22 @@ from ..model.changeset import ChangeSet, Expectation, Ordinal
 from ..model.edits import Edit, Route, SyncReport
 from ..model.paths import is_under
 from ..model.rows import Rows
-from .carrying import carry, lost_state
-from .changes import Change
+from .anchors import futile_moves
+from .carrying import Origins, carry, lost_by_renaming, lost_state
+from .changes import Change, with_replacements
 from .confirming import expectations
 from .remedies import Remedy, choose
-from .scope import rebuild_scope, why_not_rebuilt
+from .reporting import with_failures
+from .scope import has_loop, rebuild_scope, why_not_rebuilt
 from .topology import Topology
 from .waking import woken_by
-from .writes import changed_rows
+from .writes import anchor_writes, changed_rows
 
 # Past these, parsing the whole stage again is quicker than draining the changes.
 MOST_ROWS_REBUILT = 300
 MOST_BODIES_REBUILT = 50
-MOST_BODIES_MOVED = 300  # and more than half of the stage
+MOST_BODIES_MOVED = 300  # one by one, and more than half of the stage
+MOST_BODIES_TAKEN_ALONG = 100  # by a parent. For each of these, ovphysx goes through the whole stage
 
 
 class Plan(NamedTuple):
@@ -34,20 +37,27 @@ class _NeedsReattachError(Exception):
         self.reason, self.culprit = reason, culprit
 
 
-def plan(rows: Rows, changes: Mapping[str, Change], renamed: Mapping[str, str], *, on_gpu: bool = False) -> Plan:
+def plan(rows: Rows, changes: Mapping[str, Change], origins: Origins, *, on_gpu: bool = False) -> Plan:
     """`rows` already has the changes in it."""
-    topology = Topology(rows, changes)
+    topology = Topology(rows, with_replacements(rows, changes, origins))
     try:
-        return _Planner(topology, on_gpu).finish(renamed)
+        changeset, report = _Planner(topology, on_gpu).finish(origins)
     except _NeedsReattachError as need:
-        shared = need.reason if need.culprit is None else f"{need.culprit} needed it"
-        edits = [
-            Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.verb)
-            for path, change in changes.items()
-        ]
-        ordinals = [changed_rows(rows, changes)]
-        changeset = ChangeSet(ordinals, reattach=True, carry=carry(topology, None, renamed), wake=None)
-        return Plan(changeset, SyncReport(tuple(edits), _count_cells(ordinals), lost=lost_state(rows, None)))
+        changeset, report = _reattach(topology, origins, need)
+    report = replace(report, lost=(*report.lost, *lost_by_renaming(changes, origins)))
+    return Plan(changeset, with_failures(report, [], futile_moves(topology)))
+
+
+def _reattach(topology: Topology, origins: Origins, need: _NeedsReattachError) -> Plan:
+    rows, changes = topology.rows, topology.changes
+    shared = need.reason if need.culprit is None else f"{need.culprit} needed it"
+    edits = [
+        Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.verb)
+        for path, change in changes.items()
+    ]
+    ordinals = [changed_rows(rows, changes)]
+    changeset = ChangeSet(ordinals, reattach=True, carry=carry(topology, None, origins), wake=None)
+    return Plan(changeset, SyncReport(tuple(edits), _count_cells(ordinals), lost=lost_state(rows, None)))
 
 
 class _Planner:
@@ -58,32 +68,37 @@ class _Planner:
         self._rebuilt: dict[str, Route] = {}
         self._carried: set[str] = set()
         self._woken: set[str] | None = set()
-        self._moved = 0
+        self._moved = self._taken_along = 0
+        self._on_moved_anchors: set[str] = set()  # joints
         self._expected: list[Expectation] = []
         self._edits = [self._plan(change, on_gpu) for change in topology.changes.values()]
 
-    def finish(self, renamed: Mapping[str, str]) -> Plan:
+    def finish(self, origins: Origins) -> Plan:
         topology, rows = self._topology, self._topology.rows
         rebuilt = sorted(path for path in self._rebuilt if path in rows and path in topology.before)
         if sum(topology.has(path, names.RIGID_BODY) for path in rebuilt) > MOST_BODIES_REBUILT:
             raise _NeedsReattachError("that is quicker than rebuilding so many bodies")
         if self._moved > max(MOST_BODIES_MOVED, len(rows) // 2):
             raise _NeedsReattachError("that is quicker than moving so many bodies")
+        if self._rebuilt and has_loop(self._rebuilt, topology):
+            raise _NeedsReattachError("which joint of a loop ovphysx leaves out is settled only when it attaches")
         in_two_steps = Route.ARTICULATION in self._rebuilt.values()
         ordinals = [both := changed_rows(rows, topology.changes, rebuilt)]
         if in_two_steps:  # deleted and written at one ordinal, an articulation loses its links
             ordinals = [Ordinal(deleted_rows=both.deleted_rows), replace(both, deleted_rows=())]
         stateful = (path for path in self._rebuilt if topology.has(path, names.RIGID_BODY) or topology.is_joint(path))
         carried = self._carried.union(path for path in stateful if path in rows)
+        remade = self._on_moved_anchors.union(rebuilt)
         changeset = ChangeSet(
             ordinals,
-            carry=carry(topology, carried, renamed),
+            carry=carry(topology, carried, origins),
+            anchor_writes=anchor_writes(rows, self._on_moved_anchors.difference(rebuilt)),
             rebuilds_articulation=in_two_steps,
             wake=None if self._woken is None else sorted(self._woken),
             expectations=self._expected,
         )
         return Plan(
-            changeset, SyncReport(tuple(self._edits), _count_cells(ordinals), tuple(rebuilt), lost_state(rows, rebuilt))
+            changeset, SyncReport(tuple(self._edits), _count_cells(ordinals), tuple(rebuilt), lost_state(rows, remade))
         )
 
     def _plan(self, change: Change, on_gpu: bool) -> Edit:
@@ -117,14 +132,20 @@ class _Planner:
         # On their own, kinematic bodies glide there during the next step, and push what is in the way.
         for body in () if all(map(topology.is_kinematic, bodies)) else bodies:
             self._moved += 1
+            self._taken_along += body != path
+            if self._taken_along > MOST_BODIES_TAKEN_ALONG:
+                raise _NeedsReattachError("that is quicker than moving so many bodies")
             if body not in self._carried and topology.is_articulated(body):
                 self._carried.update(topology.assembly(body))
             elif body != path:
                 self._carried.add(body)
         for part in topology.rows.tree.under(path):
             # A joint may name a collider for its body. Its frame is then taken from where that collider was.
-            if (owner := topology.nearest(part, names.RIGID_BODY)) and not is_under(owner, path):
+            owner = topology.nearest(part, names.RIGID_BODY)
+            if owner and not is_under(owner, path):
                 yield from topology.joints_on(part)
+            elif owner is None and not topology.has(part, names.COLLIDER):  # it is no actor that a joint could follow
+                self._on_moved_anchors.update(topology.joints_on(part))
 
     def _rebuild(self, seeds: list[str], culprit: str) -> Route:
         topology = self._topology

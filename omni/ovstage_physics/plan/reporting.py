@@ -7,7 +7,7 @@ from ..model import names
 from ..model.changeset import Outcome
 from ..model.edits import Edit, Route, SyncReport
 from ..model.rows import Rows
-from .carrying import lost_state
+from .carrying import and_others, lost_state
 
 _LINK_STATE = {names.XFORM, "physics:velocity", "physics:angularVelocity"}
 _UNCONFIRMED = "the new value did not read back from the GPU"
@@ -18,6 +18,9 @@ def with_outcome(report: SyncReport, outcome: Outcome, rows: Rows) -> SyncReport
     if outcome.unconfirmed:
         edits = tuple(replace(edit, route=Route.REATTACH, reason=_UNCONFIRMED) for edit in report.edits)
         report = replace(report, edits=edits, lost=lost_state(rows, None))
+    if links := outcome.displaced:
+        what = f"the pose of {links[0]}{and_others(links)}: the joints, as they are now, put it somewhere else"
+        report = replace(report, lost=(*report.lost, what))
     ignored = (
         Edit(edit.path, tuple(sorted(_LINK_STATE.intersection(edit.columns))), Route.IGNORED, _FOLLOWS)
         for edit in report.edits
@@ -34,6 +37,7 @@ def with_failures(report: SyncReport, refusals: list[Edit], ignored: Iterable[Ed
     edits = []
     for edit in report.edits:
         columns = tuple(column for column in edit.columns if (edit.path, column) not in in_vain)
-        if columns or not edit.columns:
+        is_left_out = edit.path in held and edit.change == "removed"
+        if (columns or not edit.columns) and not is_left_out:
             edits.append(replace(edit, columns=columns))
     return replace(report, edits=(*edits, *refusals, *ignored))

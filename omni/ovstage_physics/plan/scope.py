@@ -1,13 +1,12 @@
 """All that must be rebuilt together with a row, since ovphysx would otherwise keep or lose part of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..model import names
-from ..model.paths import lineage, parent_of
+from ..model.paths import ROOT, lineage, parent_of
 from ..model.rows import Row
 from .topology import Topology
 
-_FILTER = "physics:filteredPairs"
 _ANALYTIC = ("Cube", "Sphere", "Capsule", "Cylinder", "Cone")
 _GROUP_MEMBERS = "collection:colliders:includes"
 _PHYSICS_FAMILIES = ("Phys", "Newton", "OmniPhysics", names.POINT_INSTANCER)
@@ -50,9 +49,29 @@ def rebuild_scope(seeds: Iterable[str], topology: Topology, limit: int) -> set[s
     return scope
 
 
+def has_loop(scope: Collection[str], topology: Topology) -> bool:
+    """Whether the scope holds an articulation whose joints are no tree."""
+    if not any(topology.rows.has_schema(path, names.ARTICULATION_ROOT) for path in scope):
+        return False
+    joined: dict[str, set[str]] = {}  # for each body, all that the joints so far tie it to
+    for row in filter(None, map(topology.rows.get, scope)):
+        is_left_out = row.get("physics:excludeFromArticulation") or not row.get("physics:jointEnabled", True)
+        if row.type_name not in names.JOINT_TYPES or is_left_out:
+            continue
+        ends = (next(iter(row.targets(column)), ROOT) for column in names.JOINT_ENDS)
+        bodies = (topology.nearest(end, names.RIGID_BODY) or ROOT for end in ends)
+        first, second = (joined.setdefault(body, {body}) for body in bodies)
+        if first is second:
+            return True
+        first |= second
+        joined |= dict.fromkeys(second, first)
+    return False
+
+
 def _dependents(path: str, topology: Topology) -> Iterator[str]:
     rows = topology.rows
     yield from rows.tree.children(path)
+    yield from topology.joints_once_on(path)
     for referrer, column in rows.referrers(path):
         is_binder_only = column.startswith("material:") and not _uses_material(rows[referrer])
         if not column.startswith("collection:") and not is_binder_only:
@@ -76,10 +95,10 @@ def _filters_around(collider: str, topology: Topology) -> Iterator[str]:
     """Filters and groups are resolved to shapes when they are built, so a new shape is in none."""
     was_built = (old := topology.before.get(collider)) is not None and names.COLLIDER in old.schemas
     for ancestor in lineage(collider):
-        if any(row.targets(_FILTER) for row in topology.versions(ancestor)):
+        if any(row.targets(names.FILTERED_PAIRS) for row in topology.versions(ancestor)):
             yield ancestor
         for referrer, column in topology.rows.referrers(ancestor):
-            if column == _FILTER or (column == _GROUP_MEMBERS and not was_built):
+            if column == names.FILTERED_PAIRS or (column == _GROUP_MEMBERS and not was_built):
                 yield referrer
 
 

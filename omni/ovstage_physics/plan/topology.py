@@ -1,6 +1,7 @@
 """How rows hang together, before a change and after it."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +47,19 @@ class Topology:
 
     def joints_on(self, path: str) -> list[str]:
         return [joint for joint, column in self.rows.referrers(path) if column in names.JOINT_ENDS]
+
+    def joints_once_on(self, path: str) -> list[str]:
+        """The changed joints that named the path before their change."""
+        return self._former_joints.get(path, [])
+
+    @cached_property
+    def _former_joints(self) -> dict[str, list[str]]:
+        joints: dict[str, list[str]] = {}
+        for path, change in self.changes.items():
+            if change.old:
+                for end in (end for column in names.JOINT_ENDS for end in change.old.targets(column)):
+                    joints.setdefault(end, []).append(path)
+        return joints
 
     def assembly(self, path: str) -> Iterator[str]:
         """The bodies and joints that are joined to a body or joint, directly or not."""

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from ..model import names
 from ..model.cells import Cell, ColumnType, Value
 from ..model.changeset import Batch, Ordinal, Write
 from ..model.rows import Rows, Table
@@ -26,6 +27,15 @@ def changed_rows(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[
     removed = [path for path, change in changes.items() if change.new is None]
     written = {path: change.written for path, change in changes.items()} | whole
     return Ordinal([*removed, *whole], _some_cells(dict(sorted(written.items()))))
+
+
+def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, Batch]:
+    """For each joint, its ends as they are. Writing them makes ovphysx work out its frames again."""
+    writes = {}
+    for joint in sorted(joints):
+        ends = {column: cell for column in names.JOINT_ENDS if (cell := rows[joint].cell(column))}
+        (writes[joint],) = _some_cells({joint: ends})
+    return writes
 
 
 def _table_writes(table: Table) -> Iterable[Write]:

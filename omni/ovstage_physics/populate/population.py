@@ -64,6 +64,12 @@ class Population:
         yield from self._fill_clones(clones)
         self._before = {}
 
+    def anew(self, time: float) -> "Population":
+        """A population of the same stage, as it is now, that takes nothing over from this one."""
+        population = Population(self.stage, self._settings.mode, force_gpu=self._settings.force_gpu)
+        population.update(Notices(), time)
+        return population
+
     @property
     def units(self) -> Units:
         return self._settings.units
@@ -139,10 +145,16 @@ class Population:
         samples = []
         for root in family.samples:
             inside = [path for path, _ in self._walk(root) if path != root]
-            if any(self._links.needed_as(path) and _is_mere_target(self.prim(path)) for path in inside):
+            if any(map(self._is_mere_target, inside)):
                 return None  # whoever points at it may not point at its copies
             samples.append(Template.of(root, inside, self.rows, self._links, self._ancestors, self._instancers))
         return samples[0] if samples[0].predicts(samples[1]) else None
+
+    def _is_mere_target(self, path: str) -> bool:
+        if not (needed := self._links.needed_as(path)):
+            return False
+        kind = kind_of(self.prim(path))
+        return not kind.is_physics and ("Boundable" in kind.traits or Role.ANCHOR in needed)
 
     def _link_copies(self) -> None:
         """Only an edit needs to know how copied rows hang together."""
@@ -192,7 +204,7 @@ class Population:
                 if not done % _PRIMS_IN_A_SLICE:
                     yield
             targets = ((path, self.prim(path)) for path in affected)
-            dirty = {path: prim for path, prim in targets if prim and "Boundable" in kind_of(prim).traits}
+            dirty = {path: prim for path, prim in targets if prim and path != ROOT and _may_be_needed(prim)}
         self._settle_ancestors(reader, idle, idle if is_first else ())
 
     def _walk(self, root: str) -> Iterator[tuple[str, Any]]:
@@ -229,7 +241,10 @@ class Population:
         kind = kind_of(prim)
         role = merit(prim, kind)
         if "Boundable" in kind.traits and (needed := self._links.needed_as(path)):
+            needed &= ~Role.ANCHOR  # as a target it has a row already
             role |= needed & ~Role.TARGET if role & (Role.PHYSICS | Role.INSTANCER) else needed
+        elif not role:
+            role = self._links.needed_as(path) & Role.ANCHOR
         if kind.type_name == names.POINT_INSTANCER:
             self._instancers.add(path)
         if Usd.Prim.IsInstance(prim) and self._is_entered(prim, self.prototypes.name_for(prim, path)):
@@ -308,9 +323,10 @@ def _exhaust(work: Iterator[None]) -> None:
     deque(work, maxlen=0)
 
 
-def _is_mere_target(prim: Any) -> bool:
+def _may_be_needed(prim: Any) -> bool:
+    """Whether the prim's row can depend on what points at it."""
     kind = kind_of(prim)
-    return "Boundable" in kind.traits and not kind.is_physics
+    return "Boundable" in kind.traits or not kind.is_physics
 
 
 def _has_merit(prim: Any) -> bool:

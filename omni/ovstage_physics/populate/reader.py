@@ -26,6 +26,7 @@ _INT64_LIST = ColumnType("int64", is_array=True)
 _IDENTITY: Value = IDENTITY.tobytes()
 _NOT_A_TRANSFORM = MATRIX.pack([float("nan")] * 16)
 _FLAGS = (b"\0", b"\1")
+_JOINT_END = Role.TARGET | Role.ANCHOR
 # Calls go through the classes: on an instance, pxr first checks that it is valid, which can cost more than the call.
 _Prim, _Attribute, _Xformable = Usd.Prim, Usd.Attribute, UsdGeom.Xformable
 _source_of, _FROM_DEFAULT = Usd.ResolveInfo.GetSource, Usd.ResolveInfoSourceDefault
@@ -155,7 +156,8 @@ class Reader:
             paths = tuple(map(self._prototypes.row_path, map(str, targets)))
             draft.put(name, PATH_LIST, paths)
             if draft.recipe.names_targets and name != "prototypes" and not name.startswith("material:"):
-                draft.needs += [(path.partition(".")[0], Role.TARGET) for path in paths]
+                role = _JOINT_END if name in names.JOINT_ENDS else Role.TARGET
+                draft.needs += [(path.partition(".")[0], role) for path in paths]
 
     def _transform(self, draft: _Draft, prim: Any) -> None:
         matrix, reset = _IDENTITY, False

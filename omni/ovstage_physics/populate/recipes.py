@@ -25,6 +25,7 @@ class Role(IntFlag):
     INSTANCE = auto()  # an instance of a prototype that has physics in it
     TARGET = auto()  # a Boundable that a physics relationship points at
     CARRIER = auto()  # geometry that another row's collider takes its shape from
+    ANCHOR = auto()  # a joint's end. Without a row, ovphysx would take it for the nearest ancestor that has one
 
 
 class Place(IntFlag):

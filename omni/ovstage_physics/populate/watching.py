@@ -1,12 +1,15 @@
 """Gathering USD's change notices until the next sync."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from pxr import Tf, Usd
+from pxr import Sdf, Tf, Usd
 
 from . import rules
+from .identity import History
+from .prototypes import is_live
 from .schemas import catalog
 
 _READ_BY_NAME = rules.SHAPE_GEOMETRY | rules.TARGET_GEOMETRY | rules.SUBSET_PROPERTIES | rules.INSTANCER_PROPERTIES
@@ -18,13 +21,22 @@ _READ_METADATA = frozenset(
 _PHYSICS_PREFIXES = ("physics:", "physx", "omniphysics:", "newton:", "mjc:", "drive:", "limit:", "state:")
 
 
+class Site(NamedTuple):
+    """Where an edit was written."""
+
+    layers: list[Any]
+    edit_target: Any
+    fields: list[str]
+
+
 @dataclass(slots=True)
 class Notices:
     """What was edited, by USD's own paths."""
 
     resynced: set[str] = field(default_factory=set)  # anything at or below these prims may differ
     edited: dict[str, set[str]] = field(default_factory=dict)  # prim: properties (none for metadata)
-    renamed: dict[str, str] = field(default_factory=dict)  # new path: old path, where USD says that it is one prim
+    sites: dict[Any, Site] = field(default_factory=dict)  # of the last edit to each of those prims and properties
+    history: History = field(default_factory=History)
 
     def __bool__(self) -> bool:
         return bool(self.resynced or self.edited)
@@ -34,48 +46,84 @@ class Watcher:
     """Runs inside the user's own edits, so it only takes notes."""
 
     def __init__(self, stage: Any) -> None:
-        self._notices = Notices()
-        self._listener = Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, stage)
-
-    @property
-    def saw_edit(self) -> bool:
-        return bool(self._notices)
-
-    @property
-    def saw_resync(self) -> bool:
-        return bool(self._notices.resynced)
+        self.notices = Notices()
+        self.bodies_under: Callable[[str], Iterable[str]] = lambda _: ()  # those that are being simulated
+        self._changed_layers: list[Any] = []
+        self._relocates = _relocates_of(stage)
+        self._listeners = [
+            Tf.Notice.RegisterGlobally(Sdf.Notice.LayersDidChange, self._on_layers_change),  # USD sends it first
+            Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, stage),
+        ]
 
     def take(self) -> Notices:
-        notices, self._notices = self._notices, Notices()
+        notices, self.notices = self.notices, Notices()
         return notices
 
     def close(self) -> None:
-        self._listener.Revoke()
+        for listener in self._listeners:
+            listener.Revoke()
 
-    def _on_change(self, notice: Any, _stage: Any) -> None:
+    def _on_layers_change(self, notice: Any, _sender: Any) -> None:
+        self._changed_layers = notice.GetLayers()
+
+    def _on_change(self, notice: Any, stage: Any) -> None:
+        prims = []
         for path in notice.GetResyncedPaths():
             if path.IsAbsoluteRootOrPrimPath():
-                self._notices.resynced.add(path.pathString)
-                self._note_rename(notice, path)
+                prims.append(path)
+                self.notices.resynced.add(path.pathString)
+                self._note_site(notice, stage, path)
             else:
-                self._note_property(path)
+                self._note_property(notice, stage, path)
         for path in notice.GetChangedInfoOnlyPaths():
             if not path.IsAbsoluteRootOrPrimPath():
-                self._note_property(path)
+                self._note_property(notice, stage, path)
             elif not _READ_METADATA.isdisjoint(notice.GetChangedFields(path)):
-                self._notices.edited.setdefault(path.pathString, set())
+                self.notices.edited.setdefault(path.pathString, set())
+        if prims:
+            removals = [body for path in prims for body in self._removed_bodies(notice, stage, path)]
+            self.notices.history.note(self._moves(notice, stage, prims), removals)
 
-    def _note_rename(self, notice: Any, path: Any) -> None:
-        how, other = notice.GetPrimResyncType(path)
-        if str(how).endswith("Destination"):
-            renamed = self._notices.renamed
-            renamed[path.pathString] = renamed.pop(other.pathString, other.pathString)
-
-    def _note_property(self, path: Any) -> None:
+    def _note_property(self, notice: Any, stage: Any, path: Any) -> None:
         prim, _, name = path.pathString.partition(".")
         name = name.partition("[")[0]  # a notice may name one target of a relationship
         if _matters(name):
-            self._notices.edited.setdefault(prim, set()).add(name)
+            self.notices.edited.setdefault(prim, set()).add(name)
+            self._note_site(notice, stage, path)
+
+    def _note_site(self, notice: Any, stage: Any, path: Any) -> None:
+        if fields := notice.GetChangedFields(path):
+            self.notices.sites[path] = Site(self._changed_layers, stage.GetEditTarget(), fields)
+
+    def _moves(self, notice: Any, stage: Any, resynced: list[Any]) -> dict[str, str]:
+        """From each new path to the old one."""
+        moves = {}
+        for path in resynced:
+            how, other = notice.GetPrimResyncType(path)
+            if str(how).endswith("Destination"):
+                moves[path.pathString] = other.pathString
+        if not moves and Sdf.Path.absoluteRootPath not in resynced:
+            return moves
+        # A referenced prim is renamed by a relocate. Of the first one, USD says only that anything may differ.
+        before, now = self._relocates, _relocates_of(stage)
+        self._relocates = now
+        places = ((now.get(source, source), before.get(source, source)) for source in {*before, *now})
+        return moves or {new: old for new, old in places if new and old and new != old}
+
+    def _removed_bodies(self, notice: Any, stage: Any, path: Any) -> list[str]:
+        bodies = list(self.bodies_under(path.pathString))
+        if bodies and "specifier" in notice.GetChangedFields(path) and self._is_newly_defined(stage, path):
+            return bodies  # removed and defined again within one change block
+        return [body for body in bodies if not is_live(stage.GetPrimAtPath(body))]
+
+    def _is_newly_defined(self, stage: Any, path: Any) -> bool:
+        specs = prim.GetPrimStack() if (prim := stage.GetPrimAtPath(path)) else []
+        own = [spec for spec in specs if spec.specifier == Sdf.SpecifierDef and spec.path == path]
+        return len(own) == 1 and own[0].layer in self._changed_layers
+
+
+def _relocates_of(stage: Any) -> dict[str, str]:
+    return {str(source): str(target) for layer in stage.GetLayerStack() for source, target in layer.relocates}
 
 
 def is_meant_for_physics(name: str) -> bool:

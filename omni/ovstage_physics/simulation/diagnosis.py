@@ -16,16 +16,15 @@ from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype, lineage
-from ..plan.admission import Admission
 from ..populate.population import Population
+from .following import Follower
 
 
 class Diagnosis:
-    def __init__(self, population: Population, engine: Engine, admission: Admission) -> None:
-        """Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage."""
-        self._population = population
-        self._rows, self._stored = admission.accepted, admission.stored
-        self._harmful = admission.faulty
+    """Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage."""
+
+    def __init__(self, follower: Follower, engine: Engine) -> None:
+        self._follower = follower
         self._engine = engine
         self._ledger = Ledger()
 
@@ -39,18 +38,18 @@ class Diagnosis:
         return list(self._in_file(self._ledger.findings(self.evidence())))
 
     def inspect(self, path: str) -> Inspection:
-        population = self._population
+        population, admission = self._population, self._follower.admission
         is_prim_path = (
             path.startswith(ROOT) and Sdf.Path.IsValidPathString(path) and Sdf.Path(path).IsAbsoluteRootOrPrimPath()
         )
         prim = (population.prim(path) or population.stage.GetPrimAtPath(path)) if is_prim_path else None
-        if not prim and path not in self._rows:
+        if not prim and path not in admission.accepted:
             return self._beyond_stage(path, is_prim_path)
         authoring = Authoring(prim, population.time) if prim else None
         evidence = self.evidence()
-        stored = (
-            evidence if self._stored is self._rows else StageView(self._stored, self._version, on_gpu=evidence.on_gpu)
-        )
+        stored: StageView = evidence
+        if admission.stored is not admission.accepted:
+            stored = StageView(admission.stored, self._version, on_gpu=evidence.on_gpu)
         found = inspect(stored.prim(path), self._engine.values(path), authoring, evidence.prim(path))
         type_name = found.type if found.no_row is None or not prim else str(prim.GetTypeName())
         return replace(found, type=type_name, findings=self._in_file(found.findings))
@@ -66,11 +65,17 @@ class Diagnosis:
         raise unknown_prim(path, known, self._file or "The stage")
 
     def evidence(self) -> Evidence:
-        on_gpu = self._engine.device() is Device.GPU
-        return Evidence(self._rows, self._version, self._population, self._engine.inventory, on_gpu, self._harmful)
+        on_gpu, admission = self._engine.device() is Device.GPU, self._follower.admission
+        return Evidence(
+            admission.accepted, self._version, self._population, self._engine.inventory, on_gpu, admission.faulty
+        )
 
     def _in_file(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         return tuple(replace(finding, file=self._file) for finding in findings)
+
+    @property
+    def _population(self) -> Population:
+        return self._follower.population
 
     @property
     def _file(self) -> str | None:

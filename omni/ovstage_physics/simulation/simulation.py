@@ -1,6 +1,5 @@
 """A USD stage running on ovphysx."""
 
-import math
 import os
 import warnings
 from collections import deque
@@ -15,6 +14,7 @@ from ..diagnose.trial import broken_poses
 from ..engine.interface import Engine, Placement, Worker
 from ..engine.loading import local_engine
 from ..engine.remote import RemoteEngine
+from ..model import names
 from ..model.cells import strict
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EditWarning, EngineError, InputError
@@ -27,8 +27,11 @@ from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
 from ..populate.population import Population, collector_paused
 from ..populate.watching import Watcher
+from .arguments import require_steps
 from .diagnosis import Diagnosis
 from .following import Follower
+from .nan_watch import NanWatch
+from .signals import HeldSignals
 
 if TYPE_CHECKING:
     from ..engine.local import LocalEngine
@@ -69,9 +72,12 @@ class Simulation:
         self.recent_edits: deque[Edit] = deque(maxlen=200)
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self._open_engine: Engine | None = None
+        self._is_cut_short = False  # an exception has left a sync half done
+        self._unread = SyncReport()  # of a sync that was interrupted before it could return
+        self._nan_watch = NanWatch()
         self._watcher = Watcher(self.stage)
         try:
-            self._population = population = yield from self._populate(force_gpu=wanted is Device.GPU)
+            population = yield from self._populate(force_gpu=wanted is Device.GPU)
             if wanted is Device.AUTO and scene.opts_out_of_gpu(population.rows):
                 wanted = Device.CPU
             placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(population.rows))
@@ -81,7 +87,7 @@ class Simulation:
         except BaseException:  # GeneratorExit too: the load failed or was given up
             self.close()
             raise
-        self._diagnosis = Diagnosis(population, self._engine, self._follower.admission)
+        self._diagnosis = Diagnosis(self._follower, self._engine)
         self._substeps = self._count_substeps()
 
     def _populate(self, *, force_gpu: bool) -> Generator[None, None, Population]:
@@ -90,7 +96,7 @@ class Simulation:
             population = Population(self.stage, self.mode, force_gpu=force_gpu, fill=False)
             for _ in population.fill():
                 yield None
-                if self._watcher.saw_resync:  # prims that were being walked may be gone
+                if self._watcher.notices.resynced:  # prims that were being walked may be gone
                     break
             else:
                 return population
@@ -115,38 +121,46 @@ class Simulation:
 
     def sync(self) -> SyncReport:
         """Takes the edits made to the stage since the last sync to the engine, and says how each fared."""
-        report = self._sync(self.time)
-        self.recent_edits.extend(report.edits)
+        if self._has_work():
+            with HeldSignals():
+                report = self._sync(self.time)
+                self.recent_edits.extend(report.edits)
+                self._nan_watch.note(report, self.time)
+                self._unread = self._unread.followed_by(report)
+        report, self._unread = self._unread, SyncReport()
         return report
 
     def step(self, count: int = 1, dt: float | None = None) -> None:
-        """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate."""
-        if count < 0 or (dt is not None and not 0 < dt < math.inf):
-            raise InputError(f"Cannot take {count} steps of {dt} s. Use a count of 0 or more and a positive dt.")
-        if self._population.is_animated or self._watcher.saw_edit:  # an idle sync would add 2% at 1,000 bodies
-            _warn_of_failures(self.sync())
+        """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate.
+
+        Ctrl-C ends it between two steps, and `time` then counts those that ran.
+        """
+        require_steps(count, dt)
+        _warn_of_failures(self.sync())
         substeps = 1 if dt else self._substeps
-        length, engine_steps = (dt or FRAME) / substeps, count * substeps
-        start, self.played_edits = self.time, set()
-        if self._population.is_animated:
-            for done in range(1, engine_steps + 1):
-                # A kinematic body is to be there when the step ends. Animation that plays smoothly is no news.
-                played = self._sync(start + done * length).edits
-                self.played_edits.update(played)
-                self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
-                self._engine.step(1, length)
-        else:
-            self._engine.step(engine_steps, length)
-        self.time = start + engine_steps * length
+        length, start, taken = (dt or FRAME) / substeps, self.time, 0
+        self.played_edits = set()
+        with HeldSignals() as signals:
+            while taken < count:
+                signals.deliver()
+                taken += self._advance(count - taken, length, substeps)
+                self.time = start + taken * substeps * length
+        if self._nan_watch.is_due(self.time):
+            self._warn_of_nan(self._engine.poses())
 
     def reset(self) -> None:
         """Returns to time zero and to the state that the stage now authors."""
         self._require_open()
-        self.time = 0.0
-        report, changed = self._follower.reset(self._time_code(0.0))
-        self._diagnosis.invalidate(changed)
-        self._substeps = self._count_substeps()
-        self.recent_edits.extend(report.edits)
+        if self._is_cut_short:
+            _warn_of_failures(self.sync())
+        with HeldSignals():
+            self._is_cut_short = True
+            report, changed = self._follower.reset(self._time_code(0.0))
+            self.time, self._nan_watch = 0.0, NanWatch()
+            self._diagnosis.invalidate([*changed, *self.rows.of_type(names.SCENE)])
+            self._substeps = self._count_substeps()
+            self._is_cut_short = False
+            self.recent_edits.extend(report.edits)
         _warn_of_failures(report)
 
     def bodies(self) -> dict[str, dict[str, Any]]:
@@ -155,11 +169,16 @@ class Simulation:
 
     def poses(self) -> Poses:
         """The same as arrays, with the bodies of point instancers too."""
-        return self._engine.poses()
+        poses = self._engine.poses()
+        self._warn_of_nan(poses)
+        return poses
 
     def arrays(self, *, on_device: bool = False) -> BodyArrays:
         """Poses and velocities as NumPy arrays, or as Warp arrays on the device where the engine keeps them."""
-        return self._engine.arrays(on_device)
+        arrays = self._engine.arrays(on_device)
+        if not on_device:
+            self._warn_of_nan(arrays)
+        return arrays
 
     def columns(self, path: str | None = None) -> dict[str, Any]:
         """Every row by its path, or the columns of one prim, as read back from ovstage."""
@@ -177,12 +196,14 @@ class Simulation:
         return self._engine.built()
 
     def findings(self) -> list[Finding]:
-        self.sync()
+        """All that is wrong with the stage now. Like `step`, it syncs first and warns of an edit that failed."""
+        _warn_of_failures(self.sync())
         broken = broken_poses(self.poses(), self.time) if self.time else []
         return [*composition_findings(self.stage), *self._follower.findings(), *broken, *self._diagnosis.findings()]
 
     def inspect(self, path: str) -> Inspection:
-        self.sync()
+        """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""
+        _warn_of_failures(self.sync())
         inspection = self._diagnosis.inspect(str(path))
         held = (
             replace(finding, prims=(inspection.path,))
@@ -210,28 +231,57 @@ class Simulation:
 
     @property
     def physx(self) -> Any:
-        return self._local.physx
+        return self._local.lend_physx()
 
     @property
     def ordinal(self) -> int:
         """The last ordinal that we sealed. Whoever seals later ones may do so: we go on above them."""
         return self._follower.ordinal
 
-    def _sync(self, seconds: float) -> SyncReport:
+    def _has_work(self) -> bool:
         self._require_open()
-        report, changed = self._follower.sync(self._time_code(seconds))
-        if changed or report:
-            self._diagnosis.invalidate(changed)
+        return bool(self._watcher.notices) or self._population.is_animated or self._is_cut_short
+
+    def _sync(self, seconds: float) -> SyncReport:
+        follow = self._follower.recover if self._is_cut_short else self._follower.sync
+        self._is_cut_short = True
+        report, changed = follow(self._time_code(seconds))
+        self._diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
             self._substeps = self._count_substeps()
+            self._diagnosis.invalidate(self.rows.of_type(names.SCENE))  # the highest rate holds for all
+        self._is_cut_short = False
         return report
+
+    def _advance(self, count: int, length: float, substeps: int) -> int:
+        """Takes one or more of the steps, and says how many."""
+        if not self._population.is_animated:
+            # In this process a call costs little, and an exception in a long one would lose the count.
+            return self._engine.step(count if isinstance(self._engine, RemoteEngine) else 1, length, substeps)
+        start = self.time
+        for done in range(1, substeps + 1):
+            # A kinematic body is to be there when the step ends. Animation that plays smoothly is no news.
+            played = self._sync(start + done * length).edits
+            self.played_edits.update(played)
+            self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
+            self._engine.step(1, length)
+            self.time = start + done * length
+        return 1
+
+    def _warn_of_nan(self, bodies: Poses | BodyArrays) -> None:
+        if warning := self._nan_watch.look(bodies.paths, bodies.positions, bodies.orientations, self.time):
+            warnings.warn(warning, EditWarning, stacklevel=3)
 
     def _time_code(self, seconds: float) -> float:
         time_code: float = self.stage.GetStartTimeCode() + seconds * self.stage.GetTimeCodesPerSecond()
         return round(time_code, 9)  # or a sum of steps falls just short of a sample, and misses a held value
 
     def _count_substeps(self) -> int:
-        return math.ceil(scene.highest_rate(self.rows) / scene.DEFAULT_RATE)
+        return scene.step_rate(self.rows) // scene.DEFAULT_RATE
+
+    @property
+    def _population(self) -> Population:
+        return self._follower.population
 
     @property
     def _engine(self) -> Engine:
