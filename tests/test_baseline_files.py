@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from omni.ovstage_physics import Finding, InputError
-from omni.ovstage_physics.diagnose.baseline import Baseline
+from omni.ovstage_physics.diagnose.baseline import BASELINE, Baseline
+from omni.ovstage_physics.files.writer import Writer
 from omni.ovstage_physics.model.finding import Severity
 
 FOUND = [Finding("too-heavy", Severity.ERROR, ("/é",), "Heavy.", "Lighten it.")]
@@ -35,7 +36,7 @@ def hides(baseline, asset):
 
 
 def written_name(baseline, asset):
-    Baseline(baseline).write([(asset, FOUND)])
+    Writer().claim(baseline, BASELINE).write([Baseline(baseline).text([(asset, FOUND)])])
     return json.loads(baseline.read_text())["findings"][0]["file"]
 
 
@@ -83,7 +84,7 @@ def test_a_linked_baseline(tmp_path):
 
 def test_places_that_cannot_be_used():
     with pytest.raises(InputError, match=r"known\.json cannot be written"):
-        Baseline(ASSET / "known.json").write([])
+        Writer().claim(ASSET / "known.json", BASELINE)
     KNOWN.write_text(text("a\0.usda"), encoding="utf-8")
     with pytest.raises(InputError, match="finding 1 needs a file"):
         Baseline(KNOWN).read()

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 from importlib.util import find_spec
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -14,10 +13,11 @@ import stages
 from batches import ball, run, summary
 from rich.console import Console
 
-from omni.ovstage_physics import Finding, InputError
-from omni.ovstage_physics.batch.page import write_check_page
+from omni.ovstage_physics import Finding
+from omni.ovstage_physics.batch.result import finished
 from omni.ovstage_physics.model.finding import Severity
 from omni.ovstage_physics.report.batch import tracked
+from omni.ovstage_physics.report.html import page
 from omni.ovstage_physics.report.totals import Totals
 
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
@@ -105,7 +105,8 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     fault = Finding("too-heavy", Severity.ERROR, ("/World/é", "/World/b"), f"Says {words}", words, "physics:mass")
     doubt = Finding("too-light", Severity.WARNING, ("/World/c",), "Light.", "Add mass.")
     checked = [(f"lib/{index:04}.usda", [doubt] * (index % 1000 == 7) * (1 + index // 1000)) for index in range(5000)]
-    write_check_page(tmp_path / "page.html", [*checked, (f"{HOSTILE}.usda", [doubt, fault])])
+    results = [finished(file, found) for file, found in (*checked, (f"{HOSTILE}.usda", [doubt, fault]))]
+    (tmp_path / "page.html").write_text("".join(page(results, Totals(results))), encoding="utf-8")
     browser.get((tmp_path / "page.html").as_uri())
     assert find(browser, "#matches").text == "5,001 of 5,001"
     assert len(listed(browser)) == 100 and listed(browser)[0] == f"{HOSTILE}.usda"
@@ -125,18 +126,6 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     assert browser.execute_script("return document.images.length") == 0 and browser.title != "run"
 
 
-def test_the_page_goes_through_a_link_or_a_pipe_and_not_over_a_folder(tmp_path):
-    (link := tmp_path / "link.html").symlink_to("real.html")
-    write_check_page(link, [])
-    assert link.is_symlink() and "Physics report" in (tmp_path / "real.html").read_text()
-    os.mkfifo(pipe := tmp_path / "pipe.html")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        write_check_page(pipe, [])
-        assert pipe.is_fifo() and reader.read() == link.read_text()
-    with pytest.raises(InputError, match="cannot be written: Is a directory"):
-        write_check_page(Path("."), [])
-
-
 def test_among_findings_that_are_equally_common_errors_come_first():
     findings = [{"id": "a", "severity": "warning"}, {"id": "z", "severity": "error"}]
     assert Totals([{"status": "findings", "findings": findings}]).commonest(1) == [("z", "error", 1)]
@@ -148,10 +137,3 @@ def test_a_terminal_gets_a_progress_bar_and_its_cursor_back():
     )
     assert list(tracked("abc", 3, "Checking", console)) == ["a", "b", "c"]
     assert re.search(r"Checking ━+ 3/3 .* left.*\x1b\[\?25h", console.file.getvalue(), re.DOTALL)
-
-
-def test_the_page_never_replaces_a_layer(tmp_path):
-    before = ball(tmp_path / "a.usda").read_text()
-    with pytest.raises(InputError, match=r"ends in \.html"):
-        write_check_page(tmp_path / "a.usda", [])
-    assert (tmp_path / "a.usda").read_text() == before

@@ -71,6 +71,7 @@ def test_html_shows_the_findings_and_the_files_that_failed(asset):
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.DOTALL)[1])
     checked, failed = data["assets"]
     assert (checked["file"], checked["verdict"]) == (str(asset), "doubtful")
+    assert checked["built"]["bodies"] > 0 and checked["built"]["joints"] > 0 and checked["seconds"] > 0
     assert "limit-in-radians" in [data["texts"][each[0]] for each in checked["findings"]]
     assert (failed["file"], failed["verdict"]) == (str(gone), "error") and "does not exist" in failed["reason"]
 
@@ -114,21 +115,6 @@ def test_fix_mends_what_is_safe_and_leaves_the_input_alone(asset):
     with Simulation(out, "cpu") as simulation:
         assert UsdGeom.GetStageMetersPerUnit(simulation.stage) == 1
         assert simulation.inspect("/toy").engine["mass"] == 3
-
-
-def test_nothing_overwrites_a_users_file(asset):
-    other = shutil.copy(asset, asset.parent / "other.usda")
-    (link := asset.parent / "link.html").symlink_to(other)
-    for arguments, problem in (
-        (("--fix", asset), "part of the input"),
-        (("--fix", other), "did not write it"),
-        (("--fix", asset.parent / "out.txt"), "ends in .usda"),
-        (("--write-baseline", other), "would overwrite"),
-        (("--html", link), "would overwrite"),
-        (("--html", asset.parent / "known.json", "--baseline", asset.parent / "known.json"), "is the baseline"),
-    ):
-        with pytest.raises(InputError, match=problem):
-            check(asset, *arguments)
 
 
 def test_fix_gives_the_leap_hand_its_shapes_back(tmp_path):

@@ -63,6 +63,8 @@ def test_an_edit_before_the_first_step_matches_a_fresh_start(simulate, name):
     case = CASES[name]
     editor = workshop.build(*case.exhibits)
     simulation = simulate(editor.stage)
+    if case.route in (Route.JOINT, Route.ARTICULATION):
+        assert simulation.physx  # with it lent out, the engine rebuilds these in place, as it does in flight
     case.edit(editor)
     report = simulation.sync()
     simulation.step(60)

@@ -43,10 +43,3 @@ def test_a_point_instancer_is_recorded(tmp_path):
     stage = Usd.Stage.Open(str(out))
     positions = stage.GetPrimAtPath("/World/Instances").GetAttribute("positions")
     assert np.abs(np.array(positions.Get(60)) - np.array(positions.Get(0))).max() > 1
-
-
-def test_the_input_is_never_recorded_over(tmp_path):
-    (file := tmp_path / "scene.usda").write_text(stages.usda(AWKWARD))
-    result = command("run", file, "--record", file)
-    assert result.returncode == 2 and "part of the input" in result.stderr
-    assert file.read_text() == stages.usda(AWKWARD)

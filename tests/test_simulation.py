@@ -150,6 +150,56 @@ def test_the_engine_s_log_is_captured(simulate, capfd):
 
 
 @pytest.mark.parametrize(
+    "setting",
+    ["logger.addHandler(logging.StreamHandler(sys.stdout))", "logging.disable()", "logger.setLevel(logging.CRITICAL)"],
+)
+def test_the_log_is_captured_however_logging_is_set_up(setting):
+    script = f"""
+import logging, sys
+from pxr import Usd
+from omni.ovstage_physics import Simulation
+logger = logging.getLogger("omni.ovstage_physics.native")
+{setting}
+stage = Usd.Stage.CreateInMemory()
+stage.DefinePrim("/empty", "Xform").AddAppliedSchema("PhysicsRigidBodyAPI")
+print("taken:", *(line.text for line in Simulation(stage, "cpu").take_log()))"""
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    handled, taken = said.split("taken:")
+    assert "/empty" in taken and ("/empty" in handled) == ("addHandler" in setting)
+
+
+def test_each_simulation_has_its_own_log(simulate):
+    first, second = simulate(BALL), simulate(BALL)
+    first.stage.DefinePrim("/empty", "Xform").AddAppliedSchema("PhysicsRigidBodyAPI")
+    for simulation in (first, second):
+        simulation.step()
+    assert second.take_log() == [] and "/empty" in first.take_log()[0].text
+
+
+def test_an_attach_that_fails_gives_the_engine_s_reason(simulate):
+    simulation = simulate(BALL)
+
+    def refuse(*_, **__):
+        raise RuntimeError("no room")
+
+    simulation.physx.attach_ovstage = refuse
+    with pytest.raises(EngineError, match="could not load the stage: no room"):
+        simulation.reset()
+
+
+@pytest.mark.parametrize(("asked", "taken"), [(100, 120), (30, 60), (120, 120)])
+def test_a_scene_gives_the_rate_at_which_it_is_really_stepped(simulate, asked, taken):
+    rate = f"uint physxScene:timeStepsPerSecond = {asked}"
+    scene = f'def PhysicsScene "scene" (apiSchemas = ["PhysxSceneAPI"]) {{\n{rate}\n}}\n'
+    framed, fine = simulate(scene + BALL), simulate(scene + BALL)
+    found = framed.inspect("/scene")
+    framed.step(60)
+    fine.step(found.derived["steps_per_second"], dt=1 / found.derived["steps_per_second"])
+    assert found.derived["steps_per_second"] == taken and height(framed) == height(fine)
+    assert ("step-rate-differs" in [each.id for each in found.findings]) == (asked != taken)
+
+
+@pytest.mark.parametrize(
     ("misuse", "remedy"),
     [
         (lambda: Simulation(stages.EXAMPLE, device="tpu"), "auto, cpu, gpu"),

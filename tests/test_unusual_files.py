@@ -12,7 +12,7 @@ from commands import command
 from pxr import Sdf, UsdUtils
 from stages import FLOOR, SOLID, placed
 
-from omni.ovstage_physics import InputError, Simulation
+from omni.ovstage_physics import InputError, Simulation, open_stage
 
 BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 1))} double radius = 0.25\n}}'
 SCENE = stages.usda(FLOOR + BALL)
@@ -185,6 +185,30 @@ def test_a_runaway_stage_is_refused_under_caps_on_memory_and_time(tmp_path, prim
     file = written(tmp_path / "part.usda", stages.usda(prims))
     result = command("run", written(tmp_path / "a.usda", outer) if outer else file, preexec_fn=under_caps)
     assert result.returncode == 2 and said in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'string a{} = "Bolt (M6"',
+        "string a{} = 'it\\'s [open'",
+        'string a{} = """\n"(\n{{"""',
+        "asset a{} = @bolt(.png@",
+        "asset a{} = @@@bolt@(.png@@@",
+        "# {} (",
+        "// {} [",
+        "/* {} \n( */",
+    ],
+)
+def test_brackets_in_text_are_no_nesting(simulate, tmp_path, line):
+    lines = "\n".join(map(line.format, range(500)))
+    assert rest_height(simulate(written(tmp_path / "a.usda", f'{SCENE}def "notes" {{\n{lines}\n}}'))) < 0.3
+
+
+def test_brackets_in_text_hide_no_nesting(tmp_path):
+    file = written(tmp_path / "a.usda", stages.usda('def "a" { # }\n' * 500 + "}\n" * 500))
+    with pytest.raises(InputError, match="--limit depth="):
+        open_stage(file)
 
 
 @pytest.mark.parametrize("limit", ["prims=50", "depth=2", "mesh=20"])

@@ -19,10 +19,12 @@ def test_a_screenshot_shows_the_selected_prim(tmp_path, size):
     assert selected != picture("plain.png")
 
 
-def test_a_screenshot_never_replaces_a_layer(tmp_path):
-    (layer := tmp_path / "a.USDA").write_text("#usda 1.0\n")
-    result = command("view", stages.EXAMPLE, "--screenshot", layer)
-    assert result.returncode == 2 and "would overwrite" in result.stderr and layer.read_text() == "#usda 1.0\n"
+def test_a_screenshot_replaces_an_earlier_one(tmp_path):
+    environment, picture = ui_environment(tmp_path), tmp_path / "new/panel.png"
+    for size in ((400, 300), (500, 300)):
+        arguments = ("--screenshot", picture, "--size", "{}x{}".format(*size))
+        assert command("view", stages.FAULTY, *arguments, env=environment).returncode == 0
+        assert struct.unpack(">II", picture.read_bytes()[16:24]) == size
 
 
 def test_without_a_display_it_says_why_and_points_to_inspect(tmp_path):

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 
+import pytest
 import stages
 from stages import SOLID, placed
 
@@ -31,3 +32,19 @@ def test_saved_edits_apply_and_a_broken_save_is_survived(tmp_path):
         result = json.loads(process.stdout.read())
     assert process.returncode == 0
     assert 0 < result["steps"] < 3600 and result["bodies"]["/a"]["position"][2] < 5
+
+
+@pytest.mark.parametrize("at_first", [None, "#usda 1.0\ndef {"], ids=["missing", "broken"])
+@pytest.mark.parametrize("arc", ['def "a" (references = @./part.usda@</ball>) {}', "(\nsubLayers = [@part.usda@]\n)"])
+def test_a_layer_that_turns_up_later_is_taken_in(tmp_path, arc, at_first):
+    (scene := tmp_path / "scene.usda").write_text(f"#usda 1.0\n{arc}\n")
+    if at_first:
+        (tmp_path / "part.usda").write_text(at_first)
+    line = [sys.executable, "-m", "omni.ovstage_physics", "run", scene, "--watch", "--json", "--steps", "1200"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        for words in ("[layer-missing]", "Watching"):
+            assert any(words in said for said in process.stderr), words
+        (tmp_path / "part.usda").write_text(ball())
+        assert any("(added)" in said for said in process.stderr)
+        process.terminate()
+        assert json.loads(process.stdout.read())["built"]["bodies"] == 1

@@ -15,11 +15,11 @@ from ..model.cells import strict
 from ..model.errors import InputError
 from ..model.readback import Poses
 from ..populate.opening import open_stage, usd_diagnostics
+from ..populate.used_files import layer_files
 from ..report.totals import Result
 from ..simulation.checking import check_simulation
 from ..simulation.simulation import Simulation
 from .fingerprints import fingerprint
-from .layers import files_of
 from .result import failed, finished
 from .tasks import Job
 
@@ -42,7 +42,8 @@ def examine(job: Job) -> Result:
                 stopwatch.start("close", "Closing")
     except InputError as error:
         return failed(job.name, "error", str(error).replace(job.path, job.name))
-    layers = {file: fingerprint(file, began) for file in sorted(files_of(stage) | {os.path.abspath(job.path)})}
+    files = layer_files(stage.GetUsedLayers()) | {os.path.abspath(job.path)}
+    layers = {file: fingerprint(file, began) for file in sorted(files)}
     return finished(
         job.name,
         findings,

@@ -5,19 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
+from ..files.kinds import USD_SUFFIXES, is_usd
 from ..model.errors import InputError
 from .lists import LIST_SUFFIXES, listed
-
-_USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 
 class Input(NamedTuple):
     name: str  # spelled as the user spelled it, so that results from two checkouts compare
     is_named: bool  # not merely come across in a folder or by a glob
-
-
-def is_usd(name: str) -> bool:
-    return name.lower().endswith(_USD_SUFFIXES)
 
 
 def identity(name: str) -> str:
@@ -61,7 +56,7 @@ def _expand(entry: str) -> list[Input]:
         raise InputError(f"{entry} does not exist. Name a USD file, a folder, a glob or a .txt list.")
     if inputs := [Input(name, False) for name in names if is_usd(name)]:
         return inputs
-    raise InputError(f"{entry} has no {', '.join(_USD_SUFFIXES[:-1])} or {_USD_SUFFIXES[-1]} file. Check the path.")
+    raise InputError(f"{entry} has no {', '.join(USD_SUFFIXES[:-1])} or {USD_SUFFIXES[-1]} file. Check the path.")
 
 
 def _is_glob(entry: str) -> bool:

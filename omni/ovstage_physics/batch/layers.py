@@ -1,23 +1,17 @@
-"""Which files a layer or a stage uses. Runs in a worker, since USD can crash or hang on a bad file."""
+"""How a layer uses others. Runs in a worker, since USD can crash or hang on a bad file."""
 
 import os
 from collections.abc import Iterator
 from typing import Any
 
-from pxr import Ar, Sdf, Tf
+from pxr import Sdf, Tf
 
 from ..populate.opening import usd_diagnostics
+from ..populate.used_files import named_file
 from .inputs import identity
 from .parts import Arc, Outline
 
 _MODEL_KINDS = ("component", "assembly")
-
-
-def files_of(stage: Any) -> set[str]:
-    """The files that were read, and those that were named and may turn up later."""
-    layers = [layer for layer in stage.GetUsedLayers() if layer.realPath]
-    named = {_file(layer, asset) for layer in layers for asset in layer.GetCompositionAssetDependencies() if asset}
-    return named | {_outermost(layer.realPath) for layer in layers}
 
 
 def outline(file: str) -> Outline:
@@ -30,13 +24,13 @@ def outline(file: str) -> Outline:
         return Outline()
     top = Sdf.Path.absoluteRootPath.AppendPath(layer.defaultPrim.lstrip("/")) if layer.defaultPrim else None
     prim = layer.GetPrimAtPath(top) if top else None
-    arcs = {Arc(identity(_file(layer, asset)), "sublayer") for asset in layer.subLayerPaths if asset}
+    arcs = {Arc(identity(named_file(layer, asset)), "sublayer") for asset in layer.subLayerPaths if asset}
     if layer.GetCompositionAssetDependencies():
         for spec in _specs(layer.pseudoRoot):
             is_placed = spec.path.StripAllVariantSelections() != top
             for kind, edits in (("reference", spec.referenceList), ("payload", spec.payloadList)):
                 named = (each for each in edits.GetAddedOrExplicitItems() if each.assetPath)
-                arcs |= {Arc(identity(_file(layer, e.assetPath)), kind, is_placed, str(e.primPath)) for e in named}
+                arcs |= {Arc(identity(named_file(layer, e.assetPath)), kind, is_placed, str(e.primPath)) for e in named}
     return Outline(
         frozenset(arcs),
         default_prim=str(top or ""),
@@ -57,13 +51,3 @@ def _specs(root: Any) -> Iterator[Any]:
 def _has_physics(spec: Any) -> bool:
     names = (spec.typeName, *spec.GetInfo("apiSchemas").GetAddedOrExplicitItems())
     return any(name.startswith("Physics") for name in names)
-
-
-def _file(layer: Any, asset: str) -> str:
-    """USD leaves a path such as `parts/arm.usd` as it is when it finds no file; it would look beside the layer."""
-    path = _outermost(layer.ComputeAbsolutePath(Sdf.Layer.SplitIdentifier(asset)[0]))
-    return os.path.normpath(os.path.join(os.path.dirname(_outermost(layer.realPath)), path))
-
-
-def _outermost(path: str) -> str:
-    return str(Ar.SplitPackageRelativePathOuter(path)[0])

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..files.writer import Writer
 from ..model.errors import InputError
 from . import store
 from .publishing import baseline, publish
 
 
-def merge_shards(folders: Sequence[Path], out: Path, compare: str, partial: bool, as_json: bool) -> int:
+def merge_shards(folders: Sequence[Path], out: Path, compare: str, *, partial: bool, as_json: bool, force: bool) -> int:
     """Returns the exit status. A missing or unfinished shard is refused, or its files would seem to have passed."""
     if os.path.realpath(out) in map(os.path.realpath, folders):
         raise InputError(f"{out} is one of the folders to merge. Give another --out.")
@@ -31,9 +32,15 @@ def merge_shards(folders: Sequence[Path], out: Path, compare: str, partial: bool
     if gaps and not partial:
         raise InputError(f"The batch is not complete: {'; '.join(gaps)}. Run the rest, or merge with --partial.")
     sources = {name: results for results in shards.values() for name in results.names}
-    with store.locked(out):
+    inputs: list[str | Path] = [
+        file for folder in (*folders, Path(compare or folders[0])) for file in store.files_in(folder)
+    ]
+    if force:  # without it, no layer can be taken for a file of ours
+        inputs += (file for results in shards.values() for result in results for file in result.get("layers", ()))
+    merged = store.OutFolder(out, Writer(inputs, force=force), compares=bool(compare))
+    with merged.locked():
         # A partial merge stays marked as lacking at least one result.
         manifest = first | {"shard": [1, 1], "files": len(sources) + bool(gaps)}
-        store.begin(out, manifest, (), lambda _: False)
-        store.replace_results(out / store.RESULTS, (results[name] for name, results in sources.items()))
-        return publish(out, old, is_whole=not gaps, as_json=as_json)
+        merged.begin(manifest, (), lambda _: False)
+        merged.replace_results(results[name] for name, results in sources.items())
+        return publish(merged, old, is_whole=not gaps, as_json=as_json)

@@ -14,7 +14,6 @@ from ..report.totals import Totals, count_changes
 from . import store
 from .comparing import compare
 from .result import FORMAT
-from .writing import replace_file
 
 
 def baseline(compare_with: str, out: Path) -> store.Results | None:
@@ -24,18 +23,22 @@ def baseline(compare_with: str, out: Path) -> store.Results | None:
     return store.results_in(Path(compare_with)) if compare_with else None
 
 
-def publish(out: Path, old: store.Results | None, *, is_whole: bool, as_json: bool, **counts: int) -> int:
-    results = store.results_in(out)
-    store.replace_results(results.path, results)  # in the order of their names, so that two runs can be diffed
+def publish(out: store.OutFolder, old: store.Results | None, *, is_whole: bool, as_json: bool, **counts: int) -> int:
+    results = store.results_in(out.path)
+    out.replace_results(results)  # in the order of their names, so that two runs can be diffed
     totals, changes = Totals(results), compare(old, results, is_whole) if old else None
-    replace_file(out / store.PAGE, page(results, totals, changes))
-    replace_file(out / store.JUNIT, junit(results, totals))
-    if changes is not None:
-        replace_file(out / store.CHANGES, [document({"format": FORMAT, "files": changes}), "\n"])
+    out.replace(store.PAGE, page(results, totals, changes))
+    out.replace(store.JUNIT, junit(results, totals))
+    if changes is None:
+        out.drop_changes()
+    else:
+        out.replace(store.CHANGES, [document({"format": FORMAT, "files": changes}), "\n"])
     console = Console(stderr=as_json, highlight=False, soft_wrap=True)
-    for line in formats.summary(results, totals, changes, out / store.PAGE):
+    for line in formats.summary(results, totals, changes, out.name / store.PAGE):
         console.print(line)
     if as_json:
         compared = {} if changes is None else {"changes": count_changes(changes.values())}
-        print(document({"out": str(out), "files": totals.files, **counts, "statuses": totals.statuses, **compared}))
+        print(
+            document({"out": str(out.name), "files": totals.files, **counts, "statuses": totals.statuses, **compared})
+        )
     return 0 if totals.passed else 1

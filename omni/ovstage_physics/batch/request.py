@@ -35,6 +35,7 @@ class Request:
     json: bool = False
     python: str = ""  # the workers' interpreter, where it is not this one
     variant: list[str] = field(default_factory=list)
+    force: bool = False
 
     def __post_init__(self) -> None:
         if not self.inputs or not self.out:

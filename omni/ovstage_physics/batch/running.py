@@ -11,6 +11,7 @@ from typing import Any
 
 from rich.console import Console
 
+from ..files.writer import Writer
 from ..model.errors import DeviceError, InputError
 from ..model.options import Device
 from ..report import plain
@@ -41,16 +42,33 @@ def run_batch(request: Request) -> int:
         raise DeviceError("The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use --device cpu.")
     inputs, old = gather(request.inputs), baseline(request.compare, out)
     try:
-        with store.locked(out):
-            counts = _work_through(inputs, request, gpus, console)
-            return publish(out, old, is_whole=shards == 1, as_json=request.json, **counts)
+        folder = store.OutFolder(out, _writer(inputs, request), compares=bool(request.compare))
+        with folder.locked():
+            counts = _work_through(inputs, request, folder, gpus, console)
+            return publish(folder, old, is_whole=shards == 1, as_json=request.json, **counts)
     except KeyboardInterrupt:
         console.print(text(f"Stopped. What finished is in {out / store.RESULTS}. The same command resumes."))
+        if os.path.exists(out / store.PAGE):
+            console.print(text(f"{store.PAGE} and {store.JUNIT} are still those of the run before."))
         return INTERRUPTED
 
 
-def _work_through(inputs: list[Input], request: Request, gpus: list[str], console: Console) -> dict[str, int]:
-    out, options, (index, shards) = Path(request.out), request.options(), request.share()
+def _writer(inputs: list[Input], request: Request) -> Writer:
+    """Opening every input takes long. It is needed only where --force would replace what is not one of our reports."""
+    files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(each.name for each in inputs)]
+    if request.compare:
+        files += store.files_in(Path(request.compare))
+    if request.force and store.has_foreign_files(Path(request.out)):
+        with Pool(0, request.limits(), python=request.python) as pool:
+            for _, used, _ in pool.run("used_files", [os.path.abspath(each.name) for each in inputs]):
+                files += used if isinstance(used, set) else ()
+    return Writer(files, force=request.force)
+
+
+def _work_through(
+    inputs: list[Input], request: Request, out: store.OutFolder, gpus: list[str], console: Console
+) -> dict[str, int]:
+    options, (index, shards) = request.options(), request.share()
     local_jobs = 0 if request.ray not in ("", "local") else request.jobs
     with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
         versions = pool.versions()
@@ -60,7 +78,7 @@ def _work_through(inputs: list[Input], request: Request, gpus: list[str], consol
             console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
         names = assets[index - 1 :: shards]
         manifest = {"shard": [index, shards], "files": len(names), "inputs": _digest(assets), "options": options}
-        kept = store.begin(out, manifest, names, partial(_holds, options=options, versions=versions))
+        kept = out.begin(manifest, names, partial(_holds, options=options, versions=versions))
         if kept:
             console.print(
                 text(f"Kept {plain.count(len(kept), 'result')} from before: nothing in them has changed.", "dim")
@@ -71,7 +89,7 @@ def _work_through(inputs: list[Input], request: Request, gpus: list[str], consol
                 pool.close()
             with closing(examine_on_ray(jobs, request, versions) if request.ray else pool.examine(jobs)) as results:
                 for result in tracked(results, remaining, "Checking", console):
-                    store.append(out, result)
+                    out.append(result)
     return {"ran": remaining, "kept": len(kept), "left_out": left_out}
 
 

@@ -8,14 +8,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..files import kinds
+from ..files.writer import Writer, is_foreign, writing_to
 from ..model.errors import InputError
 from ..report.json import document
 from ..report.totals import Result
 from .result import FORMAT, require_readable
-from .writing import replace_file, writing_to
 
 RESULTS, SET_ASIDE, MANIFEST = "results.jsonl", "set-aside.jsonl", "batch.json"
 PAGE, JUNIT, CHANGES = "report.html", "junit.xml", "changes.json"
+_KINDS = {
+    RESULTS: kinds.RESULTS,
+    SET_ASIDE: kinds.RESULTS,
+    MANIFEST: kinds.MANIFEST,
+    PAGE: kinds.PAGE,
+    JUNIT: kinds.JUNIT,
+    CHANGES: kinds.CHANGES,
+}
 
 
 class Results:
@@ -70,53 +79,83 @@ def manifest_in(folder: Path) -> dict[str, Any]:
     raise damaged
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The system lets go of the lock however this process ends."""
+def has_foreign_files(folder: Path) -> bool:
     with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / ".lock").open("a")
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"Another batch is writing to {folder}. Wait for it, or give each run and shard its own --out."
-            ) from None
-        except OSError as error:
-            raise InputError(f"{folder} cannot be locked: {error.strerror}. Use --out on another disk.") from None
-        yield
+        return os.path.isdir(folder) and any(
+            is_foreign(Path(os.path.realpath(folder), name), kind) for name, kind in _KINDS.items()
+        )
 
 
-def begin(folder: Path, manifest: dict[str, Any], names: Iterable[str], holds: Callable[[Result], bool]) -> set[str]:
-    """Leaves in results.jsonl the earlier results for `names` that still hold, and says whose those are.
-
-    The others are set aside, one for each file, so that a mistyped command does not cost a night's work.
-    """
-    earlier = (Results(folder / RESULTS), Results(folder / SET_ASIDE))
-    kept: dict[str, Results] = {}
-    for name in names:
-        if source := next((each for each in earlier if name in each.names and holds(each[name])), None):
-            kept[name] = source
-    spare = {name: each for each in reversed(earlier) for name in each.names if kept.get(name) is not each}
-    with writing_to(folder):
-        for stale in (PAGE, JUNIT, CHANGES):  # or CI would publish them after a run that was cut short
-            (folder / stale).unlink(missing_ok=True)
-    if spare:
-        aside = dict.fromkeys(earlier[1].names, earlier[1]) | spare
-        replace_results(folder / SET_ASIDE, (source[name] for name, source in aside.items()))
-    replace_results(folder / RESULTS, (source[name] for name, source in kept.items()))
-    replace_file(folder / MANIFEST, [document({"format": FORMAT, **manifest}), "\n"])
-    return set(kept)
+def files_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _KINDS]
 
 
-def append(folder: Path, result: Result) -> None:
-    with writing_to(folder / RESULTS), (folder / RESULTS).open("a", encoding="utf-8") as stream:
-        stream.write(document(result) + "\n")
+class OutFolder:
+    """The --out of a batch or a merge. Files that are not among ours are left alone."""
 
+    def __init__(self, folder: Path, writer: Writer, *, compares: bool) -> None:
+        self.name = folder
+        self.path = Path(os.path.realpath(folder))
+        if os.path.exists(self.path) and not os.path.isdir(self.path):
+            raise InputError(f"{folder} is a file, and --out takes a folder. Name another place.")
+        wanted = {name: kind for name, kind in _KINDS.items() if compares or name != CHANGES}
+        self._files = {name: writer.claim(folder / name, kind) for name, kind in wanted.items()}
 
-def replace_results(path: Path, results: Iterable[Result]) -> None:
-    replace_file(path, (document(result) + "\n" for result in results))
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of the lock however this process ends."""
+        with writing_to(self.name):
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = (self.path / ".lock").open("a")
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    f"Another batch is writing to {self.name}. Wait for it, or give each run and shard its own --out."
+                ) from None
+            except OSError as error:
+                raise InputError(
+                    f"{self.name} cannot be locked: {error.strerror}. Use --out on another disk."
+                ) from None
+            yield
+
+    def begin(self, manifest: dict[str, Any], names: Iterable[str], holds: Callable[[Result], bool]) -> set[str]:
+        """Leaves in results.jsonl the earlier results for `names` that still hold, and says whose those are.
+
+        The others are set aside, one for each file, so that a mistyped command does not cost a night's work.
+        """
+        earlier = (self._earlier(RESULTS), self._earlier(SET_ASIDE))
+        kept: dict[str, Results] = {}
+        for name in names:
+            if source := next((each for each in earlier if name in each.names and holds(each[name])), None):
+                kept[name] = source
+        spare = {name: each for each in reversed(earlier) for name in each.names if kept.get(name) is not each}
+        if spare:
+            aside = dict.fromkeys(earlier[1].names, earlier[1]) | spare
+            self.replace_results((source[name] for name, source in aside.items()), SET_ASIDE)
+        self.replace_results(source[name] for name, source in kept.items())
+        self.replace(MANIFEST, [document({"format": FORMAT, **manifest}), "\n"])
+        return set(kept)
+
+    def append(self, result: Result) -> None:
+        with writing_to(self.name / RESULTS), (self.path / RESULTS).open("a", encoding="utf-8") as stream:
+            stream.write(document(result) + "\n")
+
+    def replace(self, name: str, chunks: Iterable[str]) -> None:
+        self._files[name].write(chunks)
+
+    def replace_results(self, results: Iterable[Result], name: str = RESULTS) -> None:
+        self.replace(name, (document(result) + "\n" for result in results))
+
+    def drop_changes(self) -> None:
+        """Removes an earlier run's comparison, which would seem to be this one's."""
+        with writing_to(self.name / CHANGES):
+            if not is_foreign(self.path / CHANGES, kinds.CHANGES):
+                (self.path / CHANGES).unlink(missing_ok=True)
+
+    def _earlier(self, name: str) -> Results:
+        return Results(Path(os.devnull) if is_foreign(self.path / name, kinds.RESULTS) else self.path / name)
 
 
 def _parsed(line: bytes, source: Path) -> Result | None:

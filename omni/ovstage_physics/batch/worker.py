@@ -21,7 +21,7 @@ _PACKAGES = ("ovphysx", "ovstage", "usd-core", "physx-usd-schemas", "newton-usd-
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
-def main(reply_descriptor: int) -> None:
+def main(reply_descriptor: int, _scratch: str) -> None:
     # The kernel does this even while native code hangs. If the parent has gone already, the greeting fails.
     ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(reply_descriptor, "wb")
@@ -49,6 +49,7 @@ def main(reply_descriptor: int) -> None:
 
 
 def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
+    from ..populate.used_files import used_files
     from .examining import examine
     from .layers import outline
 
@@ -60,4 +61,8 @@ def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
         has_left_the_gpu = result.get("device") == Device.CPU != job.options["device"] and gpu_count() > 0
         return Reply(result, is_last=has_left_the_gpu)
 
-    return {"examine": examine_and_mind_the_device, "outline": lambda file: Reply(outline(file))}
+    return {
+        "examine": examine_and_mind_the_device,
+        "outline": lambda file: Reply(outline(file)),
+        "used_files": lambda file: Reply(used_files([file])),
+    }

@@ -9,6 +9,7 @@ import typer
 from .. import __version__
 from ..model import limits
 from ..model.errors import OvstagePhysicsError
+from ..simulation.signals import Termination
 from .batch import batch, merge
 from .check import check
 from .columns import columns
@@ -45,8 +46,13 @@ def _options(
 
 
 def main() -> None:
+    termination = Termination()
     try:
         app(prog_name="ovstage-physics")
+    except SystemExit:
+        if termination.number:
+            sys.exit(128 + termination.number)
+        raise
     except OvstagePhysicsError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:

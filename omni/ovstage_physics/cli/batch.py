@@ -13,7 +13,7 @@ import typer
 from ..batch.request import Request
 from ..model.errors import InputError
 from ..model.options import Device, Mode
-from .options import AsJson, InMode, OnDevice, Variants
+from .options import AsJson, Force, InMode, OnDevice, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
 Compare = Annotated[
@@ -43,6 +43,7 @@ def batch(
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Check and simulate many files. The same command resumes a batch that was stopped."""
@@ -65,6 +66,7 @@ def batch(
         compare=compare,
         json=as_json,
         variant=variant or [],
+        force=force,
     )
     if kit:
         _become_the_kit_app(asdict(request))
@@ -76,13 +78,14 @@ def merge(
     out: Out,
     compare: Compare = "",
     partial: Annotated[bool, typer.Option("--partial", help="Go on though shards are missing or unfinished.")] = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Join the shards of a batch into one set of results and reports."""
     _require_linux()
     from ..batch.merging import merge_shards
 
-    raise typer.Exit(merge_shards(folders, out, compare, partial, as_json))
+    raise typer.Exit(merge_shards(folders, out, compare, partial=partial, as_json=as_json, force=force))
 
 
 def _require_linux() -> None:

@@ -1,6 +1,7 @@
 """The `check` command."""
 
 import os
+import time
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
@@ -9,11 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..batch.inputs import is_usd
 from ..model.errors import EngineError, InputError, OvstagePhysicsError
 from ..model.finding import Finding, Severity
 from ..model.options import Device, Mode
-from .options import AsJson, InMode, OnDevice, Variants
+from .options import AsJson, Force, InMode, OnDevice, Variants
 
 if TYPE_CHECKING:
     from ..simulation.mending import Mending
@@ -60,23 +60,36 @@ def check(
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Check assets: what the engine loses or ignores, SimReady's rules, and a short trial run."""
-    from ..diagnose.baseline import Baseline
+    from ..batch.result import failed, finished
+    from ..diagnose.baseline import BASELINE, Baseline
     from ..diagnose.selection import chosen_ids
+    from ..files.kinds import PAGE
+    from ..files.writer import Writer
     from ..populate.opening import open_stage, usd_diagnostics
+    from ..populate.used_files import used_files
     from ..report import checks, terminal
+    from ..report.html import page
     from ..report.sarif import sarif
+    from ..report.totals import Totals
     from ..simulation.checking import check_simulation
-    from ..simulation.mending import Checked, mend
+    from ..simulation.mending import FIX_LAYER, Checked, mend
     from ..simulation.simulation import Simulation
     from .output import Output
 
     _refuse_clashes(files, fix, as_json and form is Format.SARIF)
-    _refuse_overwriting(files, baseline, write_baseline, html)
     form = Format.JSON if as_json else form
     output, wanted = Output(form is not Format.TEXT), chosen_ids(select or (), ignore or ())
+    inputs: list[str | Path] = [*used_files(files)] if fix or html or write_baseline else []
+    if baseline and not (write_baseline and os.path.realpath(baseline) == os.path.realpath(write_baseline)):
+        inputs.append(baseline)
+    writer = Writer(inputs, force=force)
+    fix_layer = writer.claim(fix, FIX_LAYER) if fix else None
+    new_baseline = writer.claim(write_baseline, BASELINE) if write_baseline else None
+    report = writer.claim(html, PAGE) if html else None
     known = Baseline(baseline).read() if baseline and not write_baseline else None
     everything = everything or bool(select) or fail_on is FailOn.INFO
 
@@ -91,35 +104,38 @@ def check(
 
     results: Results = []
     failures: dict[Path, str] = {}
+    table = []  # for the page, as a batch has them
     mending = None
     for file in dict.fromkeys(files):
+        started = time.perf_counter()
         try:
             with usd_diagnostics():
                 stage = open_stage(file, variant or ())
-                mending = mend(stage, fix, partial(examine, file)) if fix else None
-                found = (mending.after if mending else examine(file, stage)).findings
+                mending = mend(stage, fix_layer, partial(examine, file)) if fix_layer else None
+                checked = mending.after if mending else examine(file, stage)
         except OvstagePhysicsError as error:
             if len(files) == 1:
                 raise
             failures[file] = str(error)  # the other files are still worth checking
+            table.append(failed(str(file), "error", str(error)))
             output.errors.print(terminal.text(f"error: {error}"), soft_wrap=True)
             continue
+        found, seconds = checked.findings, round(time.perf_counter() - started, 3)
         results.append((fix or file, found))
+        table.append(finished(str(fix or file), found, built=asdict(checked.built), seconds=seconds))
         if form is Format.TEXT:
             output.say(checks.mending(mending, everything) if mending else checks.checked_file(file, found, everything))
     if form is not Format.TEXT:
         errors = list(failures.values())
         output.json(sarif(results, errors) if form is Format.SARIF else _document(results, errors, mending))
-    if html:
-        from ..batch.page import write_check_page
-
-        write_check_page(html, results, failures)
-        output.say([terminal.text(f"The report is {html}")])
-    if write_baseline and failures:
-        output.say([terminal.text(f"Did not write {write_baseline}. Mend or leave out the files that failed.")])
-    elif write_baseline:
-        Baseline(write_baseline).write(results)
-        output.say([terminal.text(f"Wrote the baseline {write_baseline}.")])
+    if report:
+        report.write(page(table, Totals(table)))
+        output.announce(terminal.text(f"The report is {html}"))
+    if new_baseline and failures:
+        output.announce(terminal.text(f"Did not write {write_baseline}. Mend or leave out the files that failed."))
+    elif new_baseline:
+        new_baseline.write([Baseline(new_baseline.file).text(results)])
+        output.announce(terminal.text(f"Wrote the baseline {write_baseline}."))
     raise typer.Exit(2 if failures else int(not write_baseline and _fails(results, fail_on)))
 
 
@@ -128,15 +144,6 @@ def _refuse_clashes(files: list[Path], fix: Path | None, two_formats: bool) -> N
         raise InputError("--fix writes one layer over one file. Name a single file.")
     if two_formats:
         raise InputError("--json and --format sarif both want standard output. Pass one of them.")
-
-
-def _refuse_overwriting(files: list[Path], baseline: Path | None, new_baseline: Path | None, page: Path | None) -> None:
-    if page and os.path.realpath(page) in map(os.path.realpath, filter(None, (baseline, new_baseline))):
-        raise InputError(f"{page} is the baseline, which the page would overwrite. Name another .html file.")
-    for report in filter(None, (new_baseline, page)):
-        target = os.path.realpath(report)
-        if is_usd(report.name) or is_usd(target) or target in map(os.path.realpath, files):
-            raise InputError(f"{report} is a USD file, which a report would overwrite. Name a .json or .html file.")
 
 
 def _document(results: Results, failures: list[str], mending: "Mending | None") -> dict[str, Any]:

@@ -14,6 +14,9 @@ InMode = Annotated[
     Mode,
     typer.Option("--mode", help="resolved writes what NVIDIA's producer writes; authored, only what is authored."),
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace an existing file that we did not write. An input is never replaced.")
+]
 Variants = Annotated[
     list[str] | None,
     typer.Option("--variant", metavar="/Prim{set=selection}", help="Select a variant without changing the file."),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..model.options import Device, Mode
-from .options import AsJson, File, InMode, OnDevice, Variants
+from .options import AsJson, File, Force, InMode, OnDevice, Variants
 
 
 def _positive(seconds: float | None) -> float | None:
@@ -38,40 +38,37 @@ def run(
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
+    from ..files.writer import Writer
+    from ..populate.used_files import used_files
     from ..report import terminal
-    from ..simulation.recording import Recording
-    from ..simulation.simulation import FRAME
+    from ..simulation.recording import RECORDING
     from .output import Output, exit_for
     from .session import simulating
-    from .stepping import flat_out, watching
+    from .stepping import Run, flat_out, watching
 
     output = Output(as_json)
+    destination = Writer(used_files([file]), force=force).claim(record, RECORDING) if record else None
     with simulating(file, variant, device, mode) as simulation:
-        recording = Recording(simulation, record, dt or FRAME) if record else None
-        if recording:
-            recording.capture()
-        taken = 0
-        for _ in watching(simulation, steps, output) if watch else flat_out(60 if steps is None else steps, output):
-            taken += 1
-            simulation.step(dt=dt)
-            if recording:
-                recording.capture()
-        built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
-        output.say(terminal.engine_log(log))
-        output.say(terminal.findings(each for each in findings if each.severity != "info"))
-        output.say(terminal.run_summary(built, taken, simulation.time, simulation.device))
-        if recording:
-            recording.save()
-            output.say([terminal.text(f"Recorded to {record}.")])
+        stepping = Run(simulation, dt, destination)
+        try:
+            stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output))
+            built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
+            output.say(terminal.engine_log(log))
+            output.say(terminal.findings(each for each in findings if each.severity != "info"))
+            output.say(terminal.run_summary(built, stepping.taken, simulation.time, simulation.device))
+        finally:
+            if stepping.about_the_recording:
+                output.announce(terminal.text(stepping.about_the_recording))
         if as_json:
             output.json(
                 {
-                    "steps": taken,
+                    "steps": stepping.taken,
                     "device": simulation.device,
                     "bodies": simulation.bodies(),
                     "built": asdict(built),
@@ -79,4 +76,6 @@ def run(
                     "log": [line._asdict() for line in log],
                 }
             )
+    if stepping.was_interrupted and not watch:
+        raise KeyboardInterrupt
     exit_for(findings)

@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ..batch.inputs import is_usd
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
-from .options import File, InMode, OnDevice, Variants
+from .options import File, Force, InMode, OnDevice, Variants
 
 
 def view(
@@ -25,18 +24,21 @@ def view(
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
+    force: Force = False,
 ) -> None:
     """Open the inspector panel in a window of its own."""
     from pxr import Sdf
 
+    from ..files.picture import PICTURE
+    from ..files.writer import Writer
     from ..populate.opening import open_stage, usd_diagnostics
+    from ..populate.used_files import used_files
     from ..ui.controller import Options
     from ..ui.toolkit import why_no_ui
 
     if not (pixels := re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", size)):
         raise InputError(f"{size} is not a size. Write it as 1100x800.")
-    if screenshot and (is_usd(screenshot.name) or is_usd(os.path.realpath(screenshot))):
-        raise InputError(f"{screenshot} is a USD file, which the picture would overwrite. Name a .png file.")
+    picture = Writer(used_files([file]), force=force).claim(screenshot, PICTURE) if screenshot else None
     stage = open_stage(file, variant or ())
     if select and not (Sdf.Path.IsValidPathString(select) and stage.GetPrimAtPath(select)):
         raise InputError(f"{file} has no prim {select}. `ovstage-physics columns` lists those with physics.")
@@ -47,4 +49,4 @@ def view(
     from ..ui.standalone import show
 
     with usd_diagnostics():
-        show(stage, Options(device, mode, isolated=True), (int(pixels[1]), int(pixels[2])), select, screenshot)
+        show(stage, Options(device, mode, isolated=True), (int(pixels[1]), int(pixels[2])), select, picture)

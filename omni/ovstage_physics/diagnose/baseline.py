@@ -9,11 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..files.kinds import FileKind
 from ..model.errors import InputError
 from ..model.finding import Finding
 
 FORMAT, VERSION = "ovstage-physics-baseline", 1
-_AGAIN = "Write it again with --write-baseline."
+_AGAIN = "Write it again with --write-baseline and --force."
+
+
+def _has_mark(file: Path) -> bool:
+    try:
+        return bool(json.loads(file.read_bytes())["format"] == FORMAT)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
+BASELINE = FileKind("baseline", _has_mark)
 
 
 class Baseline:
@@ -42,18 +53,15 @@ class Baseline:
             fresh += [replace(each, prims=prims)] if prims else []
         return fresh
 
-    def write(self, checked: Iterable[tuple[Path, list[Finding]]]) -> None:
+    def text(self, checked: Iterable[tuple[Path, list[Finding]]]) -> str:
+        """What the file must hold to accept these findings."""
         entries = [
             {"file": self._name(file), "id": each.id, "column": each.column, "prims": list(each.prims)}
             for file, findings in checked
             for each in findings
         ]
         content = json.dumps({"format": FORMAT, "version": VERSION, "findings": entries}, indent=2)
-        try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.write_text(f"{content}\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{self._file} cannot be written: {error.strerror}. Name another place.") from None
+        return f"{content}\n"
 
     def _entries(self) -> list[Any]:
         try:

@@ -103,7 +103,7 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
         return
     targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
     bodies = bodies_of(prim)
-    if any(map(_is_lost_body, bodies)) or not all(prim.usd.GetPrimAtPath(target) for target in targets):
+    if any(map(_is_lost_body, bodies)) or not all(target in prim.stage.rows for target in targets):
         return  # body-not-built, target-missing
     links = [body for body in bodies if body.was_made(Made.LINK)]
     lead = "The joint does nothing"

@@ -53,8 +53,8 @@ class LocalEngine:
             carry = replace(changes.carry, paths=None) if changes.expectations else changes.carry
             if self._attached and self._is_under_way:
                 return self._carry_out(changes, state.capture(self._objects, carry))
-            if changes.reattach or changes.rebuilds_articulation or not self._attached:
-                # An articulation that is built in place needs a step, after which the start is no longer fresh.
+            if changes.reattach or changes.rebuilds_joints or not self._attached:
+                # Joints that are built in place are solved in another order than a fresh start's, and need a step.
                 return self._carry_out(replace(changes, reattach=True), state.State())
             rebuilt = [path for ordinal in changes.ordinals for path in ordinal.deleted_rows]
             return self._carry_out(changes, state.capture(self._objects, carry).at_the_start(rebuilt))

@@ -95,7 +95,7 @@ class Objects:
         found: set[str] = set()
         for kind in kinds:
             with self._reading(kind, ["physxPointer"]) as groups:
-                found.update(key for group in groups for key in self._keys(kind, group))
+                found.update(path for group in groups for path in self._paths(group))
         return found
 
     def read(self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:

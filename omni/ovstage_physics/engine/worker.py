@@ -1,22 +1,35 @@
 """The worker process: it runs a LocalEngine for whoever started it."""
 
 import os
+import shutil
 import signal
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
+from typing import IO
 
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import Poses
 from . import messages
 from .loading import local_engine
+from .spawning import remove_shared_memory
 
 
-def main(reply_descriptor: int) -> None:
+def main(reply_descriptor: int, scratch: str) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(reply_descriptor, "wb")
     os.set_inheritable(reply_descriptor, False)  # or a child of the engine's could hide this process's death
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # these are the parent's to handle
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with, args=(os.getppid(), scratch), daemon=True).start()
+    try:
+        with suppress(BrokenPipeError):
+            _serve(requests, replies)
+    finally:
+        _clear_up(scratch)
+
+
+def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     engine, sent_paths = None, None
     while True:
         try:
@@ -38,8 +51,15 @@ def main(reply_descriptor: int) -> None:
         messages.send(replies, reply)
 
 
-def _exit_with(parent: int) -> None:
+def _clear_up(scratch: str) -> None:
+    """The parent does this too, unless it was killed."""
+    shutil.rmtree(scratch, ignore_errors=True)
+    remove_shared_memory(os.getpid())
+
+
+def _exit_with(parent: int, scratch: str) -> None:
     """A closed pipe ends an idle worker. This ends one that is stuck in native code."""
     while os.getppid() == parent:
         time.sleep(0.5)
+    _clear_up(scratch)
     os._exit(1)

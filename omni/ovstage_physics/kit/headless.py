@@ -33,15 +33,18 @@ def start_if_asked() -> None:
 def _run(settings: dict[str, Any]) -> int:
     """Whatever goes wrong must become a status: Kit would log an exception, and run on for ever."""
     from ..model.errors import OvstagePhysicsError
+    from ..simulation.signals import Termination
 
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # Kit's own would wait for the next frame
+        termination = Termination()
         from ..batch.request import Request
         from ..batch.running import run_batch
         from ..report.plain import printable
 
         try:
-            return run_batch(Request.from_settings(settings))
+            status = run_batch(Request.from_settings(settings))
+            return 128 + termination.number if termination.number else status
         except OvstagePhysicsError as error:
             print(f"error: {printable(error)}", file=sys.stderr)
     except ImportError as error:

@@ -79,6 +79,7 @@ class ChangeSet:
     # For each joint whose static anchor has moved, the write that makes ovphysx look at the anchor again.
     # It is only for plain joints. The joint that fixes an articulation's base would become a plain one as well.
     anchor_writes: Mapping[str, Batch] = field(default_factory=dict)
+    rebuilds_joints: bool = False
     rebuilds_articulation: bool = False
     wake: Collection[str] | None = ()  # None for every body
     expectations: Sequence[Expectation] = ()

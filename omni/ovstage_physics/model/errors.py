@@ -9,6 +9,10 @@ class InputError(OvstagePhysicsError, ValueError):
     """A file, prim path or option cannot be used."""
 
 
+class ArgumentTypeError(InputError, TypeError):
+    """An argument is of a type that cannot be used."""
+
+
 class EngineError(OvstagePhysicsError, RuntimeError):
     """The engine is missing, refused a request, or died."""
 

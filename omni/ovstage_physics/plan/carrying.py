@@ -70,7 +70,7 @@ def lost_by_renaming(changes: Mapping[str, Change], origins: Origins) -> Iterato
             likeness = (change.row.type_name, local_matrix(change.row).tobytes())
             if change.new is None and path not in followed:
                 gone[likeness] = path
-            elif change.old is None and not origins.get(path):
+            elif change.old is None and path not in origins:
                 come[likeness] = path
     if pairs := sorted((gone[likeness], come[likeness]) for likeness in gone.keys() & come.keys()):
         yield (

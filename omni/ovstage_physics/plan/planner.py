@@ -93,6 +93,7 @@ class _Planner:
             ordinals,
             carry=carry(topology, carried, origins),
             anchor_writes=anchor_writes(rows, self._on_moved_anchors.difference(rebuilt)),
+            rebuilds_joints=in_two_steps or Route.JOINT in self._rebuilt.values(),
             rebuilds_articulation=in_two_steps,
             wake=None if self._woken is None else sorted(self._woken),
             expectations=self._expected,

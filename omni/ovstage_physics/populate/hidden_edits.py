@@ -29,7 +29,7 @@ def _is_read(population: Population, path: str, name: str) -> bool:
 
 def _why_hidden(usd_property: Any, site: Site, time: float) -> str | None:
     specs = usd_property.GetPropertyStack(time)
-    edited = _edited_spec(specs, site, usd_property.GetPath())
+    edited = _edited_spec(specs, site)
     if isinstance(edited, Sdf.RelationshipSpec):
         stronger = specs[: specs.index(edited)]
         winner = next((spec for spec in stronger if _lists_all_targets(spec)), None)
@@ -38,12 +38,12 @@ def _why_hidden(usd_property: Any, site: Site, time: float) -> str | None:
     if not edited or not _has_value(edited) or not isinstance(usd_property, Usd.Attribute):
         return None
     is_default = "timeSamples" not in site.fields and edited.HasInfo("default")
-    if is_default and edited.default == usd_property.Get(time) and not usd_property.ValueMightBeTimeVarying():
-        return None
     winner = next(filter(_has_value, specs))
     if winner.HasInfo("timeSamples") and (is_default or winner != edited):
         return f"the time samples in {_name(winner)} hide it. Edit those, or clear them"
-    return _stronger(winner, edited) if winner != edited else _outside_the_order(usd_property)
+    if winner != edited and not (is_default and edited.default == winner.default):
+        return _stronger(winner, edited)
+    return _outside_the_order(usd_property)
 
 
 def _outside_the_order(attribute: Any) -> str | None:
@@ -61,7 +61,7 @@ def _hidden_metadata(population: Population, path: str, usd_path: Any, site: Sit
     if not prim or (path not in population.rows and prim.IsActive()):
         return
     specs = prim.GetPrimStack()
-    if edited := _edited_spec(specs, site, usd_path):
+    if edited := _edited_spec(specs, site):
         for name, value in _choices(edited, fields).items():
             winner = next(spec for spec in specs if name in _choices(spec, fields))
             if _choices(winner, fields)[name] != value:
@@ -77,14 +77,11 @@ def _choices(spec: Any, fields: set[str]) -> dict[str, object]:
     return choices
 
 
-def _edited_spec(specs: list[Any], site: Site, path: Any) -> Any:
+def _edited_spec(specs: list[Any], site: Site) -> Any:
     """USD tells only which layers changed. Within one, the edit target knows which variant was meant."""
-    in_layers = [spec for spec in specs if spec.layer in site.layers]
-    target = site.edit_target
-    targeted = (
-        spec for spec in in_layers if (spec.layer, spec.path) == (target.GetLayer(), target.MapToSpecPath(path))
-    )
-    return next(targeted, in_layers[0] if in_layers else None)
+    in_layers = [spec for spec in specs if spec.layer.identifier in site.layers]
+    targeted = [spec for spec in in_layers if (spec.layer.identifier, spec.path) == site.targeted]
+    return next(iter(targeted or in_layers), None)
 
 
 def _has_value(spec: Any) -> bool:

@@ -1,6 +1,6 @@
 """Which prim is which, across the renames and removals between two syncs."""
 
-from collections.abc import KeysView
+from collections.abc import Callable, KeysView
 from typing import NamedTuple
 
 from ..model.paths import lineage
@@ -28,6 +28,11 @@ class History:
         for path, source in sources.items():
             self._events.setdefault(path, []).append(_Event(self._turns, path, source))
         self._turns += 1
+
+    def forget(self, is_done: Callable[[str], bool]) -> None:
+        """Drops what is known of each path whose prim came from a path that `is_done` accepts."""
+        for path in [path for path in self._events if (former := self.former_path(path)) and is_done(former)]:
+            del self._events[path]
 
     def former_path(self, path: str) -> str | None:
         """Where the prim that is now at the path was at first. None if it is new."""

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdUtils
 
-from ..model.errors import InputError
+from ..model.errors import ArgumentTypeError, InputError
 from ..model.limits import Limits
+from .layer_cache import CachedLayers
 from .sizing import PrimCount, refuse_deep_text
 
 _EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
@@ -29,15 +30,21 @@ _DIAGNOSES = (
 _FORMATS = {b"#usda": ".usda", b"PXR-USDC": ".usdc", b"PK": ".usdz"}
 
 
-def open_stage(file: str | os.PathLike[str], variants: Sequence[str] = ()) -> Any:
-    """A stage of its own for the file. Variants such as `/Robot{gripper=long}` go to its session layer."""
-    path = Path(file)
+def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ()) -> Any:
+    """A stage of its own for the file, as it is on disk.
+
+    Variants such as `/Robot{gripper=long}` go to its session layer.
+    """
+    if not isinstance(file, str | os.PathLike):
+        raise ArgumentTypeError(f'open_stage takes the path of a file, not {file!r}. Write open_stage("robot.usd").')
+    path, selections = Path(file), _selections(variants)
     head = _read_head(path)
     limits = Limits.current()
     refuse_deep_text(str(path), limits)
     with usd_diagnostics():
+        cached = CachedLayers()
         try:
-            layer = Sdf.Layer.FindOrOpen(str(path.absolute()))
+            layer = cached.open_root(str(path.absolute()))
             if layer and (count := PrimCount(layer, limits)).at_least > limits.prims:
                 limits.refuse("prims", f"{path}, with {count.at_least:,},")
             stage = Usd.Stage.Open(layer) if layer else None
@@ -48,8 +55,10 @@ def open_stage(file: str | os.PathLike[str], variants: Sequence[str] = ()) -> An
         if path.is_symlink() and stage.GetCompositionErrors() and path.resolve().suffix == path.suffix:
             # USD looks for other layers beside the link. Most often they are beside the file that it leads to.
             stage = min(stage, open_stage(path.resolve()), key=lambda each: len(each.GetCompositionErrors()))
-        for variant in variants:
+        cached.refresh(stage)
+        for variant in selections:
             _select_variant(stage, variant, path)
+            cached.refresh(stage)
     return stage
 
 
@@ -104,6 +113,13 @@ def _diagnose(path: Path, head: bytes, error: Exception | None) -> str:
         return f"holds {real_format} data, and USD goes by the name. Rename it to end in {real_format}."
     reason = f" USD says: {usd_reason(error)}" if error else ""
     return f"is damaged or cut short. Mend it, or export or download it again.{reason}"
+
+
+def _selections(variants: object) -> list[str]:
+    listed = [variants] if isinstance(variants, str) else variants
+    if isinstance(listed, Iterable) and not isinstance(listed, Mapping):
+        return [str(variant) for variant in listed]
+    raise ArgumentTypeError(f'Variants cannot be {variants!r}. Write variants=["/Robot{{gripper=long}}"].')
 
 
 def _select_variant(stage: Any, variant: str, file: Path) -> None:

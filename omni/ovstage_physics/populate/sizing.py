@@ -1,6 +1,7 @@
 """Telling that a file is too large before USD composes it, which cannot be interrupted."""
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,21 @@ _SPECS_TO_LOOK_AT = 1_000  # enough to see a stage multiply itself, and little b
 _LEAVES_TO_LOOK_AT = 16  # siblings that start with so many are taken to go on like that
 _TEXT_TO_LOOK_AT = 1 << 24
 _DEEPEST_LOOK = 200
+# Strings, asset paths and comments, whose brackets nest nothing. One that is never closed runs to its furthest end.
+_PROSE = re.compile(
+    rb"""
+      "{3} (?: [^"\\]++ | \\. | "(?!"") )*+ (?:"{3})?
+    | '{3} (?: [^'\\]++ | \\. | '(?!'') )*+ (?:'{3})?
+    | " (?: [^"\\\n]++ | \\. )*+ "?
+    | ' (?: [^'\\\n]++ | \\. )*+ '?
+    | @@@ (?: \\@@@ | [^@\n] | @(?!@@) )*+ (?:@@@)?
+    | @ [^@\n]*+ @?
+    | \# [^\n]*+
+    | // [^\n]*+
+    | /\* (?: [^*]++ | \*(?!/) )*+
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"{[(")], _STEPS[list(b"}])")] = 1, -1
 
@@ -20,7 +36,7 @@ def refuse_deep_text(file: str, limits: Limits) -> None:
     """USD's text parser recurses, and overflows the stack on a file that is nested deeply enough."""
     with open(file, "rb") as stream:
         text = stream.read(_TEXT_TO_LOOK_AT) if stream.read(5) == b"#usda" else b""
-    steps = _STEPS[np.frombuffer(text, np.uint8)]
+    steps = _STEPS[np.frombuffer(_PROSE.sub(b"", text), np.uint8)]
     if np.cumsum(steps[steps != 0]).max(initial=0) > 2 * limits.depth + 10:  # variants and values nest too
         limits.refuse("depth", file)
 

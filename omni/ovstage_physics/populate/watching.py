@@ -24,8 +24,8 @@ _PHYSICS_PREFIXES = ("physics:", "physx", "omniphysics:", "newton:", "mjc:", "dr
 class Site(NamedTuple):
     """Where an edit was written."""
 
-    layers: list[Any]
-    edit_target: Any
+    layers: set[str]  # by identifier, since a layer may be gone by the next sync
+    targeted: tuple[str, Any]  # the layer and the path in it that the stage's edit target then meant
     fields: list[str]
 
 
@@ -48,7 +48,7 @@ class Watcher:
     def __init__(self, stage: Any) -> None:
         self.notices = Notices()
         self.bodies_under: Callable[[str], Iterable[str]] = lambda _: ()  # those that are being simulated
-        self._changed_layers: list[Any] = []
+        self._changed_layers: set[str] = set()
         self._relocates = _relocates_of(stage)
         self._listeners = [
             Tf.Notice.RegisterGlobally(Sdf.Notice.LayersDidChange, self._on_layers_change),  # USD sends it first
@@ -64,7 +64,7 @@ class Watcher:
             listener.Revoke()
 
     def _on_layers_change(self, notice: Any, _sender: Any) -> None:
-        self._changed_layers = notice.GetLayers()
+        self._changed_layers = {layer.identifier for layer in notice.GetLayers() if layer}
 
     def _on_change(self, notice: Any, stage: Any) -> None:
         prims = []
@@ -93,7 +93,9 @@ class Watcher:
 
     def _note_site(self, notice: Any, stage: Any, path: Any) -> None:
         if fields := notice.GetChangedFields(path):
-            self.notices.sites[path] = Site(self._changed_layers, stage.GetEditTarget(), fields)
+            target = stage.GetEditTarget()
+            layer = target.GetLayer().identifier if target.IsValid() else ""
+            self.notices.sites[path] = Site(self._changed_layers, (layer, target.MapToSpecPath(path)), fields)
 
     def _moves(self, notice: Any, stage: Any, resynced: list[Any]) -> dict[str, str]:
         """From each new path to the old one."""
@@ -119,7 +121,7 @@ class Watcher:
     def _is_newly_defined(self, stage: Any, path: Any) -> bool:
         specs = prim.GetPrimStack() if (prim := stage.GetPrimAtPath(path)) else []
         own = [spec for spec in specs if spec.specifier == Sdf.SpecifierDef and spec.path == path]
-        return len(own) == 1 and own[0].layer in self._changed_layers
+        return len(own) == 1 and own[0].layer.identifier in self._changed_layers
 
 
 def _relocates_of(stage: Any) -> dict[str, str]:

@@ -1,19 +1,20 @@
 """Checks of the arguments that a Simulation takes. Each error shows the right call."""
 
 import math
-from numbers import Integral, Real
+from typing import Any, SupportsFloat, SupportsIndex
 
-from ..model.errors import InputError
+from ..model.errors import ArgumentTypeError, InputError
 
 
-class ArgumentTypeError(InputError, TypeError):
-    """An argument is of the wrong type, as Python's own error for it would say."""
+def prim_path(prim: Any) -> str:
+    """The path of a Usd.Prim or a schema object, or the text of a path."""
+    return str(prim.GetPath() if hasattr(prim, "GetPath") else prim)
 
 
 def require_steps(count: object, dt: object) -> None:
-    if not isinstance(count, Integral):
+    if type(count) is not int and not isinstance(count, SupportsIndex):  # the first test is far quicker
         raise ArgumentTypeError(f"step takes a whole number of steps, not {count!r}. Write {_meant_by(count)}.")
-    if dt is not None and not isinstance(dt, Real):
+    if dt is not None and type(dt) is not float and not isinstance(dt, SupportsFloat):
         raise ArgumentTypeError(f"dt is a number of seconds, not {dt!r}. Write step({count}, dt=1 / 240).")
     if int(count) < 0 or (dt is not None and not 0 < float(dt) < math.inf):
         raise InputError(
@@ -23,7 +24,7 @@ def require_steps(count: object, dt: object) -> None:
 
 
 def _meant_by(count: object) -> str:
-    if not isinstance(count, Real) or not 0 < (number := float(count)) < math.inf:
+    if not isinstance(count, SupportsFloat) or not 0 < (number := float(count)) < math.inf:
         return "step(60) for one second, or step(dt=1 / 240) for one short step"
     if number < 1:
         return f"step(dt={number:.6g}) for one step of that length"

@@ -66,8 +66,9 @@ class Follower:
                 differing.append(path)
         self.population = population
         self.admission = Admission(population.rows, population.has_prim, population.unauthored, start)
-        earlier = self._report_in_hand
-        report, _ = self._take_in(differing, self._watcher.notices)
+        notices, earlier = self._watcher.notices, self._report_in_hand
+        notices.history.forget(lambda source: source not in in_ovstage)  # the engine has seen to those moves
+        report, _ = self._take_in(differing, notices)
         news = tuple(edit for edit in report.edits if edit not in earlier.edits)
         return earlier.followed_by(replace(report, edits=news)), [ROOT]
 

@@ -1,23 +1,23 @@
 """Writing the repairs as a layer over the input, and checking that they worked."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pxr import Sdf, Tf, Usd
+from pxr import Sdf, Usd
 
 from ..diagnose.fixes import apply_repair
-from ..model.errors import InputError
+from ..files.writer import Destination
 from ..model.finding import Finding
 from ..model.readback import Built
 from ..model.repair import Opinion
 from ..populate.opening import open_stage
-from .overlay import refuse_unusable, save_over
+from .overlay import layer_kind, save_over
 
 FORMAT_VERSION = 1
 _MARK = "ovstagePhysicsFix"
+FIX_LAYER = layer_kind("fix layer", _MARK)
 _NOT_INHERITED = ("subLayers", "subLayerOffsets", "customLayerData")
 _MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant that holds the physics
 
@@ -36,10 +36,8 @@ class Mending:
     mended: list[Finding]
 
 
-def mend(stage: Any, out: Path, check: Callable[[Any], Checked]) -> Mending:
+def mend(stage: Any, out: Destination, check: Callable[[Any], Checked]) -> Mending:
     """`stage` is the input, which is only read. `check` simulates a stage and says what it found."""
-    refuse_unusable(out, stage, "the fixes")
-    _refuse_foreign(out)
     before = after = check(stage)
     layer = _layer_over(stage)
     draft = Usd.Stage.Open(layer)
@@ -55,10 +53,10 @@ def mend(stage: Any, out: Path, check: Callable[[Any], Checked]) -> Mending:
         saved = Sdf.Layer.CreateAnonymous()  # a copy, since the draft could not follow a relative sublayer
         saved.TransferContent(layer)
         save_over(saved, stage, out)
-        after = check(open_stage(out))
+        after = check(open_stage(out.location))
         if not repair:
             break
-    return Mending(out, before, after, _gone(seen, after.findings))
+    return Mending(out.file, before, after, _gone(seen, after.findings))
 
 
 def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
@@ -79,14 +77,3 @@ def _layer_over(stage: Any) -> Any:
     layer.customLayerData = {_MARK: FORMAT_VERSION}
     layer.subLayerPaths.append(root.identifier)
     return layer
-
-
-def _refuse_foreign(out: Path) -> None:
-    if not os.path.exists(out):
-        return
-    try:
-        earlier = Sdf.Layer.OpenAsAnonymous(str(out), metadataOnly=True) if out.is_file() else None
-    except Tf.ErrorException:
-        earlier = None
-    if not (earlier and _MARK in earlier.customLayerData) and not (out.is_file() and out.stat().st_size == 0):
-        raise InputError(f"{out} exists, and --fix did not write it. Remove it, or name another file.")

@@ -1,11 +1,11 @@
 """A run as a time-sampled layer over its input, which plays in any USD viewer."""
 
-from pathlib import Path
 from typing import Any
 
 from pxr import Gf, Sdf
 
-from .overlay import refuse_unusable, save_over
+from ..files.writer import Destination
+from .overlay import layer_kind, save_over
 from .placing import Placer
 from .pose_layer import instancer_values
 from .simulation import Simulation
@@ -14,18 +14,18 @@ FORMAT_VERSION = 1
 _POSE_OP = "xformOp:transform:ovphysx"
 _STAGE_METADATA = ("upAxis", "metersPerUnit", "kilogramsPerUnit", "defaultPrim")
 _MARK = "ovstagePhysicsRecording"
+RECORDING = layer_kind("recording", _MARK)
 
 
 class Recording:
     """One time code for each step. Call `capture` before the first step and after each, then `save`."""
 
-    def __init__(self, simulation: Simulation, file: Path, dt: float) -> None:
+    def __init__(self, simulation: Simulation, destination: Destination, dt: float) -> None:
         self._simulation = simulation
-        self._file = file
+        self._destination = destination
         self._placer: Placer | None = None
         self._ordinal = 0
         stage = simulation.stage
-        refuse_unusable(file, stage, "the recording")
         self._layer = layer = Sdf.Layer.CreateAnonymous()
         layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this run
         for key in filter(stage.HasAuthoredMetadata, _STAGE_METADATA):  # USD reads these from the root layer only
@@ -52,7 +52,7 @@ class Recording:
         self._time_code += 1
 
     def save(self) -> None:
-        save_over(self._layer, self._simulation.stage, self._file)
+        save_over(self._layer, self._simulation.stage, self._destination)
 
     def _sample(self, path: str, name: str, value_type: Any, value: Any) -> None:
         self._layer.SetTimeSample(self._attribute(path, name, value_type).path, self._time_code, value)

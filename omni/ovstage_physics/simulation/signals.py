@@ -1,6 +1,7 @@
 """Keeping Ctrl-C, and other signals whose handlers may raise, for a moment at which the work is whole."""
 
 import ctypes
+import math
 import signal
 import threading
 import time
@@ -10,7 +11,7 @@ from typing import Any, Self
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM, signal.SIGVTALRM)
 # `timeout` and `make` send a signal twice at once. A repeat after this long is from someone who will not wait.
-SECONDS_TO_INSIST = 1.0
+_SECONDS_TO_INSIST = 1.0
 _sigaction = ctypes.CDLL(None).sigaction
 _Action = ctypes.c_char * 256  # room for a struct sigaction, which is only handed back
 
@@ -46,8 +47,24 @@ class HeldSignals:
 
     def _hold(self, number: int, _frame: FrameType | None) -> None:
         since = self._waiting.setdefault(number, time.monotonic())
-        if self._is_over or time.monotonic() - since > SECONDS_TO_INSIST:
+        if self._is_over or time.monotonic() - since > _SECONDS_TO_INSIST:
             self.deliver()
+
+
+class Termination:
+    """Makes SIGTERM and SIGHUP end the program as Ctrl-C does, so that it saves its work and clears up."""
+
+    def __init__(self) -> None:
+        self.number: int | None = None
+        self._since = -math.inf
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, self._interrupt)
+
+    def _interrupt(self, number: int, _frame: FrameType | None) -> None:
+        if time.monotonic() - self._since > _SECONDS_TO_INSIST:
+            self.number, self._since = number, time.monotonic()
+            raise KeyboardInterrupt
 
 
 def _set_python_handler(number: int, handler: Handler) -> None:

@@ -27,7 +27,7 @@ from ..populate.composition import composition_findings
 from ..populate.opening import open_stage
 from ..populate.population import Population, collector_paused
 from ..populate.watching import Watcher
-from .arguments import require_steps
+from .arguments import prim_path, require_steps
 from .diagnosis import Diagnosis
 from .following import Follower
 from .nan_watch import NanWatch
@@ -138,12 +138,12 @@ class Simulation:
         require_steps(count, dt)
         _warn_of_failures(self.sync())
         substeps = 1 if dt else self._substeps
-        length, start, taken = (dt or FRAME) / substeps, self.time, 0
+        length, start, taken = float(dt or FRAME) / substeps, self.time, 0
         self.played_edits = set()
         with HeldSignals() as signals:
-            while taken < count:
+            while taken < int(count):
                 signals.deliver()
-                taken += self._advance(count - taken, length, substeps)
+                taken += self._advance(int(count) - taken, length, substeps)
                 self.time = start + taken * substeps * length
         if self._nan_watch.is_due(self.time):
             self._warn_of_nan(self._engine.poses())
@@ -182,7 +182,7 @@ class Simulation:
 
     def columns(self, path: str | None = None) -> dict[str, Any]:
         """Every row by its path, or the columns of one prim, as read back from ovstage."""
-        path = None if path is None else str(path)
+        path = None if path is None else prim_path(path)
         if path is not None and path not in self.rows:
             raise InputError(f"{path} has no row. The command `columns` without a prim lists those that do.")
         rows = {
@@ -204,7 +204,7 @@ class Simulation:
     def inspect(self, path: str) -> Inspection:
         """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
-        inspection = self._diagnosis.inspect(str(path))
+        inspection = self._diagnosis.inspect(prim_path(path))
         held = (
             replace(finding, prims=(inspection.path,))
             for finding in self._follower.findings()

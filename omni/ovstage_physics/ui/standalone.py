@@ -1,7 +1,6 @@
 """The panel in a window of its own, on ovui, for people without Isaac Sim."""
 
 import asyncio
-import os
 import tempfile
 import time
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ from typing import Any
 import omni.ui as ui
 from omni.ui import standalone, testing
 
-from ..model.errors import EngineError, InputError
+from ..files.picture import write_picture
+from ..files.writer import Destination
+from ..model.errors import EngineError
 from .controller import Controller, Options, State
 from .panel import Actions, Panel
 from .prim_tree import PrimTree
@@ -75,9 +76,10 @@ class Viewer:
         self.controller.set_options(replace(self.controller.options, python=python or None))
 
 
-def show(stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Path | None) -> None:
+def show(
+    stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
+) -> None:
     """Returns when the window is closed, or the picture is saved."""
-    screenshot = screenshot and screenshot.absolute()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # ImGui leaves an imgui.ini wherever it runs
         ui.init("ovstage-physics", *size, max_fps=60)
         try:
@@ -86,15 +88,19 @@ def show(stage: Any, options: Options, size: tuple[int, int], select: str | None
             ui.shutdown()
 
 
-def _show(stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Path | None) -> None:
+def _show(
+    stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
+) -> None:
     viewer = Viewer(stage, options, size)
     try:
         if screenshot:
             asyncio.run(_pose(viewer, select))
             if viewer.controller.problem:
                 raise EngineError(viewer.controller.problem)
-            if not testing.capture_screenshot(str(screenshot)) or not os.path.exists(screenshot):
-                raise InputError(f"{screenshot} cannot be written. Name a .png file in a folder that you may write to.")
+            drawn = Path("panel.png").absolute()  # in the scratch folder
+            if not testing.capture_screenshot(str(drawn)) or not drawn.exists():
+                raise EngineError(f"The panel could not be drawn to {drawn}. Is that disk full?")
+            write_picture(screenshot, drawn.read_bytes())
         else:
             standalone.run(_interact(viewer, select))
     finally:

@@ -1,0 +1,1 @@
+"""Writing files for a user, without ever losing one of theirs."""

@@ -1,0 +1,34 @@
+"""The kinds of file that we write, and the mark by which each is known again."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+LAYER_SUFFIXES = (".usda", ".usd", ".usdc")
+USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
+
+
+class FileKind(NamedTuple):
+    name: str
+    has_mark: Callable[[Path], bool]  # it must also hold for what every earlier release wrote
+    is_layer: bool = False
+
+
+def is_usd(name: str) -> bool:
+    return name.lower().endswith(USD_SUFFIXES)
+
+
+def starts_with(pattern: bytes) -> Callable[[Path], bool]:
+    def has_mark(file: Path) -> bool:
+        with file.open("rb") as stream:
+            return bool(re.match(pattern, stream.read(8192), re.DOTALL))
+
+    return has_mark
+
+
+PAGE = FileKind("page", starts_with(rb"<!doctype html>.*default-src 'none'.*<title>Physics report: "))
+JUNIT = FileKind("JUnit report", starts_with(rb'<\?xml [^>]*>\s*<testsuites name="ovstage-physics" '))
+RESULTS = FileKind("list of results", starts_with(rb'{"file": "[^\n]*", "status": "\w+", "findings": \['))
+MANIFEST = FileKind("description of a batch", starts_with(rb'{"format": \d+, "shard": \['))
+CHANGES = FileKind("list of changes", starts_with(rb'{"format": \d+, "files": {'))
