@@ -6,8 +6,9 @@ import numpy as np
 from ovphysx.types import SimObjectType
 
 from omni.ovstage_physics.contract.components import slot
-from omni.ovstage_physics.engine import log, runtime
+from omni.ovstage_physics.engine import runtime
 from omni.ovstage_physics.engine.interface import Placement
+from omni.ovstage_physics.engine.log import EngineLog
 from omni.ovstage_physics.engine.objects import Objects
 from omni.ovstage_physics.engine.store import Store
 from omni.ovstage_physics.engine.values import read_values
@@ -60,7 +61,8 @@ def written(rows):
 
 class Run:
     def __init__(self, physx, store):
-        self.physx, self.store = physx, store
+        self.physx, self.store, self._log = physx, store, EngineLog()
+        self._log.listen()
 
     def step(self, count):
         for _ in range(count):
@@ -78,7 +80,7 @@ class Run:
         return found["physxPointer"][path].item()
 
     def log(self):
-        return " ".join(line.text for line in log.take())
+        return " ".join(line.text for line in self._log.take())
 
 
 @contextmanager
@@ -86,9 +88,9 @@ def running(rows):
     physx, _ = runtime.start(Placement(Device.CPU))
     with written(rows) as store:
         try:
+            run = Run(physx, store)
             physx.wait_task(physx.attach_ovstage(store.stage, read_ordinal=store.ordinal))
-            yield Run(physx, store)
+            yield run
         finally:
             physx.wait_task(physx.detach_ovstage())
-            log.take()
             physx.destroy()

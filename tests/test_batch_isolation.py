@@ -151,11 +151,15 @@ def test_merge_refuses_a_damaged_manifest(tmp_path):
     (tmp_path / "results.jsonl").touch()
     (tmp_path / "batch.json").write_text('{"format": 1, "shard": "1/2"}')
     with pytest.raises(InputError, match=r"batch\.json is missing or damaged"):
-        merge_shards([tmp_path], tmp_path / "out", "", False, False)
+        merge_shards([tmp_path], tmp_path / "out", "", partial=False, as_json=False, force=False)
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [('{"versions": {"format": 2}}', "is in format 2"), ('{"loss": 0.1}', "was not written by")]
+    ("line", "message"),
+    [
+        ('{"file": "a", "status": "ok", "findings": [], "versions": {"format": 2}}', "is in format 2"),
+        ('{"loss": 0.1}', "did not write it"),
+    ],
 )
 def test_results_that_cannot_be_read_are_left_alone(tmp_path, line, message):
     ball(tmp_path / "a.usda")
@@ -176,7 +180,7 @@ def test_results_that_cannot_be_read_are_left_alone(tmp_path, line, message):
         (("--variant", "size=big"), "not a variant selection"),
         (("--compare", "nowhere"), "nowhere has no results.jsonl"),
         (("--compare", "./out"), "with itself"),
-        (("--out", "a.usda"), "a.usda cannot be written"),
+        (("--out", "a.usda"), "a.usda is a file, and --out takes a folder"),
     ],
 )
 def test_bad_options_are_explained(tmp_path, options, message):

@@ -60,6 +60,7 @@ def test_no_rule_is_without_a_test():
     assert wanted <= {case[0] for case in faults.FAULTS} | apart
 
 
+@pytest.mark.filterwarnings("ignore::omni.ovstage_physics.EditWarning")
 def test_findings_follow_live_edits_and_their_undoing(simulate):
     e = workshop.build(faults.healthy)
     simulation, clean = simulate(e.stage), workshop.build(faults.healthy).stage

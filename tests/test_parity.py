@@ -15,13 +15,17 @@ from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.populate.schemas import catalog
 
 
-def assert_same_rows(simulation, file):
+def both_rows(simulation, file):
     def is_not_a_proxy(path):
         prim = simulation.stage.GetPrimAtPath(path)
         return not (prim and prim.IsInstanceProxy())
 
     ours = native.comparable(read_rows(simulation.ovstage, simulation.ordinal), is_not_a_proxy)
-    theirs = native.comparable(native.rows(file))
+    return ours, native.comparable(native.rows(file))
+
+
+def assert_same_rows(simulation, file):
+    ours, theirs = both_rows(simulation, file)
     assert sorted(ours) == sorted(theirs)
     for path in theirs:
         assert ours[path] == theirs[path], path
@@ -40,13 +44,19 @@ def test_rows_and_motion_match(simulate, file):
     assert sorted(ours) == sorted(theirs)
     for path, pose in theirs.items():
         for name, expected in pose.items():
-            if all(isinstance(number, float) for number in expected):
-                np.testing.assert_allclose(ours[path][name], expected, atol=1e-3, rtol=0, err_msg=path)
+            np.testing.assert_allclose(ours[path][name], expected, atol=1e-3, rtol=0, err_msg=path)
 
 
-@pytest.mark.parametrize("file", [stages.OWN / "corners.usda", stages.EXAMPLE], ids=lambda file: file.stem)
-def test_rows_match_in_odd_corners(simulate, file):
-    assert_same_rows(simulate(file), file)
+def test_the_example_s_rows_match(simulate):
+    assert_same_rows(simulate(stages.EXAMPLE), stages.EXAMPLE)
+
+
+def test_rows_match_in_odd_corners_but_for_the_two_differences_that_are_meant(simulate):
+    ours, theirs = both_rows(simulate(file := stages.OWN / "corners.usda"), file)
+    assert ours.pop("/Tgt/xf")["usd-prim-type"][1] == "Xform"  # a joint's anchor
+    kept, listed = (rows["/M"].pop("physics:filteredPairs")[1] for rows in (ours, theirs))
+    assert set(listed) - set(kept) == {"/Nope", "/Tgt/cube2.size"}
+    assert ours == theirs
 
 
 def rows_without_engine(file):

@@ -14,7 +14,7 @@ from .provision import interpreter
 _BOOT = """
 import sys, types
 sys.modules.setdefault("omni", types.ModuleType("omni")).__path__ = [sys.argv[1]]
-__import__(sys.argv[2], fromlist=["main"]).main(int(sys.argv[3]), sys.argv[4])
+__import__(sys.argv[2], fromlist=["main"]).main(int(sys.argv[4]), sys.argv[3])
 """
 _LOG_BYTES = 4000
 # ovstage leaves these behind even when it exits cleanly.
@@ -40,7 +40,7 @@ class Child:
             self.replies = held.enter_context(os.fdopen(ours, "rb"))
             with os.fdopen(theirs, "wb"):
                 self.process = subprocess.Popen(
-                    [*command, str(theirs), scratch],
+                    [*command, scratch, str(theirs)],
                     stdin=subprocess.PIPE,
                     stdout=self.log,
                     stderr=self.log,

@@ -91,7 +91,7 @@ class Destination:
     def _refuse_foreign(self) -> None:
         if not self._force and is_foreign(self._target, self._kind):
             raise InputError(
-                f"{self.file} exists, and is no {self._kind.name} of ours: ovstage-physics did not write it as one. "
+                f"{self.file} exists, and ovstage-physics did not write it as a {self._kind.name}. "
                 "Name another place, or pass --force to replace it."
             )
 

@@ -24,7 +24,7 @@ from .writes import anchor_writes, changed_rows
 MOST_ROWS_REBUILT = 300
 MOST_BODIES_REBUILT = 50
 MOST_BODIES_MOVED = 300  # one by one, and more than half of the stage
-MOST_BODIES_TAKEN_ALONG = 100  # by a parent. For each of these, ovphysx goes through the whole stage
+MOST_BODIES_TAKEN_ALONG = 100  # by a parent or a root link. For each, ovphysx goes through the whole stage
 
 
 class Plan(NamedTuple):
@@ -133,10 +133,11 @@ class _Planner:
         # On their own, kinematic bodies glide there during the next step, and push what is in the way.
         for body in () if all(map(topology.is_kinematic, bodies)) else bodies:
             self._moved += 1
-            self._taken_along += body != path
+            is_new_robot = body not in self._carried and topology.is_articulated(body)
+            self._taken_along += body != path or is_new_robot
             if self._taken_along > MOST_BODIES_TAKEN_ALONG:
                 raise _NeedsReattachError("that is quicker than moving so many bodies")
-            if body not in self._carried and topology.is_articulated(body):
+            if is_new_robot:
                 self._carried.update(topology.assembly(body))
             elif body != path:
                 self._carried.add(body)

@@ -8,6 +8,7 @@ from pxr import Sdf, Usd
 from ..model.edits import Edit, Route
 from .population import Population
 from .schemas import catalog
+from .targets import targets_of
 from .watching import Notices, Site
 
 
@@ -30,10 +31,10 @@ def _is_read(population: Population, path: str, name: str) -> bool:
 def _why_hidden(usd_property: Any, site: Site, time: float) -> str | None:
     specs = usd_property.GetPropertyStack(time)
     edited = _edited_spec(specs, site)
-    if isinstance(edited, Sdf.RelationshipSpec):
+    if isinstance(edited, Sdf.RelationshipSpec) and isinstance(usd_property, Usd.Relationship):
         stronger = specs[: specs.index(edited)]
         winner = next((spec for spec in stronger if _lists_all_targets(spec)), None)
-        is_same = list(edited.targetPathList.GetAppliedItems()) == usd_property.GetTargets()
+        is_same = list(edited.targetPathList.GetAppliedItems()) == targets_of(usd_property)
         return _stronger(winner, edited) if winner and edited.HasInfo("targetPaths") and not is_same else None
     if not edited or not _has_value(edited) or not isinstance(usd_property, Usd.Attribute):
         return None
