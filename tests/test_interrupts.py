@@ -109,13 +109,13 @@ def test_edits_outlive_a_sync_that_fails(monkeypatch, simulate):
     monkeypatch.setenv("OVSTAGE_PHYSICS_LIMITS", "mesh=30")
     e = workshop.build(workshop.props)
     simulation = simulate(e.stage)
-    e.set("/free", mass=5)
+    e.set("/table", size=0.5)
     e.set("/rock", points=workshop.CORNERS * 2)
     with pytest.raises(InputError, match="raise the limit"):
         simulation.sync()
     e.set("/rock", points=workshop.CORNERS)
-    assert [edit.path for edit in simulation.sync().edits] == ["/free"]
-    assert simulation.columns("/free")["physics:mass"] == 5
+    assert [edit.path for edit in simulation.sync().edits] == ["/table"]
+    assert simulation.columns("/table")["size"] == 0.5
 
 
 @pytest.mark.parametrize("kind", ["plain", "substeps", "animated", "worker"])
