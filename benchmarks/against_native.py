@@ -25,12 +25,12 @@ STEPS = 1_000
 
 def our_phases(file):
     """All that a Simulation does before the attach: USD opens the file, we make the rows, ovstage takes them."""
-    from omni.ovstage_physics.engine.store import Store
+    from omni.ovstage_physics.engine.store.write import Store
     from omni.ovstage_physics.model.changeset import Ordinal
     from omni.ovstage_physics.plan.admission import Admission
     from omni.ovstage_physics.plan.writes import whole_rows
-    from omni.ovstage_physics.populate.opening import open_stage
     from omni.ovstage_physics.populate.population import Population
+    from omni.ovstage_physics.usd.open_stage import open_stage
 
     store, started = Store(), perf_counter()
     stage, opened = open_stage(file), perf_counter()

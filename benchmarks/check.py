@@ -9,7 +9,7 @@ from pathlib import Path
 import scenes
 
 from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.simulation.checking import check_simulation
+from omni.ovstage_physics.checker.check import check_simulation
 
 LINKS = 6
 CLONES = (100, 1_000)

@@ -8,8 +8,8 @@ from time import perf_counter, sleep
 import scenes
 from pxr import Usd
 
-from omni.ovstage_physics.engine.runtime import use_no_threads
-from omni.ovstage_physics.ui.controller import Controller, Options, State
+from omni.ovstage_physics.engine.physx.runtime import use_no_threads
+from omni.ovstage_physics.playback.controller import Controller, Options, State
 
 FRAME = 1 / 60
 

@@ -10,7 +10,7 @@ import native
 import scenes
 
 from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.engine.runtime import use_no_threads
+from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 
 SIZES = (1_000, 10_000)
 BODY = "/World/g3/b7"

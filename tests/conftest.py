@@ -1,13 +1,13 @@
 import os
 
-import native
+import native_producer
 import pytest
 import stages
 from hypothesis import HealthCheck, Phase, settings
 
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.engine.cuda import gpu_count
-from omni.ovstage_physics.engine.runtime import use_no_threads
+from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -18,7 +18,7 @@ settings.load_profile("ci" if os.environ.get("CI") else "seeded")
 
 
 def pytest_sessionstart():
-    native.register_schemas()  # only works before ovstage first reads a schema
+    native_producer.register_schemas()  # only works before ovstage first reads a schema
     use_no_threads()  # the cores go to the other test processes
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import DeviceError, EditWarning, EngineError, InputError, OvstagePhysicsError
 
 if TYPE_CHECKING:
-    from .engine.interface import Worker
     from .model.edits import Edit, Route, SyncReport
     from .model.finding import Finding
     from .model.inspection import Inspection
-    from .populate.opening import open_stage
     from .simulation.by_hand import inspect_ovstage
     from .simulation.simulation import Simulation
+    from .usd.open_stage import open_stage
+    from .workers.interpreter import Worker
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,11 +36,11 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Edit", "Route", "SyncReport"), ".model.edits"),
     "Finding": ".model.finding",
-    "Worker": ".engine.interface",
+    "Worker": ".workers.interpreter",
     "Inspection": ".model.inspection",
     "Simulation": ".simulation.simulation",
     "inspect_ovstage": ".simulation.by_hand",
-    "open_stage": ".populate.opening",
+    "open_stage": ".usd.open_stage",
 }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from ..files.kinds import USD_SUFFIXES, is_usd
 from ..model.errors import InputError
-from .lists import LIST_SUFFIXES, listed
+from .list_files import LIST_SUFFIXES, listed
 
 
 class Input(NamedTuple):

@@ -6,11 +6,10 @@ from multiprocessing.connection import wait
 from typing import Any, NamedTuple, Self
 
 from ..engine.cuda import gpu_count
-from ..report.totals import Result
-from .process import WorkerProcess
+from ..model.batch_result import Result, failed
 from .request import Limits
-from .result import failed
 from .tasks import Failure, Job
+from .worker_handle import WorkerProcess
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _JOBS_PER_GPU = 2

@@ -10,11 +10,11 @@ from importlib import import_module, metadata
 from typing import Any
 
 from .. import __version__
-from ..engine import messages
 from ..engine.cuda import gpu_count
+from ..model.batch_result import FORMAT
 from ..model.errors import OvstagePhysicsError
 from ..model.options import Device
-from .result import FORMAT
+from ..workers import messages
 from .tasks import Failure, Job, Reply
 
 _PACKAGES = ("ovphysx", "ovstage", "usd-core", "physx-usd-schemas", "newton-usd-schemas")
@@ -49,12 +49,12 @@ def main(reply_descriptor: int, _scratch: str) -> None:
 
 
 def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
-    from ..populate.used_files import used_files
-    from .examining import examine
-    from .layers import outline
+    from ..usd.used_files import used_files
+    from .check_file import examine
+    from .layer_outline import outline
 
     import_module("..engine.local", __package__)  # now, so that it counts against no file's time
-    import_module("..engine.runtime", __package__).use_no_threads()  # the cores go to the other workers
+    import_module("..engine.physx.runtime", __package__).use_no_threads()  # the cores go to the other workers
 
     def examine_and_mind_the_device(job: Job) -> Reply:
         result = examine(job)

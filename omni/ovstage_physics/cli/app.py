@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..model import limits
+from ..model import stage_limits
 from ..model.errors import OvstagePhysicsError
 from ..simulation.signals import Termination
 from .batch import batch, merge
@@ -41,8 +41,8 @@ def _options(
 ) -> None:
     """Simulate USD stages on ovphysx, and see what the engine makes of them."""
     if limit:
-        os.environ[limits.VARIABLE] = ",".join([os.environ.get(limits.VARIABLE, ""), *limit])
-    limits.Limits.current()  # so that a misspelt limit is refused before any work
+        os.environ[stage_limits.VARIABLE] = ",".join([os.environ.get(stage_limits.VARIABLE, ""), *limit])
+    stage_limits.Limits.current()  # so that a misspelt limit is refused before any work
 
 
 def main() -> None:
@@ -60,7 +60,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    from ..report.plain import printable
+    from ..report.words import printable
 
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)

@@ -48,7 +48,7 @@ def batch(
 ) -> None:
     """Check and simulate many files. The same command resumes a batch that was stopped."""
     _require_linux()
-    from ..batch.running import run_batch
+    from ..batch.run import run_batch
 
     request = Request(
         inputs,
@@ -83,7 +83,7 @@ def merge(
 ) -> None:
     """Join the shards of a batch into one set of results and reports."""
     _require_linux()
-    from ..batch.merging import merge_shards
+    from ..batch.merge import merge_shards
 
     raise typer.Exit(merge_shards(folders, out, compare, partial=partial, as_json=as_json, force=force))
 
@@ -102,4 +102,4 @@ def _become_the_kit_app(settings: dict[str, Any]) -> NoReturn:
         json.dump(settings, stream)
         stream.seek(0)
         os.dup2(stream.fileno(), 0)
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "omni.ovstage_physics.kit.headless_launcher"])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "omni.ovstage_physics.kit.batch_launcher"])

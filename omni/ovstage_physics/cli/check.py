@@ -16,7 +16,7 @@ from ..model.options import Device, Mode
 from .options import AsJson, Force, InMode, OnDevice, Variants
 
 if TYPE_CHECKING:
-    from ..simulation.mending import Mending
+    from ..checker.fix import Mending
 
 Results = list[tuple[Path, list[Finding]]]
 
@@ -64,20 +64,21 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check assets: what the engine loses or ignores, SimReady's rules, and a short trial run."""
-    from ..batch.result import failed, finished
-    from ..diagnose.baseline import BASELINE, Baseline
-    from ..diagnose.selection import chosen_ids
+    from ..checker.baseline import BASELINE, Baseline
+    from ..checker.check import check_simulation
+    from ..checker.fix import FIX_LAYER, Checked, mend
+    from ..diagnose.registry import chosen_ids
     from ..files.kinds import PAGE
     from ..files.writer import Writer
-    from ..populate.opening import open_stage, usd_diagnostics
-    from ..populate.used_files import used_files
-    from ..report import checks, terminal
+    from ..model.batch_result import failed, finished
     from ..report.html import page
     from ..report.sarif import sarif
+    from ..report.terminal.check import checked_file, fix_summary
+    from ..report.terminal.text import text
     from ..report.totals import Totals
-    from ..simulation.checking import check_simulation
-    from ..simulation.mending import FIX_LAYER, Checked, mend
     from ..simulation.simulation import Simulation
+    from ..usd.open_stage import open_stage, usd_diagnostics
+    from ..usd.used_files import used_files
     from .output import Output
 
     _refuse_clashes(files, fix, as_json and form is Format.SARIF)
@@ -118,24 +119,24 @@ def check(
                 raise
             failures[file] = str(error)  # the other files are still worth checking
             table.append(failed(str(file), "error", str(error)))
-            output.errors.print(terminal.text(f"error: {error}"), soft_wrap=True)
+            output.errors.print(text(f"error: {error}"), soft_wrap=True)
             continue
         found, seconds = checked.findings, round(time.perf_counter() - started, 3)
         results.append((fix or file, found))
         table.append(finished(str(fix or file), found, built=asdict(checked.built), seconds=seconds))
         if form is Format.TEXT:
-            output.say(checks.mending(mending, everything) if mending else checks.checked_file(file, found, everything))
+            output.say(fix_summary(mending, everything) if mending else checked_file(file, found, everything))
     if form is not Format.TEXT:
         errors = list(failures.values())
         output.json(sarif(results, errors) if form is Format.SARIF else _document(results, errors, mending))
     if report:
         report.write(page(table, Totals(table)))
-        output.announce(terminal.text(f"The report is {html}"))
+        output.announce(text(f"The report is {html}"))
     if new_baseline and failures:
-        output.announce(terminal.text(f"Did not write {write_baseline}. Mend or leave out the files that failed."))
+        output.announce(text(f"Did not write {write_baseline}. Mend or leave out the files that failed."))
     elif new_baseline:
         new_baseline.write([Baseline(new_baseline.file).text(results)])
-        output.announce(terminal.text(f"Wrote the baseline {write_baseline}."))
+        output.announce(text(f"Wrote the baseline {write_baseline}."))
     raise typer.Exit(2 if failures else int(not write_baseline and _fails(results, fail_on)))
 
 

@@ -17,8 +17,8 @@ def columns(
     as_json: AsJson = False,
 ) -> None:
     """List the rows, as read back from ovstage."""
-    from ..populate.composition import composition_findings
-    from ..report import terminal
+    from ..report.terminal.text import finding_list, row_list
+    from ..usd.composition_errors import composition_findings
     from .output import Output
     from .session import simulating
 
@@ -28,5 +28,5 @@ def columns(
         if as_json:
             output.json({"prims": rows})
         else:
-            output.say(terminal.row_list(rows))
-        output.say(terminal.findings(composition_findings(simulation.stage)))
+            output.say(row_list(rows))
+        output.say(finding_list(composition_findings(simulation.stage)))

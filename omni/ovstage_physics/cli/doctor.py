@@ -9,8 +9,8 @@ _STYLES = {"ok": "green", "absent": "yellow", "broken": "bold red"}
 
 def doctor(as_json: AsJson = False) -> None:
     """Say what is installed, what works, and how to mend the rest."""
-    from ..report.terminal import grid, text
-    from ..simulation.health import checks
+    from ..checker.doctor import checks
+    from ..report.terminal.text import grid, text
     from .output import Output
 
     output, results = Output(as_json), list(checks())

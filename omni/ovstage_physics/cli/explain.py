@@ -14,7 +14,7 @@ def explain(
 ) -> None:
     """Explain a finding, with its cause and its remedy."""
     from ..diagnose.registry import RULES, rule_named
-    from ..report import rules as formats
+    from ..report import rule_docs as formats
     from .output import Output
 
     output = Output(as_json)

@@ -45,12 +45,12 @@ def run(
     from dataclasses import asdict
 
     from ..files.writer import Writer
-    from ..populate.used_files import used_files
-    from ..report import terminal
-    from ..simulation.recording import RECORDING
+    from ..playback.recording import RECORDING
+    from ..report.terminal.text import engine_log, finding_list, run_summary, text
+    from ..usd.used_files import used_files
     from .output import Output, exit_for
+    from .run_loop import Run, flat_out, watching
     from .session import simulating
-    from .stepping import Run, flat_out, watching
 
     output = Output(as_json)
     destination = Writer(used_files([file]), force=force).claim(record, RECORDING) if record else None
@@ -59,12 +59,12 @@ def run(
         try:
             stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output))
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
-            output.say(terminal.engine_log(log))
-            output.say(terminal.findings(each for each in findings if each.severity != "info"))
-            output.say(terminal.run_summary(built, stepping.taken, simulation.time, simulation.device))
+            output.say(engine_log(log))
+            output.say(finding_list(each for each in findings if each.severity != "info"))
+            output.say(run_summary(built, stepping.taken, simulation.time, simulation.device))
         finally:
             if stepping.about_the_recording:
-                output.announce(terminal.text(stepping.about_the_recording))
+                output.announce(text(stepping.about_the_recording))
         if as_json:
             output.json(
                 {

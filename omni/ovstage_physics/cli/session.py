@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..model.errors import EngineError
 from ..model.options import Device, Mode
-from ..populate.opening import open_stage, usd_diagnostics
 from ..simulation.simulation import Simulation
+from ..usd.open_stage import open_stage, usd_diagnostics
 
 
 @contextmanager

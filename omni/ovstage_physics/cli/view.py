@@ -31,10 +31,10 @@ def view(
 
     from ..files.picture import PICTURE
     from ..files.writer import Writer
-    from ..populate.opening import open_stage, usd_diagnostics
-    from ..populate.used_files import used_files
-    from ..ui.controller import Options
-    from ..ui.toolkit import why_no_ui
+    from ..playback.controller import Options
+    from ..ui.availability import why_no_ui
+    from ..usd.open_stage import open_stage, usd_diagnostics
+    from ..usd.used_files import used_files
 
     if not (pixels := re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", size)):
         raise InputError(f"{size} is not a size. Write it as 1100x800.")

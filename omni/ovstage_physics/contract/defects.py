@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..diagnose.rule import Hit, are_absent, rows, rule, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Verb
@@ -10,7 +11,6 @@ from . import joints
 from .derived import gravity
 from .effective import gives_shape, inert
 from .joint_columns import GEAR, LIMIT, PRISMATIC, RACK, REVOLUTE, SPHERICAL
-from .rule import Hit, are_absent, rows, rule, short
 from .scene import foreign_apis
 from .view import PrimView
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
+from ..diagnose.rule import Hit, Rule, rows, rule, short
 from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.finding import Severity
 from . import joints
 from .effective import NEWTON_SEEDS, effective, inert, override
 from .joint_columns import AXIS, LIMIT_TUNING, PRISMATIC, REVOLUTE
-from .rule import Hit, Rule, rows, rule, short
 from .view import PrimView
 
 _SCENE_API = "PhysxSceneAPI"

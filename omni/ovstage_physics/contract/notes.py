@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..diagnose.rule import Hit, Rule, rows, rule, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import lineage, parent_of
@@ -10,7 +11,6 @@ from ..model.repair import Opinion, Verb
 from .components import instances
 from .effective import FRAMES, effective, inert, override
 from .joint_columns import ENVELOPE, GEAR, LIMIT_TUNING, RACK
-from .rule import Hit, Rule, rows, rule, short
 from .scene import foreign_apis, step_rate, steps_per_second
 from .view import PrimView
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ..contract import joints
 from ..contract.joint_columns import REVOLUTE
 from ..contract.joints import can_articulate
-from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
-from ..model.inventory import Made
 from ..model.paths import lineage, parent_of
+from ..model.readback import Made
+from .rule import Hit
 from .subject import Subject, usd_rule
 
 _MIMIC = "PhysxMimicJointAPI"

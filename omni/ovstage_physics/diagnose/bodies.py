@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from ..contract.effective import gives_shape, override
-from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
-from ..model.inventory import Made
 from ..model.paths import parent_of
+from ..model.readback import Made
 from . import repairs
+from .rule import Hit
 from .subject import Subject, survey_of, usd_rule
 from .wording import number, quantity
 

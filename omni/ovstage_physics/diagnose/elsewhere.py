@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from ..contract.joint_columns import AXIS, DRIVE, INSTANCES_READ
-from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
-from ..model.inventory import Made
+from ..model.readback import Made
 from ..model.repair import Opinion, Repair, Verb
 from . import repairs
+from .authored_names import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
+from .rule import Hit
 from .subject import Subject, listed, usd_rule
-from .survey import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
 
 _NO_SPEED_LIMIT = 1e6  # the fallback of PhysxJointAPI
 # The settings of PhysxJointAPI that matter, and the one of PhysxJointAxisAPI that has the same units.

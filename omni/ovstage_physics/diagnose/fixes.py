@@ -8,7 +8,7 @@ from pxr import Gf, Sdf, Tf
 
 from ..model.errors import InputError
 from ..model.repair import Opinion, Verb
-from ..populate.opening import usd_reason
+from ..usd.open_stage import usd_reason
 
 _LISTS = ("prependedItems", "appendedItems", "deletedItems")
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from pxr import Sdf, Tf
 
-from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Verb
 from . import repairs
+from .authored_names import is_physics_name
+from .rule import Hit
 from .subject import DORMANT, INSTANCE, WITH_VARIANTS, Subject, listed, usd_rule
-from .survey import is_physics_name
 
 _DIMENSIONS = ("size", "radius", "height", "axis", "points", "xformOp:")
 _SIMULATED = frozenset({names.RIGID_BODY, names.COLLIDER})

@@ -6,15 +6,15 @@ from typing import Any
 from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
-from ..contract.rule import Hit
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
-from ..populate.rules import MODIFIERS
+from ..populate.producer_quirks import MODIFIERS
 from ..populate.schemas import catalog, instantiate
 from . import repairs
 from .articulations import lost_articulation
-from .columns import raw_fallback, same
+from .column_report import raw_fallback, same
+from .rule import Hit
 from .subject import Subject, listed, usd_rule
 from .wording import quantity, value_of
 

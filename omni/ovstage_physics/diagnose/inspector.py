@@ -13,9 +13,9 @@ from ..model.errors import InputError
 from ..model.inspection import ColumnReport, Inspection, Source
 from ..model.paths import ROOT, in_prototype
 from ..populate.kinds import kind_for
-from . import columns
-from .authoring import Authoring
-from .findings import check
+from . import column_report
+from .authored_values import Authoring
+from .ledger import check
 
 _SCREENED = "not as authored: a harmful value on this prim is kept from the engine"
 
@@ -26,7 +26,7 @@ def inspect(
     """`judged` is the prim to look for findings on, where the engine has only a stand-in for it."""
     judged = judged or prim
     has_row = prim.path in prim.stage.rows or prim.path == ROOT
-    reports = {name: columns.report(prim, name) for name in _column_names(prim)} if has_row else {}
+    reports = {name: column_report.report(prim, name) for name in _column_names(prim)} if has_row else {}
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
     if judged is not prim:
@@ -75,7 +75,7 @@ def _with_authoring(prim: PrimView, reports: dict[str, ColumnReport], authoring:
     }
     for name in authoring.authored_names():
         if prim.cell(name) is None and (opinion := authoring.opinion(name)):
-            found[name] = replace(columns.dropped(prim, name, opinion), layer=authoring.layer(name))
+            found[name] = replace(column_report.dropped(prim, name, opinion), layer=authoring.layer(name))
     return found
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..contract.rule import Hit
+from ..contract.harmful_values import Fault, Harm, out_of_range
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import is_under
-from ..plan.validation import Fault, Harm, out_of_range
 from .losses import is_dropped
+from .rule import Hit
 from .subject import Subject, usd_rule
 
 _TENDON_PARTS = ("PhysxTendonAttachmentAPI", "PhysxTendonAttachmentLeafAPI")

@@ -1,8 +1,8 @@
 """The findings that come up while a stage is opened or followed, so that `explain` knows them."""
 
-from ..contract.rule import Hit, Rule
+from ..contract.harmful_values import Fault
 from ..model.finding import Finding, Severity
-from ..plan.validation import Fault
+from .rule import Hit, Rule
 
 layer_missing = Rule(
     "layer-missing",

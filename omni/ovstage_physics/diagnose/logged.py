@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..contract.joint_columns import PRISMATIC
-from ..contract.rule import Hit, Rule
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT
 from ..model.readback import LogLine
 from ..model.rows import Rows
+from .rule import Hit, Rule
 from .simready import is_verdict
 
 engine_log = Rule(

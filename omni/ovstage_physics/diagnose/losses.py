@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from ..contract import joints
+from ..contract.harmful_values import faults, harmful_faults
 from ..contract.joint_columns import D6
 from ..contract.joints import can_articulate
-from ..contract.rule import Hit
 from ..contract.scene import simulated_scenes
 from ..model import names
 from ..model.finding import Severity
-from ..model.inventory import Made
 from ..model.paths import parent_of
+from ..model.readback import Made
 from ..model.repair import Opinion, Repair, Verb
-from ..plan.validation import faults, harmful_faults
 from ..populate.schemas import catalog
 from . import repairs
 from .articulations import bodies_of, lost_articulation
+from .rule import Hit
 from .subject import Subject, usd_rule
 
 _FIXED = "PhysicsFixedJoint"

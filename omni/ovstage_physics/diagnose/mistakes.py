@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from ..contract.components import DESCRIBED_VERSION
 from ..contract.derived import gravity
 from ..contract.effective import CHARACTER
-from ..contract.rule import Hit, rule
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import ROOT, parent_of
 from ..model.repair import Opinion, Verb
+from .rule import Hit, rule
 
 
 @rule(

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
-from ..contract.rule import Hit
 from ..contract.scene import foreign_apis, simulated_scenes
 from ..model import names
 from ..model.cells import Array, Origin
 from ..model.finding import Severity
-from ..model.inventory import Made
 from ..model.paths import ROOT
+from ..model.readback import Made
 from ..model.transforms import rotation_matrices
+from .rule import Hit
 from .subject import Subject, usd_rule
 from .wording import number, quantity
 

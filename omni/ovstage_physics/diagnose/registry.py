@@ -1,11 +1,12 @@
 """Every rule. To add a module of rules, list it here."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ..contract import defects, fragile, notes
 from ..contract.components import DESCRIBED_VERSION
-from ..contract.rule import VERSIONS, Rule
 from ..contract.view import PrimView
 from ..model.errors import InputError
 from ..model.paths import ROOT
@@ -25,6 +26,7 @@ from . import (
     spelling,
     trial,
 )
+from .rule import VERSIONS, Rule
 from .subject import DORMANT, Subject
 
 _MODULES = (
@@ -80,3 +82,18 @@ def _with_usd(traits: frozenset[str]) -> tuple[Rule, ...]:
     is_ordinary = bool(traits) and traits.isdisjoint((ROOT, DORMANT))
     found = (rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))
     return (*found, invalid.value_invalid) if ROOT in traits else tuple(found)
+
+
+def chosen_ids(select: Iterable[str], ignore: Iterable[str]) -> set[str]:
+    """Each entry lists ids, prefixes such as RB.COL, or patterns such as trial-*, with commas between."""
+    return (_ids_meant(select) or set(RULES)) - _ids_meant(ignore)
+
+
+def _ids_meant(entries: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for word in (word for entry in entries for word in entry.replace(",", " ").split()):
+        patterns = [word.lower(), *(f"{word.lower().rstrip('.-')}{mark}*" for mark in ".-")]
+        found |= {id for id in RULES if any(fnmatchcase(id.lower(), each) for each in patterns)} or {
+            rule_named(word).id
+        }
+    return found

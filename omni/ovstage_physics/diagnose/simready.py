@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import combinations
 from operator import mul
 
-from ..contract.rule import Hit, Rule
 from ..model import names
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, in_prototype
@@ -13,6 +12,7 @@ from ..model.rows import Rows
 from ..model.transforms import resets_stack
 from . import repairs
 from .bodies import MASS, is_intangible
+from .rule import Hit, Rule
 from .subject import Subject, usd_rule
 from .wording import number
 

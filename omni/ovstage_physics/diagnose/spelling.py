@@ -7,20 +7,20 @@ from typing import Any
 from pxr import Sdf
 
 from ..contract.components import NEVER_READ, template
-from ..contract.rule import Hit, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
+from ..populate.codecs import codec_for
 from ..populate.kinds import kind_for
+from ..populate.producer_quirks import PHYSICS_MATERIALS
 from ..populate.prototypes import is_live
-from ..populate.rules import PHYSICS_MATERIALS
 from ..populate.schemas import catalog
-from ..populate.targets import targets_of
-from ..populate.values import codec_for
+from ..usd.relationships import targets_of
 from . import repairs
-from .columns import same
+from .authored_names import Survey, is_physics_name, nearest
+from .column_report import same
+from .rule import Hit, short
 from .subject import Subject, listed, usd_rule
-from .survey import Survey, is_physics_name, nearest
 
 # Declared by other releases of the PhysX schemas, and read by ovphysx, but never published to it.
 _UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount")

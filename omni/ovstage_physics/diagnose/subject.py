@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from pxr import Usd
 
-from ..contract.rule import rule
+from ..contract.harmful_values import Fault, Harm, faults
 from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.cells import Array
-from ..model.inventory import Holding, Inventory, Made
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
+from ..model.readback import Holding, Inventory, Made
 from ..model.rows import Row, Rows
 from ..model.transforms import IDENTITY, local_matrix, resets_stack
-from ..plan.validation import Fault, Harm, faults
 from ..populate.population import Population
 from ..populate.prototypes import is_live
-from .authoring import Authoring
-from .survey import Survey, survey
+from .authored_names import Survey, survey
+from .authored_values import Authoring
+from .rule import rule
 
 usd_rule = partial(rule, needs_usd=True)
 

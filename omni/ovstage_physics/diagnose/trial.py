@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 
 from ..contract.derived import gravity
-from ..contract.rule import Hit, Rule
 from ..contract.scene import simulated_scenes
 from ..model import names
 from ..model.cells import Array
@@ -16,6 +15,7 @@ from ..model.finding import Finding, Severity
 from ..model.paths import in_prototype
 from ..model.readback import Poses
 from .articulations import assembly
+from .rule import Hit, Rule
 from .subject import Evidence, Subject
 from .wording import number
 

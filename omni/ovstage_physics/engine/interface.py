@@ -4,24 +4,17 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, Protocol
 
 from ..model.changeset import ChangeSet, Outcome
-from ..model.inventory import Inventory
 from ..model.options import Device
-from ..model.readback import BodyArrays, Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
 from ..model.rows import Row
+from ..workers.interpreter import Worker
+
+__all__ = ["Engine", "Placement", "Worker"]  # Worker was released at this path
 
 
 class Placement(NamedTuple):
     device: Device
     direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
-
-
-class Worker(NamedTuple):
-    """How to run the engine in a process of its own."""
-
-    python: str | None = None  # by default, this process's interpreter
-    packages: str | None = None  # a folder with the engine's packages, if that interpreter lacks them
-    # Seconds that a request may take before the worker counts as hung. A slow load extends it in proportion.
-    patience: float | None = None
 
 
 class Engine(Protocol):

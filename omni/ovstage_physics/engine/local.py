@@ -11,19 +11,18 @@ from ovphysx.types import SimObjectType
 
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
-from ..model.inventory import Inventory
 from ..model.options import Device
-from ..model.readback import BodyArrays, Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
 from ..model.rows import Row
-from . import runtime, state
-from .columns import read_rows
 from .interface import Placement
-from .inventory import read_inventory
-from .log import EngineLog
-from .objects import Objects
-from .sleepers import Sleepers
-from .store import Store
-from .values import read_values
+from .physx import runtime, state
+from .physx.inventory import read_inventory
+from .physx.log import EngineLog
+from .physx.objects import Objects
+from .physx.prim_values import read_values
+from .physx.sleepers import Sleepers
+from .store.read import read_rows
+from .store.write import Store
 
 _SECONDS_OF_STEPPING = 0.1  # after which the caller gets a turn, to see to Ctrl-C
 

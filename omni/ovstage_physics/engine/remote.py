@@ -11,13 +11,13 @@ from typing import Any
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
-from ..model.inventory import Inventory
 from ..model.options import Device
-from ..model.readback import BodyArrays, Built, LogLine, Poses
+from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
 from ..model.rows import Row
-from . import messages
-from .interface import Placement, Worker
-from .spawning import Child
+from ..workers import messages
+from ..workers.child import Child
+from ..workers.interpreter import Worker
+from .interface import Placement
 
 _SECONDS_TO_CLOSE = 2
 

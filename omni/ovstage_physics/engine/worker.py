@@ -11,9 +11,9 @@ from typing import IO
 
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import Poses
-from . import messages
-from .loading import local_engine
-from .spawning import remove_shared_memory
+from ..workers import messages
+from ..workers.child import remove_shared_memory
+from .start import local_engine
 
 
 def main(reply_descriptor: int, scratch: str) -> None:

@@ -8,7 +8,7 @@ import carb
 import omni.ext
 
 from .. import __version__
-from .headless import start_if_asked
+from .batch_app import start_if_asked
 
 
 class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any
 
-from ..engine.provision import locate
+from ..workers.install import locate
 from . import builtin_physics, host, settings
 
 _NAME = "omni.ovstage_physics.self_test"

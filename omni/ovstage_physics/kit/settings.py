@@ -11,7 +11,7 @@ import carb
 import carb.settings
 import carb.tokens
 
-from ..ui.controller import Options
+from ..playback.controller import Options
 from . import builtin_physics
 
 ROOT = "/persistent/exts/omni.ovstage_physics"

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import omni.kit.app
 
-from ..ui.controller import Controller
+from ..playback.controller import Controller
 from . import builtin_physics, host, settings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .cells import Array, ColumnType
-from .joints import JointAxis
+from .joint_axis import JointAxis
 
 
 @dataclass(frozen=True, slots=True)

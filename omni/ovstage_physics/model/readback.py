@@ -1,6 +1,7 @@
 """What comes back from the engine."""
 
 from dataclasses import dataclass, field
+from enum import Flag, auto
 from typing import Any, NamedTuple
 
 from .cells import Array
@@ -53,3 +54,24 @@ class Built:
 class LogLine(NamedTuple):
     severity: str  # "warning" or "error"
     text: str
+
+
+class Made(Flag):
+    NOTHING = 0
+    BODY = auto()  # dynamic or kinematic, outside an articulation
+    LINK = auto()
+    SHAPE = auto()
+    JOINT = auto()  # outside an articulation
+    LINK_JOINT = auto()
+    ARTICULATION = auto()
+    FIXED_TENDON = auto()
+    SPATIAL_TENDON = auto()
+
+
+class Holding(NamedTuple):
+    made: Made = Made.NOTHING
+    mass: float | None = None
+    shape_count: int = 0
+
+
+Inventory = dict[str, Holding]  # a prim for which nothing was built is not in it

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from ..contract.harmful_values import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
 from ..model import names
 from ..model.edits import Edit, Route
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
+from ..model.row_diff import Change, compare
 from ..model.rows import Row, Rows
-from . import dangling
-from .changes import Change, compare
-from .screening import NEEDS, StandIn, Unauthored, lost_with, stand_ins
-from .validation import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
+from . import dangling_targets
+from .stand_ins import NEEDS, StandIn, Unauthored, lost_with, stand_ins
 
 
 class Admission:
@@ -32,7 +32,7 @@ class Admission:
         self.faulty = {path: each for path, each in found.items() if path not in left_out}
         self._stand_ins = stand_ins(self.accepted, self.faulty, unauthored)
         self.stored = self.accepted
-        if replaced := [*self._stand_ins, *dangling.dangling_rows(self.accepted)]:
+        if replaced := [*self._stand_ins, *dangling_targets.dangling_rows(self.accepted)]:
             self.stored = self.accepted.copy()
         for path in replaced:
             self.stored.set(path, self._row_to_store(path))
@@ -67,12 +67,12 @@ class Admission:
 
     def _pointing_at(self, paths: Iterable[str]) -> list[str]:
         referrers = (each for path in paths for each in self.accepted.referrers(path))
-        return [referrer for referrer, column in referrers if column in dangling.COLUMNS]
+        return [referrer for referrer, column in referrers if column in dangling_targets.COLUMNS]
 
     def _stand_in(self, path: str) -> StandIn | None:
         for_harm = self._stand_ins.get(path)
         row = for_harm.row if for_harm else self.accepted.get(path)
-        return (dangling.tied_off(row, self.accepted) if row else None) or for_harm
+        return (dangling_targets.tied_off(row, self.accepted) if row else None) or for_harm
 
     def _row_to_store(self, path: str) -> Row | None:
         stand_in = self._stand_in(path)

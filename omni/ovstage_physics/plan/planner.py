@@ -8,16 +8,16 @@ from ..model import names
 from ..model.changeset import ChangeSet, Expectation, Ordinal
 from ..model.edits import Edit, Route, SyncReport
 from ..model.paths import is_under
+from ..model.row_diff import Change, with_replacements
 from ..model.rows import Rows
-from .anchors import futile_moves
-from .carrying import Origins, carry, lost_by_renaming, lost_state
-from .changes import Change, with_replacements
-from .confirming import expectations
-from .remedies import Remedy, choose
-from .reporting import with_failures
-from .scope import has_loop, rebuild_scope, why_not_rebuilt
+from .carried_state import Origins, carry, lost_by_renaming, lost_state
+from .futile_moves import futile_moves
+from .gpu_checks import expectations
+from .rebuild_scope import has_loop, rebuild_scope, why_not_rebuilt
+from .routes import Remedy, choose
+from .sync_report import with_failures
 from .topology import Topology
-from .waking import woken_by
+from .woken_bodies import woken_by
 from .writes import anchor_writes, changed_rows
 
 # Past these, parsing the whole stage again is quicker than draining the changes.

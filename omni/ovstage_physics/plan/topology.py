@@ -7,9 +7,9 @@ import numpy as np
 
 from ..model import names
 from ..model.paths import is_under, lineage
+from ..model.row_diff import Before, Change
 from ..model.rows import Row, Rows
 from ..model.transforms import is_usable, world_matrix
-from .changes import Before, Change
 
 
 class Topology:

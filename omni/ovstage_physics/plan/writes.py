@@ -9,8 +9,8 @@ import numpy as np
 from ..model import names
 from ..model.cells import Cell, ColumnType, Value
 from ..model.changeset import Batch, Ordinal, Write
+from ..model.row_diff import Change
 from ..model.rows import Rows, Table
-from .changes import Change
 
 _LARGE = 4096  # bytes in one prim's array, from which joining the arrays costs more than handing each over
 

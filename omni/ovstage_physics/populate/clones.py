@@ -12,9 +12,9 @@ from pxr import Usd
 from ..model.cells import Value
 from ..model.paths import parent_of
 from ..model.rows import Row, Rows
-from .bindings import BindingResolver
+from .dependencies import LinkIndex, Links
 from .kinds import kind_of
-from .links import LinkIndex, Links
+from .material_bindings import BindingResolver
 
 _ARCS = (Usd.Prim.HasAuthoredReferences, Usd.Prim.HasAuthoredInherits, Usd.Prim.HasAuthoredPayloads)
 _SAMPLES = 2

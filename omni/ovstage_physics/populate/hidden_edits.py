@@ -6,10 +6,10 @@ from typing import Any
 from pxr import Sdf, Usd
 
 from ..model.edits import Edit, Route
+from ..usd.relationships import targets_of
+from .notices import Notices, Site
 from .population import Population
 from .schemas import catalog
-from .targets import targets_of
-from .watching import Notices, Site
 
 
 def hidden_edits(notices: Notices, population: Population) -> Iterator[Edit]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pxr import Usd
 
-from . import rules
+from . import producer_quirks
 from .schemas import Property, catalog, instantiate
 
 
@@ -44,6 +44,6 @@ def kind_for(type_name: str, authored_apis: tuple[str, ...]) -> Kind:
         schemas,
         schemas | {each.name for each in types},
         properties,
-        any(each.is_physics and each.name not in rules.MODIFIERS for each in (*types, *applied.values())),
+        any(each.is_physics and each.name not in producer_quirks.MODIFIERS for each in (*types, *applied.values())),
         prim_type is not None and not prim_type.is_physics,
     )

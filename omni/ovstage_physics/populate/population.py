@@ -13,22 +13,22 @@ from pxr import Usd, UsdGeom
 
 from ..model import names
 from ..model.cells import Cell
-from ..model.limits import Limits
 from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
+from ..model.stage_limits import Limits
 from ..model.units import Units
-from . import rules
+from ..usd.relationships import membership
+from . import producer_quirks
 from .clones import Clones, Family, Template
-from .dirtying import dirt, touches_instancing
+from .dependencies import NO_LINKS, LinkIndex, Links
+from .dirty_rows import dirt, touches_instancing
 from .kinds import kind_for, kind_of
-from .links import NO_LINKS, LinkIndex, Links
-from .merit import borrowed_shape, bound_materials, merit
+from .notices import Notices
 from .prototypes import Prototypes, is_live
 from .reader import Reader
 from .recipes import Place, Recipe, Role, Settings
-from .targets import membership
-from .watching import Notices
+from .row_roles import borrowed_shape, bound_materials, merit
 
 _UNIT_COLUMNS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
 _PRIMS_IN_A_SLICE = 16
@@ -284,7 +284,7 @@ class Population:
     def _stale_collections(self) -> list[str]:
         """The rows that list a collection's members, if a prim that came, went or changed kind may be one."""
         stale = []
-        for name, schema in rules.EXPANDED_COLLECTIONS.items():
+        for name, schema in producer_quirks.EXPANDED_COLLECTIONS.items():
             if candidates := [path for path, old in self._before.items() if self._changed_kind(path, old, schema)]:
                 owners = self.rows.with_schema(f"CollectionAPI:{name}")
                 stale += [owner for owner in owners if self._may_list(owner, name, candidates)]

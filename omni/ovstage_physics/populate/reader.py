@@ -7,19 +7,19 @@ from pxr import Tf, Usd, UsdGeom
 
 from ..model import names
 from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
-from ..model.limits import Limits
 from ..model.paths import PROTOTYPE_PREFIX, ROOT, in_prototype, parent_of
 from ..model.rows import Field, Row
+from ..model.stage_limits import Limits
 from ..model.transforms import IDENTITY
-from . import rules
-from .bindings import BindingResolver
+from ..usd.relationships import membership, targets_of
+from . import producer_quirks
+from .codecs import codec_for
+from .dependencies import NO_LINKS, Links
 from .kinds import Kind, kind_of
-from .links import NO_LINKS, Links
+from .material_bindings import BindingResolver
 from .prototypes import Prototypes
 from .recipes import Place, Recipe, Role, Settings
 from .schemas import Property
-from .targets import membership, targets_of
-from .values import codec_for
 
 PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), Origin.PRODUCER)})
 _INT64_LIST = ColumnType("int64", is_array=True)
@@ -207,16 +207,16 @@ class Reader:
             if (query := membership(prim, name)) is None:
                 continue
             members = Usd.CollectionAPI.ComputeIncludedObjects(query, self._stage)
-            schema = rules.EXPANDED_COLLECTIONS[name]
+            schema = producer_quirks.EXPANDED_COLLECTIONS[name]
             chosen = (each for each in members if isinstance(each, Usd.Prim) and schema in kind_of(each).schemas)
             paths = tuple(sorted(self._row_path(each.GetPath()) for each in chosen))
             draft.put(f"collection:{name}", PATH_LIST, paths, Origin.PRODUCER)
             draft.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
 
     def _custom_data(self, draft: _Draft, prim: Any) -> None:
-        value = prim.GetCustomDataByKey(rules.LOCAL_VELOCITIES)
+        value = prim.GetCustomDataByKey(producer_quirks.LOCAL_VELOCITIES)
         if isinstance(value, bool):
-            draft.put(f"usd-metadata:customData:{rules.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
+            draft.put(f"usd-metadata:customData:{producer_quirks.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
 
     def _instancer(self, draft: _Draft, prim: Any) -> None:
         draft.put("prototypes:usd-targets", PATH_LIST, draft.values.get("prototypes", ()), Origin.PRODUCER)
@@ -240,4 +240,4 @@ class Reader:
 
 def is_physics_material(stage: Any, path: Any) -> bool:
     prim = stage.GetPrimAtPath(path)
-    return bool(prim) and not rules.PHYSICS_MATERIALS.isdisjoint(kind_of(prim).schemas)
+    return bool(prim) and not producer_quirks.PHYSICS_MATERIALS.isdisjoint(kind_of(prim).schemas)

@@ -9,7 +9,7 @@ from ..model.cells import BOOL, MATRIX, NAME, NAME_LIST, TOKEN, Cell, ColumnType
 from ..model.options import Mode
 from ..model.rows import Field, Layout
 from ..model.units import Units
-from . import rules
+from . import producer_quirks
 from .kinds import Kind
 from .schemas import INSTANCE, Property, catalog, instantiate
 
@@ -63,21 +63,25 @@ class Recipe:
         self.links_prototype = bool(role & Role.INSTANCE) and not place & Place.PROXY
         self.names_targets = bool(role & Role.PHYSICS)
         self.resolves_material = bool(role & Role.SUBSET) or (
-            self.has_data and not rules.MATERIAL_CONSUMERS.isdisjoint(kind.schemas)
+            self.has_data and not producer_quirks.MATERIAL_CONSUMERS.isdisjoint(kind.schemas)
         )
         self.collections = [
-            name for name in rules.EXPANDED_COLLECTIONS if self.has_data and f"CollectionAPI:{name}" in kind.schemas
+            name
+            for name in producer_quirks.EXPANDED_COLLECTIONS
+            if self.has_data and f"CollectionAPI:{name}" in kind.schemas
         ]
-        has_shape = bool(role & Role.CARRIER) or (self.has_data and not rules.SHAPE_CONSUMERS.isdisjoint(kind.schemas))
+        has_shape = bool(role & Role.CARRIER) or (
+            self.has_data and not producer_quirks.SHAPE_CONSUMERS.isdisjoint(kind.schemas)
+        )
         self.shares_geometry = has_shape and bool(place & Place.PROXY)
         self._listed = frozenset().union(
             *(
                 listed
                 for applies, listed in (
-                    (has_shape and not self.shares_geometry, rules.SHAPE_GEOMETRY),
-                    (role & Role.TARGET and not self.shares_geometry, rules.TARGET_GEOMETRY),
-                    (role & Role.SUBSET, rules.SUBSET_PROPERTIES),
-                    (role & Role.INSTANCER, rules.INSTANCER_PROPERTIES),
+                    (has_shape and not self.shares_geometry, producer_quirks.SHAPE_GEOMETRY),
+                    (role & Role.TARGET and not self.shares_geometry, producer_quirks.TARGET_GEOMETRY),
+                    (role & Role.SUBSET, producer_quirks.SUBSET_PROPERTIES),
+                    (role & Role.INSTANCER, producer_quirks.INSTANCER_PROPERTIES),
                     (role & Role.BINDER, {names.PHYSICS_BINDING}),
                 )
                 if applies
@@ -132,7 +136,7 @@ class Recipe:
         return self.has_data and (name.startswith("material:binding") or bool(catalog().declaring(name)))
 
     def _supplied(self, authored: frozenset[str], units: Units) -> Iterator[tuple[str, Cell]]:
-        for rule in rules.SUPPLIED if self.has_data else ():
+        for rule in producer_quirks.SUPPLIED if self.has_data else ():
             if not self.kind.traits.issuperset(rule.needs) or (rule.lost_when_authored and rule.column in authored):
                 continue
             cell = Cell.of(rule.type, rule.value(units), Origin.PRODUCER)
@@ -145,7 +149,7 @@ class Recipe:
             return {}
         return {
             name: Cell.of(TOKEN if isinstance(value, str) else BOOL, value, Origin.PRODUCER)
-            for name, value in rules.GPU_SCENE.items()
+            for name, value in producer_quirks.GPU_SCENE.items()
         }
 
 

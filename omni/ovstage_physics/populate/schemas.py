@@ -18,7 +18,7 @@ from pxr import Plug, Sdf
 
 from ..model.cells import Cell, Origin
 from ..model.errors import EngineError
-from .values import Codec, codec_for
+from .codecs import Codec, codec_for
 
 INSTANCE = "__INSTANCE_NAME__"
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from . import plain
-from .totals import CHANGES, VERDICTS, Change, Result, Totals, count_changes, verdict
+from ..model.batch_result import Result
+from . import words
+from .totals import CHANGES, VERDICTS, Change, Totals, count_changes, verdict
 
 _CHARTED_FINDINGS = 12
 
@@ -29,10 +30,10 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, Change
         assets=(_asset(result, (changes or {}).get(result["file"]), texts) for result in results),
         texts=texts,
         changes=None if changes is None else count_changes(changes.values()),
-        removed=[plain.printable(file) for file, change in (changes or {}).items() if change.get("removed")],
+        removed=[words.printable(file) for file, change in (changes or {}).items() if change.get("removed")],
         verdict_words=VERDICTS,
         change_words=CHANGES,
-        count=plain.count,
+        count=words.count,
     )
 
 
@@ -42,17 +43,17 @@ def _asset(result: Result, change: Change | None, texts: dict[str, int]) -> dict
         fields = ("id", "severity", "column", "message", "fix")
         return [
             [
-                texts.setdefault(plain.printable(text or ""), len(texts))
+                texts.setdefault(words.printable(text or ""), len(texts))
                 for text in (*map(each.get, fields), *each["prims"])
             ]
             for each in findings
         ]
 
     return {
-        "file": plain.printable(result["file"]),
+        "file": words.printable(result["file"]),
         "verdict": verdict(result),
         "findings": packed(result["findings"]),
-        **{key: plain.printable(result[key]) for key in ("reason", "log") if result.get(key)},
+        **{key: words.printable(result[key]) for key in ("reason", "log") if result.get(key)},
         **{key: result[key] for key in ("seconds", "built") if key in result},
         "change": {
             kind: packed(change[kind]) if kind in ("new", "mended") else change[kind]

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from ..model.batch_result import Result
 from ..model.finding import Severity
-from . import plain
-from .totals import FAILURES, Result, Totals
+from . import words
+from .totals import FAILURES, Totals
 
 
 def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
@@ -45,4 +46,4 @@ def _described(findings: Iterable[dict[str, Any]]) -> str:
 
 def _legal(text: str) -> str:
     """XML has no way to write control characters, or these two."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", plain.printable(text))
+    return re.sub("[\ufffe\uffff]", "\ufffd", words.printable(text))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..model.cells import FLT_MAX
 from ..model.inspection import ColumnReport, Inspection, Source
-from . import plain
+from . import words
 
 SOURCES = {
     Source.AUTHORED: "authored",
@@ -18,31 +18,31 @@ SOURCES = {
 
 
 def in_stage_units(found: Inspection) -> Inspection:
-    columns = {name: replace(each, units=plain.units(each.units, found.units)) for name, each in found.columns.items()}
+    columns = {name: replace(each, units=words.units(each.units, found.units)) for name, each in found.columns.items()}
     return replace(found, columns=columns)
 
 
 def quantity(value: Any, column: ColumnReport) -> str:
     """With its units, and an angle in radians too."""
     if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
-        axes = ", ".join(plain.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
-        return f"at {plain.value(value[12:15])}, axes {axes}"
+        axes = ", ".join(words.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
+        return f"at {words.value(value[12:15])}, axes {axes}"
     if value in (FLT_MAX, math.inf):
         return "unlimited"
     units = column.units
-    shown = f"{plain.value(value)} {units}".rstrip()
+    shown = f"{words.value(value)} {units}".rstrip()
     if units.startswith("deg") and isinstance(value, float | list) and value not in (0, -math.inf):
         radians = replace(column, value=value, effective=None).radians
-        return f"{shown} ({plain.value(radians)} {units.replace('deg', 'rad')})"
+        return f"{shown} ({words.value(radians)} {units.replace('deg', 'rad')})"
     return shown
 
 
 def named_value(name: str, value: Any) -> str:
     """A derived value, or one of the engine's."""
     if name == "inertia":
-        return "\n".join(plain.value(value[start : start + 3]) for start in (0, 3, 6))
+        return "\n".join(words.value(value[start : start + 3]) for start in (0, 3, 6))
     if name == "built_as" and isinstance(value, list):
         return " and ".join(value)
     return (
-        "none" if value == [] else plain.value(value).replace("-FLT_MAX", "unlimited").replace("FLT_MAX", "unlimited")
+        "none" if value == [] else words.value(value).replace("-FLT_MAX", "unlimited").replace("FLT_MAX", "unlimited")
     )

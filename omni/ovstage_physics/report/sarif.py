@@ -10,7 +10,7 @@ from urllib.parse import quote
 from .. import __version__
 from ..diagnose.registry import RULES
 from ..model.finding import Finding
-from .plain import printable
+from .words import printable
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from ..model.batch_result import Result
 from ..model.finding import Severity
 
-Result = dict[str, Any]  # a line of results.jsonl
 Change = dict[str, Any]  # an entry of changes.json
 
 # Worst first. The first three are files that did not run to the end.

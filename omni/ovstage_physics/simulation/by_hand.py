@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..contract.view import StageView
-from ..diagnose.findings import Ledger
 from ..diagnose.inspector import inspect, unknown_prim
-from ..engine.foreign import read_foreign_rows, read_foreign_values
-from ..engine.values import version
+from ..diagnose.ledger import Ledger
+from ..engine.physx.prim_values import version
+from ..engine.store.read_hand_written import read_foreign_rows, read_foreign_values
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.paths import ROOT

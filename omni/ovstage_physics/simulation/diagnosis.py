@@ -7,9 +7,9 @@ from functools import cached_property
 from pxr import Sdf, Usd
 
 from ..contract.view import StageView
-from ..diagnose.authoring import Authoring
-from ..diagnose.findings import Ledger
+from ..diagnose.authored_values import Authoring
 from ..diagnose.inspector import inspect, unknown_prim
+from ..diagnose.ledger import Ledger
 from ..diagnose.subject import Evidence
 from ..engine.interface import Engine
 from ..model.finding import Finding
@@ -17,7 +17,7 @@ from ..model.inspection import Inspection
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype, lineage
 from ..populate.population import Population
-from .following import Follower
+from .follower import Follower
 
 
 class Diagnosis:

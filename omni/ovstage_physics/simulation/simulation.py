@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from ..contract import scene
 from ..diagnose.trial import broken_poses
-from ..engine.interface import Engine, Placement, Worker
-from ..engine.loading import local_engine
+from ..engine.interface import Engine, Placement
 from ..engine.remote import RemoteEngine
+from ..engine.start import local_engine
 from ..model import names
 from ..model.cells import strict
 from ..model.edits import Edit, Route, SyncReport
@@ -23,13 +23,14 @@ from ..model.inspection import Inspection
 from ..model.options import Device, Mode
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
-from ..populate.composition import composition_findings
-from ..populate.opening import open_stage
+from ..populate.notices import Watcher
 from ..populate.population import Population, collector_paused
-from ..populate.watching import Watcher
+from ..usd.composition_errors import composition_findings
+from ..usd.open_stage import open_stage
+from ..workers.interpreter import Worker
 from .arguments import prim_path, require_steps
 from .diagnosis import Diagnosis
-from .following import Follower
+from .follower import Follower
 from .nan_watch import NanWatch
 from .signals import HeldSignals
 

@@ -7,7 +7,7 @@ from typing import Any
 import omni.ui as ui
 
 from ..model.finding import Finding
-from ..report.plain import printable
+from ..report.words import printable
 from .view_model import ColumnLine, EditLine
 
 _HEADINGS = ("Column", "Value", "Source", "Parser default", "Effective")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import omni.ui as ui
 
 from ..model.finding import Finding
-from ..report.plain import printable
+from ..playback.controller import Controller, State
+from ..report.words import printable
 from . import cards, view_model
-from .controller import Controller, State
 from .style import STYLE
 from .view_model import Filter, PrimPage, StagePage
 

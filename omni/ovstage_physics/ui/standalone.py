@@ -15,7 +15,7 @@ from omni.ui import standalone, testing
 from ..files.picture import write_picture
 from ..files.writer import Destination
 from ..model.errors import EngineError
-from .controller import Controller, Options, State
+from ..playback.controller import Controller, Options, State
 from .panel import Actions, Panel
 from .prim_tree import PrimTree
 from .style import STYLE

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..engine.provision import SIZE, packages_folder
 from ..model.edits import Edit, Route
 from ..model.errors import InputError
 from ..model.finding import Finding, Severity
 from ..model.inspection import ColumnReport, Inspection
-from ..report import plain
+from ..playback.controller import Controller, State
+from ..report import words
 from ..report.quantities import SOURCES, in_stage_units, named_value, quantity
-from .controller import Controller, State
+from ..workers.install import SIZE, packages_folder
 
 _MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS = 40, 12, 20
 _NOTICES = {
@@ -100,7 +100,7 @@ def header(controller: Controller) -> Header:
     if playback is None:
         return Header(state, "", controller.problem or _NOTICES.get(state, ""))
     simulation = playback.simulation
-    facts = [simulation.device.upper(), simulation.mode.value, plain.count(len(simulation.rows), "row")]
+    facts = [simulation.device.upper(), simulation.mode.value, words.count(len(simulation.rows), "row")]
     timings = [f"step {1e3 * playback.step_seconds:.1f} ms", f"sync {1e3 * playback.sync_seconds:.1f} ms"]
     return Header(state, f"{', '.join(facts)}\nt = {simulation.time:.2f} s, {', '.join(timings)}")
 

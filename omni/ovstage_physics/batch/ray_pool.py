@@ -1,0 +1,112 @@
+"""Running jobs on Ray, which schedules them, assigns GPUs and retries what a lost node took with it."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from itertools import islice
+from typing import Any
+from unittest import mock
+
+from ..model.batch_result import Result, failed
+from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
+from ..model.options import Device
+from ..model.stage_limits import VARIABLE as STAGE_LIMITS
+from .pool import Pool
+from .request import Limits, Request
+from .tasks import Job
+
+_SUBMITTED_AT_ONCE = 2000
+_RETRIES = 3
+# Under `uv run`, Ray would upload the current folder, assets and all, and install packages on each node.
+_ENVIRONMENT = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# Ray's switch for clusters is named after the systems where it is off by default. Off, Ray keeps to loopback.
+_LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+_pools: dict[tuple[Limits, str, str | None], Pool] = {}  # in each of Ray's workers; at most one
+
+
+def examine_on_ray(jobs: Iterable[Job], request: Request, versions: dict[str, Any]) -> Generator[Result, None, None]:
+    with _connected(request) as ray:
+        has_gpus = ray.cluster_resources().get("GPU", 0) > 0
+        if request.device == Device.GPU and not has_gpus:
+            raise DeviceError(f"The Ray cluster at {request.ray} has no GPU. Add one, or use the device cpu or auto.")
+        gpus = 0.5 if has_gpus and request.device != Device.CPU else 0
+        # Without max_calls, Ray would end its worker after each task that had a GPU.
+        task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_examine)
+        waiting = iter(jobs)
+        running: dict[Any, Job] = {}
+        while True:
+            for job in islice(waiting, (request.jobs or _SUBMITTED_AT_ONCE) - len(running)):
+                running[task.remote(job, request.limits(), os.environ.get(STAGE_LIMITS, ""))] = job
+            if not running:
+                return
+            (done,), _ = ray.wait(list(running))
+            yield _collect(ray, done, running.pop(done), versions)
+
+
+def _examine(job: Job, limits: Limits, stage_limits: str) -> Result:
+    """On a node. The engine has a process of its own there too, so limits and logs are those of a plain run."""
+    key = (limits, stage_limits, os.environ.get("CUDA_VISIBLE_DEVICES"))
+    if key not in _pools:
+        while _pools:
+            _pools.popitem()[1].close()
+        _pools[key] = Pool(1, limits)
+    try:
+        with mock.patch.dict(os.environ, {STAGE_LIMITS: stage_limits}):  # a node does not inherit our environment
+            (result,) = _pools[key].examine([job])
+    except BaseException:
+        _pools.pop(key).close()
+        raise
+    return result
+
+
+def _collect(ray: Any, done: Any, job: Job, versions: dict[str, Any]) -> Result:
+    try:
+        result: Result = ray.get(done)
+    except ray.exceptions.RayTaskError as error:
+        advice = "" if isinstance(error.cause, OvstagePhysicsError) else " Install ovstage-physics on every node."
+        raise EngineError(f"A Ray node could not run {job.name}: {str(error.cause).strip()[-500:]}{advice}") from None
+    except ray.exceptions.RayError as error:
+        result = failed(job.name, "crashed", f"Ray gave up on it ({type(error).__name__}).", str(error)[-2000:])
+        result |= {"seconds": 0.0, "options": job.options, "versions": versions}
+    return result
+
+
+@contextmanager
+def _connected(request: Request) -> Iterator[Any]:
+    is_local = request.ray == "local"
+    environment = _ENVIRONMENT | (_LOCAL_ENVIRONMENT if is_local else {})
+    with mock.patch.dict(os.environ, environment):  # Ray reads these as it is imported
+        import ray
+
+        quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+        try:
+            try:
+                with redirect_stdout(sys.stderr), warnings.catch_warnings(action="ignore", category=FutureWarning):
+                    if is_local:
+                        _start_local(ray, request.jobs, quiet)
+                    else:
+                        ray.init(request.ray, **quiet)
+            except (OSError, RuntimeError, ValueError) as error:
+                raise EngineError(f"Ray did not start at {request.ray}: {error} Check the address.") from None
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _start_local(ray: Any, jobs: int, options: dict[str, Any]) -> None:
+    # With the dashboard and statistics off, Ray's API server still asks cloud metadata addresses where it runs.
+    # There is no switch for that, and tasks do not need the server. Looking for TPUs would ask one too.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init(
+            "local",
+            num_cpus=jobs or None,
+            resources={"TPU": 0},
+            include_dashboard=False,
+            object_store_memory=200 * 2**20,
+            _system_config={"enable_metrics_collection": False},
+            **options,
+        )

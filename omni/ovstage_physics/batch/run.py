@@ -1,0 +1,118 @@
+"""A batch from start to end. The command line and the Kit app both run this."""
+
+import hashlib
+import os
+import signal
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from ..files.writer import Writer
+from ..model.batch_result import Result
+from ..model.errors import DeviceError, InputError
+from ..model.options import Device
+from ..report import words
+from ..report.terminal.batch import tracked
+from ..report.terminal.text import text
+from ..report.totals import FAILURES
+from . import results_folder
+from .asset_roots import Outline, parts
+from .fingerprints import fingerprint
+from .inputs import Input, gather, identity
+from .pool import Pool, visible_gpus
+from .ray_pool import examine_on_ray
+from .reports import baseline, publish
+from .request import Request
+from .tasks import Job
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+def run_batch(request: Request) -> int:
+    """Returns the exit status."""
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    out, shards = Path(request.out), request.share()[1]
+    if request.ray and not find_spec("ray"):
+        raise InputError("--ray needs Ray. In the project's folder, run: pip install '.[ray]'")
+    gpus = [] if request.device == Device.CPU or request.ray else visible_gpus()
+    if request.device == Device.GPU and not gpus and not request.ray:
+        raise DeviceError("The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use --device cpu.")
+    inputs, old = gather(request.inputs), baseline(request.compare, out)
+    try:
+        folder = results_folder.OutFolder(out, _writer(inputs, request), compares=bool(request.compare))
+        with folder.locked():
+            counts = _work_through(inputs, request, folder, gpus, console)
+            return publish(folder, old, is_whole=shards == 1, as_json=request.json, **counts)
+    except KeyboardInterrupt:
+        console.print(text(f"Stopped. What finished is in {out / results_folder.RESULTS}. The same command resumes."))
+        if os.path.exists(out / results_folder.PAGE):
+            console.print(text(f"{results_folder.PAGE} and {results_folder.JUNIT} are still those of the run before."))
+        return INTERRUPTED
+
+
+def _writer(inputs: list[Input], request: Request) -> Writer:
+    """Opening every input takes long. It is needed only where --force would replace what is not one of our reports."""
+    files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(each.name for each in inputs)]
+    if request.compare:
+        files += results_folder.files_in(Path(request.compare))
+    if request.force and results_folder.has_foreign_files(Path(request.out)):
+        with Pool(0, request.limits(), python=request.python) as pool:
+            for _, used, _ in pool.run("used_files", [os.path.abspath(each.name) for each in inputs]):
+                files += used if isinstance(used, set) else ()
+    return Writer(files, force=request.force)
+
+
+def _work_through(
+    inputs: list[Input], request: Request, out: results_folder.OutFolder, gpus: list[str], console: Console
+) -> dict[str, int]:
+    options, (index, shards) = request.options(), request.share()
+    local_jobs = 0 if request.ray not in ("", "local") else request.jobs
+    with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
+        versions = pool.versions()
+        assets = [each.name for each in inputs] if request.all_layers else _assets(inputs, pool, console)
+        if left_out := len(inputs) - len(assets):
+            layers = words.count(left_out, "layer")
+            console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
+        names = assets[index - 1 :: shards]
+        manifest = {"shard": [index, shards], "files": len(names), "inputs": _digest(assets), "options": options}
+        kept = out.begin(manifest, names, partial(_holds, options=options, versions=versions))
+        if kept:
+            console.print(
+                text(f"Kept {words.count(len(kept), 'result')} from before: nothing in them has changed.", "dim")
+            )
+        if remaining := len(names) - len(kept):
+            jobs = (Job(name, os.path.abspath(name), options) for name in names if name not in kept)
+            if request.ray:
+                pool.close()
+            with closing(examine_on_ray(jobs, request, versions) if request.ray else pool.examine(jobs)) as results:
+                for result in tracked(results, remaining, "Checking", console):
+                    out.append(result)
+    return {"ran": remaining, "kept": len(kept), "left_out": left_out}
+
+
+def _assets(inputs: list[Input], pool: Pool, console: Console) -> list[str]:
+    if len(inputs) == 1 or all(each.is_named for each in inputs):
+        return [each.name for each in inputs]
+    files = [identity(each.name) for each in inputs]
+    read = tracked(pool.run("outline", files), len(files), "Finding assets", console)
+    left_out = parts({file: value if isinstance(value, Outline) else Outline() for file, value, _ in read})
+    return [each.name for each, file in zip(inputs, files, strict=True) if each.is_named or file not in left_out]
+
+
+def _holds(result: Result, options: dict[str, Any], versions: dict[str, Any]) -> bool:
+    """A file that failed runs again: the cause may have been the machine, or a limit."""
+    return (
+        result["status"] not in FAILURES
+        and (result["options"], result["versions"]) == (options, versions)
+        and os.path.abspath(result["file"]) in result["layers"]
+        and all(fingerprint(file) == earlier for file, earlier in result["layers"].items())
+    )
+
+
+def _digest(names: list[str]) -> str:
+    """Tells `merge` whether shards divided the same list, wherever each machine keeps the files."""
+    return hashlib.sha256(b"\0".join(os.fsencode(os.path.basename(name)) for name in names)).hexdigest()

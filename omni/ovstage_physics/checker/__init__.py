@@ -1,0 +1,1 @@
+"""The public `check`, and what is built on it: fixes, baselines and the doctor."""

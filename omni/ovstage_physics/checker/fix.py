@@ -1,0 +1,79 @@
+"""Writing the repairs as a layer over the input, and checking that they worked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pxr import Sdf, Usd
+
+from ..diagnose.fixes import apply_repair
+from ..files.writer import Destination
+from ..model.finding import Finding
+from ..model.readback import Built
+from ..model.repair import Opinion
+from ..usd.open_stage import open_stage
+from ..usd.overlay import layer_kind, save_over
+
+FORMAT_VERSION = 1
+_MARK = "ovstagePhysicsFix"
+FIX_LAYER = layer_kind("fix layer", _MARK)
+_NOT_INHERITED = ("subLayers", "subLayerOffsets", "customLayerData")
+_MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant that holds the physics
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    findings: list[Finding]
+    built: Built
+
+
+@dataclass(frozen=True, slots=True)
+class Mending:
+    layer: Path
+    before: Checked
+    after: Checked  # of the layer, as read back from its file
+    mended: list[Finding]
+
+
+def mend(stage: Any, out: Destination, check: Callable[[Any], Checked]) -> Mending:
+    """`stage` is the input, which is only read. `check` simulates a stage and says what it found."""
+    before = after = check(stage)
+    layer = _layer_over(stage)
+    draft = Usd.Stage.Open(layer)
+    seen: list[Finding] = []
+    written: set[Opinion] = set()
+    for _ in range(_MOST_ROUNDS):
+        repair = [opinion for each in after.findings for opinion in each.repair if opinion not in written]
+        if seen and not repair:
+            break
+        seen += after.findings
+        written.update(repair)
+        apply_repair(draft, repair)
+        saved = Sdf.Layer.CreateAnonymous()  # a copy, since the draft could not follow a relative sublayer
+        saved.TransferContent(layer)
+        save_over(saved, stage, out)
+        after = check(open_stage(out.location))
+        if not repair:
+            break
+    return Mending(out.file, before, after, _gone(seen, after.findings))
+
+
+def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
+    counted, gone = {(each.id, each.column, prim) for each in remaining for prim in each.prims}, []
+    for each in earlier:
+        if prims := tuple(prim for prim in each.prims if (each.id, each.column, prim) not in counted):
+            counted.update((each.id, each.column, prim) for prim in prims)
+            gone.append(replace(each, prims=prims))
+    return gone
+
+
+def _layer_over(stage: Any) -> Any:
+    layer, root = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
+    layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this check
+    for key in root.pseudoRoot.ListInfoKeys():  # USD reads units and the default prim from the root layer only
+        if key not in _NOT_INHERITED:
+            layer.pseudoRoot.SetInfo(key, root.pseudoRoot.GetInfo(key))
+    layer.customLayerData = {_MARK: FORMAT_VERSION}
+    layer.subLayerPaths.append(root.identifier)
+    return layer

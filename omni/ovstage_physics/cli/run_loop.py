@@ -1,0 +1,96 @@
+"""How `run` goes through its steps, and keeps its recording however they end."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from rich.progress import track
+
+from ..files.writer import Destination
+from ..model.finding import Finding
+from ..playback.recording import Recording
+from ..report import words
+from ..report.terminal.text import engine_log, finding_list, text
+from ..simulation.signals import HeldSignals
+from ..simulation.simulation import FRAME, Simulation
+from ..usd.composition_errors import composition_findings
+from ..usd.file_watcher import LayerFiles
+from .output import Output
+
+_USUAL_STEPS = 60
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class Run:
+    def __init__(self, simulation: Simulation, dt: float | None, destination: Destination | None) -> None:
+        self.taken = 0
+        self.was_interrupted = False
+        self.about_the_recording = ""
+        self._simulation, self._dt, self._destination = simulation, dt, destination
+        self._recording = Recording(simulation, destination, dt or FRAME) if destination else None
+
+    def take(self, turns: Iterable[object]) -> None:
+        """Takes a step for each turn, until the last or an interrupt."""
+        is_complete = False
+        try:
+            with HeldSignals() as signals:
+                self._capture()
+                for _ in turns:
+                    signals.deliver()
+                    self._simulation.step(dt=self._dt)
+                    self._capture()
+                    self.taken += 1
+            is_complete = True
+        except KeyboardInterrupt:
+            self.was_interrupted = True
+        finally:  # the steps before a crash of the engine are the ones most worth seeing
+            with HeldSignals():
+                self._save(is_complete)
+
+    def _capture(self) -> None:
+        if self._recording:
+            self._recording.capture()
+
+    def _save(self, is_complete: bool) -> None:
+        if not (self._recording and self._destination):
+            return
+        file = self._destination.file
+        if not is_complete and not self.taken:
+            self.about_the_recording = f"Stopped before the first step, so {file} was not written."
+            return
+        self._recording.save()
+        stop = "" if is_complete else f"Stopped after {words.count(self.taken, 'step')}. "
+        self.about_the_recording = f"{stop}Recorded to {file}."
+
+
+def flat_out(steps: int | None, output: Output) -> Iterable[object]:
+    console, turns = output.errors, range(_USUAL_STEPS if steps is None else steps)
+    return track(turns, "Simulating", console=console, transient=True, disable=not console.is_terminal)
+
+
+def watching(simulation: Simulation, steps: int | None, output: Output) -> Iterator[object]:
+    """In real time, taking in saved edits between steps, until the last step or until nobody reads on."""
+    files = LayerFiles(simulation.stage)
+    gaps = _say_new_gaps(simulation, [], output)
+    output.say([text("Watching the stage's files. Save an edit to apply it. Ctrl-C stops.", "dim")])
+    started, next_look = time.monotonic(), 0.0
+    for step in count() if steps is None else range(steps):
+        if time.monotonic() >= next_look:
+            next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+            if files.have_changed():
+                output.say(text(problem, "yellow") for problem in files.reload())
+                gaps = _say_new_gaps(simulation, gaps, output)
+            if report := simulation.sync():
+                output.say([text(f"At {simulation.time:.2f} s:", "bold"), text(report)])
+                output.say(engine_log(simulation.take_log()))
+        yield step
+        if output.is_closed:
+            raise KeyboardInterrupt
+        time.sleep(max(0.0, started + simulation.time - time.monotonic()))
+
+
+def _say_new_gaps(simulation: Simulation, known: list[Finding], output: Output) -> list[Finding]:
+    """Returns all that USD now leaves out of the stage."""
+    gaps = composition_findings(simulation.stage)
+    output.say(finding_list(gap for gap in gaps if gap not in known))
+    return gaps

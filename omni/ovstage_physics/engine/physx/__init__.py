@@ -1,0 +1,1 @@
+"""The physics backend. The only importer of ovphysx and Warp."""

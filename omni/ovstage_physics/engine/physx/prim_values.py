@@ -1,0 +1,87 @@
+"""What PhysX holds for one prim. Each read names the prim, so no other object is copied."""
+
+from contextlib import suppress
+from typing import Any
+
+import ovphysx
+from ovphysx.types import SimObjectType
+
+from ...model.paths import ROOT
+from .objects import BODY_KINDS, Objects
+
+# Our name for each value, by ovphysx's.
+_BODY = {
+    "mass": "mass",
+    "inertia": "inertia",
+    "centerOfMassPosition": "center_of_mass",
+    "shapeCount": "shape_count",
+    "disableGravity": "gravity_disabled",
+    "isSleeping": "sleeping",
+    "position": "position",
+    "orientation": "orientation",
+}
+_PER_SHAPE = {
+    "staticFriction": "static_friction",
+    "dynamicFriction": "dynamic_friction",
+    "restitution": "restitution",
+    "contactOffset": "contact_offset",
+    "restOffset": "rest_offset",
+}
+_ARTICULATION = {"linkCount": "link_count", "dofCount": "dof_count", "isFixedBase": "fixed_base"}
+_PER_AXIS = {
+    "jointPosition": "joint_position",
+    "jointVelocity": "joint_velocity",
+    "jointLimit": "limits",
+    "jointPositionTarget": "target_position",
+    "jointVelocityTarget": "target_velocity",
+    "jointStiffness": "stiffness",
+    "jointDamping": "damping",
+    "jointMaxForce": "max_force",
+    "jointMaxVelocity": "max_velocity",
+    "jointArmature": "armature",
+    "jointStaticFriction": "joint_friction",
+}
+_FLAGS = {"gravity_disabled", "sleeping", "fixed_base"}
+_KINDS: tuple[tuple[Any, str, dict[str, str]], ...] = (
+    (SimObjectType.RIGID_BODY, "rigid body", _BODY | _PER_SHAPE),
+    (SimObjectType.ARTICULATION_LINK, "articulation link", _BODY | _PER_SHAPE),
+    (SimObjectType.ARTICULATION, "articulation", _ARTICULATION),
+    (SimObjectType.ARTICULATION_JOINT, "articulation joint", _PER_AXIS),
+    (SimObjectType.JOINT, "joint", {}),
+    (SimObjectType.CUSTOM_JOINT, "joint", {}),
+    (SimObjectType.SHAPE, "shape", {}),
+    (SimObjectType.COMPOUND_SHAPE, "compound shape", {}),
+    (SimObjectType.PHYSX_MATERIAL, "material", {}),
+    (SimObjectType.SCENE, "scene", {}),
+)
+
+
+def version() -> str:
+    return str(ovphysx.__version__)
+
+
+def read_values(physx: Any, dictionary: Any, path: str) -> dict[str, Any]:
+    """Plain values by name, with "built" and "built_as". The root stands for the engine itself."""
+    if path == ROOT:
+        return {"ovphysx_version": version()}
+    objects = Objects(physx, dictionary)
+    built_as: list[str] = []
+    values: dict[str, Any] = {}
+    for kind, label, wanted in _KINDS:
+        probe = "position" if kind in BODY_KINDS else "physxPointer"
+        if not any(path in each for each in objects.read(kind, [probe], [path]).values()):
+            continue
+        built_as.append(label)
+        found: dict[str, dict[str, Any]] = {}
+        with suppress(RuntimeError):  # it refuses the whole read for a body that is too broken to have them all
+            found = objects.read(kind, list(wanted), [path]) if wanted else {}
+        for theirs, ours in wanted.items():
+            if path in found.get(theirs, ()):
+                flat = found[theirs][path].reshape(-1).tolist()
+                if theirs in _PER_SHAPE:  # padded to the most shapes of any body
+                    values[ours] = flat[: values.get("shape_count")]
+                elif flat:
+                    values[ours] = bool(flat[0]) if ours in _FLAGS else flat[0] if len(flat) == 1 else flat
+    if not built_as and path in objects.read(SimObjectType.RIGID_ACTOR, ["physxPointer"], [path])["physxPointer"]:
+        built_as.append("static body")
+    return {"built": bool(built_as), "built_as": built_as, **values}

@@ -1,0 +1,1 @@
+"""Rows into ovstage and out again. The only importer of ovstage."""

@@ -1,0 +1,1 @@
+"""Simulated poses back onto USD, live in a host or as a recording."""

@@ -1,0 +1,85 @@
+"""The physics material that USD's binding rules give a prim.
+
+UsdShade's own resolver differs between releases for prims without MaterialBindingAPI, warns about
+each of them, and cannot say which other prims it consulted. Live edits need to know that.
+"""
+
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from pxr import Usd
+
+from ..model.paths import ROOT, lineage, parent_of
+from ..usd.relationships import membership, targets_of
+
+_PREFIX = "material:binding"
+_PURPOSES = ("physics", "")  # a binding for all purposes counts only where none is for physics
+
+
+class Binding(NamedTuple):
+    purpose: str
+    material: str
+    overrides_descendants: bool
+    collection: Any = None  # an Sdf.Path, for a binding that holds only for a collection's members
+
+
+Levels = tuple[tuple[Binding, ...], ...]  # the bindings of each prim on the way up that has any
+
+
+class BindingResolver:
+    """Caches what it reads, so it serves one pass over a stage that does not change meanwhile. Paths are USD's."""
+
+    def __init__(self, stage: Any) -> None:
+        self._stage = stage
+        self._inherited: dict[str, Levels] = {ROOT: ()}
+        self._members: dict[Any, Any] = {}
+
+    def resolve(self, prim: Any, path: str) -> tuple[str | None, list[str]]:
+        """The bound material, and the prims whose collections had a say."""
+        levels = self.inherited_below(prim, path)
+        consulted = [str(each.collection.GetPrimPath()) for level in levels for each in level if each.collection]
+        for purpose in _PURPOSES:
+            winner = None
+            for level in levels:
+                candidates = (each for each in level if each.purpose == purpose and self._covers(each, prim))
+                binding = next((each for each in candidates if not winner or each.overrides_descendants), None)
+                winner = binding or winner
+            if winner:
+                return winner.material, consulted
+        return None, consulted
+
+    def inherited_below(self, prim: Any, path: str) -> Levels:
+        own, above = _bindings_of(prim), self.inherited_by_path(parent_of(path))
+        return (own, *above) if own else above
+
+    def inherited_by_path(self, path: str) -> Levels:
+        if path not in self._inherited:
+            for each in reversed(list(takewhile(lambda each: each not in self._inherited, lineage(path)))):
+                self._inherited[each] = self.inherited_below(self._stage.GetPrimAtPath(each), each)
+        return self._inherited[path]
+
+    def _covers(self, binding: Binding, prim: Any) -> bool:
+        if binding.collection is None:
+            return True
+        if binding.collection not in self._members:
+            owner = self._stage.GetPrimAtPath(binding.collection.GetPrimPath())
+            name = binding.collection.name.removeprefix("collection:")
+            self._members[binding.collection] = membership(owner, name)
+        members = self._members[binding.collection]
+        return members is not None and bool(members.IsPathIncluded(prim.GetPath()))
+
+
+def _bindings_of(prim: Any) -> tuple[Binding, ...]:
+    """Collection bindings first: on one prim, they outrank the direct binding."""
+    by_collection, direct = [], []
+    for name in Usd.Prim.GetAuthoredPropertyNames(prim):
+        if not name.startswith(_PREFIX) or not (relationship := prim.GetRelationship(name)):
+            continue
+        parts, targets = name.split(":")[2:], targets_of(relationship)
+        strong = relationship.GetMetadata("bindMaterialAs") == "strongerThanDescendants"
+        if parts[:1] == ["collection"]:
+            if len(targets) == 2 and targets[0].IsPropertyPath():
+                by_collection.append(Binding(parts[1] if len(parts) == 3 else "", str(targets[1]), strong, targets[0]))
+        elif len(targets) == 1:
+            direct.append(Binding(":".join(parts), str(targets[0]), strong))
+    return (*by_collection, *direct)

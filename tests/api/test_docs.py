@@ -1,0 +1,76 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import faults
+import hand_written
+import pytest
+import stage_editor
+import stages
+from commands import command
+
+PAGES = [stages.PROJECT / "README.md", *sorted((stages.PROJECT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (stages.PROJECT / page).read_text(), re.DOTALL)
+
+
+def commands_in(block):
+    """The arguments of each line that runs the product, and has no word for the reader to fill in."""
+    lines = (shlex.split(line, comments=True) for line in block.splitlines())
+    return [words[1:] for words in lines if words[0] in ("./launch", "ovstage-physics") and "FILE" not in words]
+
+
+def test_the_readme_s_commands_do_what_it_says():
+    run, check, inspect = (each for block in examples("README.md", "sh") for each in commands_in(block))
+    assert "Built 6 bodies" in command(*run, cwd=stages.PROJECT).stdout
+    for arguments in (check, inspect):
+        assert "locks the joint" in " ".join(command(*arguments, cwd=stages.PROJECT).stdout.split())
+
+
+def test_the_inspect_commands_run():
+    (block,) = examples("docs/inspect.md", "sh")
+    assert [command(*each, cwd=stages.PROJECT).returncode for each in commands_in(block)] == [0, 0]
+
+
+def test_the_batch_commands_run(tmp_path):
+    for folder in ("assets", "robots/arms"):
+        (tmp_path / folder).mkdir(parents=True)
+        shutil.copy(stages.EXAMPLE, tmp_path / folder / "arm.usd")
+    (tmp_path / "tonight.txt").write_text("assets\n")
+    statuses = [command(*each, cwd=tmp_path).returncode for each in commands_in(examples("docs/batches.md", "sh")[0])]
+    assert statuses == [0, 0] and (tmp_path / "results/report.html").exists()
+    assert "robots/arms/arm.usd" in (tmp_path / "new/changes.json").read_text()
+
+
+def test_the_example_of_a_fix_runs(simulate):
+    editor = stage_editor.build(faults.healthy)
+    editor.unapply("/box", stage_editor.MASS)
+    variables, before = {"sim": simulate(editor.stage)}, editor.stage.GetRootLayer().ExportToString()
+    exec(*examples("docs/check.md", "python"), variables)
+    assert variables["finding"].id == "attribute-without-api"
+    assert editor.stage.GetRootLayer().ExportToString() == before
+
+
+def test_the_example_of_a_stage_written_by_hand_runs(capsys):
+    with hand_written.written(hand_written.rows_of({"/World/box": hand_written.cube()})) as store:
+        exec(examples("docs/inspect.md", "python")[0], {"stage": store.stage})
+    assert "/World/box Its parent /World has no row" in capsys.readouterr().out
+
+
+def test_the_python_example_runs():
+    (example,) = examples("docs/python.md", "python")
+    result = subprocess.run([sys.executable, "-c", example], cwd=stages.PROJECT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "rebuild-collider" in result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

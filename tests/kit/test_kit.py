@@ -1,0 +1,71 @@
+"""The extension in the real Kit kernel."""
+
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import stages
+from headless_ui import require, ui_environment
+
+from omni.ovstage_physics import __version__
+
+
+@pytest.fixture
+def in_kit(tmp_path):
+    require("omniverse-kit", "it needs Python 3.12")
+    if os.environ.get("OMNI_KIT_ACCEPT_EULA", "").lower() not in ("yes", "y", "1"):
+        stages.unavailable("set OMNI_KIT_ACCEPT_EULA=yes if you accept Kit's licence")
+    (extensions := tmp_path / "exts").mkdir()
+    (extensions / "omni.ovstage_physics").symlink_to(stages.PROJECT)
+    can_unshare = subprocess.run("unshare --net true", shell=True, capture_output=True).returncode == 0
+
+    def run(script, *arguments, env=None):
+        command = [sys.executable, stages.PROJECT / "tests/kit" / script, tmp_path / "home", extensions, *arguments]
+        offline = ["unshare", "--net"] if can_unshare else []
+        result = subprocess.run(
+            [*offline, *command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=400,
+            env=env,
+            cwd=tmp_path,
+        )
+        errors = [line for line in result.stdout.splitlines() if "[Error]" in line]
+        assert (result.returncode, errors) == (0, []), result.stdout[-4000:]
+        return result.stdout
+
+    return run
+
+
+def test_the_extension_enables_disables_and_enables_again(in_kit):
+    output = in_kit("cycle_extension.py", stages.EXAMPLE)
+    for event in (f"ovstage-physics {__version__} started", "stdout]: simulated 6 bodies", "ovstage-physics stopped"):
+        assert output.count(event) == 3
+
+
+@pytest.fixture
+def physics_extensions():
+    """Kit's real omni.physics. Its wheel is unpacked without its dependencies, which are all of Isaac Sim."""
+    folder = Path(sys.prefix, "isaacsim-extscache-physics")
+    if not (folder / "isaacsim/extscache").is_dir():
+        stages.unavailable("omni.physics is not unpacked; `./launch test` does that")
+    return folder / "isaacsim/extscache"
+
+
+def test_a_whole_session_leaves_no_trace(in_kit, physics_extensions, tmp_path):
+    other = stages.OVPHYSX / "samples/data/CartPole.usda"
+    output = in_kit("play_session.py", physics_extensions, stages.EXAMPLE, other, env=ui_environment(tmp_path))
+    assert "the session ended well" in output
+
+
+def test_clicks_and_typing_drive_the_panel(in_kit, tmp_path):
+    output = in_kit("click_panel.py", stages.FAULTY, env=ui_environment(tmp_path))
+    assert "every click did its job" in output and "patience is 'long'" in output
+
+
+def test_the_extension_and_the_package_have_one_version():
+    assert tomllib.loads((stages.PROJECT / "config/extension.toml").read_text())["package"]["version"] == __version__

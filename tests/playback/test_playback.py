@@ -1,0 +1,269 @@
+"""Poses on a host's stage, and the states of the controller. No UI is needed."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+import zipfile
+
+import numpy as np
+import pytest
+import stage_editor
+import stages
+from pxr import Gf, Sdf, Usd, UsdGeom
+from stages import FLOOR, SOLID, placed
+
+from omni.ovstage_physics.model.errors import EngineError
+from omni.ovstage_physics.playback import loader
+from omni.ovstage_physics.playback.controller import Controller, Options, State
+from omni.ovstage_physics.ui import view_model
+from omni.ovstage_physics.workers import install
+
+FRAME = 1 / 60
+SPIN = "vector3f physics:angularVelocity = (50, 90, 20)\n"
+AWKWARD = f"""{FLOOR}
+def Xform "turned" {{
+    {placed((1, 2, 9), (2, 2, 2), (10, 20, 30))}
+    def Cube "outer" ({SOLID}) {{
+        {placed((0, 0, 0), (0.5, 0.5, 0.5))}{SPIN}
+        def Cube "nested" ({SOLID}) {{ {placed((9, 0, 1), (-0.5, 0.3, 0.4))}{SPIN} }}
+    }}
+}}
+def Xform "stretched" {{
+    {placed((-9, 0, 9), (1, 2, 3))}
+    def Cube "inside" ({SOLID}) {{ {SPIN} }}
+}}
+def Cube "matrix" ({SOLID}) {{
+    {SPIN}matrix4d xformOp:transform = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 20, 9, 1))
+    uniform token[] xformOpOrder = ["!resetXformStack!", "xformOp:transform"]
+}}
+def Cube "quaternion" ({SOLID}) {{
+    {SPIN}float3 xformOp:translate = (0, -20, 9)
+    quatf xformOp:orient = (1, 0, 0, 0)
+    uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:orient"]
+}}
+def Cube "still" ({SOLID}) {{ {placed((30, 0, 9))} bool physics:kinematicEnabled = true
+}}
+"""
+
+
+def settle(controller):
+    frames = 0
+    while controller.state in (State.LOADING, State.INSTALLING):
+        controller.frame(0)
+        frames += 1
+        time.sleep(0.002)
+    return frames
+
+
+@pytest.fixture
+def playing():
+    controllers = []
+
+    def start(stage, frames=0, **options):
+        controllers.append(controller := Controller(Options("cpu", **options)))
+        controller.set_stage(stage)
+        controller.set_enabled(True)
+        settle(controller)
+        controller.play()
+        run(controller, frames)
+        return controller
+
+    yield start
+    for controller in controllers:
+        controller.set_enabled(False)
+
+
+def run(controller, frames):
+    for _ in range(frames):
+        controller.frame(FRAME)
+
+
+def world(stage, path):
+    return UsdGeom.Xformable(stage.GetPrimAtPath(path)).ComputeLocalToWorldTransform(Usd.TimeCode.Default())
+
+
+def assert_shown(controller):
+    assert controller.state is State.PLAYING, controller.problem
+    for path, pose in controller.simulation.bodies().items():
+        shown = Gf.Transform(world(controller.stage, path))
+        turn = shown.GetRotation().GetQuat()
+        assert list(shown.GetTranslation()) == pytest.approx(pose["position"], abs=1e-4), path
+        assert abs(np.dot([*turn.imaginary, turn.real], pose["orientation"])) == pytest.approx(1, abs=1e-4), path
+
+
+def layers(stage):
+    return {layer.identifier: layer.ExportToString() for layer in stage.GetUsedLayers()}
+
+
+def test_poses_are_right_under_any_parent_and_never_come_back_as_edits(playing):
+    stage = stages.in_memory(AWKWARD)
+    sizes = {
+        prim.GetPath(): Gf.Transform(world(stage, prim.GetPath())).GetScale()
+        for prim in stage.Traverse()
+        if prim.IsA(UsdGeom.Cube)
+    }
+    before = layers(stage)
+    controller = playing(stage, 30)
+    assert_shown(controller)
+    for path, size in sizes.items():
+        assert list(Gf.Transform(world(stage, path)).GetScale()) == pytest.approx(list(size), abs=1e-4)
+    assert (controller.simulation.ordinal, list(controller.simulation.recent_edits)) == (1, [])
+    assert stage.GetRootLayer().ExportToString() == before[stage.GetRootLayer().identifier]
+    assert not controller.playback._poses.layer.GetPrimAtPath("/still")
+    controller.stop()
+    assert layers(stage) == before
+
+
+def test_a_dragged_body_moves_and_a_moved_parent_keeps_the_picture_true(playing):
+    controller = playing(stage := stages.in_memory(AWKWARD), 20)
+    stage.GetAttributeAtPath("/quaternion.xformOp:translate").Set((5, -20, 30))
+    stage.GetAttributeAtPath("/turned.xformOp:translate").Set((4, 2, 9))
+    stage.RemovePrim("/matrix")
+    run(controller, 1)
+    assert list(world(stage, "/quaternion").ExtractTranslation()) == pytest.approx([5, -20, 30], abs=0.1)
+    assert not stage.GetPrimAtPath("/matrix")
+    assert_shown(controller)
+
+
+def test_the_instances_of_a_point_instancer_are_shown(playing):
+    controller = playing(stage := stage_editor.build(stage_editor.point_instancer).stage, 40)
+    landed, falling = stage.GetAttributeAtPath("/swarm.positions").Get()
+    assert (landed[2], falling[2]) == pytest.approx((0.2, 27.8), abs=0.05), controller.problem
+
+
+def test_muting_and_unloading_on_the_host_reach_the_simulation(playing):
+    stage = stage_editor.build(stage_editor.variants).stage
+    (extra := Sdf.Layer.CreateAnonymous(".usda")).ImportFromString(f'#usda 1.0\ndef Cube "extra" ({SOLID}) {{}}')
+    stage.GetRootLayer().subLayerPaths.append(extra.identifier)
+    controller = playing(stage, 2)
+    assert set(controller.simulation.bodies()) == {"/toy", "/hold/bag", "/extra"}
+    stage.MuteLayer(extra.identifier)
+    stage.Unload("/hold")
+    run(controller, 1)
+    assert set(controller.simulation.bodies()) == {"/toy"}
+
+
+def test_a_worker_shows_the_same_poses_with_live_edits(playing):
+    shown = []
+    for isolated in (False, True):
+        editor = stage_editor.build(stage_editor.props, stage_editor.articulations)
+        controller = playing(editor.stage, 10, isolated=isolated)
+        editor.set("/arm/shoulder", drive__targetPosition=20)
+        editor.set("/box", size=0.3)
+        run(controller, 20)
+        shown.append(controller.playback._poses.layer.ExportToString())
+    assert shown[0] == shown[1] and "xformOp:translate" in shown[0]
+
+
+@pytest.mark.parametrize(("blow", "said"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "no answer")])
+def test_a_worker_that_dies_or_hangs_loses_nothing(playing, blow, said):
+    editor = stage_editor.build(stage_editor.props)
+    controller = playing(editor.stage, 10, isolated=True)
+    worker = controller.simulation._engine
+    worker._patience = 0.5
+    editor.set("/box", size=0.2)
+    edited = editor.stage.GetRootLayer().ExportToString()
+    os.kill(worker.process.pid, blow)
+    run(controller, 1)
+    assert controller.state is State.FAILED and said in view_model.header(controller).notice
+    assert worker.process.poll() is not None and not editor.stage.GetSessionLayer().subLayerPaths
+    assert editor.stage.GetRootLayer().ExportToString() == edited
+    controller.restart()
+    settle(controller)
+    run(controller, 40)
+    assert world(editor.stage, "/box").ExtractTranslation()[2] == pytest.approx(0.1, abs=0.01)
+
+
+def test_no_worker_outlives_its_parent():
+    script = f"""import os, time
+from omni.ovstage_physics import Simulation
+simulation = Simulation({str(stages.EXAMPLE)!r}, "cpu", isolated=True)
+print(simulation._engine.process.pid, flush=True)
+simulation.step(10**9)"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        worker = os.pidfd_open(int(parent.stdout.readline()))
+        time.sleep(0.3)
+        parent.kill()
+    assert select.select([worker], [], [], 20)[0]
+    os.close(worker)
+
+
+def test_loading_is_spread_over_frames_and_survives_edits_meanwhile(monkeypatch):
+    monkeypatch.setattr(loader, "_SECONDS_PER_FRAME", 1e-4)
+    editor = stage_editor.build(stage_editor.props)
+    controller = Controller(Options("cpu"))
+    controller.set_stage(editor.stage)
+    controller.set_enabled(True)
+    for _ in range(8):
+        controller.frame(0)
+    assert controller.state is State.LOADING
+    editor.remove("/stack")
+    editor.set("/free", mass=9)
+    settle(controller)
+    controller.frame(0)
+    assert "/stack" not in controller.simulation.rows and controller.simulation.columns("/free")["physics:mass"] == 9
+    controller.set_enabled(False)
+
+
+def test_the_page_makes_sense_for_any_selection(playing):
+    editor = stage_editor.build(stage_editor.props)
+    editor.add("/lamp", "SphereLight")
+    editor.set("/rock", points=stage_editor.CORNERS * 100)
+    controller, everything = playing(editor.stage), view_model.Filter()
+
+    def page(*paths):
+        controller.set_selection(paths)
+        return view_model.prim_page(controller, everything)
+
+    assert "Select a prim" in page().notice
+    assert "never sees this prim" in page("/lamp").notice
+    assert "not on the stage" in page("/gone").notice
+    many = page("/rock", "/box", "/cup")
+    assert (many.subtitle, many.others) == ("Mesh, the first of 3 selected", ("/box", "/cup"))
+    (points,) = [line for line in many.groups["Mesh"] if line.name == "points"]
+    assert "2,400 values" in points.value
+
+
+def test_the_view_model_needs_no_ui_and_no_terminal_packages():
+    script = "import sys, omni.ovstage_physics.ui.view_model, omni.ovstage_physics.diagnose.fixes; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"omni.ui", "rich", "typer", "jinja2", "ovphysx", "ovstage", "warp"}.isdisjoint(loaded)
+
+
+def test_a_python_without_the_engine_is_offered_an_install(playing, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    controller = playing(
+        stage_editor.build(stage_editor.props).stage, isolated=True, host_python=str(tmp_path / "bin/python")
+    )
+    assert controller.state is State.NEEDS_PACKAGES and install.SIZE in view_model.header(controller).notice
+    controller.set_options(Options("cpu", python=str(tmp_path / "nothing")))
+    settle(controller)
+    assert controller.state is State.FAILED and "Name another interpreter" in controller.problem
+    controller.set_options(Options("cpu", python=sys.executable))
+    settle(controller)
+    assert controller.state is State.PLAYING
+
+
+def test_an_install_is_whole_or_not_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    with zipfile.ZipFile(wheel := tmp_path / "tiny-1-py3-none-any.whl", "w") as content:
+        content.writestr("tiny.py", "")
+        content.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
+        content.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        content.writestr("tiny-1.dist-info/RECORD", "")
+    with pytest.raises(EngineError, match="pip could not install"):
+        install.Installation(
+            None, tmp_path / "home/engine", [str(wheel), str(tmp_path / "gone-1-py3-none-any.whl")]
+        ).run()
+    assert not list(tmp_path.glob("home/*"))
+    (installation := install.Installation(None, tmp_path / "home/engine", [str(wheel)])).run()
+    assert installation.progress == 1 and (tmp_path / "home/engine/tiny.py").exists()
+
+
+def test_the_panel_installs_what_the_package_requires():
+    project = tomllib.loads((stages.PROJECT / "pyproject.toml").read_text())["project"]
+    assert set(install.REQUIREMENTS) < set(project["dependencies"])

@@ -1,0 +1,139 @@
+"""The page in a real browser, the JUnit file, and comparing two batches."""
+
+import io
+import json
+import os
+import re
+import shutil
+from importlib.util import find_spec
+from xml.etree import ElementTree
+
+import pytest
+import stages
+from batches import ball, run, summary
+from rich.console import Console
+
+from omni.ovstage_physics import Finding
+from omni.ovstage_physics.model.batch_result import finished
+from omni.ovstage_physics.model.finding import Severity
+from omni.ovstage_physics.report.html import page
+from omni.ovstage_physics.report.terminal.batch import tracked
+from omni.ovstage_physics.report.totals import Totals
+
+HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
+MISSING = 'def "part" (references = @./gone.usda@) {}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not find_spec("selenium"):
+        stages.unavailable("selenium is not installed")
+    from selenium import webdriver
+
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        stages.unavailable("chromium and chromedriver are not both on the path")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in (*flags.split(), "disable-sync", "window-size=1280,1000", *(["no-sandbox"] * (os.geteuid() == 0))):
+        options.add_argument(f"--{flag}")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        browser.implicitly_wait(2)
+        yield browser
+        assert browser.get_log("browser") == []
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    """A library that was run into `old`, edited and moved, and run into `new`."""
+    folder = tmp_path_factory.mktemp("compared")
+    for name in ("same", "breaks", "removed", "rots"):
+        ball(folder / f"v1/{name}.usda")
+    ball(folder / "v1/mends.usda", prims=MISSING), ball(folder / "v1/moves.usda", height=20)
+    summary(folder, "batch", "v1", "--out", "old", "--jobs", 1)
+    library = (folder / "v1").rename(folder / "v2")
+    ball(library / "breaks.usda", prims=MISSING), ball(library / "mends.usda"), ball(library / "moves.usda", height=22)
+    (library / "removed.usda").unlink()
+    (library / "rots.usda").write_text("")
+    (library / f"{HOSTILE}\x1b.usda").write_text("")
+    done = run(folder, "batch", "v2", "--out", "new", "--compare", "old", "--jobs", 1)
+    assert "Since the earlier run" in done.stdout and "\x1b" not in done.stdout
+    return folder / "new"
+
+
+def find(browser, selector):
+    return browser.find_element("css selector", selector)
+
+
+def listed(browser):
+    return browser.execute_script("return [...document.querySelectorAll('.asset button')].map(b => b.textContent)")
+
+
+def test_comparing_shows_what_changed(compared):
+    changes = json.loads((compared / "changes.json").read_text())["files"]
+    assert "layer-missing" in [each["id"] for each in changes.pop("v2/breaks.usda")["new"]]
+    assert "layer-missing" in [each["id"] for each in changes.pop("v2/mends.usda")["mended"]]
+    assert changes.pop("v2/moves.usda")["motion"]["distance"] == pytest.approx(2, abs=0.01)
+    assert changes.pop("v2/rots.usda")["status"]["new"] == "error"
+    assert changes == {"v1/removed.usda": {"removed": True}, f"v2/{HOSTILE}\x1b.usda": {"added": True}}
+
+
+def test_names_stay_text_in_junit(compared):
+    suite = ElementTree.parse(compared / "junit.xml").find("testsuite")
+    cases = {case.get("name"): case for case in suite}
+    assert (suite.get("tests"), suite.get("errors"), len(cases)) == ("6", "2", 6)
+    assert f"{HOSTILE}\\x1b.usda is empty" in cases[f"v2/{HOSTILE}\\x1b.usda"].find("error").get("message")
+    assert "[layer-missing]" in "".join(cases["v2/breaks.usda"].itertext())
+
+
+def test_the_page_of_a_batch_filters_by_change_and_by_status(browser, compared):
+    browser.get((compared / "report.html").as_uri())
+    find(browser, ".card.motion").click()
+    assert listed(browser) == ["v2/moves.usda"]
+    find(browser, ".asset").click()
+    assert "/ball ends 2 stage units from where it did." in find(browser, ".opened").text
+    find(browser, "#clear").click()
+    find(browser, ".card.error").click()
+    assert listed(browser) == [f"v2/{HOSTILE}\\x1b.usda", "v2/rots.usda"]
+
+
+def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
+    words = f"</script>{HOSTILE}"
+    fault = Finding("too-heavy", Severity.ERROR, ("/World/é", "/World/b"), f"Says {words}", words, "physics:mass")
+    doubt = Finding("too-light", Severity.WARNING, ("/World/c",), "Light.", "Add mass.")
+    checked = [(f"lib/{index:04}.usda", [doubt] * (index % 1000 == 7) * (1 + index // 1000)) for index in range(5000)]
+    results = [finished(file, found) for file, found in (*checked, (f"{HOSTILE}.usda", [doubt, fault]))]
+    (tmp_path / "page.html").write_text("".join(page(results, Totals(results))), encoding="utf-8")
+    browser.get((tmp_path / "page.html").as_uri())
+    assert find(browser, "#matches").text == "5,001 of 5,001"
+    assert len(listed(browser)) == 100 and listed(browser)[0] == f"{HOSTILE}.usda"
+    find(browser, "#more").click()
+    assert len(set(listed(browser))) == 200
+
+    find(browser, ".chart .warning").click()
+    find(browser, "[data-sort=warnings]").click()
+    assert len(listed(browser)) == 6 and listed(browser)[:2] == ["lib/4007.usda", "lib/3007.usda"]
+    find(browser, "#search").send_keys("PHYSICS:mass")
+    assert listed(browser) == [f"{HOSTILE}.usda"]
+    find(browser, ".asset").click()
+    assert find(browser, ".prim code").text == "/World/é"
+    find(browser, ".prim summary").click()
+    assert find(browser, ".column code").text == "physics:mass"
+    assert f"Says {words}\nFix: {words}" in find(browser, ".column .finding").text
+    assert browser.execute_script("return document.images.length") == 0 and browser.title != "run"
+
+
+def test_among_findings_that_are_equally_common_errors_come_first():
+    findings = [{"id": "a", "severity": "warning"}, {"id": "z", "severity": "error"}]
+    assert Totals([{"status": "findings", "findings": findings}]).commonest(1) == [("z", "error", 1)]
+
+
+def test_a_terminal_gets_a_progress_bar_and_its_cursor_back():
+    console = Console(
+        file=io.StringIO(), force_terminal=True, force_interactive=True, width=80, color_system=None, _environ={}
+    )
+    assert list(tracked("abc", 3, "Checking", console)) == ["a", "b", "c"]
+    assert re.search(r"Checking ━+ 3/3 .* left.*\x1b\[\?25h", console.file.getvalue(), re.DOTALL)

@@ -1,0 +1,96 @@
+"""Stages written straight into ovstage, with only the columns that a test names."""
+
+from contextlib import contextmanager
+
+import numpy as np
+from ovphysx.types import SimObjectType
+
+from omni.ovstage_physics.contract.components import slot
+from omni.ovstage_physics.engine.interface import Placement
+from omni.ovstage_physics.engine.physx import runtime
+from omni.ovstage_physics.engine.physx.log import EngineLog
+from omni.ovstage_physics.engine.physx.objects import Objects
+from omni.ovstage_physics.engine.physx.prim_values import read_values
+from omni.ovstage_physics.engine.store.write import Store
+from omni.ovstage_physics.model.cells import MATRIX, NAME, NAME_LIST, Cell, Origin
+from omni.ovstage_physics.model.changeset import Ordinal
+from omni.ovstage_physics.model.options import Device
+from omni.ovstage_physics.model.rows import Row, Rows
+from omni.ovstage_physics.model.units import Units
+from omni.ovstage_physics.plan.writes import whole_rows
+
+SOLID = "PhysicsRigidBodyAPI PhysicsCollisionAPI"
+
+
+def cell(column_type, value):
+    return Cell.of(column_type, value, Origin.AUTHORED)
+
+
+def prim(type_name, apis="", columns=None, at=None):
+    """A plain value gets the type that the contract gives its column."""
+    cells = {"usd-prim-type": cell(NAME, type_name)} if type_name else {}
+    if apis:
+        cells["usd-schemas"] = cell(NAME_LIST, apis.split())
+    if at is not None:
+        matrix = np.eye(4)
+        matrix[3, :3] = at
+        cells["omni:xform"] = cell(MATRIX, matrix)
+    for name, value in (columns or {}).items():
+        is_cell = isinstance(value, Cell)
+        cells[name] = value if is_cell else cell(slot(name, type_name, frozenset(apis.split())).column.type, value)
+    return Row.of(cells)
+
+
+def cube(at=(0, 0, 0), apis="", columns=None):
+    return prim("Cube", f"{SOLID} {apis}", {"size": 1.0, **(columns or {})}, at)
+
+
+def rows_of(prims, **units):
+    return Rows({"/": Units(**units).to_row(set()), **prims}.items())
+
+
+@contextmanager
+def written(rows):
+    store = Store()
+    try:
+        store.commit(Ordinal(batches=whole_rows(rows)))
+        yield store
+    finally:
+        store.close()
+
+
+class Run:
+    def __init__(self, physx, store):
+        self.physx, self.store, self._log = physx, store, EngineLog()
+        self._log.listen()
+
+    def step(self, count):
+        for _ in range(count):
+            self.physx.step_sync(1 / 60)
+        return self
+
+    def values(self, path):
+        return read_values(self.physx, self.store.names, path)
+
+    def bodies(self):
+        return Objects(self.physx, self.store.names).poses().to_dict()
+
+    def articulation_pointer(self, path):
+        found = Objects(self.physx, self.store.names).read(SimObjectType.ARTICULATION, ["physxPointer"])
+        return found["physxPointer"][path].item()
+
+    def log(self):
+        return " ".join(line.text for line in self._log.take())
+
+
+@contextmanager
+def running(rows):
+    physx, _ = runtime.start(Placement(Device.CPU))
+    with written(rows) as store:
+        try:
+            run = Run(physx, store)
+            physx.wait_task(physx.attach_ovstage(store.stage, read_ordinal=store.ordinal))
+            yield run
+        finally:
+            physx.wait_task(physx.detach_ovstage())
+            physx.destroy()
