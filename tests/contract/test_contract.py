@@ -9,7 +9,8 @@ import stages
 from omni.ovstage_physics.contract.column import INSTANCE, Producer
 from omni.ovstage_physics.contract.components import COMPONENTS, DESCRIBED_VERSION
 from omni.ovstage_physics.contract.joint_columns import INSTANCES_READ, PER_AXIS
-from omni.ovstage_physics.diagnose.column_report import raw_fallback, same
+from omni.ovstage_physics.diagnose.column_report import raw_fallback
+from omni.ovstage_physics.diagnose.comparisons import same
 from omni.ovstage_physics.diagnose.registry import RULES
 from omni.ovstage_physics.engine.physx.prim_values import version
 from omni.ovstage_physics.model.units import Units

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from ..diagnose.ledger import fold
-from ..diagnose.logged import with_log
 from ..diagnose.registry import RULES
-from ..diagnose.simready import is_verdict, verdicts_on_intent
+from ..diagnose.rule import is_verdict
 from ..diagnose.subject import Evidence
-from ..diagnose.trial import Trial
 from ..model.finding import Finding, Severity
+from ..rules.simready import verdicts_on_intent
 from ..simulation.simulation import FRAME, Simulation
+from .log_causes import with_log
+from .trial import Trial
 
 # These already say why a body has nothing to land on.
 _SHAPELESS = ("collider-without-geometry", "shape-not-built", "body-without-collider", "body-default-mass")

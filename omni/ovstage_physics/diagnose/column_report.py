@@ -1,6 +1,5 @@
 """One column's report: the row's cell, the schema's fallback and the contract's default, side by side."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..model.inspection import UNRECORDED, ColumnReport, Source
 from ..populate.kinds import kind_for
 from ..populate.schemas import catalog
 from .authored_values import Opinion
+from .comparisons import same
 
 OTHER = "other"
 _USD_UNITS = {names.METERS_PER_UNIT: 0.01, names.KILOGRAMS_PER_UNIT: 1.0, names.UP_AXIS: "Y"}
@@ -54,15 +54,6 @@ def dropped(prim: PrimView, name: str, opinion: Opinion) -> ColumnReport:
     return replace(
         base, source=Source.DROPPED, value=opinion.value, type=opinion.usd_type, inert=reason, surprise=surprise
     )
-
-
-def same(first: Any, second: Any) -> bool:
-    """To the precision of float32."""
-    if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and (first == second or all(map(same, first, second)))
-    if isinstance(first, int | float) and isinstance(second, int | float):
-        return math.isclose(first, second, rel_tol=1e-6) or (math.isnan(first) and math.isnan(second))
-    return bool(first == second)
 
 
 def raw_fallback(name: str, type_name: str, apis: tuple[str, ...]) -> Any:

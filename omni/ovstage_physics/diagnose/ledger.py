@@ -10,9 +10,9 @@ from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, PathTree, in_prototype, lineage
-from .invalid import value_invalid
+from ..rules.invalid_values import value_invalid
 from .registry import rules_for
-from .simready import is_verdict
+from .rule import is_verdict
 from .subject import Evidence
 
 _GRAVEST_FIRST = list(Severity)

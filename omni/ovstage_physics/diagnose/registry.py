@@ -5,47 +5,60 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ..contract import defects, fragile, notes
 from ..contract.components import DESCRIBED_VERSION
 from ..contract.view import PrimView
 from ..model.errors import InputError
 from ..model.paths import ROOT
-from . import (
+from ..rules import (
     articulations,
     bodies,
-    elsewhere,
-    hidden,
-    idle,
-    invalid,
-    loading,
-    logged,
-    losses,
-    mistakes,
-    motion,
+    colliders,
+    composition,
+    couplings,
+    drives,
+    engine_log,
+    hand_written,
+    invalid_values,
+    joint_limits,
+    joints,
+    materials,
+    meshes,
+    other_engines,
+    relationships,
+    scenes,
     simready,
-    spelling,
-    trial,
+    solver,
+    stage,
+    trial_run,
+    unknown_names,
+    unread_settings,
 )
 from .rule import VERSIONS, Rule
 from .subject import DORMANT, Subject
 
 _MODULES = (
-    *(
-        losses,
-        articulations,
-        bodies,
-        invalid,
-        motion,
-        spelling,
-        idle,
-        hidden,
-        elsewhere,
-        trial,
-        logged,
-        loading,
-        simready,
-    ),
-    *(defects, fragile, notes, mistakes),
+    stage,
+    scenes,
+    solver,
+    bodies,
+    colliders,
+    meshes,
+    materials,
+    joints,
+    joint_limits,
+    drives,
+    articulations,
+    couplings,
+    unknown_names,
+    relationships,
+    unread_settings,
+    other_engines,
+    composition,
+    invalid_values,
+    hand_written,
+    trial_run,
+    engine_log,
+    simready,
 )
 RULES = {each.id: each for module in _MODULES for each in vars(module).values() if isinstance(each, Rule)}
 
@@ -81,7 +94,7 @@ def _matching(type_name: str, schemas: frozenset[str], version: str, by_hand: bo
 def _with_usd(traits: frozenset[str]) -> tuple[Rule, ...]:
     is_ordinary = bool(traits) and traits.isdisjoint((ROOT, DORMANT))
     found = (rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))
-    return (*found, invalid.value_invalid) if ROOT in traits else tuple(found)
+    return (*found, invalid_values.value_invalid) if ROOT in traits else tuple(found)
 
 
 def chosen_ids(select: Iterable[str], ignore: Iterable[str]) -> set[str]:

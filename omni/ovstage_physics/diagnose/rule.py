@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from inspect import cleandoc
 from typing import Any, NamedTuple
 
@@ -105,3 +106,10 @@ def short(column: str) -> str:
 def are_absent(columns: Iterable[str]) -> str:
     listed = [short(column) for column in columns]
     return f"{' and '.join(listed)} {'is' if len(listed) == 1 else 'are'} absent"
+
+
+usd_rule = partial(rule, needs_usd=True)
+
+
+def is_verdict(finding: Finding) -> bool:
+    return finding.id.startswith("RB.")

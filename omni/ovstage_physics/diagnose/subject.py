@@ -1,7 +1,7 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,6 @@ from ..populate.population import Population
 from ..populate.prototypes import is_live
 from .authored_names import Survey, survey
 from .authored_values import Authoring
-from .rule import rule
-
-usd_rule = partial(rule, needs_usd=True)
 
 # A rule can be `on` these, as well as on types and APIs.
 INSTANCE, WITH_VARIANTS = "an instance", "a prim with variants"
@@ -197,10 +194,3 @@ class Subject(PrimView):
 def survey_of(prim: Any) -> Survey:
     info = prim.GetPrimTypeInfo()
     return survey(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), tuple(prim.GetAuthoredPropertyNames()))
-
-
-def listed(items: Iterable[str], most: int = 4) -> str:
-    *first, last = every = list(items)
-    if len(every) > most:
-        first, last = every[: most - 1], f"{len(every) - most + 1} more"
-    return f"{', '.join(first)} and {last}" if first else last

@@ -1,5 +1,6 @@
 """Numbers in messages. Three digits are enough, and let clones with rounding errors fold into one."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..model.units import Units
@@ -27,3 +28,10 @@ def value_of(prim: Subject, name: str, value: Any) -> str:
         return str(value).lower() if isinstance(value, bool) else str(value)
     slot = prim.slot(name)
     return quantity(value, slot.units, prim.units) if slot and slot.units in _NAMES else f"{value:g}"
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    *first, last = every = list(items)
+    if len(every) > most:
+        first, last = every[: most - 1], f"{len(every) - most + 1} more"
+    return f"{', '.join(first)} and {last}" if first else last

@@ -13,13 +13,18 @@ PHYSICS_BINDING = "material:binding:physics"
 BODY0 = "physics:body0"
 BODY1 = "physics:body1"
 JOINT_ENDS = (BODY0, BODY1)
+GRAVITY_DIRECTION = "physics:gravityDirection"
+GRAVITY_MAGNITUDE = "physics:gravityMagnitude"
+EXCLUDED_FROM_ARTICULATION = "physics:excludeFromArticulation"
 FILTERED_PAIRS = "physics:filteredPairs"
 
 SCENE = "PhysicsScene"
+PHYSX_SCENE = "PhysxSceneAPI"
 COLLISION_GROUP = "PhysicsCollisionGroup"
 POINT_INSTANCER = "PointInstancer"
 RIGID_BODY = "PhysicsRigidBodyAPI"
 COLLIDER = "PhysicsCollisionAPI"
+MASS = "PhysicsMassAPI"
 MATERIAL = "PhysicsMaterialAPI"
 ARTICULATION_ROOT = "PhysicsArticulationRootAPI"
 

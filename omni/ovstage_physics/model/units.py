@@ -6,6 +6,8 @@ from . import names
 from .cells import DOUBLE, TOKEN, Cell, Origin
 from .rows import Row
 
+EARTH_GRAVITY = 9.81  # m/s^2
+
 
 @dataclass(frozen=True, slots=True)
 class Units:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ..contract.harmful_values import Fault
 from ..diagnose.ledger import fold
-from ..diagnose.loading import held_back_finding
 from ..engine.interface import Engine
 from ..model import names
 from ..model.changeset import ChangeSet, Ordinal, Outcome
@@ -23,6 +22,7 @@ from ..populate.hidden_edits import hidden_edits
 from ..populate.ignored_edits import unheard
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
+from ..rules.invalid_values import held_back_finding
 
 
 class Follower:

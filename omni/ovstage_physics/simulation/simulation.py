@@ -10,7 +10,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from ..contract import scene
-from ..diagnose.trial import broken_poses
 from ..engine.interface import Engine, Placement
 from ..engine.remote import RemoteEngine
 from ..engine.start import local_engine
@@ -25,6 +24,7 @@ from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
 from ..populate.notices import Watcher
 from ..populate.population import Population, collector_paused
+from ..rules.trial_run import broken_poses
 from ..usd.composition_errors import composition_findings
 from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker

@@ -1,4 +1,4 @@
-"""Settings that are spelt right and still do nothing. The contract's tables say which."""
+"""Settings that are spelt right and not read."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -6,17 +6,18 @@ from typing import Any
 from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
+from ..diagnose import repairs
+from ..diagnose.assemblies import lost_articulation
+from ..diagnose.column_report import raw_fallback
+from ..diagnose.comparisons import same
+from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import listed, quantity, value_of
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
 from ..populate.producer_quirks import MODIFIERS
 from ..populate.schemas import catalog, instantiate
-from . import repairs
-from .articulations import lost_articulation
-from .column_report import raw_fallback, same
-from .rule import Hit
-from .subject import Subject, listed, usd_rule
-from .wording import quantity, value_of
 
 MIMIC = "PhysxMimicJointAPI"
 _TURNS = ("rotX", "rotY", "rotZ")
@@ -135,6 +136,24 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity)
 
 
+def _can_take(prim: Subject, applied: str) -> bool:
+    api, _, instance = applied.partition(":")
+    if api in (*PER_AXIS, MIMIC):
+        return instance in _read(prim.survey.meant.type_name, api)
+    return prim.survey.kind.type_name == "Material" if api == names.MATERIAL else api in _HOSTS and _has_host(prim, api)
+
+
+def _read(type_name: str, api: str) -> tuple[str, ...]:
+    if api == MIMIC:
+        return _TURNS if type_name in (REVOLUTE, PRISMATIC, D6) else ()
+    return INSTANCES_READ.get(type_name, {}).get(api, ())
+
+
+def _has_host(prim: Subject, applied: str) -> bool:
+    hosts = _HOSTS.get(applied.partition(":")[0])
+    return hosts is None or not prim.survey.meant.traits.isdisjoint(hosts)
+
+
 def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, Any]:
     """The values that ask for something. Exporters spell out every fallback, and those lose nothing."""
     found = {}
@@ -150,24 +169,6 @@ def _properties(prim: Subject, applied: str) -> list[str]:
     api = catalog().api(applied)
     own = {instantiate(name, applied) for name in api.properties} if api else set()
     return [name for name in prim.survey.declared if name in own]
-
-
-def _read(type_name: str, api: str) -> tuple[str, ...]:
-    if api == MIMIC:
-        return _TURNS if type_name in (REVOLUTE, PRISMATIC, D6) else ()
-    return INSTANCES_READ.get(type_name, {}).get(api, ())
-
-
-def _has_host(prim: Subject, applied: str) -> bool:
-    hosts = _HOSTS.get(applied.partition(":")[0])
-    return hosts is None or not prim.survey.meant.traits.isdisjoint(hosts)
-
-
-def _can_take(prim: Subject, applied: str) -> bool:
-    api, _, instance = applied.partition(":")
-    if api in (*PER_AXIS, MIMIC):
-        return instance in _read(prim.survey.meant.type_name, api)
-    return prim.survey.kind.type_name == "Material" if api == names.MATERIAL else api in _HOSTS and _has_host(prim, api)
 
 
 def _reapplied(prim: Subject, old: str, new: str) -> Repair:

@@ -1,4 +1,4 @@
-"""Types, APIs, attributes, tokens and targets that name nothing."""
+"""Names that ovphysx does not know."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -7,35 +7,21 @@ from typing import Any
 from pxr import Sdf
 
 from ..contract.components import NEVER_READ, template
+from ..diagnose import repairs
+from ..diagnose.authored_names import Survey, is_physics_name, nearest
+from ..diagnose.comparisons import same
+from ..diagnose.rule import Hit, short, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
 from ..populate.codecs import codec_for
 from ..populate.kinds import kind_for
-from ..populate.producer_quirks import PHYSICS_MATERIALS
-from ..populate.prototypes import is_live
 from ..populate.schemas import catalog
-from ..usd.relationships import targets_of
-from . import repairs
-from .authored_names import Survey, is_physics_name, nearest
-from .column_report import same
-from .rule import Hit, short
-from .subject import Subject, listed, usd_rule
 
 # Declared by other releases of the PhysX schemas, and read by ovphysx, but never published to it.
 _UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount")
-_JOINT = ({"PhysicsJoint"}, "a joint")
-# What the target of a relationship must be, by the last part of its name.
-_TARGETS: dict[str, tuple[set[str], str]] = {
-    "physics": (set(PHYSICS_MATERIALS), f"a material with {names.MATERIAL}"),
-    "simulationOwner": ({names.SCENE}, f"a {names.SCENE}"),
-    "filteredGroups": ({names.COLLISION_GROUP}, f"a {names.COLLISION_GROUP}"),
-    **dict.fromkeys(("referenceJoint", "mimicJoint", "hinge", "hinge0", "hinge1", "prismatic"), _JOINT),
-}
-_WITHOUT_TARGET = {
-    **dict.fromkeys(names.JOINT_ENDS, "The joint is left out, and holds nothing"),
-    names.PHYSICS_BINDING: "The default friction of 0.5 is used",
-}
 
 
 @usd_rule("type-unknown", Severity.ERROR, remedy="Give the prim a type that ovphysx knows.")
@@ -147,61 +133,10 @@ def token_unknown(prim: Subject) -> Iterator[Hit]:
             yield Hit(f'{name} is "{value}", which the engine does not know.{instead}', name, None, fix, repair)
 
 
-@usd_rule("target-missing", Severity.WARNING, remedy="Point the relationship at a prim that exists.")
-def target_missing(prim: Subject) -> Iterator[Hit]:
-    """A relationship points at nothing.
-
-    The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
-    """
-    if prim.type_name in names.JOINT_TYPES and prim.row != prim.stage.population.rows.get(prim.path):
-        return  # held-back
-    for name in prim.survey.relationships:
-        published = prim.row.targets(name)
-        if published and all(path in prim.stage.rows for path in published):
-            continue
-        if not (relationship := prim.usd.GetRelationship(name)):
-            continue
-        targets = targets_of(relationship)
-        problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
-        if not targets and (stack := relationship.GetPropertyStack()):
-            lost = stack[0].targetPathList.GetAddedOrExplicitItems() if hasattr(stack[0], "targetPathList") else ()
-            problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
-        if problems:
-            others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
-            is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
-            result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
-            yield Hit(f"{name} names {problems[0]}{others}. {result}.", name, Severity.ERROR if is_joint else None)
-
-
-@usd_rule("target-of-wrong-kind", Severity.WARNING, remedy="Name another prim, or make the target what it must be.")
-def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
-    """A relationship points at a prim that cannot serve.
-
-    A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
-    """
-    for name in prim.survey.relationships:
-        if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
-            continue
-        for target in map(prim.stage.prim, prim.row.targets(name)):
-            if not target.usd or not (target.has_row or is_live(target.usd)) or target.survey.unknown_apis:
-                continue  # target-missing, api-unknown
-            if wanted[0].isdisjoint(target.survey.meant.traits):
-                result = _WITHOUT_TARGET.get(name, "It has no effect")
-                yield Hit(f"{name} names {target.path}, which is not {wanted[1]}. {result}.", name)
-
-
-def _absence(prim: Subject, path: Any) -> str | None:
-    target = prim.usd.GetPrimAtPath(path.GetPrimPath())
-    if not target:
-        return "does not exist"
-    return None if target.IsActive() and target.IsDefined() else "is inactive, or only an over"
-
-
-def _is_valueless(spec: Any) -> bool:
-    """A blocked attribute, or one that is only declared, asks for nothing."""
-    if not isinstance(spec, Sdf.AttributeSpec):
-        return False
-    return not spec.HasInfo("timeSamples") and (spec.default is None or isinstance(spec.default, Sdf.ValueBlock))
+def _shape(usd_type: str) -> object:
+    """Types of one shape hold the same values."""
+    codec = codec_for(usd_type)
+    return (codec.type.lanes, codec.type.is_array, codec.type.ids, codec.type.dtype[:4]) if codec else usd_type
 
 
 def _looks_like_setting(name: str, found: Survey) -> bool:
@@ -213,7 +148,8 @@ def _looks_like_setting(name: str, found: Survey) -> bool:
     return is_alike or not name.startswith("physics:")
 
 
-def _shape(usd_type: str) -> object:
-    """Types of one shape hold the same values."""
-    codec = codec_for(usd_type)
-    return (codec.type.lanes, codec.type.is_array, codec.type.ids, codec.type.dtype[:4]) if codec else usd_type
+def _is_valueless(spec: Any) -> bool:
+    """A blocked attribute, or one that is only declared, asks for nothing."""
+    if not isinstance(spec, Sdf.AttributeSpec):
+        return False
+    return not spec.HasInfo("timeSamples") and (spec.default is None or isinstance(spec.default, Sdf.ValueBlock))

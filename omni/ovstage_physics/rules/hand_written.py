@@ -1,18 +1,14 @@
-"""What goes wrong when rows are written by hand, and what no list of ovphysx's records."""
+"""Rows written by hand."""
 
 import math
 from collections.abc import Iterator
 
-from ..contract.components import DESCRIBED_VERSION
-from ..contract.derived import gravity
-from ..contract.effective import CHARACTER
-from ..contract.scene import foreign_apis
+from ..contract.effective import inert
 from ..contract.view import PrimView
+from ..diagnose.rule import Hit, rows, rule, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import ROOT, parent_of
-from ..model.repair import Opinion, Verb
-from .rule import Hit, rule
 
 
 @rule(
@@ -52,25 +48,6 @@ def prim_type_absent(prim: PrimView) -> Iterator[Hit]:
 
 
 @rule(
-    "stage-units-absent",
-    Severity.WARNING,
-    on=[ROOT],
-    by_hand_only=True,
-    remedy="Write the units on the prim / before you attach, as ovphysx.population.write_stage_units does.",
-)
-def stage_units_absent(prim: PrimView) -> Iterator[Hit]:
-    """The stage does not say what its units are.
-
-    The parser assumes metres, kilograms and Z up, and scales its defaults to them. It reads the units once, at attach.
-    """
-    assumed = {names.METERS_PER_UNIT: "metres", names.KILOGRAMS_PER_UNIT: "kilograms", names.UP_AXIS: "Z up"}
-    if absent := [column for column in assumed if prim.is_absent(column)]:
-        yield Hit(
-            f"No {', '.join(absent)}: the parser assumes {', '.join(map(assumed.__getitem__, absent))}.", absent[0]
-        )
-
-
-@rule(
     "id-of-wrong-kind",
     Severity.ERROR,
     by_hand_only=True,
@@ -104,45 +81,23 @@ def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
                 yield Hit(f"{name} is written as {cell.type}, but the parser reads {wanted}.", name, fix=fix)
 
 
-@rule("character-not-capsule", Severity.WARNING, on=[CHARACTER], remedy="Put the controller on a Capsule.")
-def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
-    """A character controller on anything but a Capsule is dropped.
-
-    ovphysx builds nothing for it, and logs nothing.
-    """
-    if prim.type_name != "Capsule":
-        yield Hit(f"The controller is on a {prim.type_name or 'prim without a type'}, so ovphysx drops it.")
-
-
 @rule(
-    "scene-passed-over",
+    "quaternion-order",
     Severity.WARNING,
-    on=[names.SCENE],
-    blames_engine=True,
-    remedy="Apply PhysxSceneAPI to the scene too.",
+    recorded=rows("note", names.JOINT_TYPES, "physics:localRot0"),
+    on=[*names.JOINT_TYPES, "PhysicsMassAPI"],
+    by_hand_only=True,
+    remedy="Write quaternions as (x, y, z, w). The identity is (0, 0, 0, 1).",
 )
-def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
-    """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
+def quaternion_order(prim: PrimView) -> Iterator[Hit]:
+    """A quaternion looks as if it were written (w, x, y, z).
 
-    NewtonSceneAPI or PhysicsMaterialAPI is enough. ovphysx logs nothing. If no scene is left it makes one up, with
-    Earth's gravity.
+    USD's text has w first and ovstage has it last, and the parser takes the lanes as they come. The sign of it is a
+    first lane near 1 with a last lane of 0: little or no rotation in USD's order, and a half turn in ovstage's.
     """
-    if apis := foreign_apis(prim.row):
-        asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
-        cause = f"ovphysx passes this scene over, because it has {', '.join(apis)} and no PhysxSceneAPI."
-        if math.dist(asked, default) <= 0.01 * math.hypot(*default):
-            yield Hit(f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, Severity.INFO)
-        else:
-            lanes = ", ".join(f"{lane:g}" for lane in asked)
-            repair = (Opinion(prim.path, Verb.APPLY, "PhysxSceneAPI"),)
-            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
-
-
-@rule("ovphysx-version-unknown", Severity.WARNING, on=[ROOT], remedy=f"Install ovphysx {DESCRIBED_VERSION}.")
-def ovphysx_version_unknown(prim: PrimView) -> Iterator[Hit]:
-    """The installed ovphysx is not the release whose parser defaults are recorded here.
-
-    Values read from the engine are still right. Parser defaults, derived values and findings may not be.
-    """
-    if prim.stage.version != DESCRIBED_VERSION:
-        yield Hit(f"This is ovphysx {prim.stage.version}, and the parser defaults are those of {DESCRIBED_VERSION}.")
+    for column in ("physics:localRot0", "physics:localRot1", "physics:principalAxes"):
+        value = prim.written(column)
+        if value and not inert(prim, column) and abs(value[0]) >= 0.7 * math.hypot(*value) > 0 and value[3] == 0:
+            lanes = ", ".join(f"{lane:.4g}" for lane in value)
+            severity = Severity.INFO if value[1] or value[2] else Severity.WARNING
+            yield Hit(f"{short(column)} is ({lanes}), a half turn. Was it meant as (w, x, y, z)?", column, severity)

@@ -1,25 +1,26 @@
-"""The eleven requirements of SimReady's rigid-body capability, under SimReady's own codes."""
+"""SimReady's rigid-body requirements."""
 
 import math
 from collections.abc import Iterator
 from itertools import combinations
 from operator import mul
 
+from ..diagnose import repairs
+from ..diagnose.build_failures import is_intangible
+from ..diagnose.rule import Hit, Rule, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import number
 from ..model import names
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, in_prototype
 from ..model.rows import Rows
 from ..model.transforms import resets_stack
-from . import repairs
-from .bodies import MASS, is_intangible
-from .rule import Hit, Rule
-from .subject import Subject, usd_rule
-from .wording import number
 
 _MESH_COLLIDER = "PhysicsMeshCollisionAPI"
 _ROUND = ("Sphere", "Capsule", "Capsule_1", "Cylinder", "Cylinder_1", "Cone", "Points")
 _DETAILS = ("physics:density", "physics:centerOfMass", "physics:diagonalInertia")
 _TOLERANCE = 1e-4  # relative; rotations that were stored in single precision stay well inside it
+
 
 has_body = Rule(
     "RB.001",
@@ -29,49 +30,6 @@ has_body = Rule(
     f"Apply {names.RIGID_BODY} to each part that moves. If nothing should, check with --static.",
     raised_elsewhere=True,
 )
-static_has_no_body = Rule(
-    "RB.COL.002",
-    Severity.ERROR,
-    "An asset that is meant not to move must have colliders only.",
-    "A rigid body would let it move. Only `check --static` asks for this.",
-    f"Remove {names.RIGID_BODY}, and keep the colliders.",
-    raised_elsewhere=True,
-)
-
-
-def is_verdict(finding: Finding) -> bool:
-    return finding.id.startswith("RB.")
-
-
-def verdicts_on_intent(rows: Rows, static: bool) -> list[Finding]:
-    """The two that depend on what the asset is for. `rows` has those that are held back, too."""
-    bodies = [path for path in rows.with_schema(names.RIGID_BODY) if not in_prototype(path)]
-    if static:
-        hit = Hit("The asset is meant to be static, but this prim is a rigid body.", names.SCHEMAS)
-        return [static_has_no_body.finding(path, hit) for path in bodies]
-    return [] if bodies else [has_body.finding(ROOT, Hit("The asset has no rigid body."))]
-
-
-@usd_rule(
-    "RB.COL.001",
-    Severity.ERROR,
-    on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
-    remedy=f"Apply {names.COLLIDER} to each Gprim that should collide.",
-)
-def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
-    """Geometry that collides must have the collision API itself.
-
-    It fails where the API is on a prim that is no Gprim, where a Gprim has collision settings without the API, and
-    where a free body has geometry and no collider.
-    """
-    traits = prim.survey.kind.traits
-    if names.COLLIDER in traits:
-        if "Gprim" not in traits:
-            yield Hit(f"{names.COLLIDER} is on a prim that is not a Gprim.", names.SCHEMAS)
-    elif "Gprim" in traits and not traits.isdisjoint((_MESH_COLLIDER, "PhysxCollisionAPI")):
-        yield Hit(f"The Gprim has collision settings, but no {names.COLLIDER}.", names.SCHEMAS)
-    elif names.RIGID_BODY in traits and is_intangible(prim):
-        yield Hit(f"No Gprim of this body has {names.COLLIDER}.", names.SCHEMAS)
 
 
 @usd_rule("RB.003", Severity.ERROR, on=[names.RIGID_BODY], remedy="Make the prim an Xform, or move the API to one.")
@@ -123,6 +81,33 @@ def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
         inner = outer
 
 
+@usd_rule("RB.007", Severity.WARNING, on=[names.RIGID_BODY], remedy=f"Apply {names.MASS}, and author physics:mass.")
+def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
+    """A rigid body, or its colliders, should specify a mass.
+
+    A mass or a density counts, with PhysicsMassAPI on the body or on every collider, and so does a material's density.
+    Otherwise the engine assumes water.
+    """
+    if prim.has_row and not _has_mass(prim) and not (prim.colliders and all(map(_has_mass, prim.colliders))):
+        yield Hit("Neither the body nor all of its colliders specify a mass or a density.", "physics:mass")
+
+
+@usd_rule(
+    "RB.008",
+    Severity.INFO,
+    on=[names.RIGID_BODY],
+    remedy="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
+)
+def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
+    """A rigid body, or its colliders, may give a density, a centre of mass and an inertia.
+
+    Without any of them, the engine spreads the mass evenly through the colliders.
+    """
+    parts = (part for part in (prim, *prim.colliders) if names.MASS in part.schemas)
+    if prim.has_row and not any(part.is_authored(name) for part in parts for name in _DETAILS):
+        yield Hit("The body gives no density, centre of mass or inertia, so they follow from its shapes.")
+
+
 @usd_rule(
     "RB.009",
     Severity.ERROR,
@@ -138,6 +123,38 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     if (skew := _distortion(prim)[1]) > _TOLERANCE:
         degrees = number(math.degrees(math.asin(min(skew, 1))))
         yield Hit(f"The body's world transform is skewed: its axes are {degrees} degrees off square.", names.XFORM)
+
+
+@usd_rule(
+    "RB.COL.001",
+    Severity.ERROR,
+    on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
+    remedy=f"Apply {names.COLLIDER} to each Gprim that should collide.",
+)
+def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
+    """Geometry that collides must have the collision API itself.
+
+    It fails where the API is on a prim that is no Gprim, where a Gprim has collision settings without the API, and
+    where a free body has geometry and no collider.
+    """
+    traits = prim.survey.kind.traits
+    if names.COLLIDER in traits:
+        if "Gprim" not in traits:
+            yield Hit(f"{names.COLLIDER} is on a prim that is not a Gprim.", names.SCHEMAS)
+    elif "Gprim" in traits and not traits.isdisjoint((_MESH_COLLIDER, "PhysxCollisionAPI")):
+        yield Hit(f"The Gprim has collision settings, but no {names.COLLIDER}.", names.SCHEMAS)
+    elif names.RIGID_BODY in traits and is_intangible(prim):
+        yield Hit(f"No Gprim of this body has {names.COLLIDER}.", names.SCHEMAS)
+
+
+static_has_no_body = Rule(
+    "RB.COL.002",
+    Severity.ERROR,
+    "An asset that is meant not to move must have colliders only.",
+    "A rigid body would let it move. Only `check --static` asks for this.",
+    f"Remove {names.RIGID_BODY}, and keep the colliders.",
+    raised_elsewhere=True,
+)
 
 
 @usd_rule("RB.COL.003", Severity.ERROR, on=[_MESH_COLLIDER], remedy=f"Remove {_MESH_COLLIDER}, or move it to a Mesh.")
@@ -168,31 +185,11 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
             yield Hit(f"The {prim.survey.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
 
 
-@usd_rule("RB.007", Severity.WARNING, on=[names.RIGID_BODY], remedy=f"Apply {MASS}, and author physics:mass.")
-def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
-    """A rigid body, or its colliders, should specify a mass.
-
-    A mass or a density counts, with PhysicsMassAPI on the body or on every collider, and so does a material's density.
-    Otherwise the engine assumes water.
-    """
-    if prim.has_row and not _has_mass(prim) and not (prim.colliders and all(map(_has_mass, prim.colliders))):
-        yield Hit("Neither the body nor all of its colliders specify a mass or a density.", "physics:mass")
-
-
-@usd_rule(
-    "RB.008",
-    Severity.INFO,
-    on=[names.RIGID_BODY],
-    remedy="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
-)
-def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
-    """A rigid body, or its colliders, may give a density, a centre of mass and an inertia.
-
-    Without any of them, the engine spreads the mass evenly through the colliders.
-    """
-    parts = (part for part in (prim, *prim.colliders) if MASS in part.schemas)
-    if prim.has_row and not any(part.is_authored(name) for part in parts for name in _DETAILS):
-        yield Hit("The body gives no density, centre of mass or inertia, so they follow from its shapes.")
+def _has_mass(prim: Subject) -> bool:
+    if names.MASS in prim.schemas and max(prim.parsed("physics:mass"), prim.parsed("physics:density")) > 0:
+        return True
+    material = prim.first_target(names.PHYSICS_BINDING)
+    return material is not None and (prim.stage.prim(material).number("physics:density") or 0) > 0
 
 
 def _distortion(prim: Subject) -> tuple[list[float], float]:
@@ -202,8 +199,10 @@ def _distortion(prim: Subject) -> tuple[list[float], float]:
     return [length for _, length in axes], max(cosines, default=0.0)
 
 
-def _has_mass(prim: Subject) -> bool:
-    if MASS in prim.schemas and max(prim.parsed("physics:mass"), prim.parsed("physics:density")) > 0:
-        return True
-    material = prim.first_target(names.PHYSICS_BINDING)
-    return material is not None and (prim.stage.prim(material).number("physics:density") or 0) > 0
+def verdicts_on_intent(rows: Rows, static: bool) -> list[Finding]:
+    """The two that depend on what the asset is for. `rows` has those that are held back, too."""
+    bodies = [path for path in rows.with_schema(names.RIGID_BODY) if not in_prototype(path)]
+    if static:
+        hit = Hit("The asset is meant to be static, but this prim is a rigid body.", names.SCHEMAS)
+        return [static_has_no_body.finding(path, hit) for path in bodies]
+    return [] if bodies else [has_body.finding(ROOT, Hit("The asset has no rigid body."))]

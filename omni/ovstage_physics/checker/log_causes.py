@@ -5,26 +5,25 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..contract.joint_columns import PRISMATIC
+from ..diagnose.rule import Hit, is_verdict
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT
 from ..model.readback import LogLine
 from ..model.rows import Rows
-from .rule import Hit, Rule
-from .simready import is_verdict
-
-engine_log = Rule(
-    "engine-log",
-    Severity.WARNING,
-    "ovphysx logged something that no other finding accounts for.",
-    "The line is shown at the first prim that it names, or else at /. Notices that change nothing are only noted.",
-    "Follow the engine's message. `ovstage-physics inspect` shows what it made of the prim.",
-    raised_elsewhere=True,
-)
+from ..rules.engine_log import engine_log
 
 _PATH = re.compile(r"(?<![\w.])(?:/\w+)+")
+
+
 _SOURCE_POSITION = re.compile(r",? FILE /.*", re.DOTALL)
+
+
 _HARMLESS = re.compile(r"deprecated|adjusted the thickness")
+
+
 _LONGEST = 300
+
+
 # Lines that name no prim, or another than the one at fault, and the findings that are their cause.
 _ECHOES = {
     "Invalid limit parameters": ("joint-limit-one-sided", "value-invalid"),

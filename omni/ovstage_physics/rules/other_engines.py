@@ -1,16 +1,17 @@
-"""What another simulator honours, and ovphysx does not."""
+"""Settings for other simulators."""
 
 from collections.abc import Iterator
 
 from ..contract.joint_columns import AXIS, DRIVE, INSTANCES_READ
+from ..diagnose import repairs
+from ..diagnose.authored_names import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
+from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import Made
 from ..model.repair import Opinion, Repair, Verb
-from . import repairs
-from .authored_names import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
-from .rule import Hit
-from .subject import Subject, listed, usd_rule
 
 _NO_SPEED_LIMIT = 1e6  # the fallback of PhysxJointAPI
 # The settings of PhysxJointAPI that matter, and the one of PhysxJointAxisAPI that has the same units.
@@ -90,15 +91,6 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"It has settings for {engine}, which ovphysx does not read.", None, Severity.INFO, "Nothing to do.")
 
 
-def _is_lost(prim: Subject, name: str) -> bool:
-    endings = _COUNTERPARTS.get(name.partition(":")[2])
-    if not endings or not prim.survey.kind.is_physics:
-        return False
-    opinion = prim.authoring.opinion(name)
-    has_counterpart = any(each.endswith(endings) and prim.number(each) for each in prim.row.cells())
-    return bool(opinion and opinion.value) and not has_counterpart
-
-
 def _is_lost_servo(prim: Subject) -> bool:
     """A plain motor does nothing until it is commanded, in any engine. One with a bias holds a position."""
     bias, target = (
@@ -108,3 +100,12 @@ def _is_lost_servo(prim: Subject) -> bool:
         return False
     driven = [prim.stage.prim(path) for path in target.value]
     return any(joint.type_name in names.JOINT_TYPES and not joint.instances(DRIVE) for joint in driven)
+
+
+def _is_lost(prim: Subject, name: str) -> bool:
+    endings = _COUNTERPARTS.get(name.partition(":")[2])
+    if not endings or not prim.survey.kind.is_physics:
+        return False
+    opinion = prim.authoring.opinion(name)
+    has_counterpart = any(each.endswith(endings) and prim.number(each) for each in prim.row.cells())
+    return bool(opinion and opinion.value) and not has_counterpart

@@ -1,17 +1,18 @@
-"""Physics that is in the files, and that composition keeps off the stage."""
+"""Physics that composition leaves out."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pxr import Sdf, Tf
 
+from ..diagnose import repairs
+from ..diagnose.authored_names import is_physics_name
+from ..diagnose.rule import Hit, Rule, usd_rule
+from ..diagnose.subject import DORMANT, INSTANCE, WITH_VARIANTS, Subject
+from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Verb
-from . import repairs
-from .authored_names import is_physics_name
-from .rule import Hit
-from .subject import DORMANT, INSTANCE, WITH_VARIANTS, Subject, listed, usd_rule
 
 _DIMENSIONS = ("size", "radius", "height", "axis", "points", "xformOp:")
 _SIMULATED = frozenset({names.RIGID_BODY, names.COLLIDER})
@@ -103,9 +104,24 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"{listed(dict.fromkeys(lost))} has no effect, because this prim is an over that nothing defines.")
 
 
-def _is_simulated(prim: Subject) -> bool:
-    rows = prim.stage.rows
-    return any(not _SIMULATED.isdisjoint(rows[path].schemas) for path in rows.tree.under(prim.path))
+layer_missing = Rule(
+    "layer-missing",
+    Severity.WARNING,
+    "A file that the stage refers to cannot be opened.",
+    "USD composes the rest, so whatever the file holds is simply not there.",
+    "Put the file there, or correct the reference, payload or sublayer that names it.",
+    raised_elsewhere=True,
+)
+
+
+composition_error = Rule(
+    "composition-error",
+    Severity.WARNING,
+    "USD could not compose a part of the stage.",
+    "A reference names a prim that its file lacks, or arcs form a cycle. USD leaves that arc out.",
+    "Correct the reference, payload or sublayer that the finding names.",
+    raised_elsewhere=True,
+)
 
 
 def _discarded(instance: Subject, spec: Any, path: str) -> Iterator[tuple[str, str]]:
@@ -128,15 +144,9 @@ def _discarded(instance: Subject, spec: Any, path: str) -> Iterator[tuple[str, s
         yield from _discarded(instance, child, f"{path}/{child.name}")
 
 
-def _subtree(spec: Any) -> Iterator[Any]:
-    yield spec
-    for child in spec.nameChildren:
-        yield from _subtree(child)
-
-
-def _physics_names(spec: Any) -> Iterator[str]:
-    apis = spec.GetInfo("apiSchemas").ApplyOperations([]) if spec.HasInfo("apiSchemas") else ()
-    return filter(is_physics_name, (spec.typeName, *(apis or ()), *(each.name for each in spec.properties)))
+def _is_simulated(prim: Subject) -> bool:
+    rows = prim.stage.rows
+    return any(not _SIMULATED.isdisjoint(rows[path].schemas) for path in rows.tree.under(prim.path))
 
 
 def _holds_physics(root: Any, seen: set[tuple[str, str]]) -> bool:
@@ -156,6 +166,17 @@ def _holds_physics(root: Any, seen: set[tuple[str, str]]) -> bool:
                 if _holds_physics((not path.isEmpty and layer.GetPrimAtPath(path)) or layer.pseudoRoot, seen):
                     return True
     return False
+
+
+def _subtree(spec: Any) -> Iterator[Any]:
+    yield spec
+    for child in spec.nameChildren:
+        yield from _subtree(child)
+
+
+def _physics_names(spec: Any) -> Iterator[str]:
+    apis = spec.GetInfo("apiSchemas").ApplyOperations([]) if spec.HasInfo("apiSchemas") else ()
+    return filter(is_physics_name, (spec.typeName, *(apis or ()), *(each.name for each in spec.properties)))
 
 
 def _opened(anchor: Any, asset: str) -> Any:

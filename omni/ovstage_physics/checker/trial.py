@@ -2,67 +2,30 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from ..contract.derived import gravity
 from ..contract.scene import simulated_scenes
+from ..diagnose.assemblies import assembly
+from ..diagnose.rule import Hit
+from ..diagnose.subject import Evidence, Subject
+from ..diagnose.wording import number
 from ..model import names
 from ..model.cells import Array
-from ..model.finding import Finding, Severity
+from ..model.finding import Finding
 from ..model.paths import in_prototype
 from ..model.readback import Poses
-from .articulations import assembly
-from .rule import Hit, Rule
-from .subject import Evidence, Subject
-from .wording import number
-
-trial_nan = Rule(
-    "trial-nan",
-    Severity.ERROR,
-    "A body's pose stops being a number in the trial run.",
-    "An infinite or NaN setting, or forces that overflow, spread from this body to all that it touches.",
-    "Mend the other findings first. Then look at this body's mass and inertia, and at its joints' drives.",
-    raised_elsewhere=True,
-)
-pose_nan = Rule(
-    "pose-nan",
-    Severity.ERROR,
-    "A body's pose has stopped being a number.",
-    "Values that are finite but extreme, or forces that overflow, spread from one body to all that it touches.",
-    "Run `ovstage-physics check`, which traces it to the first body and step.",
-    raised_elsewhere=True,
-)
-trial_explosion = Rule(
-    "trial-explosion",
-    Severity.ERROR,
-    "A body is flung away in the trial run.",
-    "For two steps running, it moves 100 m/s faster than gravity and the authored velocities can account for.",
-    "Look for shapes that overlap at the start, for joints that fight, and for drives too stiff for a light link.",
-    raised_elsewhere=True,
-)
-trial_fell_through = Rule(
-    "trial-fell-through",
-    Severity.WARNING,
-    "A body falls through a static floor in the trial run.",
-    "It has no shape that collides, or it crosses a thin floor within one step. A body that is filtered on purpose, or "
-    "that falls past the edge, is not reported.",
-    "Give it a collider that is enabled. If it is fast, thicken the floor or enable CCD on the body and the scene.",
-    raised_elsewhere=True,
-)
+from ..rules.trial_run import finding_of_all, has_broken_pose, trial_explosion, trial_fell_through, trial_nan
 
 _EXCESS_SPEED = 100.0  # m/s
+
+
 _CLEAR_BELOW, _STILL_FALLING = 0.25, 1.0  # m and m/s
+
+
 _STEPS_KEPT = 240  # falls are looked for in these
-
-
-def broken_poses(poses: Poses, seconds: float) -> list[Finding]:
-    """For a simulation that has run that long."""
-    is_broken = _is_broken(poses)
-    hit = Hit(f"Its pose is NaN or infinite after {seconds:.3g} s.")
-    return [_of_all(pose_nan, poses, is_broken, hit)] if is_broken.any() else []
 
 
 class Trial:
@@ -90,13 +53,13 @@ class Trial:
             speeds = np.linalg.norm(poses.positions - self._last, axis=1) / self._dt
             falling = np.linalg.norm(self._gravity) * self._step * self._dt
         is_fast = self._is_dynamic & (speeds > _EXCESS_SPEED * self._meter + 2 * (self._launch + falling))
-        if (is_broken := _is_broken(poses)).any():
+        if (is_broken := has_broken_pose(poses)).any():
             hit = Hit(f"Its pose is NaN or infinite from step {self._step} on.")
-            self._failure = _of_all(trial_nan, poses, is_broken, hit)
+            self._failure = finding_of_all(trial_nan, poses, is_broken, hit)
         elif (is_flung := is_fast & self._was_fast).any():
             top = number(speeds[is_flung].max() / self._meter)
             hit = Hit(f"It is flung away at step {self._step - 1}, at up to {top} m/s.")
-            self._failure = _of_all(trial_explosion, poses, is_flung, hit)
+            self._failure = finding_of_all(trial_explosion, poses, is_flung, hit)
         elif self._step <= _STEPS_KEPT:
             self._history.append(poses.positions.astype(np.float32))
         self._last, self._was_fast = poses.positions, is_fast
@@ -131,16 +94,6 @@ class Trial:
                 done.update(each.path for each in members)
                 if is_news and not any(map(_is_exempt, (floor, *members))):
                     yield trial_fell_through.finding(path, Hit(f"It falls through {floor.path} at step {step}."))
-
-
-def _is_broken(poses: Poses) -> Array:
-    is_broken: Array = ~np.isfinite(np.hstack([poses.positions, poses.orientations])).all(axis=1)
-    return is_broken
-
-
-def _of_all(rule: Rule, poses: Poses, chosen: Array, hit: Hit) -> Finding:
-    paths = sorted(poses.paths[index] for index in np.flatnonzero(chosen))
-    return replace(rule.finding(paths[0], hit), prims=tuple(paths))
 
 
 def _is_exempt(prim: Subject) -> bool:

@@ -1,0 +1,1 @@
+"""Every rule, with one file for each subject."""

@@ -1,0 +1,170 @@
+"""Articulations."""
+
+import math
+from collections.abc import Iterator
+
+from ..contract.effective import inert
+from ..contract.joint_columns import D6
+from ..contract.joints import can_articulate
+from ..contract.view import PrimView
+from ..diagnose.assemblies import assembly, bodies_of, is_enabled_root, lost_articulation
+from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.subject import Subject
+from ..model import names
+from ..model.finding import Severity
+from ..model.paths import lineage, parent_of
+from ..model.readback import Made
+
+_SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
+_LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints or tendons"
+
+
+@usd_rule(
+    "articulation-not-built",
+    Severity.ERROR,
+    on=[names.ARTICULATION_ROOT],
+    remedy=f"Put {names.ARTICULATION_ROOT} on the base link, on the joint that fixes it, or on a prim above all links.",
+)
+def articulation_not_built(prim: Subject) -> Iterator[Hit]:
+    """An articulation root gives no articulation.
+
+    There is no jointed body at or below it, or its links already belong to another root, or the engine refused it.
+    """
+    if not prim.has_row or prim.was_made(Made.ARTICULATION) or not is_enabled_root(prim) or prim.is_stencil:
+        return
+    if any(names.ARTICULATION_ROOT in each.schemas for each in prim.ancestors()) or prim.is_adrift:
+        return  # articulation-root-nested, value-invalid
+    below = [prim.stage.prim(path) for path in prim.stage.rows.tree.under(prim.path)]
+    starts = [each for each in below if names.RIGID_BODY in each.schemas or each.type_name in names.JOINT_TYPES]
+    bodies: dict[str, Subject] = {}
+    for start in starts:
+        if start.path not in bodies and not any(body.path in bodies for body in bodies_of(start)):
+            bodies |= {body.path: body for body in assembly(start)}
+    if not starts:
+        yield Hit("No articulation is built, because there is no body or joint at or below this root.", names.SCHEMAS)
+    elif any(body.was_made(Made.LINK) for body in bodies.values()):
+        message = "This root gives no articulation of its own, because its links belong to another root."
+        yield Hit(message, names.SCHEMAS, Severity.WARNING, "Keep one root for each articulation.")
+    elif any(map(_is_kinematic_link, bodies.values())):
+        return  # articulation-link-kinematic
+    elif not any(can_articulate(joint) for body in bodies.values() for joint in body.joints):
+        message = "No articulation is built, because no joint that one could take holds the bodies below this root."
+        yield Hit(message, names.SCHEMAS, Severity.WARNING)
+    else:
+        yield Hit(f"ovphysx built no articulation for this root: {_LOOSE}.", names.SCHEMAS)
+
+
+@usd_rule(
+    "articulation-link-kinematic",
+    Severity.ERROR,
+    on=[names.RIGID_BODY],
+    remedy="Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world.",
+)
+def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
+    """A kinematic body keeps its articulation from being built.
+
+    PhysX has no kinematic links. ovphysx builds loose bodies and plain joints instead.
+    """
+    if (
+        _is_kinematic_link(prim)
+        and any(is_enabled_root(root) for root in _roots_over(prim))
+        and lost_articulation(prim)
+    ):
+        yield Hit(f"No articulation is built, because this link is kinematic: {_LOOSE}.", "physics:kinematicEnabled")
+
+
+@usd_rule(
+    "articulation-loop",
+    Severity.WARNING,
+    on=[D6],
+    remedy=f"Set {names.EXCLUDED_FROM_ARTICULATION} on the joint of the loop that matters least, "
+    "or merge stacked joints into a D6 joint.",
+)
+def articulation_loop(prim: Subject) -> Iterator[Hit]:
+    """A joint closes a loop, and the engine chose to leave it out of the articulation.
+
+    It is built as a plain joint, which is softer and has no joint state.
+    """
+    is_plain = prim.was_made(Made.JOINT) and can_articulate(prim)
+    if is_plain and sum(body.was_made(Made.LINK) for body in bodies_of(prim)) == 2:
+        yield Hit(
+            "The joint closes a loop, so it is built outside the articulation, with no joint state.",
+            names.EXCLUDED_FROM_ARTICULATION,
+        )
+
+
+@rule(
+    "articulation-root-nested",
+    Severity.WARNING,
+    recorded=rows("note", names.ARTICULATION_ROOT, names.SCHEMAS),
+    remedy="Keep PhysicsArticulationRootAPI on one of the two prims.",
+)
+def articulation_root_nested(prim: PrimView) -> Iterator[Hit]:
+    """An articulation root below another is skipped.
+
+    ovphysx logs an error and builds nothing for the inner root.
+    """
+    for path in lineage(parent_of(prim.path)):
+        if prim.stage.rows.has_schema(path, names.ARTICULATION_ROOT):
+            yield Hit(f"This root is inside the articulation root {path}, so ovphysx skips it.", names.SCHEMAS)
+            return
+
+
+@rule(
+    "articulation-stabilization-default",
+    Severity.INFO,
+    blames_engine=True,
+    recorded=rows("defect", "PhysxArticulationAPI", _STABILIZATION),
+    remedy=f"If the scene enables stabilization, author {_STABILIZATION}.",
+)
+def articulation_stabilization_default(prim: PrimView) -> Iterator[Hit]:
+    """An articulation's default stabilization threshold is 1,000 times the documented one.
+
+    The schema gives 1e-5 times the square of the tolerance speed, and the parser has 1e-2. It matters only in a
+    scene with physxScene:enableStabilization on.
+    """
+    if prim.is_absent(_STABILIZATION) and not inert(prim, _STABILIZATION):
+        taken = prim.parsed(_STABILIZATION)
+        message = (
+            f"stabilizationThreshold is absent: the parser takes {taken:g} where the schema means {taken / 1e3:g}."
+        )
+        yield Hit(message, _STABILIZATION)
+
+
+@rule(
+    "articulation-sleep-unscaled",
+    Severity.INFO,
+    blames_engine=True,
+    recorded=rows("defect", "PhysxArticulationAPI", _SLEEP),
+    remedy=f"If it matters when the articulation falls asleep, author {_SLEEP}.",
+)
+def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
+    """When an articulation falls asleep depends on who wrote the rows.
+
+    Population publishes the schema's 5e-5 and, unlike for rigid bodies, does not scale it to the stage's units.
+    Without the column the parser takes 5e-5 * (10 / metersPerUnit)^2, and so sleeps at a higher speed.
+    """
+    slot = prim.slot(_SLEEP)
+    if slot and not prim.is_authored(_SLEEP) and not inert(prim, _SLEEP):
+        scaled = slot.column.default_at(prim.units)
+        if prim.is_absent(_SLEEP):
+            yield Hit(f"sleepThreshold is absent: the parser takes {scaled:g} where population writes 5e-05.", _SLEEP)
+        elif not math.isclose(scaled, 5e-5):
+            message = (
+                f"sleepThreshold is not authored, so it is the schema's 5e-05, not the {scaled:g} that the parser "
+                "would take in these units. The articulation must be stiller before it sleeps."
+            )
+            yield Hit(message, _SLEEP)
+
+
+def _is_kinematic_link(body: Subject) -> bool:
+    if not body.parsed("physics:kinematicEnabled"):
+        return False
+    return names.ARTICULATION_ROOT in body.schemas or any(map(can_articulate, body.joints))
+
+
+def _roots_over(link: Subject) -> Iterator[Subject]:
+    bodies = assembly(link)
+    members = (*bodies, *(joint for body in bodies for joint in body.joints))
+    above = {each.path: each for member in members for each in (member, *member.ancestors())}
+    return (each for each in above.values() if names.ARTICULATION_ROOT in each.schemas)

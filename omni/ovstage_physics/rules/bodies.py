@@ -1,0 +1,111 @@
+"""Rigid bodies."""
+
+import math
+from collections.abc import Iterator
+
+from ..diagnose import repairs
+from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
+from ..diagnose.rule import Hit, Rule, rows, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import number, quantity
+from ..model import names
+from ..model.finding import Severity
+from ..model.readback import Made
+
+_MOVING = Made.BODY | Made.LINK
+
+
+@usd_rule("body-not-built", Severity.ERROR, on=[names.RIGID_BODY], remedy=LOOK_CLOSER)
+def body_not_built(prim: Subject) -> Iterator[Hit]:
+    """A rigid body is not simulated.
+
+    It is inside an instance, its transform is invalid, its owner is no scene, or the engine had another reason.
+    """
+    if not is_lost_body(prim):
+        return
+    if prim.usd.IsInstanceProxy():
+        fix = "Set instanceable = false on the prims above it, and instance only its geometry."
+        message = "The body does not move, because it is inside an instance, where ovphysx builds none."
+        yield Hit(message, names.SCHEMAS, fix=fix, repair=repairs.editable(prim))
+    else:
+        yield hit_with_cause(prim, "The body does not move", "ovphysx built no body for it")
+
+
+@usd_rule(
+    "body-default-mass",
+    Severity.WARNING,
+    on=[names.RIGID_BODY],
+    remedy=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A mere frame need not be a body.",
+)
+def body_default_mass(prim: Subject) -> Iterator[Hit]:
+    """A body with neither a mass nor a collider weighs one unit of mass.
+
+    The engine has nothing to work a mass out from. An empty tool or sensor frame then loads the joints that carry it.
+    """
+    if not prim.was_made(_MOVING) or prim.holding.shape_count or not prim.is_dynamic or prim.colliders:
+        return
+    if not prim.number("physics:mass"):  # one that is authored in vain has a finding of its own
+        mass = quantity(prim.holding.mass or 0, "mass", prim.units)
+        yield Hit(f"The engine gives this body {mass}, because it has neither a mass nor a collider.", "physics:mass")
+
+
+@usd_rule(
+    "body-without-collider",
+    Severity.WARNING,
+    on=[names.RIGID_BODY],
+    remedy=f"Apply {names.COLLIDER} to the geometry that should collide.",
+)
+def body_without_collider(prim: Subject) -> Iterator[Hit]:
+    """A free body has geometry and no collider, so it falls through everything.
+
+    A link that joints hold may well have none, and is not reported.
+    """
+    if is_intangible(prim) and prim.parsed("physics:mass") > 0:  # otherwise, body-default-mass
+        yield Hit("The body falls through everything, because none of its geometry is a collider.", names.SCHEMAS)
+
+
+@usd_rule(
+    "nested-body-loose",
+    Severity.WARNING,
+    on=[names.RIGID_BODY],
+    remedy=f"Join the two with a fixed joint, or remove {names.RIGID_BODY} from the inner one to make them one body.",
+)
+def nested_body_loose(prim: Subject) -> Iterator[Hit]:
+    """A body inside another has no joint, and falls away from it.
+
+    The hierarchy only places a body at the start. It does not attach it.
+    """
+    outer = next((each for each in prim.ancestors() if names.RIGID_BODY in each.schemas), None)
+    if outer and prim.is_dynamic and outer.was_made(_MOVING) and prim.was_made(_MOVING) and not prim.joints:
+        yield Hit(f"The body falls away from {outer.path}: it is a body of its own, and no joint holds it.")
+
+
+@usd_rule("principal-axes-not-unit", Severity.WARNING, on=[names.MASS], remedy="Scale the quaternion to length 1.")
+def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
+    """A body's principal axes are not a unit quaternion, so its centre of mass is lost too.
+
+    ovphysx does not normalise them. PhysX refuses the whole mass frame, with an error that names no prim.
+    """
+    axes = prim.written(column := "physics:principalAxes")
+    if (
+        axes
+        and names.RIGID_BODY in prim.schemas
+        and 1e-3 < abs((length := math.hypot(*axes)) - 1) < math.inf
+        and length
+    ):
+        unit = repairs.assigned(prim.path, column, [lane / length for lane in axes], "quatf")
+        message = (
+            f"The engine drops the centre of mass and the axes, because principalAxes has length {number(length)}."
+        )
+        yield Hit(message, column, repair=repairs.editable(prim, unit))
+
+
+body_defaults_pass_clamp = Rule(
+    "body-defaults-pass-clamp",
+    Severity.INFO,
+    "A rigid body's scaled defaults go through the clamp meant for authored values.",
+    "ovstage cannot say whether a value was authored, so the defaults of the sleep and stabilization thresholds and "
+    "of the depenetration velocity are clamped too. All of them lie inside their ranges.",
+    "Nothing to do.",
+    recorded=rows("fragile", "PhysxRigidBodyAPI", "physxRigidBody:sleepThreshold"),
+)

@@ -1,0 +1,155 @@
+"""Colliders."""
+
+import math
+from collections.abc import Iterator
+
+from ..contract.effective import CHARACTER, gives_shape
+from ..contract.harmful_values import harmful_faults
+from ..contract.view import PrimView
+from ..diagnose import repairs
+from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
+from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.subject import Subject
+from ..model import names
+from ..model.finding import Severity
+from ..model.paths import parent_of
+from ..model.readback import Made
+from ..model.repair import Opinion, Repair, Verb
+from ..populate.schemas import catalog
+
+_MERGE = "PhysxMeshMergeCollisionAPI"
+
+
+@usd_rule(
+    "collider-without-geometry",
+    Severity.ERROR,
+    on=[names.COLLIDER],
+    remedy=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
+)
+def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
+    """A collision API on an Xform or a Scope gives no shape.
+
+    Isaac Sim's PhysX collects all the geometry below such a prim, and its URDF importer relies on that. ovphysx looks
+    only for a single shape that is a direct child, does not merge meshes, and logs nothing.
+    """
+    if not is_lost(prim, Made.SHAPE) or "Gprim" in prim.survey.meant.traits:
+        return
+    kind, geometry = prim.survey.kind.type_name or "typeless prim", prim.geometry_below()
+    lead = f"{names.COLLIDER} is on this {kind}"
+    shapes = [each for each in geometry if each.survey.kind.type_name in names.SHAPE_TYPES]
+    if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
+        return  # value-invalid, held-back
+    if any(names.COLLIDER in each.survey.kind.schemas for each in geometry):
+        yield Hit(
+            f"{lead}, to no effect. The colliders below it do the work.", names.SCHEMAS, Severity.INFO, "Remove it."
+        )
+    elif shapes:
+        message = f"Nothing collides here: {lead}, and ovphysx does not collect the geometry below it."
+        yield Hit(message, names.SCHEMAS, repair=_moved_down(prim, shapes))
+    else:
+        message = f"Nothing collides here: {lead}, which has no geometry below it that ovphysx can build."
+        yield Hit(message, names.SCHEMAS, Severity.WARNING, "Add a shape with the API on it, or remove the API.")
+
+
+@usd_rule("shape-not-built", Severity.ERROR, on=[names.COLLIDER], remedy=LOOK_CLOSER)
+def shape_not_built(prim: Subject) -> Iterator[Hit]:
+    """A collider gives no shape.
+
+    Its size, scale or mesh is invalid, or ovphysx cannot build its type, or the engine dropped it for another reason.
+    """
+    lead = "Nothing collides here"
+    if prim.type_name == "Plane" and prim.body and prim.body.is_dynamic:  # the shape is made, and never attached
+        yield Hit(f"{lead}: a dynamic body cannot have a Plane.", names.PRIM_TYPE, fix="Use a thin Cube.")
+    if not is_lost(prim, Made.SHAPE) or "Gprim" not in prim.survey.kind.traits:
+        return
+    if prim.body and is_lost_body(prim.stage.prim(prim.body.path)):
+        return
+    if prim.survey.kind.type_name not in names.SHAPE_TYPES:
+        message = f"{lead}: ovphysx builds no rigid shape from a {prim.survey.kind.type_name}."
+        yield Hit(message, names.PRIM_TYPE, fix=f"Use one of: {', '.join(names.SHAPE_TYPES)}.")
+    else:
+        yield hit_with_cause(prim, lead, "ovphysx built no shape for this collider")
+
+
+@rule(
+    "cube-size-absent",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("defect", "Cube", "size"),
+    remedy="Write size. USD's value for it is 2.",
+)
+def cube_size_absent(prim: PrimView) -> Iterator[Hit]:
+    """A Cube without a size is built at half size.
+
+    USD's fallback is 2 and the parser's default is 1, so the box has an eighth of the volume and of the mass.
+    """
+    if prim.is_absent("size") and gives_shape(prim):
+        yield Hit("size is absent: the parser builds a 1.0 cube where USD means 2.0.", "size")
+
+
+@rule("character-not-capsule", Severity.WARNING, on=[CHARACTER], remedy="Put the controller on a Capsule.")
+def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
+    """A character controller on anything but a Capsule is dropped.
+
+    ovphysx builds nothing for it, and logs nothing.
+    """
+    if prim.type_name != "Capsule":
+        yield Hit(f"The controller is on a {prim.type_name or 'prim without a type'}, so ovphysx drops it.")
+
+
+@rule(
+    "group-inversion-ignored",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
+    remedy="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
+)
+def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
+    """A collision group's invertFilteredGroups is never read.
+
+    The group avoids the groups that it lists, which is the opposite of what was asked.
+    """
+    if prim.number(column := "physics:invertFilteredGroups"):
+        yield Hit("invertFilteredGroups is true, but the parser never reads it.", column)
+
+
+@rule(
+    "contact-threshold-one",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("fragile", "PhysxContactReportAPI", "physxContactReport:threshold"),
+    remedy="Author a threshold just off 1, such as 1.0001.",
+)
+def contact_threshold_one(prim: PrimView) -> Iterator[Hit]:
+    """A contact report threshold of exactly 1 is taken for no threshold at all.
+
+    1 is the schema's fallback, so the parser replaces it with its own default of 1 / metersPerUnit.
+    """
+    column = "physxContactReport:threshold"
+    if prim.written(column) == 1 and not math.isclose(taken := prim.parsed(column), 1):
+        severity = Severity.WARNING if prim.is_authored(column) else Severity.INFO
+        yield Hit(f"threshold is 1, which the parser takes for unset: it uses {taken:g}.", column, severity)
+
+
+def _lends_in_vain(shape: Subject, holder: Subject) -> bool:
+    row = shape.stage.population.rows.get(shape.path)
+    return parent_of(shape.path) == holder.path and row is not None and bool(harmful_faults(row))
+
+
+def _moved_down(holder: Subject, shapes: list[Subject]) -> Repair:
+    apis = [name for name in holder.survey.kind.applied if "Collision" in name and ":" not in name]
+    apis += [name for name in ("PhysxTriggerAPI",) if name in holder.schemas]
+    settings = {api: [name for name in holder.survey.declared if api in catalog().declaring(name)] for api in apis}
+    if not repairs.is_movable(holder, *(name for each in settings.values() for name in each)):
+        return ()
+    opinions = [Opinion(holder.path, Verb.REMOVE, api) for api in apis]
+    shared = () if names.RIGID_BODY not in holder.schemas else ("physics:simulationOwner",)
+    for name in (name for each in settings.values() for name in each if name not in shared):
+        opinions += repairs.blocked(holder, name)
+    for shape in shapes:
+        is_mesh = shape.survey.kind.type_name == "Mesh"
+        for api in apis:
+            if api != _MERGE and (is_mesh or api in (names.COLLIDER, "PhysxCollisionAPI", "PhysxTriggerAPI")):
+                values = (each for name in settings[api] for each in repairs.copied(holder, name, shape.path))
+                opinions += repairs.editable(shape, Opinion(shape.path, Verb.APPLY, api), *values)
+    return tuple(dict.fromkeys(opinions))

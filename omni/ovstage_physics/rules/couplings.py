@@ -1,0 +1,99 @@
+"""Mimic joints, tendons and gears."""
+
+from collections.abc import Iterator
+
+from ..contract import joints
+from ..contract.effective import FRAMES
+from ..contract.joint_columns import GEAR, RACK, REVOLUTE
+from ..contract.view import PrimView
+from ..diagnose.assemblies import lost_articulation
+from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.subject import Subject
+from ..model import names
+from ..model.finding import Severity
+from ..model.readback import Made
+
+_MIMIC = "PhysxMimicJointAPI"
+_TENDONS = {"PhysxTendonAxisRootAPI": Made.FIXED_TENDON, "PhysxTendonAttachmentRootAPI": Made.SPATIAL_TENDON}
+
+
+@usd_rule(
+    "mimic-not-built",
+    Severity.WARNING,
+    on=[_MIMIC],
+    remedy="Put both joints in one articulation, give each finite limits, and set the referenceJoint.",
+)
+def mimic_not_built(prim: Subject) -> Iterator[Hit]:
+    """A mimic joint does not follow its reference.
+
+    ovphysx couples only joints of one articulation, and revolute joints only if they have limits.
+    """
+    for axis in ("rotX", "rotY", "rotZ") if prim.was_made(Made.JOINT | Made.LINK_JOINT) else ():
+        if f"{_MIMIC}:{axis}" not in prim.schemas:
+            continue
+        column = f"physxMimicJoint:{axis}:referenceJoint"
+        reference = prim.stage.prim(target) if (target := prim.first_target(column)) else None
+        lead = "The joint does not follow its reference, because"
+        if not prim.was_made(Made.LINK_JOINT):
+            if not lost_articulation(prim):
+                yield Hit(f"{lead} it is not in an articulation.", column)
+        elif reference is None:
+            yield Hit(f"{lead} {column} is not set.", column, fix="Name the joint that it should follow.")
+        elif prim.type_name == REVOLUTE and not joints.limits(prim)["angular"].active:
+            fix = "Author physics:lowerLimit and physics:upperLimit, as wide as the motion needs."
+            yield Hit(f"{lead} a revolute mimic joint needs finite limits, and it has none.", joints.BOUNDS[0], fix=fix)
+        elif reference.type_name == REVOLUTE and not joints.limits(reference)["angular"].active:
+            fix = "Author physics:lowerLimit and physics:upperLimit on that joint, as wide as the motion needs."
+            yield Hit(f"{lead} {reference.path} is revolute, and so needs finite limits too.", column, fix=fix)
+        elif reference.was_made(Made.JOINT):
+            yield Hit(f"{lead} {reference.path} is not in the articulation.", column)
+
+
+@usd_rule(
+    "tendon-not-built",
+    Severity.ERROR,
+    on=_TENDONS,
+    remedy="Keep the whole tendon in one articulation, with one instance name and an unbroken chain from its root.",
+)
+def tendon_not_built(prim: Subject) -> Iterator[Hit]:
+    """A tendon's root gives no tendon.
+
+    Tendons exist only in articulations.
+    """
+    for api, made in _TENDONS.items():
+        if api in prim.schemas and not prim.was_made(made) and not prim.is_stencil and not lost_articulation(prim):
+            cause = "" if prim.was_made(Made.LINK | Made.LINK_JOINT) else ", because it is not in an articulation"
+            yield Hit(f"ovphysx built no tendon for this {api}{cause}.", names.SCHEMAS)
+
+
+@rule(
+    "coupling-ratio-absent",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=(*rows("defect", GEAR, "physics:gearRatio"), *rows("defect", RACK, "physics:ratio")),
+    remedy="Write the ratio. USD's value for it is 1.",
+)
+def coupling_ratio_absent(prim: PrimView) -> Iterator[Hit]:
+    """A gear or a rack and pinion without a ratio gets the ratio 0.
+
+    USD's fallback is 1. With 0, one side no longer drives the other.
+    """
+    column = "physics:gearRatio" if prim.type_name == GEAR else "physics:ratio"
+    if prim.is_absent(column):
+        yield Hit(f"{short(column)} is absent: the parser couples the joints by 0 where USD means 1.", column)
+
+
+@rule(
+    "coupling-frames-ignored",
+    Severity.INFO,
+    recorded=rows("note", (GEAR, RACK), "physics:localPos0"),
+    remedy="Set the frames on the joints that it couples.",
+)
+def coupling_frames_ignored(prim: PrimView) -> Iterator[Hit]:
+    """The local frames of a gear or a rack and pinion are ignored.
+
+    ovphysx replaces them with the frames of the joints that are coupled.
+    """
+    for column in FRAMES:
+        if any(value := (prim.written(column) or [])[:3]):
+            yield Hit(f"{short(column)} starts ({', '.join(f'{lane:g}' for lane in value)}), to no effect.", column)

@@ -1,0 +1,88 @@
+"""Drives and joint axes."""
+
+import math
+from collections.abc import Iterator
+
+from ..contract.components import instances
+from ..contract.effective import NEWTON_SEEDS, inert, override
+from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
+from ..contract.view import PrimView
+from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.subject import Subject
+from ..model.finding import Severity
+
+
+@usd_rule("drive-without-gain", Severity.WARNING, on=[DRIVE], remedy="Author the gain that the target needs.")
+def drive_without_gain(prim: Subject) -> Iterator[Hit]:
+    """A drive has a target, and nothing to pull towards it with.
+
+    Its force is stiffness times the error in position, plus damping times the error in velocity, up to maxForce.
+    """
+    for axis in prim.instances(DRIVE):
+        prefix = f"drive:{axis}:physics:"
+        position, velocity, stiffness, damping, most = (
+            prim.parsed(prefix + name)
+            for name in ("targetPosition", "targetVelocity", "stiffness", "damping", "maxForce")
+        )
+        if position and not stiffness and not (velocity and damping):
+            message = f"The joint never goes to its target position of {position:g}, because its stiffness is 0."
+            yield Hit(message, f"{prefix}stiffness", fix=f"Author {prefix}stiffness.")
+        elif velocity and not damping and not stiffness:
+            message = f"The joint never reaches its target velocity of {velocity:g}, because its damping is 0."
+            yield Hit(message, f"{prefix}damping", fix=f"Author {prefix}damping.")
+        elif not most and (stiffness or velocity):
+            message = "The drive does nothing, because its maxForce is 0."
+            yield Hit(message, f"{prefix}maxForce", fix="Raise maxForce, or clear it for no limit.")
+
+
+@rule(
+    "envelope-instance-unknown",
+    Severity.INFO,
+    recorded=rows("note", ENVELOPE, "physxDrivePerformanceEnvelope:<inst>:maxActuatorVelocity"),
+    remedy="Use the instance linear on a prismatic joint, angular on a revolute one, and rotX to rotZ on a D6.",
+)
+def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
+    """A drive's envelope is taken for angular unless its instance is named linear.
+
+    Any other name has its speeds converted from degrees, if the joint reads that instance at all.
+    """
+    for instance in instances(prim.schemas, ENVELOPE):
+        if instance not in ("linear", "angular", "rotX", "rotY", "rotZ"):
+            column = f"physxDrivePerformanceEnvelope:{instance}:maxActuatorVelocity"
+            yield Hit(f"The envelope's instance is {instance}, which is never read as a linear speed.", column)
+
+
+@rule(
+    "joint-axis-keeps-newton-value",
+    Severity.WARNING,
+    recorded=rows("fragile", AXIS, *(f"physxJointAxis:<inst>:{quantity}" for quantity in NEWTON_SEEDS)),
+    remedy="Clear the newton: attribute instead.",
+)
+def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:
+    """A joint axis cannot be set back to zero, or to unlimited, over a Newton value.
+
+    Zero armature, zero friction and an unlimited velocity are also the fallbacks, so the parser takes them for
+    unset and keeps newton:armature, newton:friction, newton:damping or newton:velocityLimit. In 0.6 this is recorded
+    for the armature alone, over physxJoint:armature.
+    """
+    for column in (f"physxJointAxis:{axis}:{quantity}" for axis in prim.instances(AXIS) for quantity in NEWTON_SEEDS):
+        if prim.is_authored(column) and (found := override(prim, column)) and not inert(prim, column):
+            own, seed = prim.written(column), NEWTON_SEEDS[short(column)]
+            yield Hit(f"{short(column)} is {own:g}, which reads as unset: {seed} gives {found.value:g}.", column)
+
+
+@rule(
+    "joint-velocity-inf-yields",
+    Severity.INFO,
+    recorded=rows("note", "PhysxJointAPI", "physxJoint:maxJointVelocity"),
+    versions=("0.6",),
+    remedy="Clear newton:velocityLimit instead.",
+)
+def joint_velocity_inf_yields(prim: PrimView) -> Iterator[Hit]:
+    """An unlimited physxJoint:maxJointVelocity gives way to newton:velocityLimit.
+
+    The parser takes inf for unset. From 0.7 on, PhysxJointAPI is not read at all.
+    """
+    column = "physxJoint:maxJointVelocity"
+    if prim.number(column) == math.inf and (limit := prim.number("newton:velocityLimit")) and limit < math.inf:
+        yield Hit(f"maxJointVelocity is inf, which reads as unset: newton:velocityLimit gives {limit:g}.", column)

@@ -1,0 +1,151 @@
+"""Joint limits."""
+
+import math
+from collections.abc import Iterator
+
+from ..contract import joints
+from ..contract.components import instances
+from ..contract.effective import inert
+from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUTE, SPHERICAL
+from ..contract.view import PrimView
+from ..diagnose.rule import Hit, are_absent, rows, rule, usd_rule
+from ..diagnose.subject import Subject
+from ..model.finding import Severity
+
+_BEFORE_0_8 = ("0.6", "0.7")
+
+
+@rule(
+    "joint-limit-absent",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=(
+        *rows("defect", (PRISMATIC, REVOLUTE), "physics:lowerLimit"),
+        *rows("defect", LIMIT, "limit:<inst>:physics:low"),
+    ),
+    versions=_BEFORE_0_8,
+    remedy="Write both bounds. For a free axis, write -inf and inf.",
+)
+def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
+    """A joint bound that is left out reads as 0, which locks the joint.
+
+    USD takes a missing bound for no bound. The parser takes it for 0 and turns the limit on. This holds for
+    revolute and prismatic joints, and for each PhysicsLimitAPI instance of a D6 joint.
+    """
+    for limit in joints.limits(prim).values() if prim.type_name in (REVOLUTE, PRISMATIC, "PhysicsJoint") else ():
+        if absent := [column for column in limit.columns if prim.is_absent(column)]:
+            low, high = limit.values
+            result = "locks the joint at" if low >= high else "limits the joint to"
+            bounds = f"[{low:g}, {high:g}]{' degrees' if limit.is_angular else ''}"
+            yield Hit(f"{are_absent(absent)}: the parser {result} {bounds} where USD means no bound.", absent[0])
+
+
+@rule(
+    "cone-limit-absent",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("defect", SPHERICAL, "physics:coneAngle0Limit"),
+    versions=_BEFORE_0_8,
+    remedy="Write both cone angles. For a free ball joint, write -1.",
+)
+def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
+    """A cone angle that is left out reads as 0, which is not a valid cone.
+
+    USD's fallback of -1 means no cone. The parser takes 0 and turns the cone on, and PhysX refuses it with an error.
+    """
+    cone = joints.limits(prim)["cone"]
+    if cone.active and (absent := [column for column in joints.CONE if prim.is_absent(column)]):
+        angles = f"{cone.values[0]:g} by {cone.values[1]:g} degrees"
+        yield Hit(f"{are_absent(absent)}: the parser asks for a cone of {angles} where USD means none.", absent[0])
+
+
+@rule(
+    "joint-limit-one-sided",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("fragile", REVOLUTE, "physics:lowerLimit"),
+    on=[REVOLUTE, PRISMATIC],
+    remedy="Give both bounds a finite value, or neither.",
+)
+def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
+    """A limit with only one finite bound is turned on, and can lock the joint.
+
+    One finite bound is enough for the parser of ovstage, while the parser of USD wants two on a revolute joint and
+    otherwise leaves it free. In an articulation, PhysX refuses the infinite bound and the joint stays at [0, 0].
+    """
+    low, high = (prim.parsed(column) for column in joints.BOUNDS)
+    if joints.is_bound(low) == joints.is_bound(high) or any(map(prim.is_absent, joints.BOUNDS)):
+        return
+    column, limit = joints.BOUNDS[joints.is_bound(low)], f"The limit [{low:g}, {high:g}] has one finite bound"
+    if joints.in_articulation(prim):
+        yield Hit(f"{limit}. In an articulation that locks the joint at [0, 0].", column)
+    elif prim.type_name == REVOLUTE:
+        yield Hit(f"{limit}. ovphysx limits the joint, where PhysX reading USD leaves it free.", column, Severity.INFO)
+
+
+@usd_rule("limit-in-radians", Severity.WARNING, on=[D6], remedy="Author angular limits in degrees.")
+def limit_in_radians(prim: Subject) -> Iterator[Hit]:
+    """An angular limit looks as if it were in radians.
+
+    USD's angles are in degrees, and URDF's and MJCF's in radians. The sign of it is a range within 2 pi whose bounds
+    are not round numbers. A small range with round bounds is only noted.
+    """
+    for limit in joints.limits(prim).values():
+        low, high = limit.values
+        is_range = prim.type_name == SPHERICAL or high - low > 0.25
+        if limit.active and limit.is_angular and is_range and 0.25 < max(abs(low), abs(high)) < 2 * math.pi + 0.02:
+            message = (
+                f"The joint barely moves: its limits are {low:g} and {high:g} degrees. "
+                f"If those are radians, write {math.degrees(low):.4g} and {math.degrees(high):.4g}."
+            )
+            yield Hit(message, limit.columns[0], None if low % 0.125 or high % 0.125 else Severity.INFO)
+
+
+@rule(
+    "limit-restitution-above-one",
+    Severity.WARNING,
+    recorded=rows("fragile", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
+    remedy="Use a restitution from 0 to 1.",
+)
+def limit_restitution_above_one(prim: PrimView) -> Iterator[Hit]:
+    """A limit's restitution above 1 is not clamped, and makes the limit invalid.
+
+    The schema allows 0 to 1 and PhysX insists on it, but the parser lets any positive value through.
+    """
+    for column in (f"physxLimit:{axis}:restitution" for axis in prim.instances(LIMIT_TUNING)):
+        if (value := prim.parsed(column)) > 1 and not inert(prim, column):
+            yield Hit(f"restitution is {value:g}: PhysX takes a limit that bounces by more than 1 for invalid.", column)
+
+
+@rule(
+    "limit-bounce-in-radians",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("note", LIMIT_TUNING, "physxLimit:<inst>:bounceThreshold"),
+    remedy="Author the threshold in radians a second.",
+)
+def limit_bounce_in_radians(prim: PrimView) -> Iterator[Hit]:
+    """An angular limit's bounce threshold is read in radians a second.
+
+    The schema says degrees a second, but nothing converts it, so it is 57 times too high.
+    """
+    for column in (f"physxLimit:{axis}:bounceThreshold" for axis in prim.instances(LIMIT_TUNING)):
+        slot, value = prim.slot(column), prim.parsed(column)
+        if value and slot and slot.units == "rad/s" and not inert(prim, column):
+            yield Hit(f"bounceThreshold is {value:g} deg/s to USD, and {math.degrees(value):g} deg/s to PhysX.", column)
+
+
+@rule(
+    "limit-contact-distance-ignored",
+    Severity.INFO,
+    recorded=rows("note", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
+    remedy="Remove the attribute.",
+)
+def limit_contact_distance_ignored(prim: PrimView) -> Iterator[Hit]:
+    """A limit's contactDistance is never read.
+
+    The parser reads only the restitution, bounce threshold, stiffness and damping of PhysxLimitAPI.
+    """
+    for column in (f"physxLimit:{axis}:contactDistance" for axis in instances(prim.schemas, LIMIT_TUNING)):
+        if prim.is_authored(column):
+            yield Hit(f"contactDistance is {prim.written(column)}, but the parser never reads it.", column)

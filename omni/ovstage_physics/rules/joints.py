@@ -1,0 +1,170 @@
+"""Joints and their frames."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..contract import joints
+from ..contract.joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
+from ..contract.joints import can_articulate
+from ..diagnose.assemblies import bodies_of, lost_articulation
+from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
+from ..diagnose.rule import Hit, Rule, rows, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import quantity
+from ..model import names
+from ..model.cells import Array
+from ..model.finding import Severity
+from ..model.paths import ROOT
+from ..model.readback import Made
+from ..model.transforms import rotation_matrices
+
+_FIXED = "PhysicsFixedJoint"
+_LARGEST_GAP, _LARGEST_TWIST = 0.005, 3.0  # metres and degrees that a joint may be out before it shows
+_AXES = "XYZ"
+
+
+@usd_rule("joint-not-built", Severity.ERROR, on=[D6], remedy=LOOK_CLOSER)
+def joint_not_built(prim: Subject) -> Iterator[Hit]:
+    """A joint is not built.
+
+    It closes a loop in an articulation, or joins nothing that can move, or the engine dropped it for another reason.
+    The joint that holds an articulation's base becomes no object, and if it is a fixed joint nothing is lost.
+    """
+    if not is_lost(prim, Made.JOINT | Made.LINK_JOINT) or not prim.parsed("physics:jointEnabled"):
+        return
+    targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
+    bodies = bodies_of(prim)
+    if any(map(is_lost_body, bodies)) or not all(target in prim.stage.rows for target in targets):
+        return  # body-not-built, target-missing
+    links = [body for body in bodies if body.was_made(Made.LINK)]
+    lead = "The joint does nothing"
+    if len({body.path for body in bodies}) < len(bodies):
+        yield Hit(f"{lead}: both its ends are on one body.", names.BODY1, fix="Point one end at another body.")
+    elif not any(body.is_dynamic for body in bodies) and targets:
+        if not lost_articulation(prim):
+            fix = f"Name a body that has {names.RIGID_BODY} and is not kinematic."
+            yield Hit(f"{lead}: neither end is a dynamic body.", names.BODY1, Severity.WARNING, fix)
+    elif len(links) == 2 and can_articulate(prim):
+        fix = (
+            "Merge joints between one pair of bodies into a D6 joint. "
+            f"To close a true loop, set {names.EXCLUDED_FROM_ARTICULATION}."
+        )
+        yield Hit(
+            f"{lead}: it closes a loop, and an articulation must be a tree.", names.EXCLUDED_FROM_ARTICULATION, fix=fix
+        )
+    elif len(links) == 1 and can_articulate(prim) and sum(body.is_dynamic for body in bodies) == 1:
+        if not _is_rigid(prim):
+            fix = "Fix a base link to the world, and hang this joint from that link."
+            yield Hit("The joint does not move: an articulation's joint to the world welds its base.", fix=fix)
+    else:
+        yield hit_with_cause(prim, lead, "ovphysx did not build it")
+
+
+@usd_rule(
+    "joint-snaps",
+    Severity.WARNING,
+    on=[D6],
+    remedy="Set localPos0, localRot0, localPos1 and localRot1 so that the two frames meet, or move the bodies.",
+)
+def joint_snaps(prim: Subject) -> Iterator[Hit]:
+    """A joint's two frames do not meet, so its bodies jump when the simulation starts.
+
+    An articulation puts its links in place as it is built, and logs nothing. A plain joint pulls in the first step.
+    """
+    slides, turns = _constraints(prim)
+    if not (slides or turns) or not prim.was_made(Made.JOINT | Made.LINK_JOINT) or prim.is_stencil:
+        return
+    ends = [prim.first_target(side) for side in names.JOINT_ENDS]
+    if not all(end is None or end in prim.stage.rows for end in ends) or not prim.parsed("physics:jointEnabled"):
+        return
+    with np.errstate(all="ignore"):
+        (start, first), (end, second) = (_frame(prim, index, path) for index, path in enumerate(ends))
+        offset = first @ (end - start)
+        gap = math.hypot(*(max(low - offset[axis], offset[axis] - high, 0) for axis, (low, high) in slides.items()))
+        alignments = (first * second).sum(axis=1)
+    twist = math.degrees(math.acos(max(-1.0, min(1.0, *alignments[turns])))) if turns else 0.0
+    when = "as it is built (step 0)" if prim.was_made(Made.LINK_JOINT) else "from step 1"
+    if gap * prim.units.meters_per_unit > _LARGEST_GAP:
+        apart = quantity(gap, "length", prim.units)
+        yield Hit(
+            f"The joint snaps together {when}: its frames are {apart} further apart than it allows.",
+            "physics:localPos0",
+        )
+    elif twist > _LARGEST_TWIST:
+        yield Hit(f"The joint snaps round {when}: its frames are {twist:.0f} degrees out of line.", "physics:localRot0")
+
+
+joint_frame_default_flipped = Rule(
+    "joint-frame-default-flipped",
+    Severity.INFO,
+    "A joint's frames start as a half turn about X, and are then always overwritten.",
+    "The parser's record of a joint is made with the quaternion (1, 0, 0, 0). Every joint replaces it, with the "
+    "identity if the column is absent.",
+    "Nothing to do.",
+    recorded=rows("fragile", names.JOINT_TYPES, "physics:localRot0"),
+)
+
+
+break_force_spelling = Rule(
+    "break-force-spelling",
+    Severity.INFO,
+    "An unbreakable joint is FLT_MAX to one parser and inf to the other.",
+    "Both reach PhysX as FLT_MAX, for the force and for the torque.",
+    "Nothing to do.",
+    recorded=rows("note", names.JOINT_TYPES, "physics:breakForce"),
+)
+
+
+distance_spring_flag_unused = Rule(
+    "distance-spring-flag-unused",
+    Severity.INFO,
+    "The parser notes whether any distance joint has a spring, and never uses the answer.",
+    "It asks each prim instead, with the same result.",
+    "Nothing to do.",
+    recorded=rows("note", "PhysxPhysicsDistanceJointAPI", "physxPhysicsDistanceJoint:springEnabled"),
+)
+
+
+def _is_rigid(joint: Subject) -> bool:
+    locked = [limit for limit in joints.limits(joint).values() if limit.active and limit.values[0] >= limit.values[1]]
+    return joint.type_name == _FIXED or len(locked) >= (6 if joint.type_name == D6 else 1)
+
+
+def _constraints(joint: Subject) -> tuple[dict[int, tuple[float, float]], list[int]]:
+    """How far apart the frames may be along each axis, and the axes that must point the same way."""
+    every, limits = [0, 1, 2], joints.limits(joint)
+    meeting = dict.fromkeys(every, (0.0, 0.0))
+    if joint.type_name == D6:
+        locked = {axis for axis, limit in limits.items() if limit.values[0] > limit.values[1]}
+        names_of = {index: f"trans{_AXES[index]}" for index in every}
+        slides = {
+            index: (0, 0) if axis in locked else limits[axis].values
+            for index, axis in names_of.items()
+            if axis in limits
+        }
+        return slides, [
+            index for index in every if all(f"rot{_AXES[other]}" in locked for other in every if other != index)
+        ]
+    if joint.type_name in (REVOLUTE, PRISMATIC):
+        own = _AXES.index(joint.parsed("physics:axis"))
+        return (meeting, [own]) if joint.type_name == REVOLUTE else (meeting | {own: _travel(limits["linear"])}, every)
+    return {"PhysicsFixedJoint": (meeting, every), SPHERICAL: (meeting, [])}.get(joint.type_name, ({}, []))
+
+
+def _travel(limit: joints.Limit) -> tuple[float, float]:
+    """Limits in the wrong order have a finding of their own."""
+    return limit.values if limit.values[0] <= limit.values[1] else (-math.inf, math.inf)
+
+
+def _frame(joint: Subject, index: int, target: str | None) -> tuple[Array, Array]:
+    """Its origin and its axes, in world space."""
+    world = joint.stage.prim(target or ROOT).world
+    linear, turn = world[:3, :3], joint.parsed(f"physics:localRot{index}")
+    axes = linear / np.sqrt((linear * linear).sum(axis=1))[:, None]
+    if np.linalg.det(axes) < 0:
+        axes = -axes
+    if any(turn[:3]):
+        axes = rotation_matrices(np.divide(turn, math.hypot(*turn))) @ axes
+    return joint.parsed(f"physics:localPos{index}") @ linear + world[3, :3], axes

@@ -1,0 +1,120 @@
+"""Relationships."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.subject import Subject
+from ..model import names
+from ..model.finding import Severity
+from ..model.paths import is_under
+from ..populate.producer_quirks import PHYSICS_MATERIALS
+from ..populate.prototypes import is_live
+from ..usd.relationships import targets_of
+
+_TENDON_PARTS = ("PhysxTendonAttachmentAPI", "PhysxTendonAttachmentLeafAPI")
+_MIMICS = ("referenceJoint", "mimicJoint")
+_FOLLOWED = (*_MIMICS, "includes", "parentLink", "prototypes")
+_JOINT = ({"PhysicsJoint"}, "a joint")
+# What the target of a relationship must be, by the last part of its name.
+_TARGETS: dict[str, tuple[set[str], str]] = {
+    "physics": (set(PHYSICS_MATERIALS), f"a material with {names.MATERIAL}"),
+    "simulationOwner": ({names.SCENE}, f"a {names.SCENE}"),
+    "filteredGroups": ({names.COLLISION_GROUP}, f"a {names.COLLISION_GROUP}"),
+    **dict.fromkeys(("referenceJoint", "mimicJoint", "hinge", "hinge0", "hinge1", "prismatic"), _JOINT),
+}
+_WITHOUT_TARGET = {
+    **dict.fromkeys(names.JOINT_ENDS, "The joint is left out, and holds nothing"),
+    names.PHYSICS_BINDING: "The default friction of 0.5 is used",
+}
+
+
+@usd_rule("target-missing", Severity.WARNING, remedy="Point the relationship at a prim that exists.")
+def target_missing(prim: Subject) -> Iterator[Hit]:
+    """A relationship points at nothing.
+
+    The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
+    """
+    if prim.type_name in names.JOINT_TYPES and prim.row != prim.stage.population.rows.get(prim.path):
+        return  # held-back
+    for name in prim.survey.relationships:
+        published = prim.row.targets(name)
+        if published and all(path in prim.stage.rows for path in published):
+            continue
+        if not (relationship := prim.usd.GetRelationship(name)):
+            continue
+        targets = targets_of(relationship)
+        problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
+        if not targets and (stack := relationship.GetPropertyStack()):
+            lost = stack[0].targetPathList.GetAddedOrExplicitItems() if hasattr(stack[0], "targetPathList") else ()
+            problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
+        if problems:
+            others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
+            is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
+            result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
+            yield Hit(f"{name} names {problems[0]}{others}. {result}.", name, Severity.ERROR if is_joint else None)
+
+
+@usd_rule("target-of-wrong-kind", Severity.WARNING, remedy="Name another prim, or make the target what it must be.")
+def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
+    """A relationship points at a prim that cannot serve.
+
+    A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
+    """
+    for name in prim.survey.relationships:
+        if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
+            continue
+        for target in map(prim.stage.prim, prim.row.targets(name)):
+            if not target.usd or not (target.has_row or is_live(target.usd)) or target.survey.unknown_apis:
+                continue  # target-missing, api-unknown
+            if wanted[0].isdisjoint(target.survey.meant.traits):
+                result = _WITHOUT_TARGET.get(name, "It has no effect")
+                yield Hit(f"{name} names {target.path}, which is not {wanted[1]}. {result}.", name)
+
+
+@usd_rule(
+    "relationship-cycle",
+    Severity.WARNING,
+    on=["PhysxMimicJointAPI", "NewtonMimicAPI", names.POINT_INSTANCER, names.COLLISION_GROUP, *_TENDON_PARTS],
+    remedy="Point one relationship of the circle elsewhere.",
+)
+def relationship_cycle(prim: Subject) -> Iterator[Hit]:
+    """Relationships go round in a circle.
+
+    Mimic joints that follow each other, tendon attachments that are each other's parents, collections that include each
+    other, and a point instancer that instances itself have no beginning. The engine builds a part of them, or nothing.
+    """
+    for column in prim.row.layout.path_columns:
+        start = (prim.path, column)
+        seen: set[tuple[str, str]] = set()
+        pending = list(_leads_to(prim, column))
+        while pending and start not in seen:
+            if (step := pending.pop()) not in seen:
+                seen.add(step)
+                pending += _leads_to(prim.stage.prim(step[0]), step[1])
+        if start in seen:
+            yield Hit(f"{column} leads round in a circle, back to this prim.", column)
+
+
+def _absence(prim: Subject, path: Any) -> str | None:
+    target = prim.usd.GetPrimAtPath(path.GetPrimPath())
+    if not target:
+        return "does not exist"
+    return None if target.IsActive() and target.IsDefined() else "is inactive, or only an over"
+
+
+def _leads_to(prim: Subject, column: str) -> Iterator[tuple[str, str]]:
+    """The relationships, each as (prim, column), that carry on from this one."""
+    rows, name = prim.stage.rows, column.rpartition(":")[2]
+    for target in prim.row.targets(column) if name in _FOLLOWED else ():
+        path, _, collection = target.partition(".")
+        if name == "includes":
+            yield from [(path, f"{collection}:includes")] if collection else ()
+        elif name == "parentLink":
+            yield path, f"physxTendon:{prim.written(column.replace(name, 'parentAttachment'))}:parentLink"
+        elif name == "prototypes":
+            yield from ((each, name) for each in rows.of_type(names.POINT_INSTANCER) if is_under(each, path))
+        else:
+            yield from (
+                (path, each) for each in prim.stage.prim(path).row.layout.path_columns if each.endswith(_MIMICS)
+            )

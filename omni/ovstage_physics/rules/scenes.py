@@ -1,0 +1,145 @@
+"""Scenes and gravity."""
+
+import math
+from collections.abc import Iterator
+
+from ..contract.derived import gravity
+from ..contract.effective import effective
+from ..contract.scene import foreign_apis
+from ..contract.view import PrimView
+from ..diagnose.comparisons import is_near
+from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import number
+from ..model import names
+from ..model.finding import Severity
+from ..model.paths import ROOT
+from ..model.repair import Opinion, Verb
+from ..model.units import EARTH_GRAVITY
+
+_GPU_ONLY = {"OmniPhysicsDeformableBodyAPI": "deformable body", "PhysxParticleSystem": "particle system"}
+
+
+@rule(
+    "gravity-unresolved",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("defect", names.SCENE, "physics:gravityMagnitude"),
+    remedy="Write the direction as minus the up axis, and the magnitude as 9.81 / metersPerUnit.",
+)
+def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
+    """A scene's gravity does not follow the stage's units or up axis.
+
+    Without the columns the parser takes 9.81 along -Z, whatever the stage. Nor does it read a negative magnitude,
+    such as USD's fallback of -inf, as a request for Earth's gravity: it takes the number as it stands.
+    """
+    if prim.number("newton:gravityEnabled") == 0 or foreign_apis(prim.row):
+        return
+    magnitude, direction = "physics:gravityMagnitude", "physics:gravityDirection"
+    earth, taken = 9.81 / prim.units.meters_per_unit, prim.parsed(magnitude)
+    if prim.is_absent(magnitude) and not math.isclose(earth, taken):
+        yield Hit(f"gravityMagnitude is absent: the parser takes 9.81 where these units need {earth:g}.", magnitude)
+    if prim.is_absent(direction) and prim.units.up_axis == "Y" and taken:
+        yield Hit("gravityDirection is absent: bodies fall along -Z, but this stage is Y-up.", direction)
+    if taken < 0:
+        is_finite = all(map(math.isfinite, gravity(prim.stage, prim.path)))
+        result = "gravity is reversed" if is_finite else "poses become NaN"
+        if not is_finite and not prim.stage.by_hand:
+            result = "on stock ovphysx poses become NaN. Here the value is kept from the engine"
+        message = f"gravityMagnitude is {taken:g}, which USD reads as Earth's {earth:g}. The parser does not: {result}."
+        repair = (Opinion(prim.path, Verb.SET, magnitude, earth, "float"),)
+        yield Hit(message, magnitude, Severity.WARNING if is_finite else Severity.ERROR, repair=repair)
+
+
+@rule(
+    "gravity-direction-zero",
+    Severity.WARNING,
+    blames_engine=True,
+    recorded=rows("note", names.SCENE, "physics:gravityDirection"),
+    remedy="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
+)
+def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
+    """An authored gravity direction of (0, 0, 0) turns gravity off.
+
+    To USD it means minus the up axis. Population fills that in only where no direction is authored.
+    """
+    column, magnitude = "physics:gravityDirection", "physics:gravityMagnitude"
+    if not any(prim.parsed(column)) and effective(prim, magnitude) and not foreign_apis(prim.row):
+        message = f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}."
+        yield Hit(message, column, repair=(Opinion(prim.path, Verb.SET, column, prim.units.down, "vector3f"),))
+
+
+@usd_rule(
+    "gravity-off-scale",
+    Severity.WARNING,
+    on=[names.SCENE],
+    remedy="Author a direction of length 1, and a magnitude in stage units a second squared.",
+)
+def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
+    """A scene's gravity is Earth's in other units than the stage's, or is scaled by its direction.
+
+    The magnitude is in stage units, and ovphysx multiplies it by the direction as it stands.
+    """
+    if not prim.has_row or foreign_apis(prim.row):
+        return
+    magnitude, length = prim.parsed(names.GRAVITY_MAGNITUDE), math.hypot(*prim.parsed(names.GRAVITY_DIRECTION))
+    earth, units = EARTH_GRAVITY / prim.units.meters_per_unit, prim.stage.prim(ROOT).is_authored(names.METERS_PER_UNIT)
+    if magnitude > 0 and length and not is_near(length, 1) and not is_near(length * magnitude, earth):
+        taken = number(length * magnitude)
+        yield Hit(
+            f"Gravity is {taken}, not {magnitude:g}, because its direction has length {number(length)}.",
+            names.GRAVITY_DIRECTION,
+        )
+    elif (
+        units
+        and not is_near(magnitude, earth)
+        and any(is_near(magnitude, EARTH_GRAVITY * each) for each in (1, 100, 1000))
+    ):
+        pace = "slow motion" if magnitude < earth else "a rush"
+        message = f"Bodies fall in {pace}: gravityMagnitude is {magnitude:g}, and Earth's is {earth:g} in these units."
+        yield Hit(message, names.GRAVITY_MAGNITUDE)
+
+
+@usd_rule("scene-disabled", Severity.WARNING, on=["PhysxSceneAPI"], remedy="Set it to Synchronous, or remove it.")
+def scene_disabled(prim: Subject) -> Iterator[Hit]:
+    """A scene whose update type is Disabled is never stepped.
+
+    In Kit, a script can step such a scene by itself. ovphysx steps all scenes together, and leaves this one out.
+    """
+    if prim.has_row and prim.parsed(column := "physxScene:updateType") == "Disabled":
+        yield Hit("Nothing in this scene moves, because its updateType is Disabled.", column)
+
+
+@rule(
+    "scene-passed-over",
+    Severity.WARNING,
+    on=[names.SCENE],
+    blames_engine=True,
+    remedy="Apply PhysxSceneAPI to the scene too.",
+)
+def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
+    """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
+
+    NewtonSceneAPI or PhysicsMaterialAPI is enough. ovphysx logs nothing. If no scene is left it makes one up, with
+    Earth's gravity.
+    """
+    if apis := foreign_apis(prim.row):
+        asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
+        cause = f"ovphysx passes this scene over, because it has {', '.join(apis)} and no PhysxSceneAPI."
+        if math.dist(asked, default) <= 0.01 * math.hypot(*default):
+            yield Hit(f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, Severity.INFO)
+        else:
+            lanes = ", ".join(f"{lane:g}" for lane in asked)
+            repair = (Opinion(prim.path, Verb.APPLY, "PhysxSceneAPI"),)
+            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
+
+
+@usd_rule("needs-gpu", Severity.WARNING, on=_GPU_ONLY, blames_engine=True, remedy="Run with --device gpu.")
+def needs_gpu(prim: Subject) -> Iterator[Hit]:
+    """Deformable bodies and particles are not simulated on the CPU.
+
+    PhysX has them only on the GPU.
+    """
+    for trait, what in _GPU_ONLY.items():
+        if trait in prim.survey.kind.traits and not prim.stage.on_gpu:
+            yield Hit(f"This {what} does not move, because the simulation runs on the CPU.")

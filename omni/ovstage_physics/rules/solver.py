@@ -1,0 +1,131 @@
+"""The solver's settings."""
+
+from collections.abc import Iterator
+
+from ..contract.effective import effective, inert, override
+from ..contract.scene import step_rate, steps_per_second
+from ..contract.view import PrimView
+from ..diagnose.rule import Hit, rows, rule, short
+from ..model import names
+from ..model.cells import FLT_MAX
+from ..model.finding import Severity
+
+
+@rule(
+    "bounce-threshold-unscaled",
+    Severity.INFO,
+    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:bounceThreshold"),
+    on=[names.SCENE],
+    remedy="If bouncy bodies never settle, apply PhysxSceneAPI and author physxScene:bounceThreshold.",
+)
+def bounce_threshold_unscaled(prim: PrimView) -> Iterator[Hit]:
+    """The speed below which contacts stop bouncing does not follow the stage's units.
+
+    It is 1e-6 stage units a second on every stage, and USD's fallback of 0 is raised to that.
+    """
+    column, meters = "physxScene:bounceThreshold", prim.units.meters_per_unit
+    if prim.parsed(column) <= 1e-6 and meters != 1:
+        yield Hit(f"bounceThreshold is 1e-06 units a second: {1e-6 * meters:g} m/s here, not 1e-06 m/s.", column)
+
+
+@rule(
+    "newton-rate-ignored",
+    Severity.WARNING,
+    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:timeStepsPerSecond"),
+    remedy="Author physxScene:timeStepsPerSecond with the rate that you want.",
+)
+def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
+    """With PhysxSceneAPI applied, newton:timeStepsPerSecond has no effect.
+
+    Population publishes PhysX's fallback of 60, the parser cannot tell it from an authored 60, and PhysX's value wins.
+    """
+    column, newton = "physxScene:timeStepsPerSecond", "newton:timeStepsPerSecond"
+    wanted, taken = prim.number(newton), effective(prim, column)
+    if wanted and wanted != taken and prim.is_authored(newton):
+        severity = Severity.INFO if prim.is_authored(column) else Severity.WARNING
+        yield Hit(f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}.", column, severity)
+
+
+@rule(
+    "step-rate-differs",
+    Severity.INFO,
+    on=[names.SCENE],
+    remedy="Give every scene the same multiple of 60, or pass the length of a step as dt (--dt).",
+)
+def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
+    """A scene is stepped at another rate than it asks for.
+
+    A step of 1/60 s is divided into whole substeps, as many as the most demanding scene needs. A dt is taken as it is.
+    """
+    asked, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
+    if asked != taken:
+        severity = Severity.WARNING if taken > 1.1 * asked else Severity.INFO
+        message = f"It asks for {asked:,} steps a second, and is stepped at {taken:,}."
+        yield Hit(message, "physxScene:timeStepsPerSecond", severity)
+
+
+@rule(
+    "max-bias-ignored",
+    Severity.WARNING,
+    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:maxBiasCoefficient"),
+    remedy="Use the PGS solver or the GPU, or remove the value.",
+)
+def max_bias_ignored(prim: PrimView) -> Iterator[Hit]:
+    """The TGS solver on the CPU ignores maxBiasCoefficient.
+
+    PGS and the GPU honour it, so one stage behaves differently from one device to the next.
+    """
+    column = "physxScene:maxBiasCoefficient"
+    if (value := prim.parsed(column)) < FLT_MAX and inert(prim, column):
+        yield Hit(f"maxBiasCoefficient is {value:g}, but with TGS on the CPU the bias has no cap.", column)
+
+
+@rule(
+    "iteration-bounds",
+    Severity.WARNING,
+    recorded=rows("note", names.PHYSX_SCENE, "physxScene:minPositionIterationCount"),
+    remedy="Write a minimum of at least 1 position iteration, and keep each minimum at or below its maximum.",
+)
+def iteration_bounds(prim: PrimView) -> Iterator[Hit]:
+    """A scene's minimum iteration count may not be the one that you expect.
+
+    A minimum above its maximum is lowered without a word. An absent minimum of position iterations is 0, where USD
+    has 1; only a body that asks for 0 iterations can tell.
+    """
+    position = "physxScene:minPositionIterationCount"
+    for column in (position, "physxScene:minVelocityIterationCount"):
+        if found := override(prim, column):
+            yield Hit(f"{short(column)} is {prim.parsed(column)}, above the maximum: it becomes {found.value}.", column)
+    if prim.is_absent(position) and not inert(prim, position):
+        yield Hit(f"{short(position)} is absent: the parser takes 0 where USD means 1.", position, Severity.INFO)
+
+
+@rule(
+    "external-forces-need-tgs",
+    Severity.INFO,
+    recorded=rows("note", names.PHYSX_SCENE, "physxScene:enableExternalForcesEveryIteration"),
+    remedy="Use the TGS solver, or remove the attribute.",
+)
+def external_forces_need_tgs(prim: PrimView) -> Iterator[Hit]:
+    """The PGS solver turns enableExternalForcesEveryIteration off.
+
+    Only TGS can apply forces at every iteration, and the parser gives no warning.
+    """
+    if prim.is_authored(column := "physxScene:enableExternalForcesEveryIteration") and override(prim, column):
+        yield Hit(f"{short(column)} is true, but with the PGS solver the parser makes it false.", column)
+
+
+@rule(
+    "gpu-partitions-reset",
+    Severity.WARNING,
+    recorded=rows("note", names.PHYSX_SCENE, "physxScene:gpuMaxNumPartitions"),
+    remedy="Use 1, 2, 4, 8, 16 or 32.",
+)
+def gpu_partitions_reset(prim: PrimView) -> Iterator[Hit]:
+    """A count of GPU partitions that is not a power of two becomes 8.
+
+    It is not rounded to the nearest one, and the parser gives no warning.
+    """
+    if override(prim, column := "physxScene:gpuMaxNumPartitions"):
+        severity = Severity.WARNING if prim.stage.on_gpu else Severity.INFO
+        yield Hit(f"{short(column)} is {prim.written(column)}, not a power of two: it becomes 8.", column, severity)
