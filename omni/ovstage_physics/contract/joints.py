@@ -50,27 +50,25 @@ def body_of(joint: PrimView, side: str) -> PrimView | None:
 
 
 def in_articulation(joint: PrimView) -> bool:
-    """Whether joints and dynamic bodies lead from it to a root. It does not see that a joint closes a loop."""
-    pending, seen = [joint], {joint.path}
-    is_anchor = not all((body := body_of(joint, side)) and body.is_dynamic for side in names.JOINT_ENDS)
-    while pending:
-        current = pending.pop()
-        if not can_articulate(current):
-            continue
-        links = [body for side in names.JOINT_ENDS if (body := body_of(current, side)) and body.is_dynamic]
-        if links and (root := next(filter(None, map(_root_above, (current, *links))), None)):
-            return not (is_anchor and root.is_dynamic)  # a root on a body floats, held by a plain joint
-        for link in links:
-            for path, column in joint.stage.rows.referrers(link.path):
-                if column in names.JOINT_ENDS and path not in seen:
-                    seen.add(path)
-                    pending.append(joint.stage.prim(path))
+    """Whether joints and dynamic bodies lead from the joint to a root. It does not see that a joint closes a loop."""
+    stage = joint.stage
+
+    def leads_on(path: str) -> bool:
+        prim = stage.prim(path)
+        return can_articulate(prim) or prim.is_dynamic
+
+    links = [body for body in stage.graph.bodies_of(joint.path) if stage.prim(body).is_dynamic]
+    if not links or not can_articulate(joint):
+        return False
+    for path in stage.graph.connected(joint.path, through=leads_on):
+        if root := _root_above(stage.prim(path)):
+            return len(links) == 2 or not root.is_dynamic  # a root on a body floats, held by a plain joint
     return False
 
 
 def can_articulate(joint: PrimView) -> bool:
     is_enabled = joint.type_name in ARTICULABLE and joint.parsed("physics:jointEnabled")
-    return bool(is_enabled and not joint.parsed("physics:excludeFromArticulation"))
+    return bool(is_enabled and not joint.parsed(names.EXCLUDED_FROM_ARTICULATION))
 
 
 def _root_above(prim: PrimView) -> PrimView | None:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..model import names
 from ..model.cells import Cell, Origin
+from ..model.joint_graph import JointGraph
 from ..model.paths import ROOT, lineage
 from ..model.rows import Row, Rows
-from ..model.transforms import signed_scale
+from ..model.transforms import signed_scale, world_matrix
 from ..model.units import Units
 from . import components
 from .components import Slot
@@ -29,6 +30,7 @@ class StageView:
         self, rows: Rows, version: str = components.DESCRIBED_VERSION, *, on_gpu: bool = False, by_hand: bool = False
     ) -> None:
         self.rows = rows
+        self.graph = JointGraph(rows)
         self.version = ".".join(version.split(".")[:2])  # of ovphysx
         self.on_gpu = on_gpu
         self.by_hand = by_hand  # no producer wrote the rows
@@ -117,17 +119,13 @@ class PrimView:
     @cached_property
     def body(self) -> "PrimView | None":
         """The nearest rigid body at or above the prim."""
-        found = (path for path in lineage(self.path) if self.stage.rows.has_schema(path, names.RIGID_BODY))
-        return next(map(self.stage.prim, found), None)
+        path = self.stage.graph.body_of(self.path)
+        return self.stage.prim(path) if path else None
 
     @cached_property
     def world_scale(self) -> list[float]:
-        matrix = np.eye(4)
-        for prim in map(self.stage.prim, lineage(self.path)):
-            world = prim.written(WORLD_MATRIX)  # the parser trusts it where it is there
-            with np.errstate(all="ignore"):
-                matrix = matrix @ np.reshape(world or prim.parsed(names.XFORM), (4, 4))
-            if world or prim.parsed(names.RESET_XFORM_STACK):
-                break
-        scale: list[float] = signed_scale(matrix).tolist()
+        """The scale in world space. Where a row has a world matrix of its own, the parser trusts that."""
+        written = {path: self.stage.prim(path).written(WORLD_MATRIX) for path in lineage(self.path)}
+        trusted = {path: np.reshape(matrix, (4, 4)) for path, matrix in written.items() if matrix}
+        scale: list[float] = signed_scale(world_matrix(self.stage.rows, self.path, trusted)).tolist()
         return scale

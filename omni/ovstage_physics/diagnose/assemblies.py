@@ -1,6 +1,5 @@
 """Bodies that joints tie together, and whether their articulation was built."""
 
-from ..contract import joints
 from ..contract.joints import can_articulate
 from ..model import names
 from ..model.paths import lineage, parent_of
@@ -8,20 +7,13 @@ from ..model.readback import Made
 from .subject import Subject
 
 
-def bodies_of(joint: Subject) -> list[Subject]:
-    return [joint.stage.prim(body.path) for side in names.JOINT_ENDS if (body := joints.body_of(joint, side))]
-
-
 def assembly(start: Subject) -> list[Subject]:
     """The bodies that an articulation would take, from a body or a joint."""
-    pending = bodies_of(start) if start.type_name in names.JOINT_TYPES else [start]
-    found = {body.path: body for body in pending}
-    while pending:
-        for joint in filter(can_articulate, pending.pop().joints):
-            fresh = {body.path: body for body in bodies_of(joint) if body.path not in found}
-            found |= fresh
-            pending += fresh.values()
-    return list(found.values())
+    stage, graph = start.stage, start.stage.graph
+    members = graph.connected(
+        start.path, through=lambda path: not graph.is_joint(path) or can_articulate(stage.prim(path))
+    )
+    return [stage.prim(path) for path in members if not graph.is_joint(path)]
 
 
 def lost_articulation(start: Subject) -> bool:

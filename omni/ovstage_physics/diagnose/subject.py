@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from pxr import Usd
 
 from ..contract.harmful_values import Fault, Harm, faults
@@ -14,7 +13,6 @@ from ..model.cells import Array
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
 from ..model.readback import Holding, Inventory, Made
 from ..model.rows import Row, Rows
-from ..model.transforms import IDENTITY, local_matrix, resets_stack
 from ..populate.population import Population
 from ..populate.prototypes import is_live
 from .authored_names import Survey, survey
@@ -133,13 +131,9 @@ class Subject(PrimView):
     def was_made(self, made: Made) -> bool:
         return bool(self.holding.made & made)
 
-    @cached_property
+    @property
     def world(self) -> Array:
-        if self.path == ROOT:
-            return IDENTITY
-        local = local_matrix(self.row)
-        with np.errstate(all="ignore"):  # an infinite transform is a finding, not a warning from NumPy
-            return local if resets_stack(self.row) else local @ self.stage.prim(parent_of(self.path)).world
+        return self.stage.graph.world(self.path)
 
     @cached_property
     def is_stencil(self) -> bool:
@@ -162,11 +156,8 @@ class Subject(PrimView):
         return map(self.stage.prim, lineage(parent_of(self.path)))
 
     def parts(self) -> Iterator["Subject"]:
-        """The rows at and below it, less those of other bodies."""
-        yield self
-        for child in map(self.stage.prim, self.stage.rows.tree.children(self.path)):
-            if names.RIGID_BODY not in child.schemas:
-                yield from child.parts()
+        """The prim and the rows below it, less those of other bodies."""
+        return map(self.stage.prim, self.stage.graph.parts(self.path))
 
     @cached_property
     def colliders(self) -> list["Subject"]:
@@ -174,10 +165,13 @@ class Subject(PrimView):
 
     @cached_property
     def joints(self) -> list["Subject"]:
-        """Those that name it, or one of its parts."""
-        referrers = (each for part in self.parts() for each in self.stage.rows.referrers(part.path))
-        found = (self.stage.prim(path) for path, column in referrers if column in names.JOINT_ENDS)
-        return [joint for joint in found if joint.type_name in names.JOINT_TYPES]
+        """The joints that name this body, or one of its parts."""
+        return list(map(self.stage.prim, self.stage.graph.joints_on(self.path)))
+
+    @property
+    def joined_bodies(self) -> list["Subject"]:
+        """The bodies at the ends of this joint."""
+        return list(map(self.stage.prim, self.stage.graph.bodies_of(self.path)))
 
     def geometry_below(self) -> list["Subject"]:
         """USD's Gprims at and below it, with a row or without, less those of other bodies."""

@@ -1,6 +1,6 @@
 """Transforms in USD's convention: row vectors, translation in the last row, quaternions (x, y, z, w)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,23 +16,37 @@ IDENTITY.flags.writeable = False
 
 def local_matrix(row: Row | None) -> Array:
     cell = row.cell(names.XFORM) if row else None
-    if cell is None or (cell.type.dtype, cell.type.lanes) != (MATRIX.dtype, MATRIX.lanes):
+    if cell is None or cell.type.lanes != MATRIX.lanes or not cell.type.dtype.startswith("float"):
         return IDENTITY
-    return cell.numbers().reshape(4, 4)
+    numbers = cell.numbers()[: MATRIX.lanes]  # of an array, the parser takes the first element
+    return numbers.reshape(4, 4) if numbers.size else IDENTITY
 
 
 def resets_stack(row: Row | None) -> bool:
     return row is not None and bool(row.get(names.RESET_XFORM_STACK))
 
 
-def world_matrix(rows: Mapping[str, Row], path: str) -> Array:
+def placing_lineage(rows: Mapping[str, Row], path: str) -> Iterator[str]:
+    """The prim and the ancestors whose transforms place it."""
+    for ancestor in lineage(path):
+        yield ancestor
+        if resets_stack(rows.get(ancestor)):
+            return
+
+
+def world_matrix(rows: Mapping[str, Row], path: str, known: dict[str, Array] | None = None) -> Array:
+    """A prim's transform in world space. Those in `known` are trusted, and those worked out are added to it."""
+    known = {} if known is None else known
     matrix: Array = IDENTITY
-    with np.errstate(all="ignore"):
-        for ancestor in lineage(path):
-            row = rows.get(ancestor)
-            matrix = matrix @ local_matrix(row)
-            if resets_stack(row):
-                break
+    unknown = []
+    for ancestor in placing_lineage(rows, path):
+        if ancestor in known:
+            matrix = known[ancestor]
+            break
+        unknown.append(ancestor)
+    with np.errstate(all="ignore"):  # an infinite transform is a finding, not a warning from NumPy
+        for ancestor in reversed(unknown):
+            matrix = known[ancestor] = local_matrix(rows.get(ancestor)) @ matrix
     return matrix
 
 
@@ -63,10 +77,17 @@ def compose(scales: Array, orientations: Array, positions: Array) -> Array:
     return matrices
 
 
+def unscaled(matrices: Array) -> Array:
+    """The transforms with axes of length 1 and no mirror. Shear stays."""
+    frames = np.array(matrices, np.float64)
+    frames[..., :3, :3] /= signed_scale(matrices)[..., None]
+    return frames
+
+
 def rigid(matrices: Array) -> Array:
     """The pose in each transform: its rotation and translation, without scale or shear."""
-    poses = np.array(matrices)
-    left, _, right = np.linalg.svd(matrices[..., :3, :3] / signed_scale(matrices)[..., None])
+    poses = unscaled(matrices)
+    left, _, right = np.linalg.svd(poses[..., :3, :3])
     poses[..., :3, :3] = left @ right
     return poses
 

@@ -10,10 +10,11 @@ from ..model import names
 from ..model.cells import FLT_MAX, Array
 from ..model.changeset import Carry
 from ..model.joint_axis import JointAxis
+from ..model.joint_graph import ends_of
 from ..model.paths import ROOT, parent_of
 from ..model.row_diff import Change, compare
 from ..model.rows import Row, Rows
-from ..model.transforms import compose, is_usable, local_matrix, resets_stack, signed_scale, world_matrix
+from ..model.transforms import is_usable, local_matrix, resets_stack, unscaled, world_matrix
 from .topology import Topology
 
 # For each body or joint that has come to its path since the last sync, the path that it had. None for a new body.
@@ -53,7 +54,7 @@ def carry(topology: Topology, paths: Collection[str] | None, origins: Origins) -
         user_set=user_set,
         shifts=_shifts(topology, (body for body in displaced if (body, "position") not in user_set), renamed),
         renamed=renamed,
-        afresh=[*new_bodies, *(joint for body in new_bodies for joint in topology.joints_on(body))],
+        afresh=[*new_bodies, *(joint for body in new_bodies for joint in topology.joints_naming(body))],
         kinematic=[body for body in bodies if topology.is_kinematic(body)],
         joint_axes={path: axis for path in _may_join_articulations(topology) if (axis := _joint_axis(topology, path))},
         instancer_slots={change.path: _untouched_slots(change) for change in instancers},
@@ -118,7 +119,7 @@ def _unsigned(matrix: Array) -> Array:
 def _shifts(topology: Topology, bodies: Iterable[str], renamed: Mapping[str, str]) -> dict[str, Array]:
     @cache
     def between(old_frame: str, new_frame: str) -> Array | None:
-        old, new = world_matrix(topology.before, old_frame), world_matrix(topology.rows, new_frame)
+        old, new = world_matrix(topology.before, old_frame), topology.world(new_frame)
         is_known = is_usable(old) and is_usable(new)
         return np.linalg.solve(old, new) if is_known and not np.array_equal(old, new) else None
 
@@ -153,19 +154,15 @@ def _joint_axis(topology: Topology, path: str) -> JointAxis | None:
     row = rows.get(path)
     if row is None or row.type_name not in ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint"):
         return None
-    ends = (*row.targets(names.BODY0), *row.targets(names.BODY1))
-    if len(ends) != 2 or not all(rows.has_schema(end, names.RIGID_BODY) for end in ends):
+    ends = ends_of(row)
+    if not all(rows.has_schema(end, names.RIGID_BODY) for end in ends):
         return None
     first, second = (
-        compose(
-            np.ones(3),
-            np.array(row.get(f"physics:localRot{side}", [0, 0, 0, 1])),
-            np.array(row.get(f"physics:localPos{side}", [0, 0, 0])) * signed_scale(world_matrix(rows, end)),
-        )
-        for side, end in enumerate(ends)
+        frame @ np.linalg.inv(unscaled(topology.world(body)))
+        for frame, body in zip(topology.joint_frames(path), ends, strict=True)
     )
     axis = {"Y": 1, "Z": 2}.get(row.get("physics:axis"), 0)
-    return JointAxis(row.type_name == "PhysicsRevoluteJoint", axis, (ends[0], ends[1]), (first, second))
+    return JointAxis(row.type_name == "PhysicsRevoluteJoint", axis, ends, (first, second))
 
 
 def _untouched_slots(change: Change) -> Array:

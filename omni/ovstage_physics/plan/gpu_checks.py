@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 from ..model import names
 from ..model.changeset import Expectation
 from ..model.row_diff import Change
-from ..model.transforms import world_matrix
 from .topology import Topology
 
 _READ_BACK_AS = {
@@ -26,7 +25,7 @@ def expectations(change: Change, topology: Topology) -> list[Expectation] | None
         if name:
             expected.append(Expectation(change.path, name, change.written[column].numbers().tolist()))
         elif column == names.XFORM and topology.bodies_under(change.path) == [change.path]:
-            position = world_matrix(topology.rows, change.path)[3, :3].tolist()
+            position = topology.world(change.path)[3, :3].tolist()
             name = "kinematicTargetPosition" if topology.is_kinematic(change.path) else "position"
             expected.append(Expectation(change.path, name, position))
         else:

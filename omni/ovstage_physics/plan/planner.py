@@ -143,11 +143,11 @@ class _Planner:
                 self._carried.add(body)
         for part in topology.rows.tree.under(path):
             # A joint may name a collider for its body. Its frame is then taken from where that collider was.
-            owner = topology.nearest(part, names.RIGID_BODY)
+            owner = topology.body_of(part)
             if owner and not is_under(owner, path):
-                yield from topology.joints_on(part)
+                yield from topology.joints_naming(part)
             elif owner is None and not topology.has(part, names.COLLIDER):  # it is no actor that a joint could follow
-                self._on_moved_anchors.update(topology.joints_on(part))
+                self._on_moved_anchors.update(topology.joints_naming(part))
 
     def _rebuild(self, seeds: list[str], culprit: str) -> Route:
         topology = self._topology

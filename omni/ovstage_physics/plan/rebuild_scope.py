@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from ..model import names
+from ..model.joint_graph import ends_of
 from ..model.paths import ROOT, lineage, parent_of
 from ..model.rows import Row
 from .topology import Topology
@@ -55,11 +56,10 @@ def has_loop(scope: Collection[str], topology: Topology) -> bool:
         return False
     joined: dict[str, set[str]] = {}  # for each body, all that the joints so far tie it to
     for row in filter(None, map(topology.rows.get, scope)):
-        is_left_out = row.get("physics:excludeFromArticulation") or not row.get("physics:jointEnabled", True)
+        is_left_out = row.get(names.EXCLUDED_FROM_ARTICULATION) or not row.get("physics:jointEnabled", True)
         if row.type_name not in names.JOINT_TYPES or is_left_out:
             continue
-        ends = (next(iter(row.targets(column)), ROOT) for column in names.JOINT_ENDS)
-        bodies = (topology.nearest(end, names.RIGID_BODY) or ROOT for end in ends)
+        bodies = (topology.body_of(end) or ROOT for end in ends_of(row))
         first, second = (joined.setdefault(body, {body}) for body in bodies)
         if first is second:
             return True
@@ -85,7 +85,7 @@ def _dependents(path: str, topology: Topology) -> Iterator[str]:
         yield from _filters_around(path, topology)
         # Only when it builds the whole body does the parser turn a triangle mesh into a hull, as a moving one needs.
         row = rows.get(path)
-        if row and row.type_name not in _ANALYTIC and (body := topology.nearest(path, names.RIGID_BODY)):
+        if row and row.type_name not in _ANALYTIC and (body := topology.body_of(path)):
             yield body
     elif not is_body and topology.has(parent_of(path), names.COLLIDER):  # a subset, or a borrowed shape
         yield parent_of(path)

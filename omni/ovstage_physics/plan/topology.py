@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ..model import names
-from ..model.paths import is_under, lineage
+from ..model.joint_graph import JointGraph
+from ..model.paths import is_under
 from ..model.row_diff import Before, Change
 from ..model.rows import Row, Rows
 from ..model.transforms import is_usable, world_matrix
 
 
-class Topology:
-    """Every answer costs in proportion to the prims involved, never to the stage."""
+class Topology(JointGraph):
+    """The joint graph across a change: a prim has what either of its versions has."""
 
     def __init__(self, rows: Rows, changes: Mapping[str, Change]) -> None:
-        self.rows = rows
+        super().__init__(rows)
         self.changes = changes
         self.before = Before(rows, changes)
 
@@ -28,25 +29,12 @@ class Topology:
         change = self.changes.get(path)
         return self.rows.has_schema(path, schema) or bool(change and change.old and schema in change.old.schemas)
 
-    def is_joint(self, path: str) -> bool:
-        return any(row.type_name in names.JOINT_TYPES for row in self.versions(path))
-
     def is_kinematic(self, path: str) -> bool:
         row = self.rows.get(path)
         return row is not None and names.RIGID_BODY in row.schemas and bool(row.get("physics:kinematicEnabled"))
 
-    def nearest(self, path: str, schema: str) -> str | None:
-        return next((each for each in lineage(path) if self.has(each, schema)), None)
-
     def bodies_under(self, path: str) -> list[str]:
         return [each for each in self.rows.tree.under(path) if self.rows.has_schema(each, names.RIGID_BODY)]
-
-    def bodies_of(self, joint: str) -> list[str]:
-        ends = (target for row in self.versions(joint) for column in names.JOINT_ENDS for target in row.targets(column))
-        return [body for end in ends if (body := self.nearest(end, names.RIGID_BODY))]
-
-    def joints_on(self, path: str) -> list[str]:
-        return [joint for joint, column in self.rows.referrers(path) if column in names.JOINT_ENDS]
 
     def joints_once_on(self, path: str) -> list[str]:
         """The changed joints that named the path before their change."""
@@ -62,16 +50,8 @@ class Topology:
         return joints
 
     def assembly(self, path: str) -> Iterator[str]:
-        """The bodies and joints that are joined to a body or joint, directly or not."""
-        seen, pending = {path}, [path]
-        while pending:
-            yield (current := pending.pop())
-            if self.is_joint(current):
-                neighbours = self.bodies_of(current)
-            else:
-                neighbours = [joint for part in self.rows.tree.under(current) for joint in self.joints_on(part)]
-            pending += [each for each in neighbours if each not in seen]
-            seen.update(neighbours)
+        """All that an edit to a body or joint may disturb. To be safe, no joint is left out, and no nested body."""
+        return self.connected(path, with_nested=True)
 
     def is_articulated(self, path: str) -> bool:
         """Whether a body or joint may be part of an articulation."""
@@ -79,7 +59,7 @@ class Topology:
         return any(roots) and any(self.nearest(each, names.ARTICULATION_ROOT) for each in self.assembly(path))
 
     def moves_rigidly(self, path: str) -> bool:
-        old, new = world_matrix(self.before, path), world_matrix(self.rows, path)
+        old, new = world_matrix(self.before, path), self.world(path)
         if not (is_usable(old) and is_usable(new)):
             return False
         motion = np.linalg.solve(old[:3, :3], new[:3, :3])

@@ -1,6 +1,5 @@
 """Which sleeping bodies an edit may affect. PhysX leaves them asleep."""
 
-from ..model import names
 from ..model.row_diff import Change
 from .routes import Remedy
 from .topology import Topology
@@ -10,7 +9,7 @@ def woken_by(change: Change, remedy: Remedy, topology: Topology) -> list[str] | 
     """None for all. Waking a body wakes those that touch it. What a floor or a material touches, only PhysX knows."""
     if topology.is_joint(change.path):
         return topology.bodies_of(change.path)
-    body = topology.nearest(change.path, names.RIGID_BODY)
+    body = topology.body_of(change.path)
     if change.old is None and body in (None, change.path):
         return []
     return [body] if body and remedy < Remedy.REBUILD else None

@@ -5,10 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..model.cells import Array
-from ..model.paths import lineage, parent_of
+from ..model.paths import parent_of
 from ..model.readback import InstancerPoses, Poses
 from ..model.rows import Row
-from ..model.transforms import IDENTITY, compose, local_matrix, resets_stack, signed_scale, world_matrix
+from ..model.transforms import (
+    IDENTITY,
+    compose,
+    local_matrix,
+    placing_lineage,
+    resets_stack,
+    signed_scale,
+    world_matrix,
+)
 
 
 class Placer:
@@ -59,11 +67,7 @@ def instancer_arrays(row: Row, poses: InstancerPoses) -> tuple[Array, Array]:
 
 def _frame(rows: Mapping[str, Row], parent: str, bodies: Mapping[str, int]) -> tuple[Array, int]:
     """A parent's transform relative to the nearest body that moves it, and that body's index or -1."""
-    offset: Array = IDENTITY
-    for ancestor in lineage(parent):
+    for ancestor in placing_lineage(rows, parent):
         if ancestor in bodies:
-            return offset, bodies[ancestor]
-        offset = offset @ local_matrix(rows.get(ancestor))
-        if resets_stack(rows.get(ancestor)):
-            break
-    return offset, -1
+            return world_matrix(rows, parent, {ancestor: IDENTITY}), bodies[ancestor]
+    return world_matrix(rows, parent), -1

@@ -7,7 +7,7 @@ from ..contract.effective import inert
 from ..contract.joint_columns import D6
 from ..contract.joints import can_articulate
 from ..contract.view import PrimView
-from ..diagnose.assemblies import assembly, bodies_of, is_enabled_root, lost_articulation
+from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
 from ..diagnose.rule import Hit, rows, rule, usd_rule
 from ..diagnose.subject import Subject
 from ..model import names
@@ -38,7 +38,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     starts = [each for each in below if names.RIGID_BODY in each.schemas or each.type_name in names.JOINT_TYPES]
     bodies: dict[str, Subject] = {}
     for start in starts:
-        if start.path not in bodies and not any(body.path in bodies for body in bodies_of(start)):
+        if start.path not in bodies and not any(body.path in bodies for body in start.joined_bodies):
             bodies |= {body.path: body for body in assembly(start)}
     if not starts:
         yield Hit("No articulation is built, because there is no body or joint at or below this root.", names.SCHEMAS)
@@ -86,7 +86,7 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
     It is built as a plain joint, which is softer and has no joint state.
     """
     is_plain = prim.was_made(Made.JOINT) and can_articulate(prim)
-    if is_plain and sum(body.was_made(Made.LINK) for body in bodies_of(prim)) == 2:
+    if is_plain and sum(body.was_made(Made.LINK) for body in prim.joined_bodies) == 2:
         yield Hit(
             "The joint closes a loop, so it is built outside the articulation, with no joint state.",
             names.EXCLUDED_FROM_ARTICULATION,

@@ -8,17 +8,14 @@ import numpy as np
 from ..contract import joints
 from ..contract.joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
-from ..diagnose.assemblies import bodies_of, lost_articulation
+from ..diagnose.assemblies import lost_articulation
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
 from ..diagnose.rule import Hit, Rule, rows, usd_rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import quantity
 from ..model import names
-from ..model.cells import Array
 from ..model.finding import Severity
-from ..model.paths import ROOT
 from ..model.readback import Made
-from ..model.transforms import rotation_matrices
 
 _FIXED = "PhysicsFixedJoint"
 _LARGEST_GAP, _LARGEST_TWIST = 0.005, 3.0  # metres and degrees that a joint may be out before it shows
@@ -35,7 +32,7 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
     if not is_lost(prim, Made.JOINT | Made.LINK_JOINT) or not prim.parsed("physics:jointEnabled"):
         return
     targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
-    bodies = bodies_of(prim)
+    bodies = prim.joined_bodies
     if any(map(is_lost_body, bodies)) or not all(target in prim.stage.rows for target in targets):
         return  # body-not-built, target-missing
     links = [body for body in bodies if body.was_made(Made.LINK)]
@@ -79,11 +76,11 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
     ends = [prim.first_target(side) for side in names.JOINT_ENDS]
     if not all(end is None or end in prim.stage.rows for end in ends) or not prim.parsed("physics:jointEnabled"):
         return
+    first, second = prim.stage.graph.joint_frames(prim.path)
     with np.errstate(all="ignore"):
-        (start, first), (end, second) = (_frame(prim, index, path) for index, path in enumerate(ends))
-        offset = first @ (end - start)
+        offset = first[:3, :3] @ (second[3, :3] - first[3, :3])
         gap = math.hypot(*(max(low - offset[axis], offset[axis] - high, 0) for axis, (low, high) in slides.items()))
-        alignments = (first * second).sum(axis=1)
+        alignments = (first[:3, :3] * second[:3, :3]).sum(axis=1)
     twist = math.degrees(math.acos(max(-1.0, min(1.0, *alignments[turns])))) if turns else 0.0
     when = "as it is built (step 0)" if prim.was_made(Made.LINK_JOINT) else "from step 1"
     if gap * prim.units.meters_per_unit > _LARGEST_GAP:
@@ -156,15 +153,3 @@ def _constraints(joint: Subject) -> tuple[dict[int, tuple[float, float]], list[i
 def _travel(limit: joints.Limit) -> tuple[float, float]:
     """Limits in the wrong order have a finding of their own."""
     return limit.values if limit.values[0] <= limit.values[1] else (-math.inf, math.inf)
-
-
-def _frame(joint: Subject, index: int, target: str | None) -> tuple[Array, Array]:
-    """Its origin and its axes, in world space."""
-    world = joint.stage.prim(target or ROOT).world
-    linear, turn = world[:3, :3], joint.parsed(f"physics:localRot{index}")
-    axes = linear / np.sqrt((linear * linear).sum(axis=1))[:, None]
-    if np.linalg.det(axes) < 0:
-        axes = -axes
-    if any(turn[:3]):
-        axes = rotation_matrices(np.divide(turn, math.hypot(*turn))) @ axes
-    return joint.parsed(f"physics:localPos{index}") @ linear + world[3, :3], axes
