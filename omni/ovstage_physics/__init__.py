@@ -1,4 +1,7 @@
-"""Simulate a USD stage on ovphysx, and see what the engine makes of it."""
+"""Simulate a USD stage on ovphysx, and see what the engine makes of it.
+
+What is public is in `__all__`, or is named in the manual. Every other module may change.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,45 +9,91 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import DeviceError, EditWarning, EngineError, InputError, OvstagePhysicsError
 
 if TYPE_CHECKING:
-    from .model.edits import Edit, Route, SyncReport
-    from .model.finding import Finding
-    from .model.inspection import Inspection
-    from .simulation.by_hand import inspect_ovstage
+    from .checker.check import check
+    from .diagnose.fixes import apply_repair
+    from .model.cells import Cell, ColumnType, Origin
+    from .model.check_result import CheckResult
+    from .model.edits import Edit, EditKind, Route, SyncReport
+    from .model.finding import AtFault, Finding, FindingData, Recorded, RecordedKind, Severity
+    from .model.inspection import ColumnReport, Inspection, Source
+    from .model.options import Device, Mode
+    from .model.readback import BodyArrays, Built, InstancerPoses, LogLine, Poses
+    from .model.repair import Opinion, Verb
+    from .model.rows import Row, Rows
+    from .model.units import Units
+    from .simulation.by_hand import OvstageInspector, inspect_ovstage
     from .simulation.simulation import Simulation
     from .usd.open_stage import open_stage
     from .workers.interpreter import Worker
 
 __version__ = "0.1.0"
 __all__ = [
+    "AtFault",
+    "BodyArrays",
+    "Built",
+    "Cell",
+    "CheckResult",
+    "ColumnReport",
+    "ColumnType",
+    "Device",
     "DeviceError",
     "Edit",
+    "EditKind",
     "EditWarning",
     "EngineError",
     "Finding",
+    "FindingData",
     "InputError",
     "Inspection",
+    "InstancerPoses",
+    "LogLine",
+    "Mode",
+    "Opinion",
+    "Origin",
+    "OvstageInspector",
     "OvstagePhysicsError",
+    "Poses",
+    "Recorded",
+    "RecordedKind",
     "Route",
+    "Row",
+    "Rows",
+    "Severity",
     "Simulation",
+    "Source",
     "SyncReport",
+    "Units",
+    "Verb",
     "Worker",
+    "apply_repair",
+    "check",
     "inspect_ovstage",
     "open_stage",
 ]
 
 # Loaded on first use, so that importing the package loads neither USD nor the engine.
-_HOMES = {
-    **dict.fromkeys(("Edit", "Route", "SyncReport"), ".model.edits"),
-    "Finding": ".model.finding",
-    "Worker": ".workers.interpreter",
-    "Inspection": ".model.inspection",
-    "Simulation": ".simulation.simulation",
-    "inspect_ovstage": ".simulation.by_hand",
-    "open_stage": ".usd.open_stage",
+_EXPORTS = {
+    ".checker.check": ("check",),
+    ".diagnose.fixes": ("apply_repair",),
+    ".model.cells": ("Cell", "ColumnType", "Origin"),
+    ".model.check_result": ("CheckResult",),
+    ".model.edits": ("Edit", "EditKind", "Route", "SyncReport"),
+    ".model.finding": ("AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
+    ".model.inspection": ("ColumnReport", "Inspection", "Source"),
+    ".model.options": ("Device", "Mode"),
+    ".model.readback": ("BodyArrays", "Built", "InstancerPoses", "LogLine", "Poses"),
+    ".model.repair": ("Opinion", "Verb"),
+    ".model.rows": ("Row", "Rows"),
+    ".model.units": ("Units",),
+    ".simulation.by_hand": ("OvstageInspector", "inspect_ovstage"),
+    ".simulation.simulation": ("Simulation",),
+    ".usd.open_stage": ("open_stage",),
+    ".workers.interpreter": ("Worker",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

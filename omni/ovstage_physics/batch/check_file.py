@@ -2,67 +2,68 @@
 
 import hashlib
 import logging
+import math
 import os
 import sys
 import time
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
-from ..checker.check import check_simulation
+from ..checker.check import check
 from ..engine.physx.log import LOGGER_NAME
-from ..model.batch_result import Result, failed, finished
+from ..model.batch_result import PoseSummary, Result, Status, failed, finished
 from ..model.cells import strict
 from ..model.errors import InputError
 from ..model.readback import Poses
-from ..simulation.simulation import Simulation
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.used_files import layer_files
 from .fingerprints import fingerprint
 from .tasks import Job
 
 _SAMPLED_BODIES = 32
+_PHASES = {
+    "open": "Opening {file}",
+    "build": "Populating ovstage, and building the scene in ovphysx",
+    "check": "Checking and simulating",
+    "close": "Closing",
+}
 _ECHO = logging.StreamHandler()  # or the engine's last warnings would die with the worker
 
 
 def examine(job: Job) -> Result:
     logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
-    options, began, stopwatch = job.options, time.time(), _Stopwatch()
+    options, began, stopwatch = job.options, time.time(), _Stopwatch(job.name)
     try:
-        stopwatch.start("open", f"Opening {job.name}")
+        stopwatch.start("open")
         stage = open_stage(job.path, options.get("variants", ()))
         with usd_diagnostics():
-            stopwatch.start("build", "Populating ovstage, and building the scene in ovphysx")
-            with Simulation(stage, options["device"], options["mode"]) as simulation:
-                stopwatch.start("check", "Checking and simulating")
-                findings = check_simulation(simulation, static=options["static"], steps=options["steps"])
-                built, poses, device = simulation.built(), simulation.poses(), simulation.device
-                stopwatch.start("close", "Closing")
+            checked = check(
+                stage,
+                options["steps"],
+                options["static"],
+                device=options["device"],
+                mode=options["mode"],
+                on_phase=stopwatch.start,
+            )
     except InputError as error:
-        return failed(job.name, "error", str(error).replace(job.path, job.name))
+        return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
     files = layer_files(stage.GetUsedLayers()) | {os.path.abspath(job.path)}
-    layers = {file: fingerprint(file, began) for file in sorted(files)}
-    return finished(
-        job.name,
-        findings,
-        built=asdict(built),
-        poses=_summary(poses),
-        device=device,
-        timings=stopwatch.stop(),
-        layers=layers,
-    )
+    result = finished(job.name, checked)
+    result["poses"] = _summary(checked.poses)
+    result["device"] = checked.device
+    result["timings"] = stopwatch.stop()
+    result["layers"] = {file: fingerprint(file, began) for file in sorted(files)}
+    return result
 
 
-def _summary(poses: Poses) -> dict[str, Any]:
-    """The digest tells whether anything moved differently, and the sample by about how much."""
+def _summary(poses: Poses) -> PoseSummary:
     order = sorted(range(len(poses.paths)), key=poses.paths.__getitem__)
     arrays = [poses.positions[order], poses.orientations[order]]
     arrays += (array for path in sorted(poses.instancers) for array in poses.instancers[path])
     digest = hashlib.sha256("\n".join((*sorted(poses.paths), *sorted(poses.instancers))).encode())
     for array in arrays:
         digest.update(np.where(np.isnan(array), np.nan, array + 0.0).astype("<f8").tobytes())  # one NaN and one zero
-    sampled = order[:: max(1, -(-len(order) // _SAMPLED_BODIES))]
+    sampled = order[:: max(1, math.ceil(len(order) / _SAMPLED_BODIES))]
     return {
         "digest": digest.hexdigest(),
         "sample": {poses.paths[index]: strict(poses.positions[index].tolist()) for index in sampled},
@@ -72,11 +73,12 @@ def _summary(poses: Poses) -> dict[str, Any]:
 class _Stopwatch:
     """Times the phases, and logs each, so that the log of a crash or a hang says where it was."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: str) -> None:
+        self._file = file
         self._starts: dict[str, float] = {}
 
-    def start(self, phase: str, words: str) -> None:
-        print(words, file=sys.stderr, flush=True)
+    def start(self, phase: str) -> None:
+        print(_PHASES[phase].format(file=self._file), file=sys.stderr, flush=True)
         self._starts[phase] = time.perf_counter()
 
     def stop(self) -> dict[str, float]:

@@ -3,23 +3,26 @@
 import math
 import os
 from collections.abc import Collection
-from typing import Any
 
-from ..model.batch_result import Result
-from ..report.totals import FAILURES, Change
+from ..model.batch_result import FAILURES, FileChange, MotionChange, Result
+from ..model.finding import FindingData
 from .results_folder import Results
 
 
-def compare(old: Results, new: Results, is_whole: bool) -> dict[str, Change]:
+def compare(old: Results, new: Results, is_whole: bool) -> dict[str, FileChange]:
     """An entry for each file that differs. A shard cannot tell a file that was removed from another shard's."""
     earlier_names = _pair(old.names, new.names)
-    changes: dict[str, Change] = {}
+    changes: dict[str, FileChange] = {}
     for result in new:
         earlier = earlier_names.get(result["file"])
-        if change := {"added": True} if earlier is None else _change(old[earlier], result):
+        if earlier is None:
+            changes[result["file"]] = {"added": True}
+        elif change := _change(old[earlier], result):
             changes[result["file"]] = change
     removed = sorted(set(old.names) - set(earlier_names.values())) if is_whole else []
-    return changes | {name: {"removed": True} for name in removed}
+    for name in removed:
+        changes[name] = {"removed": True}
+    return changes
 
 
 def _pair(old: Collection[str], new: Collection[str]) -> dict[str, str]:
@@ -35,41 +38,52 @@ def _by_tail(names: Collection[str]) -> dict[str, str]:
     return {name[top:]: name for name in names}
 
 
-def _change(old: Result, new: Result) -> Change:
+def _change(old: Result, new: Result) -> FileChange:
+    change: FileChange = {}
     if old["status"] in FAILURES or new["status"] in FAILURES:  # a crash has no findings, but has mended none
-        return {} if old["status"] == new["status"] else {"status": {"old": old["status"], "new": new["status"]}}
-    change = {"new": _only_in(new, old), "mended": _only_in(old, new), "motion": _motion(old, new)}
-    return {kind: content for kind, content in change.items() if content}
+        if old["status"] != new["status"]:
+            change["status"] = {"old": old["status"], "new": new["status"]}
+        return change
+    if appeared := _only_in(new, old):
+        change["new"] = appeared
+    if gone := _only_in(old, new):
+        change["mended"] = gone
+    if old["poses"]["digest"] != new["poses"]["digest"]:
+        change["motion"] = _motion(old, new)
+    return change
 
 
-def _only_in(result: Result, other: Result) -> list[dict[str, Any]]:
-    """Prim by prim, however clones were folded. Messages hold numbers, which may differ while the fault stays."""
-    known = {(each["id"], each["severity"], each["column"], p) for each in other["findings"] for p in each["prims"]}
-    found = []
-    for each in result["findings"]:
-        if prims := [p for p in each["prims"] if (each["id"], each["severity"], each["column"], p) not in known]:
-            found.append(each | {"prim": prims[0], "prims": prims})
+def _only_in(result: Result, other: Result) -> list[FindingData]:
+    """The findings that the other result lacks: prim by prim, however clones were folded."""
+    known = {_identity(finding, prim) for finding in other["findings"] for prim in finding["prims"]}
+    found: list[FindingData] = []
+    for finding in result["findings"]:
+        if prims := [prim for prim in finding["prims"] if _identity(finding, prim) not in known]:
+            found.append({**finding, "prim": prims[0], "prims": prims})
     return found
 
 
-def _motion(old: Result, new: Result) -> dict[str, Any] | None:
-    if old["poses"]["digest"] == new["poses"]["digest"]:
-        return None
+def _identity(finding: FindingData, prim: str) -> tuple[str | None, ...]:
+    """Messages hold numbers, which may differ while the fault stays."""
+    return finding["id"], finding["severity"], finding["column"], prim
+
+
+def _motion(old: Result, new: Result) -> MotionChange:
     before, after = old["poses"]["sample"], new["poses"]["sample"]
-    distances = {p: math.dist(map(float, before[p]), map(float, after[p])) for p in after if p in before}
-    distance, prim = max(((each, prim) for prim, each in distances.items() if each > 0), default=(None, None))
+    moves = [(math.dist(map(float, before[prim]), map(float, after[prim])), prim) for prim in after if prim in before]
+    distance, prim = max((move for move in moves if move[0] > 0), default=(None, None))
     summary = f"{prim} ends {distance:.3g} stage units from where it did." if prim else "The final poses differ."
-    setups = [
-        {
-            "bodies": each["built"]["bodies"],
-            "ovphysx": each["versions"]["ovphysx"],
-            **each["options"],
-            "variants": " ".join(each["options"].get("variants", ["none"])),
-            "device": each["device"],
-        }
-        for each in (old, new)
-    ]
-    causes = [
-        f"{key} {setups[0].get(key)} → {value}" for key, value in setups[1].items() if setups[0].get(key) != value
-    ]
+    earlier = _setup(old)
+    causes = [f"{key} {earlier.get(key)} → {value}" for key, value in _setup(new).items() if earlier.get(key) != value]
     return {"prim": prim, "distance": distance, "summary": summary + (f" ({', '.join(causes)})" if causes else "")}
+
+
+def _setup(result: Result) -> dict[str, object]:
+    """What could account for a change in motion."""
+    return {
+        "bodies": result["built"]["bodies"],
+        "ovphysx": result["versions"]["ovphysx"],
+        **result["options"],
+        "variants": " ".join(result["options"].get("variants", ["none"])),
+        "device": result["device"],
+    }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..files.writer import Writer
+from ..model.batch_result import Manifest
 from ..model.errors import InputError
 from . import results_folder
 from .reports import baseline, publish
@@ -20,7 +21,11 @@ def merge_shards(folders: Sequence[Path], out: Path, compare: str, *, partial: b
     count = first["shard"][1]
     gaps = []
     for folder, manifest in manifests.items():
-        if manifest["shard"][1] != count or any(manifest[key] != first[key] for key in ("inputs", "options")):
+        if (manifest["shard"][1], manifest["inputs"], manifest["options"]) != (
+            count,
+            first["inputs"],
+            first["options"],
+        ):
             raise InputError(
                 f"{folders[0]} and {folder} are not shards of one batch: their inputs, options or N differ. "
                 "Run each shard with the same command."
@@ -40,7 +45,7 @@ def merge_shards(folders: Sequence[Path], out: Path, compare: str, *, partial: b
     merged = results_folder.OutFolder(out, Writer(inputs, force=force), compares=bool(compare))
     with merged.locked():
         # A partial merge stays marked as lacking at least one result.
-        manifest = first | {"shard": [1, 1], "files": len(sources) + bool(gaps)}
-        merged.begin(manifest, (), lambda _: False)
+        whole: Manifest = {**first, "shard": [1, 1], "files": len(sources) + (1 if gaps else 0)}
+        merged.begin(whole, (), lambda _: False)
         merged.replace_results(results[name] for name, results in sources.items())
         return publish(merged, old, is_whole=not gaps, as_json=as_json)

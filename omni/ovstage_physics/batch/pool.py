@@ -6,7 +6,7 @@ from multiprocessing.connection import wait
 from typing import Any, NamedTuple, Self
 
 from ..engine.cuda import gpu_count
-from ..model.batch_result import Result, failed
+from ..model.batch_result import Result, Status, Versions, failed
 from .request import Limits
 from .tasks import Failure, Job
 from .worker_handle import WorkerProcess
@@ -35,7 +35,7 @@ class Pool:
         self.jobs = jobs or min(cores, _JOBS_PER_GPU * len(gpus) or cores)
         self._limits, self._gpus, self._python = limits, gpus, python
         self._workers: dict[int, WorkerProcess] = {}
-        self._versions: dict[str, Any] | None = None
+        self._versions: Versions | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -47,7 +47,7 @@ class Pool:
         while self._workers:
             self._workers.popitem()[1].end()
 
-    def versions(self) -> dict[str, Any]:
+    def versions(self) -> Versions:
         """Of the packages that the workers have, which need not be this process's."""
         while not self._versions:
             worker = self._worker(0)
@@ -59,8 +59,8 @@ class Pool:
     def examine(self, jobs: Iterable[Job]) -> Generator[Result, None, None]:
         versions = self.versions()
         for job, value, seconds in self.run("examine", jobs):
-            result = failed(job.name, *value) if isinstance(value, Failure) else value
-            yield result | {"seconds": round(seconds, 3), "options": job.options, "versions": versions}
+            result: Result = failed(job.name, *value) if isinstance(value, Failure) else value
+            yield {**result, "seconds": round(seconds, 3), "options": job.options, "versions": versions}
 
     def run(self, task: str, arguments: Iterable[Any]) -> Iterator[Done]:
         """Each argument's outcome, in the order in which they finish."""
@@ -77,7 +77,7 @@ class Pool:
                 assert worker.order
                 argument = worker.order[1]
                 value = worker.attend(worker.fileno() in speaking)
-                if isinstance(value, Failure) and value.status != "timeout" and worker.tasks_done:
+                if isinstance(value, Failure) and value.status != Status.TIMEOUT and worker.tasks_done:
                     self._worker(slot).give(task, argument)  # an earlier file may be to blame, so try a fresh worker
                 elif value is not None:
                     yield Done(argument, value, worker.seconds)

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 from unittest import mock
 
-from ..model.batch_result import Result, failed
+from ..model.batch_result import Result, Status, Versions, failed
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
 from ..model.options import Device
 from ..model.stage_limits import VARIABLE as STAGE_LIMITS
@@ -28,7 +28,7 @@ _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS
 _pools: dict[tuple[Limits, str, str | None], Pool] = {}  # in each of Ray's workers; at most one
 
 
-def examine_on_ray(jobs: Iterable[Job], request: Request, versions: dict[str, Any]) -> Generator[Result, None, None]:
+def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) -> Generator[Result, None, None]:
     with _connected(request) as ray:
         has_gpus = ray.cluster_resources().get("GPU", 0) > 0
         if request.device == Device.GPU and not has_gpus:
@@ -63,14 +63,14 @@ def _examine(job: Job, limits: Limits, stage_limits: str) -> Result:
     return result
 
 
-def _collect(ray: Any, done: Any, job: Job, versions: dict[str, Any]) -> Result:
+def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
     try:
         result: Result = ray.get(done)
     except ray.exceptions.RayTaskError as error:
         advice = "" if isinstance(error.cause, OvstagePhysicsError) else " Install ovstage-physics on every node."
         raise EngineError(f"A Ray node could not run {job.name}: {str(error.cause).strip()[-500:]}{advice}") from None
     except ray.exceptions.RayError as error:
-        result = failed(job.name, "crashed", f"Ray gave up on it ({type(error).__name__}).", str(error)[-2000:])
+        result = failed(job.name, Status.CRASHED, f"Ray gave up on it ({type(error).__name__}).", str(error)[-2000:])
         result |= {"seconds": 0.0, "options": job.options, "versions": versions}
     return result
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
+from ..model.batch_result import Options
 from ..model.errors import InputError
-from ..model.options import Device, Mode
+from ..model.options import Device, Mode, VariantSelection
 
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
@@ -42,7 +43,12 @@ class Request:
             raise InputError("A batch needs inputs, and a folder for its results (out).")
         if self.steps < 0 or self.jobs < 0 or not self.timeout > 0:
             raise InputError("steps and jobs cannot be negative, and timeout must be above zero.")
-        self.options(), self.limits(), self.share()  # each refuses what it cannot read
+        # Each of these refuses what it cannot read.
+        self.options()
+        self.limits()
+        self.share()
+        for variant in self.variant:
+            VariantSelection.parse(variant)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
@@ -64,14 +70,12 @@ class Request:
             values[name] = value
         return cls(**values)
 
-    def options(self) -> dict[str, Any]:
-        """Those that bear on the result of a file that runs to the end."""
+    def options(self) -> Options:
         device, mode = Device(self.device).value, Mode(self.mode).value
-        options = {"steps": self.steps, "device": device, "mode": mode, "static": self.static}
-        for each in self.variant:
-            if not re.fullmatch(r"/[^{}]+\{[^={}]+=[^={}]+\}", each.strip()):
-                raise InputError(f"{each} is not a variant selection. Write it as /Prim{{set=selection}}.")
-        return options | ({"variants": self.variant} if self.variant else {})  # so that older results still match
+        options: Options = {"steps": self.steps, "device": device, "mode": mode, "static": self.static}
+        if self.variant:  # absent otherwise, so that older results still match
+            options["variants"] = self.variant
+        return options
 
     def limits(self) -> Limits:
         if not self.max_memory:

@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from ..files import kinds
 from ..files.writer import Writer, is_foreign, writing_to
-from ..model.batch_result import FORMAT, Result, require_readable
+from ..model.batch_result import Manifest, Result, require_readable
 from ..model.errors import InputError
 from ..report.json import document
 
@@ -65,16 +65,16 @@ def results_in(folder: Path) -> Results:
     return Results(folder / RESULTS)
 
 
-def manifest_in(folder: Path) -> dict[str, Any]:
+def manifest_in(folder: Path) -> Manifest:
     damaged = InputError(f"{folder / MANIFEST} is missing or damaged. Run that batch again, and keep it.")
     try:
-        manifest: dict[str, Any] = dict(json.loads((folder / MANIFEST).read_bytes()))
+        content = dict(json.loads((folder / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         raise damaged from None
-    require_readable(manifest.get("format"), folder / MANIFEST)
-    match manifest:
+    require_readable(content.get("format"), folder / MANIFEST)
+    match content:
         case {"shard": [int(), int()], "files": int(), "inputs": str(), "options": dict()}:
-            return manifest
+            return cast(Manifest, content)
     raise damaged
 
 
@@ -119,7 +119,7 @@ class OutFolder:
                 ) from None
             yield
 
-    def begin(self, manifest: dict[str, Any], names: Iterable[str], holds: Callable[[Result], bool]) -> set[str]:
+    def begin(self, manifest: Manifest, names: Iterable[str], holds: Callable[[Result], bool]) -> set[str]:
         """Leaves in results.jsonl the earlier results for `names` that still hold, and says whose those are.
 
         The others are set aside, one for each file, so that a mistyped command does not cost a night's work.
@@ -134,7 +134,7 @@ class OutFolder:
             aside = dict.fromkeys(earlier[1].names, earlier[1]) | spare
             self.replace_results((source[name] for name, source in aside.items()), SET_ASIDE)
         self.replace_results(source[name] for name, source in kept.items())
-        self.replace(MANIFEST, [document({"format": FORMAT, **manifest}), "\n"])
+        self.replace(MANIFEST, [document(manifest), "\n"])
         return set(kept)
 
     def append(self, result: Result) -> None:

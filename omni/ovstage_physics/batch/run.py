@@ -7,18 +7,16 @@ from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
 from ..files.writer import Writer
-from ..model.batch_result import Result
+from ..model.batch_result import FAILURES, FORMAT, Manifest, Options, Result, Versions
 from ..model.errors import DeviceError, InputError
 from ..model.options import Device
 from ..report import words
 from ..report.terminal.batch import tracked
 from ..report.terminal.text import text
-from ..report.totals import FAILURES
 from . import results_folder
 from .asset_roots import Outline, parts
 from .fingerprints import fingerprint
@@ -78,7 +76,13 @@ def _work_through(
             layers = words.count(left_out, "layer")
             console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
         names = assets[index - 1 :: shards]
-        manifest = {"shard": [index, shards], "files": len(names), "inputs": _digest(assets), "options": options}
+        manifest: Manifest = {
+            "format": FORMAT,
+            "shard": [index, shards],
+            "files": len(names),
+            "inputs": _digest(assets),
+            "options": options,
+        }
         kept = out.begin(manifest, names, partial(_holds, options=options, versions=versions))
         if kept:
             console.print(
@@ -103,7 +107,7 @@ def _assets(inputs: list[Input], pool: Pool, console: Console) -> list[str]:
     return [each.name for each, file in zip(inputs, files, strict=True) if each.is_named or file not in left_out]
 
 
-def _holds(result: Result, options: dict[str, Any], versions: dict[str, Any]) -> bool:
+def _holds(result: Result, options: Options, versions: Versions) -> bool:
     """A file that failed runs again: the cause may have been the machine, or a limit."""
     return (
         result["status"] not in FAILURES

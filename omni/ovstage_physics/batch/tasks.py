@@ -2,21 +2,23 @@
 
 from typing import Any, NamedTuple
 
+from ..model.batch_result import Options, Status
+
 
 class Job(NamedTuple):
     name: str
     path: str  # absolute, for workers on other machines
-    options: dict[str, Any]
+    options: Options
 
 
 class Failure(NamedTuple):
-    """In place of a task's value. The worker that it came from is not used again."""
+    """What comes back in place of a task's value. The worker that it came from is not used again."""
 
-    status: str  # "error", "crashed" or "timeout"
+    status: Status
     reason: str
     log: str = ""
 
 
 class Reply(NamedTuple):
-    value: Any
+    value: Any  # of the task, or a Failure
     is_last: bool = False  # the next file would not run here as it does in a fresh process

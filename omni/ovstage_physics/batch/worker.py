@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import __version__
 from ..engine.cuda import gpu_count
-from ..model.batch_result import FORMAT
+from ..model.batch_result import FORMAT, Status
 from ..model.errors import OvstagePhysicsError
 from ..model.options import Device
 from ..workers import messages
@@ -41,9 +41,9 @@ def main(reply_descriptor: int, _scratch: str) -> None:
         try:
             reply = tasks[task](argument)
         except OvstagePhysicsError as error:
-            reply = Reply(Failure("error", str(error)))
+            reply = Reply(Failure(Status.ERROR, str(error)))
         except Exception as error:
-            reply = Reply(Failure("error", f"It could not be simulated: {type(error).__name__}: {error}"))
+            reply = Reply(Failure(Status.ERROR, f"It could not be simulated: {type(error).__name__}: {error}"))
         gc.collect()  # USD would serve a layer that is still open to the next file, however stale
         messages.send(replies, reply)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..model.batch_result import Status, Versions
 from ..model.errors import EngineError, InputError
 from ..workers import messages
 from ..workers.child import Child
@@ -22,7 +23,7 @@ _LOG_LINES = 20
 
 class WorkerProcess:
     def __init__(self, python: str, gpu: str | None, limits: Limits) -> None:
-        self.versions: dict[str, Any] | None = None  # None until it has started
+        self.versions: Versions | None = None  # None until it has started
         self.order: tuple[str, Any] | None = None  # the task in hand, and its argument
         self.tasks_done = 0
         self.seconds = 0.0  # that the last task took
@@ -92,20 +93,24 @@ class WorkerProcess:
             reply: Reply = messages.receive(self._child.replies)
             return reply
         except messages.BadMessageError as error:
-            return Reply(Failure("crashed", f"Its worker's answer was garbled ({error}). Run the batch again."))
+            return Reply(Failure(Status.CRASHED, f"Its worker's answer was garbled ({error}). Run the batch again."))
         except EOFError:
             status = self._child.process.wait()
         cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         advice = "The system may have run out of memory: lower --jobs." if status == -signal.SIGKILL else ""
-        return Reply(Failure("crashed", f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}"))
+        return Reply(
+            Failure(Status.CRASHED, f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}")
+        )
 
     def _overrun(self) -> Reply | None:
         seconds, memory = self._limits
         if self.seconds > seconds:
-            return Reply(Failure("timeout", f"It took more than {seconds:g} s. If it is just large, raise --timeout."))
+            return Reply(
+                Failure(Status.TIMEOUT, f"It took more than {seconds:g} s. If it is just large, raise --timeout.")
+            )
         if self._memory() > memory:
             reason = f"It took more than {memory / 2**20:.0f}M of memory. If it is just large, raise --max-memory."
-            return Reply(Failure("crashed", reason))
+            return Reply(Failure(Status.CRASHED, reason))
         return None
 
     def _memory(self) -> int:

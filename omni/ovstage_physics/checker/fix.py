@@ -9,8 +9,8 @@ from pxr import Sdf, Usd
 
 from ..diagnose.fixes import apply_repair
 from ..files.writer import Destination
+from ..model.check_result import CheckResult
 from ..model.finding import Finding
-from ..model.readback import Built
 from ..model.repair import Opinion
 from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, save_over
@@ -23,21 +23,15 @@ _MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant
 
 
 @dataclass(frozen=True, slots=True)
-class Checked:
-    findings: list[Finding]
-    built: Built
-
-
-@dataclass(frozen=True, slots=True)
-class Mending:
+class FixOutcome:
     layer: Path
-    before: Checked
-    after: Checked  # of the layer, as read back from its file
-    mended: list[Finding]
+    before: CheckResult
+    after: CheckResult  # of the layer, as read back from its file
+    fixed: list[Finding]
 
 
-def mend(stage: Any, out: Destination, check: Callable[[Any], Checked]) -> Mending:
-    """`stage` is the input, which is only read. `check` simulates a stage and says what it found."""
+def write_fix_layer(stage: Any, out: Destination, check: Callable[[Any], CheckResult]) -> FixOutcome:
+    """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
     layer = _layer_over(stage)
     draft = Usd.Stage.Open(layer)
@@ -56,7 +50,7 @@ def mend(stage: Any, out: Destination, check: Callable[[Any], Checked]) -> Mendi
         after = check(open_stage(out.location))
         if not repair:
             break
-    return Mending(out.file, before, after, _gone(seen, after.findings))
+    return FixOutcome(out.file, before, after, _gone(seen, after.findings))
 
 
 def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:

@@ -18,9 +18,8 @@ def columns(
 ) -> None:
     """List the rows, as read back from ovstage."""
     from ..report.terminal.text import finding_list, row_list
-    from ..usd.composition_errors import composition_findings
     from .output import Output
-    from .session import simulating
+    from .session import composition_gaps, simulating
 
     output = Output(as_json)
     with simulating(file, variant, device, mode) as simulation:
@@ -29,4 +28,4 @@ def columns(
             output.json({"prims": rows})
         else:
             output.say(row_list(rows))
-        output.say(finding_list(composition_findings(simulation.stage)))
+        output.say(finding_list(composition_gaps(simulation)))

@@ -12,13 +12,13 @@ def explain(
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a page of the manual.")] = False,
 ) -> None:
-    """Explain a finding, with its cause and its remedy."""
-    from ..diagnose.registry import RULES, rule_named
+    """Explain a finding, with its cause and its fix."""
     from ..report import rule_docs as formats
+    from ..rules import RULES
     from .output import Output
 
     output = Output(as_json)
-    chosen = [rule_named(id)] if id else list(RULES.values())
+    chosen = [RULES.named(id)] if id else list(RULES.values())
     if as_json:
         output.json(formats.as_dict(chosen[0]) if id else {"rules": [formats.as_dict(rule) for rule in chosen]})
     elif markdown:

@@ -19,14 +19,11 @@ def inspect(
 ) -> None:
     """Show one prim: its columns, the parser's defaults, what the engine built, and the findings."""
     from ..report.terminal.inspection import inspection
-    from ..report.terminal.text import finding_list
-    from ..usd.composition_errors import composition_findings
     from .output import Output, exit_for
     from .session import simulating
 
     output = Output(as_json)
     with simulating(file, variant, device, mode) as simulation:
-        output.say(finding_list(composition_findings(simulation.stage)))
         found = simulation.inspect(prim)
     if as_json:
         output.json(found.to_dict())

@@ -11,11 +11,12 @@ from ..model.finding import Finding
 from ..playback.recording import Recording
 from ..report import words
 from ..report.terminal.text import engine_log, finding_list, text
+from ..simulation.pipeline import FRAME
 from ..simulation.signals import HeldSignals
-from ..simulation.simulation import FRAME, Simulation
-from ..usd.composition_errors import composition_findings
+from ..simulation.simulation import Simulation
 from ..usd.file_watcher import LayerFiles
 from .output import Output
+from .session import composition_gaps
 
 _USUAL_STEPS = 60
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -77,12 +78,14 @@ def watching(simulation: Simulation, steps: int | None, output: Output) -> Itera
     for step in count() if steps is None else range(steps):
         if time.monotonic() >= next_look:
             next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
-            if files.have_changed():
+            was_saved = files.have_changed()
+            if was_saved:
                 output.say(text(problem, "yellow") for problem in files.reload())
-                gaps = _say_new_gaps(simulation, gaps, output)
             if report := simulation.sync():
                 output.say([text(f"At {simulation.time:.2f} s:", "bold"), text(report)])
                 output.say(engine_log(simulation.take_log()))
+            if was_saved:
+                gaps = _say_new_gaps(simulation, gaps, output)
         yield step
         if output.is_closed:
             raise KeyboardInterrupt
@@ -91,6 +94,6 @@ def watching(simulation: Simulation, steps: int | None, output: Output) -> Itera
 
 def _say_new_gaps(simulation: Simulation, known: list[Finding], output: Output) -> list[Finding]:
     """Returns all that USD now leaves out of the stage."""
-    gaps = composition_findings(simulation.stage)
+    gaps = composition_gaps(simulation)
     output.say(finding_list(gap for gap in gaps if gap not in known))
     return gaps

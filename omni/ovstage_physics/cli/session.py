@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..model.errors import EngineError
+from ..model.finding import Finding
 from ..model.options import Device, Mode
 from ..simulation.simulation import Simulation
 from ..usd.open_stage import open_stage, usd_diagnostics
@@ -19,3 +20,8 @@ def simulating(file: Path, variants: list[str] | None, device: Device, mode: Mod
             yield simulation
     except EngineError as error:
         raise type(error)(f"{file}: {error}") from error
+
+
+def composition_gaps(simulation: Simulation) -> list[Finding]:
+    """The findings about what USD leaves out of the stage."""
+    return [finding for finding in simulation.findings() if finding.id in ("layer-missing", "composition-error")]

@@ -8,7 +8,6 @@ from . import body_columns, joint_columns, scene_columns, shape_columns
 from .column import INSTANCE, Column, Component
 from .joint_columns import ANGULAR_INSTANCES, INSTANCES_READ, PER_AXIS
 
-DESCRIBED_VERSION = "0.7"  # of ovphysx
 COMPONENTS = {
     component.name: component
     for table in (shape_columns, body_columns, joint_columns, scene_columns)

@@ -10,6 +10,7 @@ from ..model import names
 from ..model.cells import Cell, Origin
 from ..model.joint_graph import JointGraph
 from ..model.paths import ROOT, lineage
+from ..model.release import RELEASE
 from ..model.rows import Row, Rows
 from ..model.transforms import signed_scale, world_matrix
 from ..model.units import Units
@@ -26,9 +27,7 @@ _NO_ROW = Row.of({})
 class StageView:
     """The rows, and what else the parser's reading of them depends on."""
 
-    def __init__(
-        self, rows: Rows, version: str = components.DESCRIBED_VERSION, *, on_gpu: bool = False, by_hand: bool = False
-    ) -> None:
+    def __init__(self, rows: Rows, version: str = RELEASE, *, on_gpu: bool = False, by_hand: bool = False) -> None:
         self.rows = rows
         self.graph = JointGraph(rows)
         self.version = ".".join(version.split(".")[:2])  # of ovphysx

@@ -6,6 +6,9 @@ from ..model.paths import lineage, parent_of
 from ..model.readback import Made
 from .subject import Subject
 
+# The rules that report a lost articulation, at the prims that `lost_articulation` gives.
+LOST_ARTICULATION = ("articulation-not-built", "articulation-link-kinematic")
+
 
 def assembly(start: Subject) -> list[Subject]:
     """The bodies that an articulation would take, from a body or a joint."""
@@ -16,16 +19,17 @@ def assembly(start: Subject) -> list[Subject]:
     return [stage.prim(path) for path in members if not graph.is_joint(path)]
 
 
-def lost_articulation(start: Subject) -> bool:
-    """Whether a root at, above or beside the assembly came to nothing. That is then the cause of what follows."""
+def lost_articulation(start: Subject) -> list[str]:
+    """The roots at, above or beside the assembly that came to nothing, and its bodies. Empty if no root did."""
     stage, bodies = start.stage, assembly(start)
     if any(body.was_made(Made.LINK) for body in bodies):
-        return False
-    near = {path for each in (start, *bodies) for path in lineage(each.path)}
+        return []
+    near = {path for member in (start, *bodies) for path in lineage(member.path)}
     near |= {joint.path for body in bodies for joint in body.joints}
     near |= {path for parent in {parent_of(body.path) for body in bodies} for path in stage.rows.tree.children(parent)}
-    roots = (stage.prim(path) for path in near if stage.rows.has_schema(path, names.ARTICULATION_ROOT))
-    return any(is_enabled_root(root) and not root.was_made(Made.ARTICULATION) for root in roots)
+    roots = (stage.prim(path) for path in sorted(near) if stage.rows.has_schema(path, names.ARTICULATION_ROOT))
+    lost = [root for root in roots if is_enabled_root(root) and not root.was_made(Made.ARTICULATION)]
+    return [prim.path for prim in (*lost, *bodies)] if lost else []
 
 
 def is_enabled_root(root: Subject) -> bool:

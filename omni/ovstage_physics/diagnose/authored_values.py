@@ -72,6 +72,10 @@ class Authoring:
             (prim.IsAbstract(), "It is a class, or inside one, and only what inherits from it is simulated."),
             (not prim.IsDefined(), "It, or an ancestor, is only an over. Make it a def."),
             (not prim.IsLoaded(), "Its payload is not loaded. Load it."),
+            (
+                bool(prim.GetPrimIndex().localErrors),
+                "USD could not compose all of it. Its findings say what is missing.",
+            ),
             (kind.is_physics, "Population has left it out, or holds back the edit that made it."),
         )
         if reason := next((text for holds, text in reasons if holds), None):

@@ -1,6 +1,8 @@
 """Whether the engine failed to build a prim, and the cause where it is known."""
 
-from ..contract.harmful_values import faults
+from collections.abc import Collection
+
+from ..contract.harmful_values import Harm, faults
 from ..contract.scene import simulated_scenes
 from ..model import names
 from ..model.readback import Made
@@ -8,13 +10,6 @@ from .rule import Hit
 from .subject import Subject, survey_of
 
 LOOK_CLOSER = "Look at the prim with `ovstage-physics inspect`, and at what the engine logged."
-
-
-def is_dropped(prim: Subject) -> bool:
-    """Whether one of these rules reports the prim, and with it any value that is to blame."""
-    if prim.type_name in names.JOINT_TYPES:
-        return is_lost(prim, Made.JOINT | Made.LINK_JOINT)
-    return is_lost_body(prim) or (names.COLLIDER in prim.schemas and is_lost(prim, Made.SHAPE))
 
 
 def is_lost(prim: Subject, made: Made) -> bool:
@@ -28,14 +23,18 @@ def is_lost_body(prim: Subject) -> bool:
     return bool(is_wanted) and is_lost(prim, Made.BODY | Made.LINK)
 
 
-def hit_with_cause(prim: Subject, lead: str, otherwise: str) -> Hit:
-    transforms = (fault for each in prim.ancestors() for fault in faults(each.row) if fault.column == names.XFORM)
-    for fault in (*faults(prim.row), *faults(prim.geometry), *transforms):
-        return Hit(f"{lead}: {fault.problem}.", fault.column, fix=f"{fault.remedy}.")
+def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Collection[str] = ()) -> Hit:
+    """A hit for a prim that was not built, which names the value or the owner that is to blame if one is."""
+    above = (fault for ancestor in prim.ancestors() for fault in faults(ancestor.row) if fault.column == names.XFORM)
+    suspects = (*faults(prim.row), *faults(prim.geometry), *above)
+    # A harmful setting is simulated as if it were not authored, so any other fault is the likelier cause.
+    if fault := min(suspects, key=lambda fault: fault.harm is Harm.SETTING, default=None):
+        return Hit(f"{lead}: {fault.problem}.", fault.column, fix=f"{fault.remedy}.", explained_at=explained_at)
     owners = prim.row.targets(column := "physics:simulationOwner")
     if owners and set(owners).isdisjoint(simulated_scenes(prim.stage.rows)):
-        return Hit(f"{lead}: {column} names no scene that ovphysx simulates.", column, fix="Name a scene, or clear it.")
-    return Hit(f"{lead}: {otherwise}.")
+        message = f"{lead}: {column} names no scene that ovphysx simulates."
+        return Hit(message, column, fix="Name a scene, or clear it.", explained_at=explained_at)
+    return Hit(f"{lead}: {otherwise}.", explained_at=explained_at)
 
 
 def is_intangible(body: Subject) -> bool:

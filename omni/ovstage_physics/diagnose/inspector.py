@@ -10,32 +10,35 @@ from ..contract.derived import derive
 from ..contract.view import PrimView
 from ..model import names
 from ..model.errors import InputError
+from ..model.finding import Finding
 from ..model.inspection import ColumnReport, Inspection, Source
 from ..model.paths import ROOT, in_prototype
 from ..populate.kinds import kind_for
 from . import column_report
 from .authored_values import Authoring
-from .ledger import check
 
 _SCREENED = "not as authored: a harmful value on this prim is kept from the engine"
 
 
 def inspect(
-    prim: PrimView, engine: dict[str, Any], authoring: Authoring | None = None, judged: PrimView | None = None
+    prim: PrimView,
+    engine: dict[str, Any],
+    findings: Iterable[Finding],
+    authoring: Authoring | None = None,
+    accepted: PrimView | None = None,
 ) -> Inspection:
-    """`judged` is the prim to look for findings on, where the engine has only a stand-in for it."""
-    judged = judged or prim
+    """The inspection of a stored row. `accepted` is the prim as it was authored, where that row is only a stand-in."""
+    accepted = accepted or prim
     has_row = prim.path in prim.stage.rows or prim.path == ROOT
     reports = {name: column_report.report(prim, name) for name in _column_names(prim)} if has_row else {}
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
-    if judged is not prim:
+    if accepted is not prim:
         reports |= {
-            name: replace(reports[name], surprise=_SCREENED) for name in reports if judged.cell(name) != prim.cell(name)
+            name: replace(reports[name], surprise=_SCREENED)
+            for name in reports
+            if accepted.cell(name) != prim.cell(name)
         }
-    findings = check(judged) if has_row or authoring else []
-    if prim.path != ROOT:  # what is wrong with the stage as a whole casts doubt on every prim
-        findings += check(judged.stage.prim(ROOT))
     derived = derive(prim) if has_row else {}
     return Inspection(
         prim.path,
@@ -46,7 +49,7 @@ def inspect(
         engine | _why_not_built(prim, engine),
         tuple(findings),
         authoring.unknown_schemas() if authoring else (),
-        None if has_row else authoring.why_no_row() if authoring else "Nothing was written for it.",
+        None if has_row else _why_no_row(authoring),
         prim.units,
     )
 
@@ -59,6 +62,10 @@ def unknown_prim(path: str, known: Iterable[str], where: str) -> InputError:
     near = get_close_matches(path, namesakes, cutoff=0) or get_close_matches(path, paths, cutoff=0.4)
     hint = f"The nearest: {', '.join(near)}." if near else "The command `columns` lists the prims that have a row."
     return InputError(f"{where} has no prim {path}. {hint}")
+
+
+def _why_no_row(authoring: Authoring | None) -> str:
+    return authoring.why_no_row() if authoring else "Nothing was written for it."
 
 
 def _column_names(prim: PrimView) -> list[str]:

@@ -1,8 +1,8 @@
-"""The findings of a stage, kept for each prim, so that an edit rechecks only what it touched."""
+"""Gathering the findings of a stage. They are kept for each prim, so that an edit rechecks only what it touched."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -10,102 +10,169 @@ from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, PathTree, in_prototype, lineage
-from ..rules.invalid_values import value_invalid
-from .registry import rules_for
-from .rule import is_verdict
-from .subject import Evidence
-
-_GRAVEST_FIRST = list(Severity)
-_PARENT_PATH = re.compile(r"(?<![\w.])(?:/\w+)+(?=/\w)")
-
-
-def check(prim: PrimView) -> list[Finding]:
-    """SimReady judges assets, and a simulation need not be one. Its verdicts have weight only in `check`."""
-    found = [finding for rule in rules_for(prim) for finding in rule.findings(prim)]
-    if invalid := {each.column for each in found if each.id == value_invalid.id}:  # others would only echo its NaN
-        found = [each for each in found if each.id == value_invalid.id or each.column not in invalid]
-    found = [replace(each, severity=Severity.INFO) if is_verdict(each) else each for each in found]
-    return sorted(found, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
-
-
-def fold(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for all the prims of which it says the same, the gravest first.
-
-    Paths in messages count by their last name, since each clone names its own parts. The first prim's words are kept.
-    """
-    groups: dict[tuple[object, ...], list[Finding]] = {}
-    for each in findings:
-        gist = _PARENT_PATH.sub("", each.message) if "/" in each.message else each.message
-        key = (each.id, each.severity, gist, each.fix, each.column, each.file, each.recorded, bool(each.repair))
-        groups.setdefault(key, []).append(each)
-    folded = map(_merged, groups.values())
-    return sorted(folded, key=lambda each: (_GRAVEST_FIRST.index(each.severity), each.prim, each.id, each.message))
-
-
-def _merged(group: list[Finding]) -> Finding:
-    group.sort(key=lambda each: (each.prim, each.message))
-    prims = sorted({path for each in group for path in each.prims})
-    repair = dict.fromkeys(opinion for each in group for opinion in each.repair)
-    return replace(group[0], prims=tuple(prims), repair=tuple(repair))
+from ..populate.kinds import kind_for
+from .folding import fold, gravest_first
+from .log_causes import with_log
+from .registry import Registry
+from .rule import Reads, Trait
+from .subject import Evidence, Intent, Subject
+from .suppression import Raised, Suppression
+from .trial import Trial
 
 
 class Ledger:
-    def __init__(self) -> None:
-        self._found: dict[str, list[Finding]] = {}
+    """The findings of one stage, through its edits."""
+
+    def __init__(self, rules: Registry) -> None:
+        self._rules = rules
+        self._raised: dict[str, list[Raised]] = {}
         self._targets: dict[str, set[tuple[str, str]]] = {}  # as they were when the prim was last checked
         self._checked = PathTree()  # the keys of both
         self._edited: set[str] = {ROOT}
-        self._folded: list[Finding] = []
+        self._last: tuple[object, list[Finding]] | None = None  # what else the last folding rested on, and its result
 
     def invalidate(self, paths: Iterable[str]) -> None:
         self._edited.update(paths)
 
-    def findings(self, stage: StageView) -> list[Finding]:
+    def gather(
+        self,
+        stage: StageView,
+        *,
+        at: str | None = None,
+        selected: Collection[str] | None = None,
+        run_trial: Callable[[], Trial] | None = None,
+    ) -> list[Finding]:
+        """The findings of the stage, the gravest first. Every finding that a user sees comes from here.
+
+        at: only those of this prim and of the root, whose faults cast doubt on every prim. No other need be checked.
+        selected: only those with these ids.
+        run_trial: moves the simulation on, and so is called once all else has been judged.
+        """
+        with np.errstate(all="ignore"):  # a transform may hold anything
+            overall = list(self._raise(Reads.STAGE, stage, stage)) if isinstance(stage, Evidence) else []
+            if at is None:
+                self._bring_up_to_date(stage)
+                trial = run_trial() if run_trial else None
+                overall += self._raise(Reads.RUN, stage, trial) if trial else ()
+                found = self._of_all(overall, selected)
+                found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
+            else:
+                found = self._of_one(stage, at, overall, selected)
+        wanted = (finding for finding in found if selected is None or finding.id in selected)
+        return gravest_first(self._weighed(finding, stage) for finding in wanted)
+
+    def _of_all(self, overall: list[Raised], selected: Collection[str] | None) -> list[Finding]:
+        if self._last is None or self._last[0] != (overall, selected):
+            suppression = _suppression(lambda path: self._raised.get(path, []), overall, selected)
+            own = (raised for found in self._raised.values() for raised in found)
+            self._last = ((overall, selected), fold([*suppression.unexplained(own), *suppression.unexplained(overall)]))
+        return self._last[1]
+
+    def _of_one(
+        self, stage: StageView, path: str, overall: list[Raised], selected: Collection[str] | None
+    ) -> list[Finding]:
+        raised_on = cache(lambda path: self._raise_on(stage.prim(path)))
+        suppression, found = _suppression(raised_on, overall, selected), []
+        for shown in {path, ROOT}:
+            found += suppression.unexplained(raised_on(shown))
+            shared = suppression.unexplained(raised for raised in overall if shown in raised.finding.prims)
+            found += (replace(finding, prims=(shown,)) for finding in shared)
+        return found
+
+    def _weighed(self, finding: Finding, stage: StageView) -> Finding:
+        is_asset = isinstance(stage, Evidence) and stage.intent is not Intent.SIMULATION
+        is_mere_note = self._rules[finding.id].is_verdict and not is_asset
+        return replace(finding, severity=Severity.INFO) if is_mere_note else finding
+
+    def _raise(self, reads: Reads, stage: StageView, given: object) -> Iterator[Raised]:
+        for rule in self._rules.matching(reads, stage):
+            for hit in rule.check(given) or ():
+                yield Raised(rule, rule.finding(hit), hit.explained_at)
+
+    def _raise_on(self, prim: PrimView) -> list[Raised]:
+        if in_prototype(prim.path):  # a prototype is checked where it is instanced
+            return []
+        rules = self._rules.matching(Reads.ROWS, prim.stage, _row_traits(prim))
+        if isinstance(prim, Subject):
+            rules += self._rules.matching(Reads.USD, prim.stage, prim.traits)
+        return [
+            Raised(rule, rule.finding(hit, prim.path, prim.type_name), hit.explained_at)
+            for rule in rules
+            for hit in rule.check(prim) or ()
+        ]
+
+    def _bring_up_to_date(self, stage: StageView) -> None:
         if not self._edited:
-            return list(self._folded)
+            return
+        self._last = None
         is_whole = ROOT in self._edited
         affected = self._under(stage, ROOT) if is_whole else self._affected(stage)
-        # A prototype is checked where it is instanced.
         paths = [path for path in {ROOT, *affected} if not in_prototype(path)]
         if isinstance(stage, Evidence):
             stage.prefetch(None if is_whole else [path for path in paths if path in stage.rows and path != ROOT])
-        with np.errstate(all="ignore"):  # a transform may hold anything
-            for path in paths:
-                self._recheck(stage.prim(path))
+        for path in paths:
+            self._recheck(stage.prim(path))
         self._edited.clear()
-        self._folded = fold(finding for found in self._found.values() for finding in found)
-        return list(self._folded)
 
     def _recheck(self, prim: PrimView) -> None:
-        self._found.pop(prim.path, None)
+        raised, targets = self._raise_on(prim), prim.row.relationships()
+        self._raised.pop(prim.path, None)
         self._targets.pop(prim.path, None)
-        if found := check(prim):
-            self._found[prim.path] = found
-        if targets := prim.row.relationships():
+        if raised:
+            self._raised[prim.path] = raised
+        if targets:
             self._targets[prim.path] = targets
-        if prim.path != ROOT:
-            (self._checked.add if found or targets else self._checked.discard)(prim.path)
+        if prim.path == ROOT:
+            return
+        if raised or targets:
+            self._checked.add(prim.path)
+        else:
+            self._checked.discard(prim.path)
 
     def _under(self, stage: StageView, root: str) -> set[str]:
         in_usd = stage.paths_under(root) if isinstance(stage, Evidence) else ()
         return {root, *stage.rows.tree.under(root), *self._checked.under(root), *in_usd}
 
     def _affected(self, stage: StageView) -> set[str]:
-        """A rule may look up and down the hierarchy, along relationships, and through all that joints tie together."""
+        """The prims whose findings the edits may change.
+
+        A rule may look up and down the hierarchy, along relationships, and through all that joints tie together.
+        """
         rows = stage.rows
         edited = {path for root in self._edited for path in self._under(stage, root)}
         links = {
             link for path in edited for link in (*self._targets.get(path, ()), *stage.prim(path).row.relationships())
         }
-        owners = (each for path in edited for each in lineage(path) if rows.has_schema(each, names.RIGID_BODY))
+        owners = (owner for path in edited for owner in lineage(path) if rows.has_schema(owner, names.RIGID_BODY))
         affected = {*edited, *owners, *(target for target, column in links if column in names.JOINT_ENDS)}
         pending = list(affected)
         while pending:
             path = pending.pop()
-            ends = (target for side in names.JOINT_ENDS for target in stage.prim(path).row.targets(side))
-            bodies = [body.path for end in ends if (body := stage.prim(end).body)]
-            fresh = {*bodies, *(referrer for referrer, _ in rows.referrers(path))} - affected
+            fresh = {*stage.graph.bodies_of(path), *(referrer for referrer, _ in rows.referrers(path))} - affected
             affected |= fresh
             pending += fresh
         targets = (target.partition(".")[0] for target, _ in links)
-        return {each for path in (*affected, *targets) for each in lineage(path)}
+        return {ancestor for path in (*affected, *targets) for ancestor in lineage(path)}
+
+
+def _suppression(
+    raised_on: Callable[[str], list[Raised]], overall: list[Raised], selected: Collection[str] | None
+) -> Suppression:
+    shared: dict[str, list[Raised]] = {}
+    for raised in overall:
+        for path in raised.finding.prims:
+            shared.setdefault(path, []).append(raised)
+    return Suppression(lambda path: (*raised_on(path), *shared.get(path, ())), selected)
+
+
+def _row_traits(prim: PrimView) -> frozenset[str]:
+    if prim.path == ROOT:
+        return frozenset({Trait.STAGE})
+    return _traits_of(prim.type_name, prim.schemas) if prim.path in prim.stage.rows else frozenset()
+
+
+@cache
+def _traits_of(type_name: str, schemas: frozenset[str]) -> frozenset[str]:
+    """A row's type with its bases, and its APIs. Rows that were written by hand may have APIs of no known schema."""
+    apis = (schema.partition(":")[0] for schema in schemas)
+    return kind_for(type_name, ()).traits | {Trait.ANY, type_name, *apis}

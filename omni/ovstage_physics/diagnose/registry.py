@@ -1,112 +1,60 @@
-"""Every rule. To add a module of rules, list it here."""
+"""Finding rules: by id, by a user's selection, and by what they look at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ..contract.components import DESCRIBED_VERSION
-from ..contract.view import PrimView
+from ..contract.view import StageView
 from ..model.errors import InputError
-from ..model.paths import ROOT
-from ..rules import (
-    articulations,
-    bodies,
-    colliders,
-    composition,
-    couplings,
-    drives,
-    engine_log,
-    hand_written,
-    invalid_values,
-    joint_limits,
-    joints,
-    materials,
-    meshes,
-    other_engines,
-    relationships,
-    scenes,
-    simready,
-    solver,
-    stage,
-    trial_run,
-    unknown_names,
-    unread_settings,
-)
-from .rule import VERSIONS, Rule
-from .subject import DORMANT, Subject
+from ..model.release import RECORDED_RELEASES, RELEASE
+from .rule import Reads, Rule, Trait
 
-_MODULES = (
-    stage,
-    scenes,
-    solver,
-    bodies,
-    colliders,
-    meshes,
-    materials,
-    joints,
-    joint_limits,
-    drives,
-    articulations,
-    couplings,
-    unknown_names,
-    relationships,
-    unread_settings,
-    other_engines,
-    composition,
-    invalid_values,
-    hand_written,
-    trial_run,
-    engine_log,
-    simready,
-)
-RULES = {each.id: each for module in _MODULES for each in vars(module).values() if isinstance(each, Rule)}
+_NO_PRIM = frozenset({Trait.ANY})
 
 
-def rule_named(id: str) -> Rule:
-    if id not in RULES:
-        near = get_close_matches(id, RULES, cutoff=0.5) or get_close_matches(id.upper(), RULES, cutoff=0.5)
-        hint = f"Did you mean {' or '.join(near)}? " if near else ""
-        raise InputError(f"No finding is called {id}. {hint}`ovstage-physics explain` lists them all.")
-    return RULES[id]
+class Registry(Mapping[str, Rule]):
+    """Rules by id. It sees those that are added later to the mapping that it was given."""
 
+    def __init__(self, rules: Mapping[str, Rule]) -> None:
+        self._rules = rules
+        self._cached_match = lru_cache(maxsize=8192)(self._match)
 
-def rules_for(prim: PrimView) -> tuple[Rule, ...]:
-    stage, found = prim.stage, _with_usd(prim.traits) if isinstance(prim, Subject) else ()
-    if prim.path != ROOT and prim.path not in stage.rows:
+    def __getitem__(self, id: str) -> Rule:
+        return self._rules[id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rules)
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def named(self, id: str) -> Rule:
+        """The rule that a user named. The error for an unknown id gives the nearest."""
+        if id not in self:
+            near = get_close_matches(id, self, cutoff=0.5) or get_close_matches(id.upper(), self, cutoff=0.5)
+            hint = f"Did you mean {' or '.join(near)}? " if near else ""
+            raise InputError(f"No finding is called {id}. {hint}`ovstage-physics explain` lists them all.")
+        return self[id]
+
+    def selection(self, select: Iterable[str], ignore: Iterable[str]) -> set[str]:
+        """The ids that a user chose. An entry lists ids, prefixes such as RB.COL, or patterns such as trial-*."""
+        return (self._ids_meant(select) or set(self)) - self._ids_meant(ignore)
+
+    def matching(self, reads: Reads, stage: StageView, traits: frozenset[str] = _NO_PRIM) -> tuple[Rule, ...]:
+        """The rules of one kind that hold for the stage, and look at a prim with those traits."""
+        return self._cached_match(reads, traits, stage.version, stage.by_hand, len(self._rules))
+
+    def _match(self, reads: Reads, traits: frozenset[str], version: str, by_hand: bool, _size: int) -> tuple[Rule, ...]:
+        release = version if version in RECORDED_RELEASES else RELEASE
+        holding = (rule for rule in self.values() if release in rule.versions and (by_hand or not rule.by_hand_only))
+        return tuple(rule for rule in holding if rule.reads is reads and rule.on & traits)
+
+    def _ids_meant(self, entries: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        for word in " ".join([entries] if isinstance(entries, str) else entries).replace(",", " ").split():
+            stem = word.lower().rstrip(".-")
+            patterns = (word.lower(), f"{stem}.*", f"{stem}-*")
+            matches = {id for id in self if any(fnmatchcase(id.lower(), pattern) for pattern in patterns)}
+            found |= matches or {self.named(word).id}
         return found
-    return _matching(ROOT if prim.path == ROOT else prim.type_name, prim.schemas, stage.version, stage.by_hand) + found
-
-
-@lru_cache(maxsize=4096)
-def _matching(type_name: str, schemas: frozenset[str], version: str, by_hand: bool) -> tuple[Rule, ...]:
-    traits = {type_name, *(schema.partition(":")[0] for schema in schemas)}
-    version = version if version in VERSIONS else DESCRIBED_VERSION
-    return tuple(
-        rule
-        for rule in RULES.values()
-        if rule.check and not rule.needs_usd and version in rule.versions and (by_hand or not rule.by_hand_only)
-        if not rule.on or rule.on & traits
-    )
-
-
-@lru_cache(maxsize=4096)
-def _with_usd(traits: frozenset[str]) -> tuple[Rule, ...]:
-    is_ordinary = bool(traits) and traits.isdisjoint((ROOT, DORMANT))
-    found = (rule for rule in RULES.values() if rule.needs_usd and (rule.on & traits if rule.on else is_ordinary))
-    return (*found, invalid_values.value_invalid) if ROOT in traits else tuple(found)
-
-
-def chosen_ids(select: Iterable[str], ignore: Iterable[str]) -> set[str]:
-    """Each entry lists ids, prefixes such as RB.COL, or patterns such as trial-*, with commas between."""
-    return (_ids_meant(select) or set(RULES)) - _ids_meant(ignore)
-
-
-def _ids_meant(entries: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    for word in (word for entry in entries for word in entry.replace(",", " ").split()):
-        patterns = [word.lower(), *(f"{word.lower().rstrip('.-')}{mark}*" for mark in ".-")]
-        found |= {id for id in RULES if any(fnmatchcase(id.lower(), each) for each in patterns)} or {
-            rule_named(word).id
-        }
-    return found

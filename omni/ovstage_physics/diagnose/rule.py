@@ -1,115 +1,160 @@
-"""A rule is one place: its id, its explanation, the versions that it holds for, and its check."""
+"""What a rule is, and `@rule`, which makes and registers one."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from inspect import cleandoc
-from typing import Any, NamedTuple
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any
 
 from ..contract.components import template
-from ..contract.view import PrimView
-from ..model.finding import Finding, Recorded, Severity
+from ..model.finding import AtFault, Finding, Recorded, RecordedKind, Severity
+from ..model.paths import ROOT
+from ..model.release import RECORDED_RELEASES, RELEASE
 from ..model.repair import Repair
 
-VERSIONS = ("0.6", "0.7", "0.8")  # the releases of ovphysx whose recorded findings the rules account for
+
+class Reads(Enum):
+    """What a rule's check is given."""
+
+    ROWS = auto()  # the PrimView of each row. These also judge rows that were written by hand
+    USD = auto()  # the Subject of each prim: its USD, its row, and what the engine built
+    STAGE = auto()  # the Evidence, once for the stage
+    RUN = auto()  # the Trial of `check`
+    LOG = auto()  # each EngineLine that no other finding accounts for
+    NOTHING = auto()  # it can never affect a stage, and only accounts for a row of ovphysx's list
 
 
-class Hit(NamedTuple):
-    """A rule that holds on a prim. Keep the prim's path out of the message, so that clones fold into one."""
+class Trait(StrEnum):
+    """What a rule can be `on`, besides a type or an API."""
+
+    ANY = "any prim"
+    STAGE = ROOT
+    INSTANCE = "an instance"
+    WITH_VARIANTS = "a prim with variants"
+    DORMANT = "a prim that is unloaded, or only an over"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A case in which a rule holds. Keep the prim's path out of the message, so that clones fold into one."""
 
     message: str
     column: str | None = None
+    _: KW_ONLY
     severity: Severity | None = None  # if not the rule's
-    fix: str | None = None  # if more can be said than the rule's remedy
+    fix: str | None = None  # if more can be said than the rule's
     repair: Repair = ()  # only where the stage itself says what was meant
+    prims: tuple[str, ...] = ()  # if not the prim that was checked, or the root
+    explained_at: Collection[str] = ()  # the prims on which a finding of `explained_by` would be this one's cause
 
 
-Check = Callable[[Any], Iterable[Hit]]  # of a PrimView, or of the subclass that a rule with `needs_usd` gets
+Check = Callable[[Any], Iterable[Hit] | None]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Rule:
     id: str
     severity: Severity
+    subject: str  # the first line of its file
     title: str
     cause: str
-    remedy: str
-    check: Check | None = None  # None if it can never affect a stage
-    # Types and APIs, one of which a prim must have; "/" for the stage; empty for every row.
-    on: frozenset[str] = frozenset()
-    recorded: tuple[Recorded, ...] = ()
-    versions: tuple[str, ...] = VERSIONS
-    by_hand_only: bool = False  # population cannot cause it
-    needs_usd: bool = False  # it also looks at the USD prim, or at what the engine built
-    raised_elsewhere: bool = False  # it has no check, since loading or the trial run reports it
-    blames_engine: bool = False  # the USD is valid, and ovphysx falls short of it
+    fix: str
+    check: Check
+    reads: Reads
+    on: frozenset[str]
+    versions: tuple[str, ...]
+    recorded: tuple[Recorded, ...]
+    explained_by: frozenset[str]
+    explains_its_column: bool
+    log_signs: tuple[str, ...]
+    at_fault: AtFault
+    by_hand_only: bool
+    is_verdict: bool
 
-    @property
-    def can_show(self) -> bool:
-        return self.check is not None or self.raised_elsewhere
-
-    @property
-    def at_fault(self) -> str:
-        return "engine" if self.blames_engine else "asset"
-
-    def finding(self, path: str, hit: Hit, recorded: Recorded | None = None) -> Finding:
-        severity, fix = hit.severity or self.severity, hit.fix or self.remedy
+    def finding(self, hit: Hit, path: str = ROOT, type_name: str = "") -> Finding:
+        """The finding for a hit of the check on a prim."""
         return Finding(
-            self.id, severity, (path,), hit.message, fix, hit.column, None, recorded, self.at_fault, hit.repair
+            id=self.id,
+            severity=hit.severity or self.severity,
+            prims=hit.prims or (path,),
+            message=hit.message,
+            fix=hit.fix or self.fix,
+            column=hit.column,
+            recorded=self._nearest_recorded(type_name, hit) if self.recorded else None,
+            at_fault=self.at_fault,
+            repair=hit.repair,
         )
 
-    def findings(self, prim: PrimView) -> Iterator[Finding]:
-        for hit in self.check(prim) if self.check else ():
-            yield self.finding(prim.path, hit, self._row(prim, hit))
-
-    def _row(self, prim: PrimView, hit: Hit) -> Recorded | None:
+    def _nearest_recorded(self, type_name: str, hit: Hit) -> Recorded:
         column = template(hit.column or "")[0]
-        return max(self.recorded, key=lambda row: (row.component == prim.type_name, row.column == column), default=None)
+        return max(self.recorded, key=lambda row: (row.component == type_name, row.column == column))
+
+
+_registered: dict[str, Rule] = {}
+
+
+def registered() -> Mapping[str, Rule]:
+    """A live view of the rules that have been defined, by id."""
+    return _registered
 
 
 def rule(
     id: str,
     severity: Severity,
     *,
-    remedy: str,
+    reads: Reads,
+    fix: str,
     on: Iterable[str] = (),
+    versions: tuple[str, ...] = (),
     recorded: tuple[Recorded, ...] = (),
-    versions: tuple[str, ...] = VERSIONS,
+    explained_by: Iterable[str] = (),
+    explains_its_column: bool = False,
+    log_signs: Iterable[str] = (),
+    at_fault: AtFault = AtFault.ASSET,
     by_hand_only: bool = False,
-    needs_usd: bool = False,
-    blames_engine: bool = False,
+    is_verdict: bool = False,
 ) -> Callable[[Check], Rule]:
-    """Makes a rule of a check. The docstring is the explanation: a line of title, then the cause."""
+    """Registers a check as a rule. Its docstring is the explanation: a line of title, then the cause.
 
-    def define(check: Check) -> Rule:
-        title, _, cause = cleandoc(check.__doc__ or "").partition("\n\n")
-        traits = frozenset(on or (row.component for row in recorded))
-        return Rule(
-            *(id, severity, title, " ".join(cause.split()), remedy, check, traits, recorded, versions, by_hand_only),
-            needs_usd=needs_usd,
-            blames_engine=blames_engine,
+    on: the types, APIs or Traits of which a prim must have one. By default those of `recorded`, or else any prim.
+    versions: the releases of ovphysx for which it is known to hold.
+    recorded: the rows of ovphysx's own list of findings that it accounts for.
+    explained_by: the rules whose findings take the place of its own, at the prims that a Hit names as `explained_at`.
+    explains_its_column: other findings about the same column of the prim only echo this one, and are left out.
+    log_signs: texts by which to know a line of the engine's log that has the same cause.
+    by_hand_only: population cannot cause it.
+    is_verdict: it judges an asset. In a simulation, which need not be one, it is only a note.
+    """
+
+    def register(check: Check) -> Rule:
+        if id in _registered:
+            raise ValueError(f"The id {id} is taken by {_registered[id].check.__name__}. Give the rule another.")
+        title, _, cause = (inspect.getdoc(check) or "").partition("\n\n")
+        _registered[id] = Rule(
+            id=id,
+            severity=severity,
+            subject=(inspect.getdoc(inspect.getmodule(check)) or "").partition("\n")[0].rstrip("."),
+            title=title,
+            cause=" ".join(cause.split()),
+            fix=fix,
+            check=check,
+            reads=reads,
+            on=frozenset(on or [row.component for row in recorded] or [Trait.ANY]),
+            versions=versions or (RECORDED_RELEASES if recorded else (RELEASE,)),
+            recorded=recorded,
+            explained_by=frozenset(explained_by),
+            explains_its_column=explains_its_column,
+            log_signs=tuple(log_signs),
+            at_fault=at_fault,
+            by_hand_only=by_hand_only,
+            is_verdict=is_verdict,
         )
+        return _registered[id]
 
-    return define
-
-
-def rows(kind: str, components: str | Iterable[str], *columns: str) -> tuple[Recorded, ...]:
-    """The rows of ovphysx's list for each component and column. Unless told, a rule looks at these components."""
-    each = [components] if isinstance(components, str) else sorted(components)
-    return tuple(Recorded(kind, component, column) for component in each for column in columns)
+    return register
 
 
-def short(column: str) -> str:
-    return column.rpartition(":")[2]
-
-
-def are_absent(columns: Iterable[str]) -> str:
-    listed = [short(column) for column in columns]
-    return f"{' and '.join(listed)} {'is' if len(listed) == 1 else 'are'} absent"
-
-
-usd_rule = partial(rule, needs_usd=True)
-
-
-def is_verdict(finding: Finding) -> bool:
-    return finding.id.startswith("RB.")
+def recorded_as(kind: str, components: str | Iterable[str], *columns: str) -> tuple[Recorded, ...]:
+    """The rows of ovphysx's list of findings, for each component and column."""
+    named = [components] if isinstance(components, str) else sorted(components)
+    return tuple(Recorded(RecordedKind(kind), component, column) for component in named for column in columns)

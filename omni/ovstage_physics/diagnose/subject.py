@@ -1,52 +1,78 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from pxr import Usd
+from pxr import Sdf, Usd
 
 from ..contract.harmful_values import Fault, Harm, faults
 from ..contract.view import PrimView, StageView
+from ..engine.interface import Engine
 from ..model import names
 from ..model.cells import Array
-from ..model.paths import ROOT, in_prototype, lineage, parent_of
+from ..model.options import Device
+from ..model.paths import ROOT, lineage, parent_of
 from ..model.readback import Holding, Inventory, Made
-from ..model.rows import Row, Rows
+from ..model.rows import Row
+from ..plan.admission import Admission
 from ..populate.population import Population
 from ..populate.prototypes import is_live
+from ..usd.composition_errors import CompositionError, composition_errors
 from .authored_names import Survey, survey
 from .authored_values import Authoring
-
-# A rule can be `on` these, as well as on types and APIs.
-INSTANCE, WITH_VARIANTS = "an instance", "a prim with variants"
-DORMANT = "a prim that is unloaded, or only an over"
+from .rule import Trait
 
 _NOTHING = Holding()
 _CONCRETE = Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
 
 
+class Intent(Enum):
+    """What a stage is judged as."""
+
+    SIMULATION = auto()
+    MOVING_ASSET = auto()
+    STATIC_ASSET = auto()
+
+
 class Evidence(StageView):
-    """It keeps what it reads, so it serves only until the stage is next edited."""
+    """All that a rule may know of a stage. It keeps what it reads, so it serves only until the next edit.
+
+    Its `rows` are the accepted ones: harmful rows are among them, and edits that are held back are not.
+    """
 
     def __init__(
         self,
-        rows: Rows,
-        version: str,
         population: Population,
-        read_inventory: Callable[[Collection[str] | None], Inventory],
-        on_gpu: bool,
-        harmful: Mapping[str, list[Fault]],
+        admission: Admission,
+        engine: Engine,
+        version: str,
+        *,
+        seconds: float = 0.0,
+        intent: Intent = Intent.SIMULATION,
     ) -> None:
-        self.population = population
-        self.harmful = harmful  # what is kept from the engine, though it is in `rows`
-        self._read_inventory = read_inventory
+        self.usd: Usd.Stage = population.stage
+        self.time_code = population.time
+        self.seconds = seconds  # that have been simulated
+        self.intent = intent
+        self.wanted_rows = population.rows  # as the stage authors them
+        self.stored_rows = admission.stored  # as ovstage holds them
+        self.harmful = admission.faulty  # accepted, and yet kept from the engine
+        self.held = admission.held  # edits that were not accepted
+        self.prototypes = population.prototypes
+        self.poses = engine.poses
+        self._read_inventory = engine.inventory
         self._inventory: Inventory = {}
         self._has_all = False
         self._subjects: dict[str, Subject] = {}
         self._faults: dict[Row, list[Fault]] = {}
-        self._matters: dict[Any, bool] = {}
-        super().__init__(rows, version, on_gpu=on_gpu)
+        self._matters: dict[Sdf.Path, bool] = {}
+        super().__init__(admission.accepted, version, on_gpu=engine.device() is Device.GPU)
+
+    @cached_property
+    def composition_errors(self) -> list[CompositionError]:
+        return composition_errors(self.usd)
 
     def prim(self, path: str) -> "Subject":
         return self._subjects.get(path) or self._subjects.setdefault(path, Subject(self, path))
@@ -73,7 +99,7 @@ class Evidence(StageView):
 
     def paths_under(self, root: str) -> Iterator[str]:
         """Of the USD prims, with a row or without. It enters only the instances that have to do with physics."""
-        start = self.population.stage.GetPrimAtPath(root)
+        start = self.usd.GetPrimAtPath(root)
         prims = iter(Usd.PrimRange(start, _CONCRETE)) if start else None
         for prim in prims or ():
             if prims and (not prim.IsDefined() or (prim.IsInstance() and not self._holds_physics(prim.GetPrototype()))):
@@ -95,7 +121,7 @@ class Subject(PrimView):
 
     @cached_property
     def usd(self) -> Any:
-        return self.stage.population.stage.GetPrimAtPath(self.path)
+        return self.stage.usd.GetPrimAtPath(self.path)
 
     @cached_property
     def survey(self) -> Survey:
@@ -103,22 +129,23 @@ class Subject(PrimView):
 
     @property
     def authoring(self) -> Authoring:
-        return Authoring(self.usd, self.stage.population.time)
+        return Authoring(self.usd, self.stage.time_code)
 
     @property
     def traits(self) -> frozenset[str]:
-        """What decides which rules look at it. Empty if none does."""
+        """The types, APIs and Traits that decide which rules look at the prim."""
         usd = self.usd
-        if self.path == ROOT or in_prototype(self.path):  # a prototype is checked where it is instanced
-            return frozenset({ROOT} if self.path == ROOT else ())
+        if self.path == ROOT:
+            return frozenset({Trait.STAGE})
         if not (self.has_row and usd) and not is_live(usd):
             is_dormant = usd and usd.IsActive() and not usd.IsAbstract() and usd.GetParent().IsDefined()
-            return frozenset({DORMANT} if is_dormant else ())
-        states = [
-            state for state, holds in ((INSTANCE, usd.IsInstance()), (WITH_VARIANTS, usd.HasVariantSets())) if holds
-        ]
-        traits = self.survey.kind.traits or frozenset({""})
-        return traits.union(states) if states else traits
+            return frozenset({Trait.DORMANT} if is_dormant else ())
+        states = [Trait.ANY]
+        if usd.IsInstance():
+            states.append(Trait.INSTANCE)
+        if usd.HasVariantSets():
+            states.append(Trait.WITH_VARIANTS)
+        return self.survey.kind.traits.union(states)
 
     @property
     def has_row(self) -> bool:

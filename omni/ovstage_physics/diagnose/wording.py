@@ -35,3 +35,13 @@ def listed(items: Iterable[str], most: int = 4) -> str:
     if len(every) > most:
         first, last = every[: most - 1], f"{len(every) - most + 1} more"
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def short(column: str) -> str:
+    """A column's name without its namespaces."""
+    return column.rpartition(":")[2]
+
+
+def are_absent(columns: Iterable[str]) -> str:
+    absent = [short(column) for column in columns]
+    return f"{' and '.join(absent)} {'is' if len(absent) == 1 else 'are'} absent"

@@ -1,7 +1,7 @@
 """What the layers above may ask of an engine, wherever it runs."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.options import Device
@@ -18,6 +18,8 @@ class Placement(NamedTuple):
 
 
 class Engine(Protocol):
+    is_isolated: ClassVar[bool]  # it runs in a worker process
+
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
     def step(self, count: int, dt: float, substeps: int = 1) -> int:
@@ -25,6 +27,9 @@ class Engine(Protocol):
 
     def device(self) -> Device:
         """Where PhysX really runs: CPU or GPU."""
+
+    def version(self) -> str:
+        """The release of ovphysx."""
 
     def poses(self) -> Poses: ...
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ovphysx.types import SimObjectType
 
@@ -19,7 +19,7 @@ from .physx import runtime, state
 from .physx.inventory import read_inventory
 from .physx.log import EngineLog
 from .physx.objects import Objects
-from .physx.prim_values import read_values
+from .physx.prim_values import read_values, version
 from .physx.sleepers import Sleepers
 from .store.read import read_rows
 from .store.write import Store
@@ -28,6 +28,8 @@ _SECONDS_OF_STEPPING = 0.1  # after which the caller gets a turn, to see to Ctrl
 
 
 class LocalEngine:
+    is_isolated: ClassVar[bool] = False
+
     def __init__(self, placement: Placement) -> None:
         self._placement = placement
         self._attached = False
@@ -74,6 +76,9 @@ class LocalEngine:
 
     def device(self) -> Device:
         return self._device
+
+    def version(self) -> str:
+        return version()
 
     def poses(self) -> Poses:
         with self._doing("read poses"):

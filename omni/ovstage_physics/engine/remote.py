@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
@@ -23,6 +23,8 @@ _SECONDS_TO_CLOSE = 2
 
 
 class RemoteEngine:
+    is_isolated: ClassVar[bool] = True
+
     def __init__(self, placement: Placement, worker: Worker) -> None:
         self._ended: str | None = None
         self._pose_paths: tuple[str, ...] = ()
@@ -55,6 +57,9 @@ class RemoteEngine:
 
     def device(self) -> Device:
         return Device(self._call("device"))
+
+    def version(self) -> str:
+        return str(self._call("version"))
 
     def poses(self) -> Poses:
         poses: Poses = self._call("poses")

@@ -1,23 +1,101 @@
-"""One line of results.jsonl. Users keep these, so a change in their meaning needs a new FORMAT."""
+"""What a batch stores. Users keep these files, so a change in their meaning needs a new FORMAT."""
 
-from collections.abc import Iterable
+from dataclasses import asdict, replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
+from .check_result import CheckResult
 from .errors import InputError
-from .finding import Finding, Severity
+from .finding import FindingData, Severity
 
 FORMAT = 1
-Result = dict[str, Any]  # a line of results.jsonl
 
 
-def finished(file: str, findings: Iterable[Finding], **facts: Any) -> Result:
-    listed = [each.to_dict() | {"file": file} for each in findings]
-    status = "findings" if any(each["severity"] != Severity.INFO for each in listed) else "ok"
-    return {"file": file, "status": status, "findings": listed, **facts}
+class Status(StrEnum):
+    OK = "ok"
+    FINDINGS = "findings"
+    ERROR = "error"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
 
 
-def failed(file: str, status: str, reason: str, log: str = "") -> Result:
+FAILURES = (Status.CRASHED, Status.TIMEOUT, Status.ERROR)  # the file did not run to the end
+
+Versions = dict[str, str | int]  # of each package, and of the "format"
+
+
+class Options(TypedDict):
+    """The options that bear on the result of a file that runs to the end."""
+
+    steps: int
+    device: str
+    mode: str
+    static: bool
+    variants: NotRequired[list[str]]
+
+
+class PoseSummary(TypedDict):
+    digest: str  # tells whether anything moved differently
+    sample: dict[str, list[float | str]]  # tells by about how much
+
+
+class Result(TypedDict):
+    """One line of results.jsonl."""
+
+    file: str
+    status: Status
+    findings: list[FindingData]
+    # Of a file that failed.
+    reason: NotRequired[str]
+    log: NotRequired[str]
+    # Of a file that ran to the end.
+    built: NotRequired[dict[str, int]]
+    poses: NotRequired[PoseSummary]
+    device: NotRequired[str]
+    timings: NotRequired[dict[str, float]]
+    layers: NotRequired[dict[str, str | None]]  # the fingerprint of each
+    # Added by the pool, and so on every line that is stored.
+    seconds: NotRequired[float]
+    options: NotRequired[Options]
+    versions: NotRequired[Versions]
+
+
+class Manifest(TypedDict):
+    """batch.json."""
+
+    format: int
+    shard: list[int]  # which, and of how many
+    files: int
+    inputs: str  # a digest of their names
+    options: Options
+
+
+class MotionChange(TypedDict):
+    prim: str | None
+    distance: float | None
+    summary: str
+
+
+class FileChange(TypedDict, total=False):
+    """One entry of changes.json."""
+
+    new: list[FindingData]
+    mended: list[FindingData]
+    motion: MotionChange
+    status: dict[str, Status]  # "old" and "new"
+    added: bool
+    removed: bool
+
+
+def finished(file: str, checked: CheckResult) -> Result:
+    findings = [replace(finding, file=file).to_dict() for finding in checked.findings]
+    is_clean = all(finding.severity is Severity.INFO for finding in checked.findings)
+    status = Status.OK if is_clean else Status.FINDINGS
+    return {"file": file, "status": status, "findings": findings, "built": asdict(checked.built)}
+
+
+def failed(file: str, status: Status, reason: str, log: str = "") -> Result:
     return {"file": file, "status": status, "findings": [], "reason": reason, "log": log}
 
 

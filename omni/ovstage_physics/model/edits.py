@@ -18,13 +18,23 @@ class Route(StrEnum):
     IGNORED = "ignored"  # valid, but the engine has no use for it
 
 
+class EditKind(StrEnum):
+    """What became of a row."""
+
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"
+
+
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """One prim's part of an edit, and how it fared."""
+
     path: str
     columns: tuple[str, ...]  # empty where the whole row came or went
     route: Route
     reason: str = ""
-    change: str = "changed"  # or "added", or "removed"
+    change: EditKind = EditKind.CHANGED
 
     @property
     def took_effect(self) -> bool:
@@ -33,7 +43,7 @@ class Edit:
     def to_dict(self) -> dict[str, Any]:
         return {
             "path": self.path,
-            "change": self.change,
+            "change": str(self.change),
             "columns": list(self.columns),
             "route": self.route.value,
             "reason": self.reason,
@@ -46,7 +56,7 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class SyncReport:
-    """False when nothing that bears on physics was edited."""
+    """What became of the edits in one sync. It is false when nothing that bears on physics was edited."""
 
     edits: tuple[Edit, ...] = ()
     cells_written: int = 0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from .repair import Repair
 
@@ -12,20 +12,58 @@ class Severity(StrEnum):
     WARNING = "warning"
     INFO = "info"
 
+    @property
+    def rank(self) -> int:
+        """0 for the gravest."""
+        return _GRAVEST_FIRST.index(self)
+
+
+_GRAVEST_FIRST = tuple(Severity)
+
+
+class AtFault(StrEnum):
+    ASSET = "asset"
+    ENGINE = "engine"  # the USD is valid, and ovphysx falls short of it
+
+
+class RecordedKind(StrEnum):
+    DEFECT = "defect"
+    FRAGILE = "fragile"
+    NOTE = "note"
+
 
 class Recorded(NamedTuple):
     """A row of the list of findings that comes with ovphysx."""
 
-    kind: str  # "defect", "fragile" or "note"
+    kind: RecordedKind
     component: str
     column: str
 
     def to_dict(self) -> dict[str, str]:
-        return {"class": self.kind, "component": self.component, "column": self.column}
+        return {"class": str(self.kind), "component": self.component, "column": self.column}
+
+
+class FindingData(TypedDict):
+    """A finding in JSON."""
+
+    id: str
+    severity: str
+    file: str | None
+    prim: str
+    prims: list[str]
+    column: str | None
+    message: str
+    fix: str
+    at_fault: str
+    fixable: bool
+    log: NotRequired[list[str]]
+    recorded: NotRequired[dict[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One fault, with the prims that have it and its fix. `ovstage-physics explain ID` says more."""
+
     id: str
     severity: Severity
     prims: tuple[str, ...]  # more than one where clones are folded together; "/" is the stage itself
@@ -34,7 +72,7 @@ class Finding:
     column: str | None = None
     file: str | None = None
     recorded: Recorded | None = None
-    at_fault: str = "asset"  # or "engine", where the USD is valid and ovphysx falls short of it
+    at_fault: AtFault = AtFault.ASSET
     repair: Repair = field(default=(), compare=False)  # empty where a person must choose
     log: tuple[str, ...] = field(default=(), compare=False)  # what ovphysx logged about it
 
@@ -42,8 +80,9 @@ class Finding:
     def prim(self) -> str:
         return self.prims[0]
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
+    def to_dict(self) -> FindingData:
+        """The finding as plain data, for JSON."""
+        data: FindingData = {
             "id": self.id,
             "severity": self.severity.value,
             "file": self.file,
@@ -52,8 +91,11 @@ class Finding:
             "column": self.column,
             "message": self.message,
             "fix": self.fix,
-            "at_fault": self.at_fault,
+            "at_fault": str(self.at_fault),
             "fixable": bool(self.repair),
-            **({"log": list(self.log)} if self.log else {}),
-            **({"recorded": self.recorded.to_dict()} if self.recorded else {}),
         }
+        if self.log:
+            data["log"] = list(self.log)
+        if self.recorded:
+            data["recorded"] = self.recorded.to_dict()
+        return data

@@ -1,7 +1,8 @@
 """The choices that a user makes for one simulation."""
 
+import re
 from enum import StrEnum
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from .errors import InputError
 
@@ -21,3 +22,16 @@ class Device(_Choice):
 class Mode(_Choice):
     RESOLVED = "resolved"  # what NVIDIA's producer writes
     AUTHORED = "authored"  # authored values only, so that the parser's defaults take over
+
+
+class VariantSelection(NamedTuple):
+    prim: str
+    set_name: str
+    variant: str
+
+    @classmethod
+    def parse(cls, text: str) -> "VariantSelection":
+        """Reads the form /Robot{gripper=long}."""
+        if not (match := re.fullmatch(r"(/[^{}]+)\{([^={}]+)=([^={}]+)\}", text.strip())):
+            raise InputError(f"{text} is not a variant selection. Write it as /Prim{{set=selection}}.")
+        return cls(*(part.strip() for part in match.groups()))

@@ -5,6 +5,7 @@ from enum import Flag, auto
 from typing import Any, NamedTuple
 
 from .cells import Array
+from .finding import Severity
 
 
 class InstancerPoses(NamedTuple):
@@ -52,7 +53,9 @@ class Built:
 
 
 class LogLine(NamedTuple):
-    severity: str  # "warning" or "error"
+    """A line of the engine's log."""
+
+    severity: Severity  # a warning or an error
     text: str
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from .cells import Cell
+from .edits import EditKind
 from .rows import Row, Rows
 
 
@@ -25,13 +26,13 @@ class Change:
     @property
     def columns(self) -> tuple[str, ...]:
         """Empty where the whole row came or went."""
-        return tuple(sorted({*self.written, *self.deleted})) if self.verb == "changed" else ()
+        return tuple(sorted({*self.written, *self.deleted})) if self.kind is EditKind.CHANGED else ()
 
     @property
-    def verb(self) -> str:
+    def kind(self) -> EditKind:
         if self.new is None:
-            return "removed"
-        return "added" if self.old is None or self.is_replacement else "changed"
+            return EditKind.REMOVED
+        return EditKind.ADDED if self.old is None or self.is_replacement else EditKind.CHANGED
 
 
 def compare(path: str, old: Row | None, new: Row | None) -> Change | None:

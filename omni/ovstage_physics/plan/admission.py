@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ..contract.harmful_values import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
 from ..model import names
-from ..model.edits import Edit, Route
+from ..model.edits import Edit, EditKind, Route
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
 from ..model.row_diff import Change, compare
 from ..model.rows import Row, Rows
@@ -48,14 +48,14 @@ class Admission:
             if fault := self._objection(path, held):
                 held[path] = fault
                 if change and (path in edited or fault != earlier.get(path)):
-                    refusals.append(Edit(path, change.columns, Route.HELD, str(fault), change.verb))
+                    refusals.append(Edit(path, change.columns, Route.HELD, str(fault), change.kind))
                 continue
             self.accepted.set(path, self._wanted.get(path))
             if change:
                 changes[path] = change
         if retry:
             self.held = held
-        pointing = self._pointing_at(path for path, change in changes.items() if change.verb != "changed")
+        pointing = self._pointing_at(path for path, change in changes.items() if change.kind is not EditKind.CHANGED)
         if self.stored is self.accepted:
             if not any(map(self._stand_in, (*changes, *pointing))):
                 return changes, refusals
@@ -119,9 +119,9 @@ class Admission:
             if stand_in and change:
                 columns = tuple(column for column in change.columns if not arrived or column not in arrived.columns)
                 if columns or not arrived:
-                    yield Edit(path, columns, Route.HELD, stand_in.reason, change.verb)
+                    yield Edit(path, columns, Route.HELD, stand_in.reason, change.kind)
             elif stand_in and stand_in.row is None:  # an edit to another prim has cost this one its row
-                yield Edit(path, (), Route.HELD, stand_in.reason, "removed")
+                yield Edit(path, (), Route.HELD, stand_in.reason, EditKind.REMOVED)
 
 
 def _needs(path: str, row: Row) -> list[str]:

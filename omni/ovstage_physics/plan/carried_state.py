@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ..model import names
-from ..model.cells import FLT_MAX, Array
+from ..model.cells import FLT_MAX, Array, Origin
 from ..model.changeset import Carry
 from ..model.joint_axis import JointAxis
 from ..model.joint_graph import ends_of
@@ -107,7 +107,7 @@ def _state_set_by(change: Change) -> Iterator[str]:
         if not is_scale_only:
             yield from ("position", "orientation")
     for column, cell in change.written.items():
-        if cell.origin == "authored":
+        if cell.origin is Origin.AUTHORED:
             yield from (name for pattern, name in STATE_COLUMNS.items() if fnmatchcase(column, pattern))
 
 

@@ -52,7 +52,7 @@ def _reattach(topology: Topology, origins: Origins, need: _NeedsReattachError) -
     rows, changes = topology.rows, topology.changes
     shared = need.reason if need.culprit is None else f"{need.culprit} needed it"
     edits = [
-        Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.verb)
+        Edit(path, change.columns, Route.REATTACH, need.reason if path == need.culprit else shared, change.kind)
         for path, change in changes.items()
     ]
     ordinals = [changed_rows(rows, changes)]
@@ -124,7 +124,7 @@ class _Planner:
                 self._woken = None
             else:
                 self._woken.update(woken)
-        return Edit(path, change.columns, route, "" if route is Route.UPDATE else reason, change.verb)
+        return Edit(path, change.columns, route, "" if route is Route.UPDATE else reason, change.kind)
 
     def _move(self, path: str) -> Iterator[str]:
         """Notes whose state to keep, since ovphysx puts all below back at its authored pose. Yields stale joints."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..model import names
 from ..model.changeset import Outcome
-from ..model.edits import Edit, Route, SyncReport
+from ..model.edits import Edit, EditKind, Route, SyncReport
 from ..model.rows import Rows
 from .carried_state import and_others, lost_state
 
@@ -37,7 +37,7 @@ def with_failures(report: SyncReport, refusals: list[Edit], ignored: Iterable[Ed
     edits = []
     for edit in report.edits:
         columns = tuple(column for column in edit.columns if (edit.path, column) not in in_vain)
-        is_left_out = edit.path in held and edit.change == "removed"
+        is_left_out = edit.path in held and edit.change is EditKind.REMOVED
         if (columns or not edit.columns) and not is_left_out:
             edits.append(replace(edit, columns=columns))
     return replace(report, edits=(*edits, *refusals, *ignored))

@@ -9,7 +9,8 @@ from typing import Any
 
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..populate.schemas import look_for_schemas_in
-from ..simulation.simulation import Simulation, Slices
+from ..simulation.pipeline import Slices
+from ..simulation.simulation import Simulation
 from ..workers.install import Installation, Packages, locate, packages_folder
 from ..workers.interpreter import Worker
 from .loader import Loader

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from ..simulation.simulation import Slices
+from ..simulation.pipeline import Slices
 
 Result = TypeVar("Result")
 _SECONDS_PER_FRAME = 0.02

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..model import names
 from ..model.edits import Edit, Route, SyncReport
-from ..simulation.simulation import FRAME, Simulation, Slices
+from ..simulation.pipeline import FRAME, Pipeline, Slices
+from ..simulation.simulation import Simulation
 from ..workers.interpreter import Worker
 from .authored_stage import Twin
 from .pose_layer import PoseLayer
@@ -15,8 +16,9 @@ _MOST_STEPS_IN_A_FRAME = 4  # a stage that is too heavy runs slowly, where catch
 
 
 class Playback:
-    def __init__(self, simulation: Simulation, twin: Twin, poses: PoseLayer) -> None:
-        self.simulation = simulation
+    def __init__(self, pipeline: Pipeline, twin: Twin, poses: PoseLayer) -> None:
+        self.simulation = Simulation(pipeline)
+        self._pipeline = pipeline
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
         self._twin, self._poses = twin, poses
         self._owed = 0.0
@@ -28,10 +30,11 @@ class Playback:
         twin = Twin(stage, poses.layer.identifier)
         with ExitStack() as on_failure:
             on_failure.callback(twin.close)
-            simulation = on_failure.enter_context((yield from Simulation.in_slices(twin.stage, device, mode, isolated)))
-            yield simulation.poses  # the first read loads Warp, which would stall the first frame
+            pipeline = yield from Pipeline.load_in_slices(twin.stage, device, mode, isolated)
+            on_failure.callback(pipeline.close)
+            yield pipeline.engine.poses  # the first read loads Warp, which would stall the first frame
             on_failure.pop_all()
-        return cls(simulation, twin, poses)
+        return cls(pipeline, twin, poses)
 
     def frame(self, seconds: float) -> SyncReport:
         """Takes in the frame's edits as one sync, and lets that much time pass. Zero holds."""
@@ -47,7 +50,8 @@ class Playback:
             self._owed -= steps * FRAME
             self.simulation.step(steps)
             self.step_seconds, self._has_played = (time.perf_counter() - synced) / steps, True
-        if any(map(self._changes_frames, (*report.edits, *(self.simulation.played_edits if steps else ())))):
+        played = self._pipeline.played_edits if steps else ()
+        if any(map(self._changes_frames, (*report.edits, *played))):
             self._poses.forget()
         if self._has_played and (steps or report):
             self._poses.show(self.simulation.poses(), self.simulation.rows, self._twin.stage)

@@ -68,6 +68,10 @@ class Prototypes:
             ]
         return self._instances[usd_root]
 
+    def shown_at(self, path: str) -> list[str]:
+        """Where a user sees a row: at its own path or, if it is a prototype's, in each instance."""
+        return list(self.proxies(self.usd_path(path) or path)) if in_prototype(path) else [path]
+
     def proxies(self, usd_path: str) -> Iterator[str]:
         """The paths at which the stage shows a prim that lies in a prototype."""
         usd_root, inside = _split(usd_path)

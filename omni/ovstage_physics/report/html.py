@@ -6,14 +6,15 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..model.batch_result import Result
+from ..model.batch_result import FileChange, Result
+from ..model.finding import FindingData
 from . import words
-from .totals import CHANGES, VERDICTS, Change, Totals, count_changes, verdict
+from .totals import CHANGES, VERDICTS, Totals, count_changes, verdict
 
 _CHARTED_FINDINGS = 12
 
 
-def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, Change] | None = None) -> Iterator[str]:
+def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None = None) -> Iterator[str]:
     """In pieces, so that the results need not all be in memory. The table is drawn from data, a part at a time."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
@@ -27,7 +28,7 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, Change
     return environment.get_template("page.html").generate(
         totals=totals,
         chart=totals.commonest(_CHARTED_FINDINGS),
-        assets=(_asset(result, (changes or {}).get(result["file"]), texts) for result in results),
+        assets=(_asset(result, (changes or {}).get(result["file"], {}), texts) for result in results),
         texts=texts,
         changes=None if changes is None else count_changes(changes.values()),
         removed=[words.printable(file) for file, change in (changes or {}).items() if change.get("removed")],
@@ -37,27 +38,26 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, Change
     )
 
 
-def _asset(result: Result, change: Change | None, texts: dict[str, int]) -> dict[str, Any]:
-    def packed(findings: Iterable[dict[str, Any]]) -> list[list[Any]]:
-        """Most of a library's findings repeat, so each text is stored once."""
-        fields = ("id", "severity", "column", "message", "fix")
-        return [
-            [
-                texts.setdefault(words.printable(text or ""), len(texts))
-                for text in (*map(each.get, fields), *each["prims"])
-            ]
-            for each in findings
-        ]
-
+def _asset(result: Result, change: FileChange, texts: dict[str, int]) -> dict[str, Any]:
+    shown_change: dict[str, object] = {kind: change.get(kind) for kind in CHANGES if change.get(kind)}
+    if "new" in shown_change:
+        shown_change["new"] = _packed(change["new"], texts)
+    if "mended" in shown_change:
+        shown_change["mended"] = _packed(change["mended"], texts)
     return {
         "file": words.printable(result["file"]),
         "verdict": verdict(result),
-        "findings": packed(result["findings"]),
-        **{key: words.printable(result[key]) for key in ("reason", "log") if result.get(key)},
-        **{key: result[key] for key in ("seconds", "built") if key in result},
-        "change": {
-            kind: packed(change[kind]) if kind in ("new", "mended") else change[kind]
-            for kind in CHANGES
-            if change and change.get(kind)
-        },
+        "findings": _packed(result["findings"], texts),
+        **{key: words.printable(result.get(key)) for key in ("reason", "log") if result.get(key)},
+        **{key: result.get(key) for key in ("seconds", "built") if key in result},
+        "change": shown_change,
     }
+
+
+def _packed(findings: Iterable[FindingData], texts: dict[str, int]) -> list[list[int]]:
+    """Findings as places in `texts`. Most of a library's findings repeat, so each text is stored once."""
+    packed = []
+    for finding in findings:
+        fields = (finding["id"], finding["severity"], finding["column"] or "", finding["message"], finding["fix"])
+        packed.append([texts.setdefault(words.printable(text), len(texts)) for text in (*fields, *finding["prims"])])
+    return packed

@@ -1,10 +1,10 @@
 """Strict JSON."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
 
 from ..model.cells import strict
 
 
-def document(content: dict[str, Any]) -> str:
+def document(content: Mapping[str, object]) -> str:
     return json.dumps(strict(content), allow_nan=False)

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ..model.batch_result import Result
-from ..model.finding import Severity
+from ..model.batch_result import FAILURES, Result
+from ..model.finding import FindingData, Severity
 from . import words
-from .totals import FAILURES, Totals
+from .totals import Totals
 
 
 def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
@@ -30,7 +29,7 @@ def _case(result: Result) -> Element:
     errors = [each for each in result["findings"] if each["severity"] == Severity.ERROR]
     others = [each for each in result["findings"] if each["severity"] != Severity.ERROR]
     if result["status"] in FAILURES:
-        error = SubElement(case, "error", type=result["status"], message=_legal(result["reason"]))
+        error = SubElement(case, "error", type=str(result["status"]), message=_legal(result["reason"]))
         error.text = _legal(f"{result['reason']}\n{result['log']}".strip())
     if errors:
         ids = ", ".join(dict.fromkeys(each["id"] for each in errors))
@@ -40,7 +39,7 @@ def _case(result: Result) -> Element:
     return case
 
 
-def _described(findings: Iterable[dict[str, Any]]) -> str:
+def _described(findings: Iterable[FindingData]) -> str:
     return _legal("\n".join("{severity} {prim} [{id}]\n  {message}\n  Fix: {fix}".format(**each) for each in findings))
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..diagnose.rule import Rule
+from ..diagnose.rule import Reads, Rule
+from ..model.finding import AtFault
 from .terminal.text import SEVERITY_STYLES, grid, indented, text
 
 _PREFACE = """# Findings
@@ -25,10 +26,10 @@ def as_dict(rule: Rule) -> dict[str, Any]:
         "severity": rule.severity.value,
         "title": rule.title,
         "cause": rule.cause,
-        "remedy": rule.remedy,
-        "at_fault": rule.at_fault,
+        "remedy": rule.fix,
+        "at_fault": rule.at_fault.value,
         "versions": list(rule.versions),
-        "can_affect_a_stage": rule.can_show,
+        "can_affect_a_stage": rule.reads is not Reads.NOTHING,
         "recorded": [row.to_dict() for row in rule.recorded],
     }
 
@@ -44,23 +45,35 @@ def listing(rules: Iterable[Rule]) -> Iterator[RenderableType]:
 
 
 def markdown(rules: Iterable[Rule]) -> str:
-    sections = (
-        f"## {rule.id}\n\n{rule.title}\n\n- **Severity:** {_severity(rule)}\n"
-        + "".join(f"- **{label}:** {content.replace('<inst>', '&lt;inst&gt;')}\n" for label, content in _facts(rule))
-        for rule in rules
-    )
-    return "\n".join([_PREFACE, *sections])
+    """The manual's page: an index, then the rules of each subject."""
+    by_subject: dict[str, list[Rule]] = {}
+    for rule in sorted(rules, key=lambda rule: rule.subject):
+        by_subject.setdefault(rule.subject, []).append(rule)
+    index = "| Subject | Findings |\n| --- | --- |\n"
+    sections = []
+    for subject, members in by_subject.items():
+        links = (f"[{rule.id}](#{rule.id.lower().replace('.', '')})" for rule in members)
+        index += f"| {subject} | {', '.join(links)} |\n"
+        sections += [f"## {subject}\n", *map(_section, members)]
+    return "\n".join([_PREFACE, index, *sections])
+
+
+def _section(rule: Rule) -> str:
+    facts = (f"- **{label}:** {content.replace('<inst>', '&lt;inst&gt;')}\n" for label, content in _facts(rule))
+    return f"### {rule.id}\n\n{rule.title}\n\n- **Severity:** {_severity(rule)}\n{''.join(facts)}"
 
 
 def _severity(rule: Rule) -> str:
-    return rule.severity.value if rule.can_show else "never shown"
+    return "never shown" if rule.reads is Reads.NOTHING else rule.severity.value
 
 
 def _facts(rule: Rule) -> Iterator[tuple[str, str]]:
     yield "Cause", rule.cause
-    yield "Remedy", rule.remedy
-    if rule.blames_engine:
+    yield "Fix", rule.fix
+    if rule.at_fault is AtFault.ENGINE:
         yield "At fault", "The engine. The USD is valid."
+    if rule.explained_by:
+        yield "Left out where explained by", ", ".join(sorted(rule.explained_by))
     yield "Holds for", f"ovphysx {', '.join(rule.versions)}{', on rows written by hand' if rule.by_hand_only else ''}"
     components: dict[tuple[str, str], list[str]] = {}
     for row in rule.recorded:

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 from .. import __version__
-from ..diagnose.registry import RULES
 from ..model.finding import Finding
+from ..rules import RULES
 from .words import printable
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
@@ -33,7 +33,7 @@ def _rule(id: str) -> dict[str, Any]:
         "id": id,
         "shortDescription": _message(rule.title),
         "fullDescription": _message(rule.cause),
-        "help": _message(rule.remedy),
+        "help": _message(rule.fix),
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 

@@ -2,12 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
-from ..model.batch_result import Result
+from ..model.batch_result import FAILURES, FileChange, Result, Status
 from ..model.finding import Severity
-
-Change = dict[str, Any]  # an entry of changes.json
 
 # Worst first. The first three are files that did not run to the end.
 VERDICTS = {
@@ -18,7 +15,6 @@ VERDICTS = {
     "doubtful": "with warnings",
     "ok": "clean",
 }
-FAILURES = ("crashed", "timeout", "error")
 CHANGES = {
     "new": "with new findings",
     "mended": "with mended findings",
@@ -31,7 +27,7 @@ CHANGES = {
 
 def verdict(result: Result) -> str:
     """The status, with "findings" told apart by their severity."""
-    if result["status"] != "findings":
+    if result["status"] != Status.FINDINGS:
         return str(result["status"])
     return "faulty" if any(each["severity"] == Severity.ERROR for each in result["findings"]) else "doubtful"
 
@@ -67,6 +63,6 @@ class Totals:
         return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row[1] != Severity.ERROR, row))[:limit]
 
 
-def count_changes(changes: Iterable[Change]) -> dict[str, int]:
+def count_changes(changes: Iterable[FileChange]) -> dict[str, int]:
     counts = Counter(kind for change in changes for kind in CHANGES if change.get(kind))
     return {kind: counts[kind] for kind in CHANGES if counts[kind]}

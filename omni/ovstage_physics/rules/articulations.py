@@ -8,22 +8,27 @@ from ..contract.joint_columns import D6
 from ..contract.joints import can_articulate
 from ..contract.view import PrimView
 from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
-from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.paths import lineage, parent_of
 from ..model.readback import Made
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
+_ONE_ROOT = "Keep one root for each articulation."
+_NOT_KINEMATIC = "Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world."
 _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints or tendons"
 
 
-@usd_rule(
+@rule(
     "articulation-not-built",
     Severity.ERROR,
+    reads=Reads.USD,
+    explained_by=["articulation-root-nested", "articulation-link-kinematic", "value-invalid", "body-not-built"],
+    log_signs=["part of an articulation"],
     on=[names.ARTICULATION_ROOT],
-    remedy=f"Put {names.ARTICULATION_ROOT} on the base link, on the joint that fixes it, or on a prim above all links.",
+    fix=f"Put {names.ARTICULATION_ROOT} on the base link, on the joint that fixes it, or on a prim above all links.",
 )
 def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     """An articulation root gives no articulation.
@@ -32,33 +37,42 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     """
     if not prim.has_row or prim.was_made(Made.ARTICULATION) or not is_enabled_root(prim) or prim.is_stencil:
         return
-    if any(names.ARTICULATION_ROOT in each.schemas for each in prim.ancestors()) or prim.is_adrift:
-        return  # articulation-root-nested, value-invalid
+    if prim.is_adrift:
+        message = "No articulation is built, because a transform at or above this root is invalid."
+        yield Hit(message, names.XFORM, explained_at=list(lineage(prim.path)))
+        return
+    is_nested = prim.stage.graph.nearest(parent_of(prim.path), names.ARTICULATION_ROOT) is not None
     below = [prim.stage.prim(path) for path in prim.stage.rows.tree.under(prim.path)]
     starts = [each for each in below if names.RIGID_BODY in each.schemas or each.type_name in names.JOINT_TYPES]
     bodies: dict[str, Subject] = {}
     for start in starts:
         if start.path not in bodies and not any(body.path in bodies for body in start.joined_bodies):
             bodies |= {body.path: body for body in assembly(start)}
-    if not starts:
+    if is_nested:
+        message = "This root gives no articulation, because it is inside another root."
+        yield Hit(message, names.SCHEMAS, severity=Severity.WARNING, fix=_ONE_ROOT, explained_at=[prim.path])
+    elif not starts:
         yield Hit("No articulation is built, because there is no body or joint at or below this root.", names.SCHEMAS)
     elif any(body.was_made(Made.LINK) for body in bodies.values()):
         message = "This root gives no articulation of its own, because its links belong to another root."
-        yield Hit(message, names.SCHEMAS, Severity.WARNING, "Keep one root for each articulation.")
-    elif any(map(_is_kinematic_link, bodies.values())):
-        return  # articulation-link-kinematic
+        yield Hit(message, names.SCHEMAS, severity=Severity.WARNING, fix=_ONE_ROOT)
+    elif kinematic := [body.path for body in bodies.values() if _is_kinematic_link(body)]:
+        message = f"No articulation is built, because {kinematic[0]} is kinematic: {_LOOSE}."
+        yield Hit(message, names.SCHEMAS, fix=_NOT_KINEMATIC, explained_at=kinematic)
     elif not any(can_articulate(joint) for body in bodies.values() for joint in body.joints):
         message = "No articulation is built, because no joint that one could take holds the bodies below this root."
-        yield Hit(message, names.SCHEMAS, Severity.WARNING)
+        yield Hit(message, names.SCHEMAS, severity=Severity.WARNING)
     else:
         yield Hit(f"ovphysx built no articulation for this root: {_LOOSE}.", names.SCHEMAS)
 
 
-@usd_rule(
+@rule(
     "articulation-link-kinematic",
     Severity.ERROR,
+    reads=Reads.USD,
+    log_signs=["with kinematic bodies", "between static bodies", "part of an articulation"],
     on=[names.RIGID_BODY],
-    remedy="Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world.",
+    fix=_NOT_KINEMATIC,
 )
 def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
     """A kinematic body keeps its articulation from being built.
@@ -73,11 +87,13 @@ def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"No articulation is built, because this link is kinematic: {_LOOSE}.", "physics:kinematicEnabled")
 
 
-@usd_rule(
+@rule(
     "articulation-loop",
     Severity.WARNING,
+    reads=Reads.USD,
+    log_signs=["closed articulation"],
     on=[D6],
-    remedy=f"Set {names.EXCLUDED_FROM_ARTICULATION} on the joint of the loop that matters least, "
+    fix=f"Set {names.EXCLUDED_FROM_ARTICULATION} on the joint of the loop that matters least, "
     "or merge stacked joints into a D6 joint.",
 )
 def articulation_loop(prim: Subject) -> Iterator[Hit]:
@@ -96,26 +112,26 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
 @rule(
     "articulation-root-nested",
     Severity.WARNING,
-    recorded=rows("note", names.ARTICULATION_ROOT, names.SCHEMAS),
-    remedy="Keep PhysicsArticulationRootAPI on one of the two prims.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", names.ARTICULATION_ROOT, names.SCHEMAS),
+    fix="Keep PhysicsArticulationRootAPI on one of the two prims.",
 )
 def articulation_root_nested(prim: PrimView) -> Iterator[Hit]:
     """An articulation root below another is skipped.
 
     ovphysx logs an error and builds nothing for the inner root.
     """
-    for path in lineage(parent_of(prim.path)):
-        if prim.stage.rows.has_schema(path, names.ARTICULATION_ROOT):
-            yield Hit(f"This root is inside the articulation root {path}, so ovphysx skips it.", names.SCHEMAS)
-            return
+    if outer := prim.stage.graph.nearest(parent_of(prim.path), names.ARTICULATION_ROOT):
+        yield Hit(f"This root is inside the articulation root {outer}, so ovphysx skips it.", names.SCHEMAS)
 
 
 @rule(
     "articulation-stabilization-default",
     Severity.INFO,
-    blames_engine=True,
-    recorded=rows("defect", "PhysxArticulationAPI", _STABILIZATION),
-    remedy=f"If the scene enables stabilization, author {_STABILIZATION}.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("defect", "PhysxArticulationAPI", _STABILIZATION),
+    fix=f"If the scene enables stabilization, author {_STABILIZATION}.",
 )
 def articulation_stabilization_default(prim: PrimView) -> Iterator[Hit]:
     """An articulation's default stabilization threshold is 1,000 times the documented one.
@@ -134,9 +150,10 @@ def articulation_stabilization_default(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "articulation-sleep-unscaled",
     Severity.INFO,
-    blames_engine=True,
-    recorded=rows("defect", "PhysxArticulationAPI", _SLEEP),
-    remedy=f"If it matters when the articulation falls asleep, author {_SLEEP}.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("defect", "PhysxArticulationAPI", _SLEEP),
+    fix=f"If it matters when the articulation falls asleep, author {_SLEEP}.",
 )
 def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
     """When an articulation falls asleep depends on who wrote the rows.

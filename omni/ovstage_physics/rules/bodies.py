@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..diagnose import repairs
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
-from ..diagnose.rule import Hit, Rule, rows, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
 from ..model import names
@@ -15,7 +15,7 @@ from ..model.readback import Made
 _MOVING = Made.BODY | Made.LINK
 
 
-@usd_rule("body-not-built", Severity.ERROR, on=[names.RIGID_BODY], remedy=LOOK_CLOSER)
+@rule("body-not-built", Severity.ERROR, reads=Reads.USD, on=[names.RIGID_BODY], fix=LOOK_CLOSER)
 def body_not_built(prim: Subject) -> Iterator[Hit]:
     """A rigid body is not simulated.
 
@@ -31,11 +31,12 @@ def body_not_built(prim: Subject) -> Iterator[Hit]:
         yield hit_with_cause(prim, "The body does not move", "ovphysx built no body for it")
 
 
-@usd_rule(
+@rule(
     "body-default-mass",
     Severity.WARNING,
+    reads=Reads.USD,
     on=[names.RIGID_BODY],
-    remedy=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A mere frame need not be a body.",
+    fix=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A mere frame need not be a body.",
 )
 def body_default_mass(prim: Subject) -> Iterator[Hit]:
     """A body with neither a mass nor a collider weighs one unit of mass.
@@ -49,26 +50,30 @@ def body_default_mass(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The engine gives this body {mass}, because it has neither a mass nor a collider.", "physics:mass")
 
 
-@usd_rule(
+@rule(
     "body-without-collider",
     Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=["body-default-mass", "body-not-built"],
     on=[names.RIGID_BODY],
-    remedy=f"Apply {names.COLLIDER} to the geometry that should collide.",
+    fix=f"Apply {names.COLLIDER} to the geometry that should collide.",
 )
 def body_without_collider(prim: Subject) -> Iterator[Hit]:
     """A free body has geometry and no collider, so it falls through everything.
 
     A link that joints hold may well have none, and is not reported.
     """
-    if is_intangible(prim) and prim.parsed("physics:mass") > 0:  # otherwise, body-default-mass
-        yield Hit("The body falls through everything, because none of its geometry is a collider.", names.SCHEMAS)
+    if is_intangible(prim):
+        message = "The body falls through everything, because none of its geometry is a collider."
+        yield Hit(message, names.SCHEMAS, explained_at=[prim.path])
 
 
-@usd_rule(
+@rule(
     "nested-body-loose",
     Severity.WARNING,
+    reads=Reads.USD,
     on=[names.RIGID_BODY],
-    remedy=f"Join the two with a fixed joint, or remove {names.RIGID_BODY} from the inner one to make them one body.",
+    fix=f"Join the two with a fixed joint, or remove {names.RIGID_BODY} from the inner one to make them one body.",
 )
 def nested_body_loose(prim: Subject) -> Iterator[Hit]:
     """A body inside another has no joint, and falls away from it.
@@ -80,7 +85,14 @@ def nested_body_loose(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The body falls away from {outer.path}: it is a body of its own, and no joint holds it.")
 
 
-@usd_rule("principal-axes-not-unit", Severity.WARNING, on=[names.MASS], remedy="Scale the quaternion to length 1.")
+@rule(
+    "principal-axes-not-unit",
+    Severity.WARNING,
+    reads=Reads.USD,
+    log_signs=["setCMassLocalPose"],
+    on=[names.MASS],
+    fix="Scale the quaternion to length 1.",
+)
 def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
     """A body's principal axes are not a unit quaternion, so its centre of mass is lost too.
 
@@ -100,12 +112,16 @@ def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, column, repair=repairs.editable(prim, unit))
 
 
-body_defaults_pass_clamp = Rule(
+@rule(
     "body-defaults-pass-clamp",
     Severity.INFO,
-    "A rigid body's scaled defaults go through the clamp meant for authored values.",
-    "ovstage cannot say whether a value was authored, so the defaults of the sleep and stabilization thresholds and "
-    "of the depenetration velocity are clamped too. All of them lie inside their ranges.",
-    "Nothing to do.",
-    recorded=rows("fragile", "PhysxRigidBodyAPI", "physxRigidBody:sleepThreshold"),
+    reads=Reads.NOTHING,
+    recorded=recorded_as("fragile", "PhysxRigidBodyAPI", "physxRigidBody:sleepThreshold"),
+    fix="Nothing to do.",
 )
+def body_defaults_pass_clamp(_: None) -> None:
+    """A rigid body's scaled defaults go through the clamp meant for authored values.
+
+    ovstage cannot say whether a value was authored, so the defaults of the sleep and stabilization thresholds and of
+    the depenetration velocity are clamped too. All of them lie inside their ranges.
+    """

@@ -7,11 +7,11 @@ from ..contract.effective import CHARACTER, gives_shape
 from ..contract.harmful_values import harmful_faults
 from ..contract.view import PrimView
 from ..diagnose import repairs
-from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
-from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.paths import parent_of
 from ..model.readback import Made
 from ..model.repair import Opinion, Repair, Verb
@@ -20,11 +20,12 @@ from ..populate.schemas import catalog
 _MERGE = "PhysxMeshMergeCollisionAPI"
 
 
-@usd_rule(
+@rule(
     "collider-without-geometry",
     Severity.ERROR,
+    reads=Reads.USD,
     on=[names.COLLIDER],
-    remedy=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
+    fix=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
 )
 def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     """A collision API on an Xform or a Scope gives no shape.
@@ -38,20 +39,33 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     lead = f"{names.COLLIDER} is on this {kind}"
     shapes = [each for each in geometry if each.survey.kind.type_name in names.SHAPE_TYPES]
     if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
-        return  # value-invalid, held-back
+        return  # ovphysx does take a single child for the shape. That child has a finding
     if any(names.COLLIDER in each.survey.kind.schemas for each in geometry):
         yield Hit(
-            f"{lead}, to no effect. The colliders below it do the work.", names.SCHEMAS, Severity.INFO, "Remove it."
+            f"{lead}, to no effect. The colliders below it do the work.",
+            names.SCHEMAS,
+            severity=Severity.INFO,
+            fix="Remove it.",
         )
     elif shapes:
         message = f"Nothing collides here: {lead}, and ovphysx does not collect the geometry below it."
         yield Hit(message, names.SCHEMAS, repair=_moved_down(prim, shapes))
     else:
         message = f"Nothing collides here: {lead}, which has no geometry below it that ovphysx can build."
-        yield Hit(message, names.SCHEMAS, Severity.WARNING, "Add a shape with the API on it, or remove the API.")
+        yield Hit(
+            message, names.SCHEMAS, severity=Severity.WARNING, fix="Add a shape with the API on it, or remove the API."
+        )
 
 
-@usd_rule("shape-not-built", Severity.ERROR, on=[names.COLLIDER], remedy=LOOK_CLOSER)
+@rule(
+    "shape-not-built",
+    Severity.ERROR,
+    reads=Reads.USD,
+    explained_by=["body-not-built"],
+    log_signs=["attachShape"],
+    on=[names.COLLIDER],
+    fix=LOOK_CLOSER,
+)
 def shape_not_built(prim: Subject) -> Iterator[Hit]:
     """A collider gives no shape.
 
@@ -62,21 +76,21 @@ def shape_not_built(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"{lead}: a dynamic body cannot have a Plane.", names.PRIM_TYPE, fix="Use a thin Cube.")
     if not is_lost(prim, Made.SHAPE) or "Gprim" not in prim.survey.kind.traits:
         return
-    if prim.body and is_lost_body(prim.stage.prim(prim.body.path)):
-        return
+    body = [prim.body.path] if prim.body else []
     if prim.survey.kind.type_name not in names.SHAPE_TYPES:
         message = f"{lead}: ovphysx builds no rigid shape from a {prim.survey.kind.type_name}."
-        yield Hit(message, names.PRIM_TYPE, fix=f"Use one of: {', '.join(names.SHAPE_TYPES)}.")
+        yield Hit(message, names.PRIM_TYPE, fix=f"Use one of: {', '.join(names.SHAPE_TYPES)}.", explained_at=body)
     else:
-        yield hit_with_cause(prim, lead, "ovphysx built no shape for this collider")
+        yield hit_with_cause(prim, lead, "ovphysx built no shape for this collider", body)
 
 
 @rule(
     "cube-size-absent",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("defect", "Cube", "size"),
-    remedy="Write size. USD's value for it is 2.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("defect", "Cube", "size"),
+    fix="Write size. USD's value for it is 2.",
 )
 def cube_size_absent(prim: PrimView) -> Iterator[Hit]:
     """A Cube without a size is built at half size.
@@ -87,7 +101,9 @@ def cube_size_absent(prim: PrimView) -> Iterator[Hit]:
         yield Hit("size is absent: the parser builds a 1.0 cube where USD means 2.0.", "size")
 
 
-@rule("character-not-capsule", Severity.WARNING, on=[CHARACTER], remedy="Put the controller on a Capsule.")
+@rule(
+    "character-not-capsule", Severity.WARNING, reads=Reads.ROWS, on=[CHARACTER], fix="Put the controller on a Capsule."
+)
 def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
     """A character controller on anything but a Capsule is dropped.
 
@@ -100,9 +116,10 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "group-inversion-ignored",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
-    remedy="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
+    fix="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
 )
 def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     """A collision group's invertFilteredGroups is never read.
@@ -116,9 +133,10 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "contact-threshold-one",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("fragile", "PhysxContactReportAPI", "physxContactReport:threshold"),
-    remedy="Author a threshold just off 1, such as 1.0001.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("fragile", "PhysxContactReportAPI", "physxContactReport:threshold"),
+    fix="Author a threshold just off 1, such as 1.0001.",
 )
 def contact_threshold_one(prim: PrimView) -> Iterator[Hit]:
     """A contact report threshold of exactly 1 is taken for no threshold at all.
@@ -128,11 +146,11 @@ def contact_threshold_one(prim: PrimView) -> Iterator[Hit]:
     column = "physxContactReport:threshold"
     if prim.written(column) == 1 and not math.isclose(taken := prim.parsed(column), 1):
         severity = Severity.WARNING if prim.is_authored(column) else Severity.INFO
-        yield Hit(f"threshold is 1, which the parser takes for unset: it uses {taken:g}.", column, severity)
+        yield Hit(f"threshold is 1, which the parser takes for unset: it uses {taken:g}.", column, severity=severity)
 
 
 def _lends_in_vain(shape: Subject, holder: Subject) -> bool:
-    row = shape.stage.population.rows.get(shape.path)
+    row = shape.stage.wanted_rows.get(shape.path)
     return parent_of(shape.path) == holder.path and row is not None and bool(harmful_faults(row))
 
 

@@ -7,22 +7,24 @@ from pxr import Sdf, Tf
 
 from ..diagnose import repairs
 from ..diagnose.authored_names import is_physics_name
-from ..diagnose.rule import Hit, Rule, usd_rule
-from ..diagnose.subject import DORMANT, INSTANCE, WITH_VARIANTS, Subject
+from ..diagnose.rule import Hit, Reads, Trait, rule
+from ..diagnose.subject import Evidence, Subject
 from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Verb
+from ..usd.open_stage import why_unreadable
 
 _DIMENSIONS = ("size", "radius", "height", "axis", "points", "xformOp:")
 _SIMULATED = frozenset({names.RIGID_BODY, names.COLLIDER})
 
 
-@usd_rule(
+@rule(
     "opinion-inside-instance",
     Severity.WARNING,
-    on=[INSTANCE],
-    remedy="Set instanceable = false on this prim, or make the change in the asset that it references.",
+    reads=Reads.USD,
+    on=[Trait.INSTANCE],
+    fix="Set instanceable = false on this prim, or make the change in the asset that it references.",
 )
 def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
     """An override below an instanceable prim is discarded.
@@ -42,11 +44,12 @@ def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, repair=repairs.editable(prim, Opinion(prim.path, Verb.UNINSTANCE)))
 
 
-@usd_rule(
+@rule(
     "physics-in-unselected-variant",
     Severity.WARNING,
-    on=[WITH_VARIANTS],
-    remedy="Select the variant that you mean. To try one, pass --variant.",
+    reads=Reads.USD,
+    on=[Trait.WITH_VARIANTS],
+    fix="Select the variant that you mean. To try one, pass --variant.",
 )
 def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
     """A prim's physics is in a variant that is not selected.
@@ -73,7 +76,7 @@ def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
             yield Hit(message)
 
 
-@usd_rule("payload-unloaded", Severity.WARNING, on=[DORMANT], remedy="Load the prim.")
+@rule("payload-unloaded", Severity.WARNING, reads=Reads.USD, on=[Trait.DORMANT], fix="Load the prim.")
 def payload_unloaded(prim: Subject) -> Iterator[Hit]:
     """A payload that holds physics is not loaded.
 
@@ -83,11 +86,12 @@ def payload_unloaded(prim: Subject) -> Iterator[Hit]:
         yield Hit("The physics in this prim is not simulated, because its payload is not loaded.")
 
 
-@usd_rule(
+@rule(
     "override-without-prim",
     Severity.WARNING,
-    on=[DORMANT],
-    remedy="Rename the over to match the prim that it is for, or make it a def.",
+    reads=Reads.USD,
+    on=[Trait.DORMANT],
+    fix="Rename the over to match the prim that it is for, or make it a def.",
 )
 def override_without_prim(prim: Subject) -> Iterator[Hit]:
     """Physics is authored on an over that nothing defines.
@@ -104,24 +108,38 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"{listed(dict.fromkeys(lost))} has no effect, because this prim is an over that nothing defines.")
 
 
-layer_missing = Rule(
+@rule(
     "layer-missing",
     Severity.WARNING,
-    "A file that the stage refers to cannot be opened.",
-    "USD composes the rest, so whatever the file holds is simply not there.",
-    "Put the file there, or correct the reference, payload or sublayer that names it.",
-    raised_elsewhere=True,
+    reads=Reads.STAGE,
+    fix="Put the file there, or correct the reference, payload or sublayer that names it.",
 )
+def layer_missing(stage: Evidence) -> Iterator[Hit]:
+    """A file that the stage refers to cannot be opened.
+
+    USD composes the rest, so whatever the file holds is simply not there.
+    """
+    for _, prims, layer in stage.composition_errors:
+        if layer and (cause := why_unreadable(layer)):
+            yield Hit(f"{layer} is not simulated.", fix=f"It {cause}", prims=prims)
+        elif layer:
+            yield Hit(f"{layer} could not be opened, so whatever it holds is not simulated.", prims=prims)
 
 
-composition_error = Rule(
+@rule(
     "composition-error",
     Severity.WARNING,
-    "USD could not compose a part of the stage.",
-    "A reference names a prim that its file lacks, or arcs form a cycle. USD leaves that arc out.",
-    "Correct the reference, payload or sublayer that the finding names.",
-    raised_elsewhere=True,
+    reads=Reads.STAGE,
+    fix="Correct the reference, payload or sublayer that it names.",
 )
+def composition_error(stage: Evidence) -> Iterator[Hit]:
+    """USD could not compose a part of the stage.
+
+    A reference names a prim that its file lacks, or arcs form a cycle. USD leaves that arc out.
+    """
+    for text, prims, layer in stage.composition_errors:
+        if not layer:
+            yield Hit(f"USD left something out: {text}", prims=prims)
 
 
 def _discarded(instance: Subject, spec: Any, path: str) -> Iterator[tuple[str, str]]:

@@ -6,37 +6,42 @@ from ..contract import joints
 from ..contract.effective import FRAMES
 from ..contract.joint_columns import GEAR, RACK, REVOLUTE
 from ..contract.view import PrimView
-from ..diagnose.assemblies import lost_articulation
-from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.assemblies import LOST_ARTICULATION, lost_articulation
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
+from ..diagnose.wording import short
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.readback import Made
 
 _MIMIC = "PhysxMimicJointAPI"
 _TENDONS = {"PhysxTendonAxisRootAPI": Made.FIXED_TENDON, "PhysxTendonAttachmentRootAPI": Made.SPATIAL_TENDON}
 
 
-@usd_rule(
+@rule(
     "mimic-not-built",
     Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=LOST_ARTICULATION,
+    log_signs=["mimic joint feature"],
     on=[_MIMIC],
-    remedy="Put both joints in one articulation, give each finite limits, and set the referenceJoint.",
+    fix="Put both joints in one articulation, give each finite limits, and set the referenceJoint.",
 )
 def mimic_not_built(prim: Subject) -> Iterator[Hit]:
     """A mimic joint does not follow its reference.
 
     ovphysx couples only joints of one articulation, and revolute joints only if they have limits.
     """
-    for axis in ("rotX", "rotY", "rotZ") if prim.was_made(Made.JOINT | Made.LINK_JOINT) else ():
+    if not prim.was_made(Made.JOINT | Made.LINK_JOINT):
+        return
+    for axis in ("rotX", "rotY", "rotZ"):
         if f"{_MIMIC}:{axis}" not in prim.schemas:
             continue
         column = f"physxMimicJoint:{axis}:referenceJoint"
         reference = prim.stage.prim(target) if (target := prim.first_target(column)) else None
         lead = "The joint does not follow its reference, because"
         if not prim.was_made(Made.LINK_JOINT):
-            if not lost_articulation(prim):
-                yield Hit(f"{lead} it is not in an articulation.", column)
+            yield Hit(f"{lead} it is not in an articulation.", column, explained_at=lost_articulation(prim))
         elif reference is None:
             yield Hit(f"{lead} {column} is not set.", column, fix="Name the joint that it should follow.")
         elif prim.type_name == REVOLUTE and not joints.limits(prim)["angular"].active:
@@ -49,11 +54,13 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
             yield Hit(f"{lead} {reference.path} is not in the articulation.", column)
 
 
-@usd_rule(
+@rule(
     "tendon-not-built",
     Severity.ERROR,
+    reads=Reads.USD,
+    explained_by=LOST_ARTICULATION,
     on=_TENDONS,
-    remedy="Keep the whole tendon in one articulation, with one instance name and an unbroken chain from its root.",
+    fix="Keep the whole tendon in one articulation, with one instance name and an unbroken chain from its root.",
 )
 def tendon_not_built(prim: Subject) -> Iterator[Hit]:
     """A tendon's root gives no tendon.
@@ -61,17 +68,20 @@ def tendon_not_built(prim: Subject) -> Iterator[Hit]:
     Tendons exist only in articulations.
     """
     for api, made in _TENDONS.items():
-        if api in prim.schemas and not prim.was_made(made) and not prim.is_stencil and not lost_articulation(prim):
+        if api in prim.schemas and not prim.was_made(made) and not prim.is_stencil:
             cause = "" if prim.was_made(Made.LINK | Made.LINK_JOINT) else ", because it is not in an articulation"
-            yield Hit(f"ovphysx built no tendon for this {api}{cause}.", names.SCHEMAS)
+            yield Hit(
+                f"ovphysx built no tendon for this {api}{cause}.", names.SCHEMAS, explained_at=lost_articulation(prim)
+            )
 
 
 @rule(
     "coupling-ratio-absent",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=(*rows("defect", GEAR, "physics:gearRatio"), *rows("defect", RACK, "physics:ratio")),
-    remedy="Write the ratio. USD's value for it is 1.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=(*recorded_as("defect", GEAR, "physics:gearRatio"), *recorded_as("defect", RACK, "physics:ratio")),
+    fix="Write the ratio. USD's value for it is 1.",
 )
 def coupling_ratio_absent(prim: PrimView) -> Iterator[Hit]:
     """A gear or a rack and pinion without a ratio gets the ratio 0.
@@ -86,8 +96,9 @@ def coupling_ratio_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "coupling-frames-ignored",
     Severity.INFO,
-    recorded=rows("note", (GEAR, RACK), "physics:localPos0"),
-    remedy="Set the frames on the joints that it couples.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", (GEAR, RACK), "physics:localPos0"),
+    fix="Set the frames on the joints that it couples.",
 )
 def coupling_frames_ignored(prim: PrimView) -> Iterator[Hit]:
     """The local frames of a gear or a rack and pinion are ignored.

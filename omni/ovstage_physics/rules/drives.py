@@ -7,12 +7,13 @@ from ..contract.components import instances
 from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
+from ..diagnose.wording import short
 from ..model.finding import Severity
 
 
-@usd_rule("drive-without-gain", Severity.WARNING, on=[DRIVE], remedy="Author the gain that the target needs.")
+@rule("drive-without-gain", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Author the gain that the target needs.")
 def drive_without_gain(prim: Subject) -> Iterator[Hit]:
     """A drive has a target, and nothing to pull towards it with.
 
@@ -38,8 +39,9 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
 @rule(
     "envelope-instance-unknown",
     Severity.INFO,
-    recorded=rows("note", ENVELOPE, "physxDrivePerformanceEnvelope:<inst>:maxActuatorVelocity"),
-    remedy="Use the instance linear on a prismatic joint, angular on a revolute one, and rotX to rotZ on a D6.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", ENVELOPE, "physxDrivePerformanceEnvelope:<inst>:maxActuatorVelocity"),
+    fix="Use the instance linear on a prismatic joint, angular on a revolute one, and rotX to rotZ on a D6.",
 )
 def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
     """A drive's envelope is taken for angular unless its instance is named linear.
@@ -55,8 +57,9 @@ def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "joint-axis-keeps-newton-value",
     Severity.WARNING,
-    recorded=rows("fragile", AXIS, *(f"physxJointAxis:<inst>:{quantity}" for quantity in NEWTON_SEEDS)),
-    remedy="Clear the newton: attribute instead.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("fragile", AXIS, *(f"physxJointAxis:<inst>:{quantity}" for quantity in NEWTON_SEEDS)),
+    fix="Clear the newton: attribute instead.",
 )
 def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:
     """A joint axis cannot be set back to zero, or to unlimited, over a Newton value.
@@ -74,9 +77,10 @@ def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "joint-velocity-inf-yields",
     Severity.INFO,
-    recorded=rows("note", "PhysxJointAPI", "physxJoint:maxJointVelocity"),
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", "PhysxJointAPI", "physxJoint:maxJointVelocity"),
     versions=("0.6",),
-    remedy="Clear newton:velocityLimit instead.",
+    fix="Clear newton:velocityLimit instead.",
 )
 def joint_velocity_inf_yields(prim: PrimView) -> Iterator[Hit]:
     """An unlimited physxJoint:maxJointVelocity gives way to newton:velocityLimit.

@@ -1,13 +1,22 @@
 """The engine's log."""
 
-from ..diagnose.rule import Rule
+from collections.abc import Iterator
+
+from ..diagnose.log_causes import EngineLine
+from ..diagnose.rule import Hit, Reads, rule
 from ..model.finding import Severity
 
-engine_log = Rule(
+
+@rule(
     "engine-log",
     Severity.WARNING,
-    "ovphysx logged something that no other finding accounts for.",
-    "The line is shown at the first prim that it names, or else at /. Notices that change nothing are only noted.",
-    "Follow the engine's message. `ovstage-physics inspect` shows what it made of the prim.",
-    raised_elsewhere=True,
+    reads=Reads.LOG,
+    fix="Follow the engine's message. `ovstage-physics inspect` shows what it made of the prim.",
 )
+def engine_log(line: EngineLine) -> Iterator[Hit]:
+    """ovphysx logged something that no other finding accounts for.
+
+    The line is shown at the first prim that it names, or else at /. Notices that change nothing are only noted.
+    """
+    severity = Severity.INFO if line.is_harmless else None
+    yield Hit(f"ovphysx says: {line.shortened}", severity=severity, prims=line.prims[:1])

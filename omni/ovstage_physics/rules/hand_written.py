@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ..contract.effective import inert
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, rows, rule, short
+from ..diagnose.rule import Hit, Reads, Trait, recorded_as, rule
+from ..diagnose.wording import short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import ROOT, parent_of
@@ -14,8 +15,9 @@ from ..model.paths import ROOT, parent_of
 @rule(
     "ancestor-without-row",
     Severity.WARNING,
+    reads=Reads.ROWS,
     by_hand_only=True,
-    remedy="Write a row for each ancestor, with its type and its omni:xform.",
+    fix="Write a row for each ancestor, with its type and its omni:xform.",
 )
 def ancestor_without_row(prim: PrimView) -> Iterator[Hit]:
     """An ancestor of the prim has no row.
@@ -29,29 +31,34 @@ def ancestor_without_row(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "prim-type-absent",
     Severity.WARNING,
+    reads=Reads.ROWS,
     by_hand_only=True,
-    remedy="Write usd-prim-type, as the token id of a type's name such as Cube or Xform.",
+    fix="Write usd-prim-type, as the token id of a type's name such as Cube or Xform.",
 )
 def prim_type_absent(prim: PrimView) -> Iterator[Hit]:
     """A row has no type.
 
     The parser finds shapes, joints and scenes by their type. It still finds a body by its API.
     """
-    if prim.path == ROOT or prim.row.has(names.PRIM_TYPE) or "PrototypeRootAPI" in prim.schemas:
+    if prim.row.has(names.PRIM_TYPE) or "PrototypeRootAPI" in prim.schemas:
         return
     if names.COLLIDER in prim.schemas:
-        yield Hit("usd-prim-type is absent, so this collider has no shape.", names.PRIM_TYPE, Severity.ERROR)
+        yield Hit("usd-prim-type is absent, so this collider has no shape.", names.PRIM_TYPE, severity=Severity.ERROR)
     elif any(map(prim.row.has, (names.BODY0, names.BODY1, "physics:gravityMagnitude", "physics:gravityDirection"))):
-        yield Hit("usd-prim-type is absent, so this joint or scene is never found.", names.PRIM_TYPE, Severity.ERROR)
+        yield Hit(
+            "usd-prim-type is absent, so this joint or scene is never found.", names.PRIM_TYPE, severity=Severity.ERROR
+        )
     else:
-        yield Hit("usd-prim-type is absent, so only the row's APIs are read.", names.PRIM_TYPE, Severity.INFO)
+        yield Hit("usd-prim-type is absent, so only the row's APIs are read.", names.PRIM_TYPE, severity=Severity.INFO)
 
 
 @rule(
     "id-of-wrong-kind",
     Severity.ERROR,
+    reads=Reads.ROWS,
+    on=[Trait.ANY, Trait.STAGE],
     by_hand_only=True,
-    remedy="Take the ids of paths from intern_path, and those of tokens from intern_token.",
+    fix="Take the ids of paths from intern_path, and those of tokens from intern_token.",
 )
 def id_of_wrong_kind(prim: PrimView) -> Iterator[Hit]:
     """A column has the id of a token where that of a path belongs, or the other way round.
@@ -66,7 +73,14 @@ def id_of_wrong_kind(prim: PrimView) -> Iterator[Hit]:
             yield Hit(f"{name} holds {found}, where a {wanted} id belongs.", name)
 
 
-@rule("column-type-wrong", Severity.ERROR, by_hand_only=True, remedy="Delete the column, and write it with its type.")
+@rule(
+    "column-type-wrong",
+    Severity.ERROR,
+    reads=Reads.ROWS,
+    on=[Trait.ANY, Trait.STAGE],
+    by_hand_only=True,
+    fix="Delete the column, and write it with its type.",
+)
 def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
     """A column has a dtype or a number of lanes that the parser does not expect.
 
@@ -84,10 +98,11 @@ def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "quaternion-order",
     Severity.WARNING,
-    recorded=rows("note", names.JOINT_TYPES, "physics:localRot0"),
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", names.JOINT_TYPES, "physics:localRot0"),
     on=[*names.JOINT_TYPES, "PhysicsMassAPI"],
     by_hand_only=True,
-    remedy="Write quaternions as (x, y, z, w). The identity is (0, 0, 0, 1).",
+    fix="Write quaternions as (x, y, z, w). The identity is (0, 0, 0, 1).",
 )
 def quaternion_order(prim: PrimView) -> Iterator[Hit]:
     """A quaternion looks as if it were written (w, x, y, z).
@@ -100,4 +115,6 @@ def quaternion_order(prim: PrimView) -> Iterator[Hit]:
         if value and not inert(prim, column) and abs(value[0]) >= 0.7 * math.hypot(*value) > 0 and value[3] == 0:
             lanes = ", ".join(f"{lane:.4g}" for lane in value)
             severity = Severity.INFO if value[1] or value[2] else Severity.WARNING
-            yield Hit(f"{short(column)} is ({lanes}), a half turn. Was it meant as (w, x, y, z)?", column, severity)
+            yield Hit(
+                f"{short(column)} is ({lanes}), a half turn. Was it meant as (w, x, y, z)?", column, severity=severity
+            )

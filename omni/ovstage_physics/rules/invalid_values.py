@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from ..contract.harmful_values import Fault, Harm, out_of_range
-from ..diagnose.build_failures import is_dropped
-from ..diagnose.rule import Hit, Rule, usd_rule
-from ..diagnose.subject import Subject
+from ..diagnose.rule import Hit, Reads, Trait, rule
+from ..diagnose.subject import Evidence, Subject
 from ..model import names
-from ..model.finding import Finding, Severity
+from ..model.finding import Severity
 
 _RESULTS = {
     Harm.NOTHING: "the engine cannot use it as written",
@@ -17,7 +16,16 @@ _RESULTS = {
 }
 
 
-@usd_rule("value-invalid", Severity.WARNING, remedy="Correct the value.")
+@rule(
+    "value-invalid",
+    Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=["body-not-built", "shape-not-built", "joint-not-built", "gravity-unresolved"],
+    explains_its_column=True,
+    on=[Trait.ANY, Trait.STAGE],
+    log_signs=["Invalid limit parameters", "invalid parameter"],
+    fix="Correct the value.",
+)
 def value_invalid(prim: Subject) -> Iterator[Hit]:
     """A value is not one that the engine can use.
 
@@ -25,25 +33,42 @@ def value_invalid(prim: Subject) -> Iterator[Hit]:
     poison or hang the run, such as a NaN, is kept from it.
     """
     for fault in _faults(prim):
-        is_reported = fault.column == "physics:gravityMagnitude" and prim.parsed(fault.column) < 0
-        if not is_reported and (fault.harm is Harm.SETTING or not is_dropped(prim)):
-            problem = (
-                fault.problem
-                if fault.problem.startswith(fault.column)
-                else fault.problem[0].upper() + fault.problem[1:]
-            )
-            severity = Severity.ERROR if fault.harm in (Harm.SHAPE, Harm.PLACE) else None
-            yield Hit(f"{problem}, so {_RESULTS[fault.harm]}.", fault.column, severity, f"{fault.remedy}.")
+        problem = fault.problem
+        if not problem.startswith(fault.column):
+            problem = problem[0].upper() + problem[1:]
+        yield Hit(
+            f"{problem}, so {_RESULTS[fault.harm]}.",
+            fault.column,
+            severity=Severity.ERROR if fault.harm in (Harm.SHAPE, Harm.PLACE) else None,
+            fix=f"{fault.remedy}.",
+            explained_at=[prim.path] if _may_have_own_finding(prim, fault) else [],
+        )
 
 
-held_back = Rule(
+@rule(
     "held-back",
     Severity.ERROR,
-    "A prim, or an edit to it, is kept from the engine.",
-    "It would crash the engine, poison the run, or be dropped as half finished. The last valid version runs on.",
-    "Correct the value that the finding names. The prim is then taken in at the next sync.",
-    raised_elsewhere=True,
+    reads=Reads.STAGE,
+    fix="Correct the value that the finding names. The prim is then taken in at the next sync.",
 )
+def held_back(stage: Evidence) -> Iterator[Hit]:
+    """A prim, or an edit to it, is kept from the engine.
+
+    It would crash the engine, poison the run, or be dropped as half finished. The last valid version runs on.
+    """
+    seen: set[str] = set()
+    for path, fault in stage.held.items():  # prototypes come first, and nobody can select one
+        if shown := sorted(set(stage.prototypes.shown_at(path)) - seen):
+            seen.update(shown)
+            outcome = "The last valid version runs on" if path in stage.stored_rows else "Not simulated"
+            yield Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.remedy}.", prims=tuple(shown))
+
+
+def _may_have_own_finding(prim: Subject, fault: Fault) -> bool:
+    """Whether the value can be what another rule reports: negative gravity, or the loss of the prim."""
+    if prim.type_name == names.SCENE:
+        return fault.column == names.GRAVITY_MAGNITUDE and prim.parsed(fault.column) < 0
+    return fault.harm is not Harm.SETTING
 
 
 def _faults(prim: Subject) -> Iterator[Fault]:
@@ -56,8 +81,3 @@ def _faults(prim: Subject) -> Iterator[Fault]:
             yield Fault(
                 "indices", f"the mesh has {faces} faces, but the subset has face {index}", "Correct the indices"
             )
-
-
-def held_back_finding(path: str, fault: Fault, has_valid_version: bool) -> Finding:
-    outcome = "The last valid version runs on" if has_valid_version else "Not simulated"
-    return held_back.finding(path, Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.remedy}."))

@@ -8,23 +8,22 @@ from ..contract.components import instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, are_absent, rows, rule, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
-from ..model.finding import Severity
-
-_BEFORE_0_8 = ("0.6", "0.7")
+from ..diagnose.wording import are_absent
+from ..model.finding import AtFault, Severity
 
 
 @rule(
     "joint-limit-absent",
     Severity.WARNING,
-    blames_engine=True,
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
     recorded=(
-        *rows("defect", (PRISMATIC, REVOLUTE), "physics:lowerLimit"),
-        *rows("defect", LIMIT, "limit:<inst>:physics:low"),
+        *recorded_as("defect", (PRISMATIC, REVOLUTE), "physics:lowerLimit"),
+        *recorded_as("defect", LIMIT, "limit:<inst>:physics:low"),
     ),
-    versions=_BEFORE_0_8,
-    remedy="Write both bounds. For a free axis, write -inf and inf.",
+    fix="Write both bounds. For a free axis, write -inf and inf.",
 )
 def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
     """A joint bound that is left out reads as 0, which locks the joint.
@@ -43,10 +42,10 @@ def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "cone-limit-absent",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("defect", SPHERICAL, "physics:coneAngle0Limit"),
-    versions=_BEFORE_0_8,
-    remedy="Write both cone angles. For a free ball joint, write -1.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("defect", SPHERICAL, "physics:coneAngle0Limit"),
+    fix="Write both cone angles. For a free ball joint, write -1.",
 )
 def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
     """A cone angle that is left out reads as 0, which is not a valid cone.
@@ -62,10 +61,12 @@ def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "joint-limit-one-sided",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("fragile", REVOLUTE, "physics:lowerLimit"),
+    reads=Reads.ROWS,
+    log_signs=["Invalid limit parameters"],
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("fragile", REVOLUTE, "physics:lowerLimit"),
     on=[REVOLUTE, PRISMATIC],
-    remedy="Give both bounds a finite value, or neither.",
+    fix="Give both bounds a finite value, or neither.",
 )
 def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
     """A limit with only one finite bound is turned on, and can lock the joint.
@@ -80,10 +81,14 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
     if joints.in_articulation(prim):
         yield Hit(f"{limit}. In an articulation that locks the joint at [0, 0].", column)
     elif prim.type_name == REVOLUTE:
-        yield Hit(f"{limit}. ovphysx limits the joint, where PhysX reading USD leaves it free.", column, Severity.INFO)
+        yield Hit(
+            f"{limit}. ovphysx limits the joint, where PhysX reading USD leaves it free.",
+            column,
+            severity=Severity.INFO,
+        )
 
 
-@usd_rule("limit-in-radians", Severity.WARNING, on=[D6], remedy="Author angular limits in degrees.")
+@rule("limit-in-radians", Severity.WARNING, reads=Reads.USD, on=[D6], fix="Author angular limits in degrees.")
 def limit_in_radians(prim: Subject) -> Iterator[Hit]:
     """An angular limit looks as if it were in radians.
 
@@ -98,14 +103,15 @@ def limit_in_radians(prim: Subject) -> Iterator[Hit]:
                 f"The joint barely moves: its limits are {low:g} and {high:g} degrees. "
                 f"If those are radians, write {math.degrees(low):.4g} and {math.degrees(high):.4g}."
             )
-            yield Hit(message, limit.columns[0], None if low % 0.125 or high % 0.125 else Severity.INFO)
+            yield Hit(message, limit.columns[0], severity=None if low % 0.125 or high % 0.125 else Severity.INFO)
 
 
 @rule(
     "limit-restitution-above-one",
     Severity.WARNING,
-    recorded=rows("fragile", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
-    remedy="Use a restitution from 0 to 1.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("fragile", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
+    fix="Use a restitution from 0 to 1.",
 )
 def limit_restitution_above_one(prim: PrimView) -> Iterator[Hit]:
     """A limit's restitution above 1 is not clamped, and makes the limit invalid.
@@ -120,9 +126,10 @@ def limit_restitution_above_one(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "limit-bounce-in-radians",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("note", LIMIT_TUNING, "physxLimit:<inst>:bounceThreshold"),
-    remedy="Author the threshold in radians a second.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("note", LIMIT_TUNING, "physxLimit:<inst>:bounceThreshold"),
+    fix="Author the threshold in radians a second.",
 )
 def limit_bounce_in_radians(prim: PrimView) -> Iterator[Hit]:
     """An angular limit's bounce threshold is read in radians a second.
@@ -138,8 +145,9 @@ def limit_bounce_in_radians(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "limit-contact-distance-ignored",
     Severity.INFO,
-    recorded=rows("note", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
-    remedy="Remove the attribute.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", LIMIT_TUNING, "physxLimit:<inst>:restitution"),
+    fix="Remove the attribute.",
 )
 def limit_contact_distance_ignored(prim: PrimView) -> Iterator[Hit]:
     """A limit's contactDistance is never read.

@@ -8,9 +8,9 @@ import numpy as np
 from ..contract import joints
 from ..contract.joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
-from ..diagnose.assemblies import lost_articulation
+from ..diagnose.assemblies import LOST_ARTICULATION, lost_articulation
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
-from ..diagnose.rule import Hit, Rule, rows, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import quantity
 from ..model import names
@@ -22,7 +22,15 @@ _LARGEST_GAP, _LARGEST_TWIST = 0.005, 3.0  # metres and degrees that a joint may
 _AXES = "XYZ"
 
 
-@usd_rule("joint-not-built", Severity.ERROR, on=[D6], remedy=LOOK_CLOSER)
+@rule(
+    "joint-not-built",
+    Severity.ERROR,
+    reads=Reads.USD,
+    explained_by=["body-not-built", "target-missing", "held-back", *LOST_ARTICULATION],
+    log_signs=["closed articulation"],
+    on=[D6],
+    fix=LOOK_CLOSER,
+)
 def joint_not_built(prim: Subject) -> Iterator[Hit]:
     """A joint is not built.
 
@@ -33,16 +41,22 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
         return
     targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
     bodies = prim.joined_bodies
-    if any(map(is_lost_body, bodies)) or not all(target in prim.stage.rows for target in targets):
-        return  # body-not-built, target-missing
     links = [body for body in bodies if body.was_made(Made.LINK)]
     lead = "The joint does nothing"
-    if len({body.path for body in bodies}) < len(bodies):
+    if not all(target in prim.stage.rows for target in targets):
+        yield Hit(f"{lead}: it names a prim that the engine lacks.", explained_at=[prim.path])
+    elif lost := [body.path for body in bodies if is_lost_body(body)]:
+        yield Hit(f"{lead}: {lost[0]} is not simulated.", explained_at=lost)
+    elif len({body.path for body in bodies}) < len(bodies):
         yield Hit(f"{lead}: both its ends are on one body.", names.BODY1, fix="Point one end at another body.")
     elif not any(body.is_dynamic for body in bodies) and targets:
-        if not lost_articulation(prim):
-            fix = f"Name a body that has {names.RIGID_BODY} and is not kinematic."
-            yield Hit(f"{lead}: neither end is a dynamic body.", names.BODY1, Severity.WARNING, fix)
+        yield Hit(
+            f"{lead}: neither end is a dynamic body.",
+            names.BODY1,
+            severity=Severity.WARNING,
+            fix=f"Name a body that has {names.RIGID_BODY} and is not kinematic.",
+            explained_at=lost_articulation(prim),
+        )
     elif len(links) == 2 and can_articulate(prim):
         fix = (
             "Merge joints between one pair of bodies into a D6 joint. "
@@ -59,11 +73,13 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
         yield hit_with_cause(prim, lead, "ovphysx did not build it")
 
 
-@usd_rule(
+@rule(
     "joint-snaps",
     Severity.WARNING,
+    reads=Reads.USD,
+    log_signs=["disjointed body transforms"],
     on=[D6],
-    remedy="Set localPos0, localRot0, localPos1 and localRot1 so that the two frames meet, or move the bodies.",
+    fix="Set localPos0, localRot0, localPos1 and localRot1 so that the two frames meet, or move the bodies.",
 )
 def joint_snaps(prim: Subject) -> Iterator[Hit]:
     """A joint's two frames do not meet, so its bodies jump when the simulation starts.
@@ -93,35 +109,47 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The joint snaps round {when}: its frames are {twist:.0f} degrees out of line.", "physics:localRot0")
 
 
-joint_frame_default_flipped = Rule(
+@rule(
     "joint-frame-default-flipped",
     Severity.INFO,
-    "A joint's frames start as a half turn about X, and are then always overwritten.",
-    "The parser's record of a joint is made with the quaternion (1, 0, 0, 0). Every joint replaces it, with the "
-    "identity if the column is absent.",
-    "Nothing to do.",
-    recorded=rows("fragile", names.JOINT_TYPES, "physics:localRot0"),
+    reads=Reads.NOTHING,
+    recorded=recorded_as("fragile", names.JOINT_TYPES, "physics:localRot0"),
+    fix="Nothing to do.",
 )
+def joint_frame_default_flipped(_: None) -> None:
+    """A joint's frames start as a half turn about X, and are then always overwritten.
+
+    The parser's record of a joint is made with the quaternion (1, 0, 0, 0). Every joint replaces it, with the identity
+    if the column is absent.
+    """
 
 
-break_force_spelling = Rule(
+@rule(
     "break-force-spelling",
     Severity.INFO,
-    "An unbreakable joint is FLT_MAX to one parser and inf to the other.",
-    "Both reach PhysX as FLT_MAX, for the force and for the torque.",
-    "Nothing to do.",
-    recorded=rows("note", names.JOINT_TYPES, "physics:breakForce"),
+    reads=Reads.NOTHING,
+    recorded=recorded_as("note", names.JOINT_TYPES, "physics:breakForce"),
+    fix="Nothing to do.",
 )
+def break_force_spelling(_: None) -> None:
+    """An unbreakable joint is FLT_MAX to one parser and inf to the other.
+
+    Both reach PhysX as FLT_MAX, for the force and for the torque.
+    """
 
 
-distance_spring_flag_unused = Rule(
+@rule(
     "distance-spring-flag-unused",
     Severity.INFO,
-    "The parser notes whether any distance joint has a spring, and never uses the answer.",
-    "It asks each prim instead, with the same result.",
-    "Nothing to do.",
-    recorded=rows("note", "PhysxPhysicsDistanceJointAPI", "physxPhysicsDistanceJoint:springEnabled"),
+    reads=Reads.NOTHING,
+    recorded=recorded_as("note", "PhysxPhysicsDistanceJointAPI", "physxPhysicsDistanceJoint:springEnabled"),
+    fix="Nothing to do.",
 )
+def distance_spring_flag_unused(_: None) -> None:
+    """The parser notes whether any distance joint has a spring, and never uses the answer.
+
+    It asks each prim instead, with the same result.
+    """
 
 
 def _is_rigid(joint: Subject) -> bool:

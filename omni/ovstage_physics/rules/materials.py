@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from ..contract.view import PrimView
 from ..diagnose import repairs
-from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
+from ..diagnose.wording import short
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 
 
 @rule(
     "material-friction-unauthored",
     Severity.WARNING,
-    recorded=rows("defect", names.MATERIAL, "physics:staticFriction"),
-    remedy="Author both physics:staticFriction and physics:dynamicFriction.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("defect", names.MATERIAL, "physics:staticFriction"),
+    fix="Author both physics:staticFriction and physics:dynamicFriction.",
 )
 def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
     """A material that sets no friction has 0 or 0.5, depending on who wrote the rows.
@@ -31,15 +33,16 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
             f"{'Shapes with this material slide too easily. ' if slides else ''}Its {' and '.join(map(short, zeros))} "
             f"{'is' if len(zeros) == 1 else 'are'} not authored, which USD reads as 0. No material at all gives 0.5."
         )
-        yield Hit(message, zeros[0], Severity.WARNING if slides else Severity.INFO)
+        yield Hit(message, zeros[0], severity=Severity.WARNING if slides else Severity.INFO)
 
 
-@usd_rule(
+@rule(
     "material-inside-instance",
     Severity.WARNING,
+    reads=Reads.USD,
     on=[names.COLLIDER],
-    blames_engine=True,
-    remedy="If the stage must also run on stock ovphysx, set instanceable = false on the instance.",
+    at_fault=AtFault.ENGINE,
+    fix="If the stage must also run on stock ovphysx, set instanceable = false on the instance.",
 )
 def material_inside_instance(prim: Subject) -> Iterator[Hit]:
     """A physics material that is bound inside an instance is lost by NVIDIA's own population.

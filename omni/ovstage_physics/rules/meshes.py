@@ -7,8 +7,9 @@ import numpy as np
 
 from ..contract.effective import gives_shape, inert, override
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, rows, rule, short, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
+from ..diagnose.wording import short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import parent_of
@@ -32,11 +33,12 @@ _DEEP, _MUCH = 0.1, 0.1  # a hollow counts if it is this share of the mesh's siz
 _SAMPLES = 400
 
 
-@usd_rule(
+@rule(
     "concave-mesh-as-hull",
     Severity.WARNING,
+    reads=Reads.USD,
     on=["Mesh"],
-    remedy="Apply PhysicsMeshCollisionAPI, and set physics:approximation to convexDecomposition or sdf. "
+    fix="Apply PhysicsMeshCollisionAPI, and set physics:approximation to convexDecomposition or sdf. "
     "If the hull will do, set it to convexHull.",
 )
 def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
@@ -61,9 +63,10 @@ def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
 @rule(
     "cooking-default-differs",
     Severity.INFO,
-    recorded=tuple(row for api, columns in _COOKING.items() for row in rows("note", api, *columns)),
+    reads=Reads.ROWS,
+    recorded=tuple(row for api, columns in _COOKING.items() for row in recorded_as("note", api, *columns)),
     on=["PhysicsMeshCollisionAPI"],
-    remedy="Apply the approximation's PhysX API, and write the column.",
+    fix="Apply the approximation's PhysX API, and write the column.",
 )
 def cooking_default_differs(prim: PrimView) -> Iterator[Hit]:
     """A mesh is cooked with other settings than the schema's where their columns are absent.
@@ -85,9 +88,10 @@ def cooking_default_differs(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "sdf-resolution-absent",
     Severity.WARNING,
-    recorded=rows("note", "PhysxSDFMeshCollisionAPI", _SDF_RESOLUTION),
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", "PhysxSDFMeshCollisionAPI", _SDF_RESOLUTION),
     on=["PhysicsMeshCollisionAPI"],
-    remedy=f"Apply PhysxSDFMeshCollisionAPI, and write {_SDF_RESOLUTION}. USD's value for it is 256.",
+    fix=f"Apply PhysxSDFMeshCollisionAPI, and write {_SDF_RESOLUTION}. USD's value for it is 256.",
 )
 def sdf_resolution_absent(prim: PrimView) -> Iterator[Hit]:
     """Without a resolution, a mesh that asks for a distance field gets none.
@@ -98,7 +102,7 @@ def sdf_resolution_absent(prim: PrimView) -> Iterator[Hit]:
     if prim.type_name == "Mesh" and prim.parsed("physics:approximation") == "sdf" and is_missing:
         severity = Severity.WARNING if prim.body and prim.body.is_dynamic else Severity.INFO
         message = "The approximation is sdf, but the parser finds no sdfResolution: it cooks a plain triangle mesh."
-        yield Hit(message, _SDF_RESOLUTION, severity)
+        yield Hit(message, _SDF_RESOLUTION, severity=severity)
 
 
 @lru_cache(maxsize=64)

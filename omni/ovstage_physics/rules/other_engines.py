@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ..contract.joint_columns import AXIS, DRIVE, INSTANCES_READ
 from ..diagnose import repairs
 from ..diagnose.authored_names import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
-from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.readback import Made
 from ..model.repair import Opinion, Repair, Verb
 
@@ -27,12 +27,13 @@ _COUNTERPARTS = {
 _COUPLINGS = ("PhysxMimicJointAPI", "NewtonMimicAPI")
 
 
-@usd_rule(
+@rule(
     "isaac-only-setting",
     Severity.WARNING,
+    reads=Reads.USD,
     on=["PhysicsJoint"],
-    blames_engine=True,
-    remedy=f"Author it with {AXIS}. Friction there is a force or a torque, so choose its value anew.",
+    at_fault=AtFault.ENGINE,
+    fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose its value anew.",
 )
 def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
     """A joint has settings that Isaac Sim's PhysX honours and ovphysx ignores.
@@ -57,13 +58,18 @@ def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
                 *(repairs.assigned(prim.path, column, opinion.value, "float") for column in columns),
             )
             yield Hit(
-                message, name, None, f"Apply {AXIS}, and copy it to {listed(columns)}.", repairs.editable(prim, *repair)
+                message,
+                name,
+                fix=f"Apply {AXIS}, and copy it to {listed(columns)}.",
+                repair=repairs.editable(prim, *repair),
             )
         else:
             yield Hit(message, name)
 
 
-@usd_rule("other-engine-setting", Severity.WARNING, remedy="Author the same with UsdPhysics or PhysX schemas.")
+@rule(
+    "other-engine-setting", Severity.WARNING, reads=Reads.USD, fix="Author the same with UsdPhysics or PhysX schemas."
+)
 def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     """A prim has another engine's type, APIs or attributes.
 
@@ -76,7 +82,7 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     if "Tendon" in type_name:
         fix = "Couple the joints with PhysxTendonAxisRootAPI and PhysxTendonAxisAPI, or with a mimic joint."
         yield Hit(
-            f"No tendon is built: {type_name} is {engine}'s, and ovphysx does not read it.", names.PRIM_TYPE, None, fix
+            f"No tendon is built: {type_name} is {engine}'s, and ovphysx does not read it.", names.PRIM_TYPE, fix=fix
         )
     elif "Actuator" in type_name and _is_lost_servo(prim):
         message = f"Nothing holds or drives its joint: {type_name} is {engine}'s, and ovphysx does not read it."
@@ -88,7 +94,9 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
         fix = f"Author springs and damping with {DRIVE}, per degree where angular, and the rest with {AXIS}."
         yield Hit(f"The prim moves as if it had no {listed(lost)}, which only {engine} reads.", lost[0], fix=fix)
     else:
-        yield Hit(f"It has settings for {engine}, which ovphysx does not read.", None, Severity.INFO, "Nothing to do.")
+        yield Hit(
+            f"It has settings for {engine}, which ovphysx does not read.", severity=Severity.INFO, fix="Nothing to do."
+        )
 
 
 def _is_lost_servo(prim: Subject) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..model import names
 from ..model.finding import Severity
@@ -29,14 +29,19 @@ _WITHOUT_TARGET = {
 }
 
 
-@usd_rule("target-missing", Severity.WARNING, remedy="Point the relationship at a prim that exists.")
+@rule(
+    "target-missing",
+    Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=["held-back"],
+    log_signs=["disjointed body transforms"],
+    fix="Point the relationship at a prim that exists.",
+)
 def target_missing(prim: Subject) -> Iterator[Hit]:
     """A relationship points at nothing.
 
     The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
     """
-    if prim.type_name in names.JOINT_TYPES and prim.row != prim.stage.population.rows.get(prim.path):
-        return  # held-back
     for name in prim.survey.relationships:
         published = prim.row.targets(name)
         if published and all(path in prim.stage.rows for path in published):
@@ -52,10 +57,21 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
             others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
             is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
             result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
-            yield Hit(f"{name} names {problems[0]}{others}. {result}.", name, Severity.ERROR if is_joint else None)
+            yield Hit(
+                f"{name} names {problems[0]}{others}. {result}.",
+                name,
+                severity=Severity.ERROR if is_joint else None,
+                explained_at=[prim.path] if prim.type_name in names.JOINT_TYPES else [],
+            )
 
 
-@usd_rule("target-of-wrong-kind", Severity.WARNING, remedy="Name another prim, or make the target what it must be.")
+@rule(
+    "target-of-wrong-kind",
+    Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=["api-unknown"],
+    fix="Name another prim, or make the target what it must be.",
+)
 def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
     """A relationship points at a prim that cannot serve.
 
@@ -65,18 +81,20 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
         if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
             continue
         for target in map(prim.stage.prim, prim.row.targets(name)):
-            if not target.usd or not (target.has_row or is_live(target.usd)) or target.survey.unknown_apis:
-                continue  # target-missing, api-unknown
+            if not target.usd or not (target.has_row or is_live(target.usd)):
+                continue
             if wanted[0].isdisjoint(target.survey.meant.traits):
                 result = _WITHOUT_TARGET.get(name, "It has no effect")
-                yield Hit(f"{name} names {target.path}, which is not {wanted[1]}. {result}.", name)
+                message = f"{name} names {target.path}, which is not {wanted[1]}. {result}."
+                yield Hit(message, name, explained_at=[target.path])
 
 
-@usd_rule(
+@rule(
     "relationship-cycle",
     Severity.WARNING,
+    reads=Reads.USD,
     on=["PhysxMimicJointAPI", "NewtonMimicAPI", names.POINT_INSTANCER, names.COLLISION_GROUP, *_TENDON_PARTS],
-    remedy="Point one relationship of the circle elsewhere.",
+    fix="Point one relationship of the circle elsewhere.",
 )
 def relationship_cycle(prim: Subject) -> Iterator[Hit]:
     """Relationships go round in a circle.

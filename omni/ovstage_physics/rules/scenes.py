@@ -8,11 +8,11 @@ from ..contract.effective import effective
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..diagnose.comparisons import is_near
-from ..diagnose.rule import Hit, rows, rule, usd_rule
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number
 from ..model import names
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.paths import ROOT
 from ..model.repair import Opinion, Verb
 from ..model.units import EARTH_GRAVITY
@@ -23,9 +23,11 @@ _GPU_ONLY = {"OmniPhysicsDeformableBodyAPI": "deformable body", "PhysxParticleSy
 @rule(
     "gravity-unresolved",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("defect", names.SCENE, "physics:gravityMagnitude"),
-    remedy="Write the direction as minus the up axis, and the magnitude as 9.81 / metersPerUnit.",
+    reads=Reads.ROWS,
+    log_signs=["invalid parameter"],
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("defect", names.SCENE, "physics:gravityMagnitude"),
+    fix="Write the direction as minus the up axis, and the magnitude as 9.81 / metersPerUnit.",
 )
 def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     """A scene's gravity does not follow the stage's units or up axis.
@@ -48,15 +50,16 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
             result = "on stock ovphysx poses become NaN. Here the value is kept from the engine"
         message = f"gravityMagnitude is {taken:g}, which USD reads as Earth's {earth:g}. The parser does not: {result}."
         repair = (Opinion(prim.path, Verb.SET, magnitude, earth, "float"),)
-        yield Hit(message, magnitude, Severity.WARNING if is_finite else Severity.ERROR, repair=repair)
+        yield Hit(message, magnitude, severity=Severity.WARNING if is_finite else Severity.ERROR, repair=repair)
 
 
 @rule(
     "gravity-direction-zero",
     Severity.WARNING,
-    blames_engine=True,
-    recorded=rows("note", names.SCENE, "physics:gravityDirection"),
-    remedy="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
+    reads=Reads.ROWS,
+    at_fault=AtFault.ENGINE,
+    recorded=recorded_as("note", names.SCENE, "physics:gravityDirection"),
+    fix="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
 )
 def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     """An authored gravity direction of (0, 0, 0) turns gravity off.
@@ -69,11 +72,12 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
         yield Hit(message, column, repair=(Opinion(prim.path, Verb.SET, column, prim.units.down, "vector3f"),))
 
 
-@usd_rule(
+@rule(
     "gravity-off-scale",
     Severity.WARNING,
+    reads=Reads.USD,
     on=[names.SCENE],
-    remedy="Author a direction of length 1, and a magnitude in stage units a second squared.",
+    fix="Author a direction of length 1, and a magnitude in stage units a second squared.",
 )
 def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
     """A scene's gravity is Earth's in other units than the stage's, or is scaled by its direction.
@@ -100,7 +104,13 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, names.GRAVITY_MAGNITUDE)
 
 
-@usd_rule("scene-disabled", Severity.WARNING, on=["PhysxSceneAPI"], remedy="Set it to Synchronous, or remove it.")
+@rule(
+    "scene-disabled",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=["PhysxSceneAPI"],
+    fix="Set it to Synchronous, or remove it.",
+)
 def scene_disabled(prim: Subject) -> Iterator[Hit]:
     """A scene whose update type is Disabled is never stepped.
 
@@ -113,9 +123,10 @@ def scene_disabled(prim: Subject) -> Iterator[Hit]:
 @rule(
     "scene-passed-over",
     Severity.WARNING,
+    reads=Reads.ROWS,
     on=[names.SCENE],
-    blames_engine=True,
-    remedy="Apply PhysxSceneAPI to the scene too.",
+    at_fault=AtFault.ENGINE,
+    fix="Apply PhysxSceneAPI to the scene too.",
 )
 def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
     """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
@@ -127,14 +138,24 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
         asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
         cause = f"ovphysx passes this scene over, because it has {', '.join(apis)} and no PhysxSceneAPI."
         if math.dist(asked, default) <= 0.01 * math.hypot(*default):
-            yield Hit(f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, Severity.INFO)
+            yield Hit(
+                f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, severity=Severity.INFO
+            )
         else:
             lanes = ", ".join(f"{lane:g}" for lane in asked)
             repair = (Opinion(prim.path, Verb.APPLY, "PhysxSceneAPI"),)
             yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
 
 
-@usd_rule("needs-gpu", Severity.WARNING, on=_GPU_ONLY, blames_engine=True, remedy="Run with --device gpu.")
+@rule(
+    "needs-gpu",
+    Severity.WARNING,
+    reads=Reads.USD,
+    log_signs=["only supported on GPU"],
+    on=_GPU_ONLY,
+    at_fault=AtFault.ENGINE,
+    fix="Run with --device gpu.",
+)
 def needs_gpu(prim: Subject) -> Iterator[Hit]:
     """Deformable bodies and particles are not simulated on the CPU.
 

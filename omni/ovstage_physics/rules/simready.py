@@ -7,13 +7,12 @@ from operator import mul
 
 from ..diagnose import repairs
 from ..diagnose.build_failures import is_intangible
-from ..diagnose.rule import Hit, Rule, usd_rule
-from ..diagnose.subject import Subject
+from ..diagnose.rule import Hit, Reads, rule
+from ..diagnose.subject import Evidence, Intent, Subject
 from ..diagnose.wording import number
 from ..model import names
-from ..model.finding import Finding, Severity
-from ..model.paths import ROOT, in_prototype
-from ..model.rows import Rows
+from ..model.finding import Severity
+from ..model.paths import in_prototype
 from ..model.transforms import resets_stack
 
 _MESH_COLLIDER = "PhysicsMeshCollisionAPI"
@@ -22,17 +21,30 @@ _DETAILS = ("physics:density", "physics:centerOfMass", "physics:diagonalInertia"
 _TOLERANCE = 1e-4  # relative; rotations that were stored in single precision stay well inside it
 
 
-has_body = Rule(
+@rule(
     "RB.001",
     Severity.ERROR,
-    "An asset must contain a rigid body.",
-    "Without one, nothing in it can move. `check --static` waives this.",
-    f"Apply {names.RIGID_BODY} to each part that moves. If nothing should, check with --static.",
-    raised_elsewhere=True,
+    reads=Reads.STAGE,
+    is_verdict=True,
+    fix=f"Apply {names.RIGID_BODY} to each part that moves. If nothing should, check with --static.",
 )
+def assets_have_a_body(stage: Evidence) -> Iterator[Hit]:
+    """An asset must contain a rigid body.
+
+    Without one, nothing in it can move. `check --static` waives this.
+    """
+    if stage.intent is Intent.MOVING_ASSET and not _bodies(stage):
+        yield Hit("The asset has no rigid body.")
 
 
-@usd_rule("RB.003", Severity.ERROR, on=[names.RIGID_BODY], remedy="Make the prim an Xform, or move the API to one.")
+@rule(
+    "RB.003",
+    Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
+    on=[names.RIGID_BODY],
+    fix="Make the prim an Xform, or move the API to one.",
+)
 def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
     """A rigid body must be an Xformable.
 
@@ -42,11 +54,13 @@ def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The rigid body is a {kind.type_name or 'typeless prim'}, which has no transform.", names.PRIM_TYPE)
 
 
-@usd_rule(
+@rule(
     "RB.005",
     Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
     on=[names.RIGID_BODY],
-    remedy="Put the body on the instance's root or above it, or set instanceable = false.",
+    fix="Put the body on the instance's root or above it, or set instanceable = false.",
 )
 def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
     """A rigid body must not be inside an instance.
@@ -58,11 +72,13 @@ def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
         yield Hit("The rigid body is inside an instance.", names.SCHEMAS, repair=repairs.editable(prim))
 
 
-@usd_rule(
+@rule(
     "RB.006",
     Severity.INFO,
+    reads=Reads.USD,
+    is_verdict=True,
     on=[names.RIGID_BODY],
-    remedy="For older tools, make the bodies siblings, or start the inner one's xformOpOrder with !resetXformStack!.",
+    fix="For older tools, make the bodies siblings, or start the inner one's xformOpOrder with !resetXformStack!.",
 )
 def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
     """A rigid body should not be nested in another, unless it resets the transform stack.
@@ -81,7 +97,14 @@ def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
         inner = outer
 
 
-@usd_rule("RB.007", Severity.WARNING, on=[names.RIGID_BODY], remedy=f"Apply {names.MASS}, and author physics:mass.")
+@rule(
+    "RB.007",
+    Severity.WARNING,
+    reads=Reads.USD,
+    is_verdict=True,
+    on=[names.RIGID_BODY],
+    fix=f"Apply {names.MASS}, and author physics:mass.",
+)
 def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
     """A rigid body, or its colliders, should specify a mass.
 
@@ -92,11 +115,13 @@ def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
         yield Hit("Neither the body nor all of its colliders specify a mass or a density.", "physics:mass")
 
 
-@usd_rule(
+@rule(
     "RB.008",
     Severity.INFO,
+    reads=Reads.USD,
+    is_verdict=True,
     on=[names.RIGID_BODY],
-    remedy="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
+    fix="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
 )
 def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
     """A rigid body, or its colliders, may give a density, a centre of mass and an inertia.
@@ -108,11 +133,13 @@ def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
         yield Hit("The body gives no density, centre of mass or inertia, so they follow from its shapes.")
 
 
-@usd_rule(
+@rule(
     "RB.009",
     Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
     on=[names.RIGID_BODY],
-    remedy="Remove the shear, or the uneven scale above the rotation. Scale the geometry below the body instead.",
+    fix="Remove the shear, or the uneven scale above the rotation. Scale the geometry below the body instead.",
 )
 def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     """A rigid body's world transform must have no skew.
@@ -125,11 +152,13 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The body's world transform is skewed: its axes are {degrees} degrees off square.", names.XFORM)
 
 
-@usd_rule(
+@rule(
     "RB.COL.001",
     Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
     on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
-    remedy=f"Apply {names.COLLIDER} to each Gprim that should collide.",
+    fix=f"Apply {names.COLLIDER} to each Gprim that should collide.",
 )
 def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
     """Geometry that collides must have the collision API itself.
@@ -147,17 +176,30 @@ def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"No Gprim of this body has {names.COLLIDER}.", names.SCHEMAS)
 
 
-static_has_no_body = Rule(
+@rule(
     "RB.COL.002",
     Severity.ERROR,
-    "An asset that is meant not to move must have colliders only.",
-    "A rigid body would let it move. Only `check --static` asks for this.",
-    f"Remove {names.RIGID_BODY}, and keep the colliders.",
-    raised_elsewhere=True,
+    reads=Reads.STAGE,
+    is_verdict=True,
+    fix=f"Remove {names.RIGID_BODY}, and keep the colliders.",
 )
+def static_assets_have_no_body(stage: Evidence) -> Iterator[Hit]:
+    """An asset that is meant not to move must have colliders only.
+
+    A rigid body would let it move. Only `check --static` asks for this.
+    """
+    if stage.intent is Intent.STATIC_ASSET and (bodies := _bodies(stage)):
+        yield Hit("The asset is meant to be static, but this prim is a rigid body.", names.SCHEMAS, prims=bodies)
 
 
-@usd_rule("RB.COL.003", Severity.ERROR, on=[_MESH_COLLIDER], remedy=f"Remove {_MESH_COLLIDER}, or move it to a Mesh.")
+@rule(
+    "RB.COL.003",
+    Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
+    on=[_MESH_COLLIDER],
+    fix=f"Remove {_MESH_COLLIDER}, or move it to a Mesh.",
+)
 def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
     """The mesh collision API belongs on a Mesh only.
 
@@ -167,11 +209,13 @@ def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"{_MESH_COLLIDER} is on a prim of type {kind.type_name or '(none)'}, not on a Mesh.", names.SCHEMAS)
 
 
-@usd_rule(
+@rule(
     "RB.COL.004",
     Severity.ERROR,
+    reads=Reads.USD,
+    is_verdict=True,
     on=_ROUND,
-    remedy="Scale it evenly, here and above, and set its radius and height instead. For an ellipsoid, use a Mesh.",
+    fix="Scale it evenly, here and above, and set its radius and height instead. For an ellipsoid, use a Mesh.",
 )
 def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
     """A Sphere, Capsule, Cylinder, Cone or Points collider must have a uniform world scale.
@@ -199,10 +243,6 @@ def _distortion(prim: Subject) -> tuple[list[float], float]:
     return [length for _, length in axes], max(cosines, default=0.0)
 
 
-def verdicts_on_intent(rows: Rows, static: bool) -> list[Finding]:
-    """The two that depend on what the asset is for. `rows` has those that are held back, too."""
-    bodies = [path for path in rows.with_schema(names.RIGID_BODY) if not in_prototype(path)]
-    if static:
-        hit = Hit("The asset is meant to be static, but this prim is a rigid body.", names.SCHEMAS)
-        return [static_has_no_body.finding(path, hit) for path in bodies]
-    return [] if bodies else [has_body.finding(ROOT, Hit("The asset has no rigid body."))]
+def _bodies(stage: Evidence) -> tuple[str, ...]:
+    """The rigid bodies that the stage authors, whether or not they are held back."""
+    return tuple(sorted(path for path in stage.wanted_rows.with_schema(names.RIGID_BODY) if not in_prototype(path)))

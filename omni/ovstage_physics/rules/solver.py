@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..contract.effective import effective, inert, override
 from ..contract.scene import step_rate, steps_per_second
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, rows, rule, short
+from ..diagnose.rule import Hit, Reads, recorded_as, rule
+from ..diagnose.wording import short
 from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.finding import Severity
@@ -14,9 +15,10 @@ from ..model.finding import Severity
 @rule(
     "bounce-threshold-unscaled",
     Severity.INFO,
-    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:bounceThreshold"),
+    reads=Reads.ROWS,
+    recorded=recorded_as("fragile", names.PHYSX_SCENE, "physxScene:bounceThreshold"),
     on=[names.SCENE],
-    remedy="If bouncy bodies never settle, apply PhysxSceneAPI and author physxScene:bounceThreshold.",
+    fix="If bouncy bodies never settle, apply PhysxSceneAPI and author physxScene:bounceThreshold.",
 )
 def bounce_threshold_unscaled(prim: PrimView) -> Iterator[Hit]:
     """The speed below which contacts stop bouncing does not follow the stage's units.
@@ -31,8 +33,9 @@ def bounce_threshold_unscaled(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "newton-rate-ignored",
     Severity.WARNING,
-    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:timeStepsPerSecond"),
-    remedy="Author physxScene:timeStepsPerSecond with the rate that you want.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("fragile", names.PHYSX_SCENE, "physxScene:timeStepsPerSecond"),
+    fix="Author physxScene:timeStepsPerSecond with the rate that you want.",
 )
 def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
     """With PhysxSceneAPI applied, newton:timeStepsPerSecond has no effect.
@@ -43,14 +46,17 @@ def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
     wanted, taken = prim.number(newton), effective(prim, column)
     if wanted and wanted != taken and prim.is_authored(newton):
         severity = Severity.INFO if prim.is_authored(column) else Severity.WARNING
-        yield Hit(f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}.", column, severity)
+        yield Hit(
+            f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}.", column, severity=severity
+        )
 
 
 @rule(
     "step-rate-differs",
     Severity.INFO,
+    reads=Reads.ROWS,
     on=[names.SCENE],
-    remedy="Give every scene the same multiple of 60, or pass the length of a step as dt (--dt).",
+    fix="Give every scene the same multiple of 60, or pass the length of a step as dt (--dt).",
 )
 def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
     """A scene is stepped at another rate than it asks for.
@@ -61,14 +67,15 @@ def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
     if asked != taken:
         severity = Severity.WARNING if taken > 1.1 * asked else Severity.INFO
         message = f"It asks for {asked:,} steps a second, and is stepped at {taken:,}."
-        yield Hit(message, "physxScene:timeStepsPerSecond", severity)
+        yield Hit(message, "physxScene:timeStepsPerSecond", severity=severity)
 
 
 @rule(
     "max-bias-ignored",
     Severity.WARNING,
-    recorded=rows("fragile", names.PHYSX_SCENE, "physxScene:maxBiasCoefficient"),
-    remedy="Use the PGS solver or the GPU, or remove the value.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("fragile", names.PHYSX_SCENE, "physxScene:maxBiasCoefficient"),
+    fix="Use the PGS solver or the GPU, or remove the value.",
 )
 def max_bias_ignored(prim: PrimView) -> Iterator[Hit]:
     """The TGS solver on the CPU ignores maxBiasCoefficient.
@@ -83,8 +90,9 @@ def max_bias_ignored(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "iteration-bounds",
     Severity.WARNING,
-    recorded=rows("note", names.PHYSX_SCENE, "physxScene:minPositionIterationCount"),
-    remedy="Write a minimum of at least 1 position iteration, and keep each minimum at or below its maximum.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", names.PHYSX_SCENE, "physxScene:minPositionIterationCount"),
+    fix="Write a minimum of at least 1 position iteration, and keep each minimum at or below its maximum.",
 )
 def iteration_bounds(prim: PrimView) -> Iterator[Hit]:
     """A scene's minimum iteration count may not be the one that you expect.
@@ -97,14 +105,17 @@ def iteration_bounds(prim: PrimView) -> Iterator[Hit]:
         if found := override(prim, column):
             yield Hit(f"{short(column)} is {prim.parsed(column)}, above the maximum: it becomes {found.value}.", column)
     if prim.is_absent(position) and not inert(prim, position):
-        yield Hit(f"{short(position)} is absent: the parser takes 0 where USD means 1.", position, Severity.INFO)
+        yield Hit(
+            f"{short(position)} is absent: the parser takes 0 where USD means 1.", position, severity=Severity.INFO
+        )
 
 
 @rule(
     "external-forces-need-tgs",
     Severity.INFO,
-    recorded=rows("note", names.PHYSX_SCENE, "physxScene:enableExternalForcesEveryIteration"),
-    remedy="Use the TGS solver, or remove the attribute.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", names.PHYSX_SCENE, "physxScene:enableExternalForcesEveryIteration"),
+    fix="Use the TGS solver, or remove the attribute.",
 )
 def external_forces_need_tgs(prim: PrimView) -> Iterator[Hit]:
     """The PGS solver turns enableExternalForcesEveryIteration off.
@@ -118,8 +129,9 @@ def external_forces_need_tgs(prim: PrimView) -> Iterator[Hit]:
 @rule(
     "gpu-partitions-reset",
     Severity.WARNING,
-    recorded=rows("note", names.PHYSX_SCENE, "physxScene:gpuMaxNumPartitions"),
-    remedy="Use 1, 2, 4, 8, 16 or 32.",
+    reads=Reads.ROWS,
+    recorded=recorded_as("note", names.PHYSX_SCENE, "physxScene:gpuMaxNumPartitions"),
+    fix="Use 1, 2, 4, 8, 16 or 32.",
 )
 def gpu_partitions_reset(prim: PrimView) -> Iterator[Hit]:
     """A count of GPU partitions that is not a power of two becomes 8.
@@ -128,4 +140,6 @@ def gpu_partitions_reset(prim: PrimView) -> Iterator[Hit]:
     """
     if override(prim, column := "physxScene:gpuMaxNumPartitions"):
         severity = Severity.WARNING if prim.stage.on_gpu else Severity.INFO
-        yield Hit(f"{short(column)} is {prim.written(column)}, not a power of two: it becomes 8.", column, severity)
+        yield Hit(
+            f"{short(column)} is {prim.written(column)}, not a power of two: it becomes 8.", column, severity=severity
+        )

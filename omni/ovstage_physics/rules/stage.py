@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from ..contract.components import DESCRIBED_VERSION
 from ..contract.scene import simulated_scenes
 from ..contract.view import PrimView
 from ..diagnose.comparisons import is_near
-from ..diagnose.rule import Hit, rule, usd_rule
+from ..diagnose.rule import Hit, Reads, Trait, rule
 from ..diagnose.subject import Subject
 from ..model import names
 from ..model.cells import Origin
 from ..model.finding import Severity
-from ..model.paths import ROOT
+from ..model.release import RECORDED_RELEASES, RELEASE
 from ..model.units import EARTH_GRAVITY
 
 
 @rule(
     "stage-units-absent",
     Severity.WARNING,
-    on=[ROOT],
+    reads=Reads.ROWS,
+    on=[Trait.STAGE],
     by_hand_only=True,
-    remedy="Write the units on the prim / before you attach, as ovphysx.population.write_stage_units does.",
+    fix="Write the units on the prim / before you attach, as ovphysx.population.write_stage_units does.",
 )
 def stage_units_absent(prim: PrimView) -> Iterator[Hit]:
     """The stage does not say what its units are.
@@ -34,11 +34,12 @@ def stage_units_absent(prim: PrimView) -> Iterator[Hit]:
         )
 
 
-@usd_rule(
+@rule(
     "stage-units-unauthored",
     Severity.WARNING,
-    on=[ROOT],
-    remedy="Author metersPerUnit in the root layer: 1 for metres, 0.01 for centimetres.",
+    reads=Reads.USD,
+    on=[Trait.STAGE],
+    fix="Author metersPerUnit in the root layer: 1 for metres, 0.01 for centimetres.",
 )
 def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
     """The stage does not say what its unit of length is, so it counts as centimetres.
@@ -65,14 +66,21 @@ def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
         )
         yield Hit(message, names.METERS_PER_UNIT)
     else:
-        yield Hit(f"{lead}.", names.METERS_PER_UNIT, Severity.INFO)
+        yield Hit(f"{lead}.", names.METERS_PER_UNIT, severity=Severity.INFO)
 
 
-@rule("ovphysx-version-unknown", Severity.WARNING, on=[ROOT], remedy=f"Install ovphysx {DESCRIBED_VERSION}.")
+@rule(
+    "ovphysx-version-unknown",
+    Severity.WARNING,
+    reads=Reads.ROWS,
+    versions=RECORDED_RELEASES,
+    on=[Trait.STAGE],
+    fix=f"Install ovphysx {RELEASE}.",
+)
 def ovphysx_version_unknown(prim: PrimView) -> Iterator[Hit]:
     """The installed ovphysx is not the release whose parser defaults are recorded here.
 
     Values read from the engine are still right. Parser defaults, derived values and findings may not be.
     """
-    if prim.stage.version != DESCRIBED_VERSION:
-        yield Hit(f"This is ovphysx {prim.stage.version}, and the parser defaults are those of {DESCRIBED_VERSION}.")
+    if prim.stage.version != RELEASE:
+        yield Hit(f"This is ovphysx {prim.stage.version}, and the parser defaults are those of {RELEASE}.")

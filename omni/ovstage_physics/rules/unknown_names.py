@@ -10,9 +10,9 @@ from ..contract.components import NEVER_READ, template
 from ..diagnose import repairs
 from ..diagnose.authored_names import Survey, is_physics_name, nearest
 from ..diagnose.comparisons import same
-from ..diagnose.rule import Hit, short, usd_rule
+from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
-from ..diagnose.wording import listed
+from ..diagnose.wording import listed, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
@@ -24,7 +24,7 @@ from ..populate.schemas import catalog
 _UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount")
 
 
-@usd_rule("type-unknown", Severity.ERROR, remedy="Give the prim a type that ovphysx knows.")
+@rule("type-unknown", Severity.ERROR, reads=Reads.USD, fix="Give the prim a type that ovphysx knows.")
 def type_unknown(prim: Subject) -> Iterator[Hit]:
     """A prim's type is misspelt or obsolete.
 
@@ -35,13 +35,13 @@ def type_unknown(prim: Subject) -> Iterator[Hit]:
         written, meant = found.kind.type_name, found.meant.type_name
         message = f"Nothing is built for this prim, because ovphysx knows no type {written}."
         if meant == written:
-            yield Hit(message, names.PRIM_TYPE, Severity.WARNING)
+            yield Hit(message, names.PRIM_TYPE, severity=Severity.WARNING)
         else:
             repair = repairs.editable(prim, Opinion(prim.path, Verb.RETYPE, meant))
             yield Hit(message, names.PRIM_TYPE, fix=f"Make it a {meant}.", repair=repair)
 
 
-@usd_rule("api-unknown", Severity.WARNING, remedy="Replace it with an API that ovphysx knows, or remove it.")
+@rule("api-unknown", Severity.WARNING, reads=Reads.USD, fix="Replace it with an API that ovphysx knows, or remove it.")
 def api_unknown(prim: Subject) -> Iterator[Hit]:
     """An applied API is misspelt, obsolete, or lacks its instance name.
 
@@ -58,10 +58,21 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
         else:
             swap = (Opinion(prim.path, Verb.REMOVE, name), Opinion(prim.path, Verb.APPLY, meant))
             severity = Severity.INFO if meant in prim.survey.kind.schemas else None
-            yield Hit(message, names.SCHEMAS, severity, f"Apply {meant} instead.", repairs.editable(prim, *swap))
+            yield Hit(
+                message,
+                names.SCHEMAS,
+                severity=severity,
+                fix=f"Apply {meant} instead.",
+                repair=repairs.editable(prim, *swap),
+            )
 
 
-@usd_rule("attribute-unknown", Severity.WARNING, remedy="Remove it, or author the attribute that took its place.")
+@rule(
+    "attribute-unknown",
+    Severity.WARNING,
+    reads=Reads.USD,
+    fix="Remove it, or author the attribute that took its place.",
+)
 def attribute_unknown(prim: Subject) -> Iterator[Hit]:
     """An attribute is misspelt or obsolete.
 
@@ -87,20 +98,22 @@ def attribute_unknown(prim: Subject) -> Iterator[Hit]:
             repair = repairs.editable(prim, value, *repairs.blocked(prim, name))
         is_moot = declared and declared.fallback and same(opinion.value, declared.fallback.plain())
         message = f"{name} has no effect, because no schema declares that name."
-        yield Hit(message, name, Severity.INFO if is_moot else None, f"Name it {meant}.", repair)
+        yield Hit(message, name, severity=Severity.INFO if is_moot else None, fix=f"Name it {meant}.", repair=repair)
     for is_loss, unread in leftovers.items():
         message = f"The engine never sees {listed(unread)}, which no schema that ovphysx knows declares."
-        yield Hit(message, unread[0], None if is_loss else Severity.INFO)
+        yield Hit(message, unread[0], severity=None if is_loss else Severity.INFO)
 
 
-@usd_rule("attribute-type-wrong", Severity.WARNING, remedy="Author it with the type that its schema declares.")
+@rule(
+    "attribute-type-wrong", Severity.WARNING, reads=Reads.USD, fix="Author it with the type that its schema declares."
+)
 def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
     """A property has a type that cannot be converted to its schema's.
 
     Numbers of one shape convert. A string for a number, a number for a vector, or an attribute for a relationship
     does not, and the engine takes its default.
     """
-    row = prim.stage.population.rows.get(prim.path)
+    row = prim.stage.wanted_rows.get(prim.path)
     for name in prim.survey.declared if row and prim.survey.kind.is_physics else ():
         declared, cell = prim.survey.kind.properties.get(name), row.cell(name) if row else None
         if declared is None or (cell and (cell.type.ids == "path") == (declared.usd_type == "rel")):
@@ -113,7 +126,7 @@ def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, name, fix=f"Author it as {declared.usd_type}.")
 
 
-@usd_rule("token-unknown", Severity.WARNING, remedy="Use one of the tokens that the attribute allows.")
+@rule("token-unknown", Severity.WARNING, reads=Reads.USD, fix="Use one of the tokens that the attribute allows.")
 def token_unknown(prim: Subject) -> Iterator[Hit]:
     """A token is not one of those that its attribute allows.
 
@@ -130,7 +143,7 @@ def token_unknown(prim: Subject) -> Iterator[Hit]:
             meant = nearest(value, allowed, 0.8)
             repair = repairs.editable(prim, repairs.assigned(prim.path, name, meant, "token")) if meant else ()
             fix = f'Write "{meant}".' if meant else f"Use one of: {', '.join(allowed)}."
-            yield Hit(f'{name} is "{value}", which the engine does not know.{instead}', name, None, fix, repair)
+            yield Hit(f'{name} is "{value}", which the engine does not know.{instead}', name, fix=fix, repair=repair)
 
 
 def _shape(usd_type: str) -> object:

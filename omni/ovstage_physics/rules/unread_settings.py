@@ -10,7 +10,7 @@ from ..diagnose import repairs
 from ..diagnose.assemblies import lost_articulation
 from ..diagnose.column_report import raw_fallback
 from ..diagnose.comparisons import same
-from ..diagnose.rule import Hit, usd_rule
+from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed, quantity, value_of
 from ..model import names
@@ -35,15 +35,22 @@ _HOSTS: dict[str, tuple[str, ...]] = {
 _HAVE_OWN_RULE = ("maxBiasCoefficient", "contactDistance")
 
 
-@usd_rule("attribute-without-api", Severity.WARNING, remedy="Apply the API, or remove the attribute.")
+@rule(
+    "attribute-without-api",
+    Severity.WARNING,
+    reads=Reads.USD,
+    explained_by=["api-unknown"],
+    fix="Apply the API, or remove the attribute.",
+)
 def attribute_without_api(prim: Subject) -> Iterator[Hit]:
     """An attribute is authored without the API or the type that declares it.
 
     The parser reads an API's attributes only where that API is applied.
     """
+    # The attributes may well belong to an API that ovphysx does not know.
+    explained_at = [prim.path] if None in prim.survey.unknown_apis.values() else []
     for owner, strays in prim.survey.strays.items():
-        is_explained = None in prim.survey.unknown_apis.values()  # they may well belong to that API
-        if is_explained or not (meant := _meant(prim, strays, owner)):
+        if not (meant := _meant(prim, strays, owner)):
             continue
         (name, value), *others = meant.items()
         api, also = catalog().api(owner), f" The same goes for {listed(each for each, _ in others)}." if others else ""
@@ -62,12 +69,14 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
             and _can_take(prim, owner)
         ):
             repair = repairs.editable(prim, Opinion(prim.path, Verb.APPLY, owner))
-            yield Hit(message, name, fix=f"Apply {owner}.", repair=repair)
+            yield Hit(message, name, fix=f"Apply {owner}.", repair=repair, explained_at=explained_at)
         else:
-            yield Hit(message, name, fix=f"Move it to a prim that has {owner}, or remove it.")
+            yield Hit(
+                message, name, fix=f"Move it to a prim that has {owner}, or remove it.", explained_at=explained_at
+            )
 
 
-@usd_rule("api-misplaced", Severity.WARNING, on=_HOSTS, remedy="Move the API to a prim that can take it.")
+@rule("api-misplaced", Severity.WARNING, reads=Reads.USD, on=_HOSTS, fix="Move the API to a prim that can take it.")
 def api_misplaced(prim: Subject) -> Iterator[Hit]:
     """An API is on a prim that cannot take it.
 
@@ -84,10 +93,16 @@ def api_misplaced(prim: Subject) -> Iterator[Hit]:
         message = f"{listed(apis)} has no effect here: the prim needs to be, or to have, {needed}.{lost}"
         # Without values, only a shape that was meant to collide or to move has lost anything.
         is_loss = values or ("Gprim" in prim.survey.kind.traits and hosts[0] == names.RIGID_BODY and not prim.body)
-        yield Hit(message, names.SCHEMAS, None if is_loss else Severity.INFO)
+        yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO)
 
 
-@usd_rule("instance-not-read", Severity.WARNING, on=[*PER_AXIS, MIMIC], remedy="Use an instance that the joint reads.")
+@rule(
+    "instance-not-read",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[*PER_AXIS, MIMIC],
+    fix="Use an instance that the joint reads.",
+)
 def instance_not_read(prim: Subject) -> Iterator[Hit]:
     """A per-axis API is applied under an instance name that this type of joint never reads.
 
@@ -112,10 +127,10 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             if api == LIMIT and prim.type_name in (REVOLUTE, PRISMATIC):
                 fix = "Author physics:lowerLimit and physics:upperLimit instead."
             repair = _reapplied(prim, name, f"{api}:{meant}") if meant and meant not in applied else ()
-            yield Hit(message, names.SCHEMAS, None if values else Severity.INFO, fix, repair)
+            yield Hit(message, names.SCHEMAS, severity=None if values else Severity.INFO, fix=fix, repair=repair)
 
 
-@usd_rule("setting-overruled", Severity.WARNING, remedy="Change what overrules it, or remove the setting.")
+@rule("setting-overruled", Severity.WARNING, reads=Reads.USD, fix="Change what overrules it, or remove the setting.")
 def setting_overruled(prim: Subject) -> Iterator[Hit]:
     """A setting is not read, because of another.
 
@@ -133,7 +148,7 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
     for reason, columns in by_reason.items():
         is_loss = prim.type_name in names.JOINT_TYPES and prim.parsed("physics:jointEnabled")
         severity = None if is_loss and not lost_articulation(prim) else Severity.INFO
-        yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity)
+        yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity=severity)
 
 
 def _can_take(prim: Subject, applied: str) -> bool:

@@ -10,26 +10,29 @@ from ..engine.store.read_hand_written import read_foreign_rows, read_foreign_val
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.paths import ROOT
+from ..rules import RULES
 
 
 class OvstageInspector:
-    """The rows as they were when it was made."""
+    """Inspects the rows of an ovstage, as they were when it was made."""
 
     def __init__(self, stage: Any, ordinal: int, physx: Any, on_gpu: bool) -> None:
         self._stage = stage
         self._physx = physx
         self._view = StageView(read_foreign_rows(stage, ordinal), version(), on_gpu=on_gpu, by_hand=True)
-        self._ledger = Ledger()
+        self._ledger = Ledger(RULES)
 
     def inspect(self, path: str) -> Inspection:
+        """All that is known of one row."""
         path, rows = str(path), self._view.rows
         if path != ROOT and path not in rows and not rows.tree.has_children(path):
             raise unknown_prim(path, rows, "The stage")
         values = read_foreign_values(self._stage, self._physx, path) if self._physx else {}
-        return inspect(self._view.prim(path), values)
+        return inspect(self._view.prim(path), values, self._ledger.gather(self._view, at=path))
 
     def findings(self) -> list[Finding]:
-        return self._ledger.findings(self._view)
+        """All that is wrong with the rows."""
+        return self._ledger.gather(self._view)
 
 
 def inspect_ovstage(ovstage_stage: Any, ordinal: int, physx: Any = None, on_gpu: bool = False) -> OvstageInspector:

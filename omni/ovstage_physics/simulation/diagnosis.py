@@ -1,8 +1,8 @@
 """Inspections and findings for a running simulation."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from pxr import Sdf, Usd
 
@@ -10,13 +10,14 @@ from ..contract.view import StageView
 from ..diagnose.authored_values import Authoring
 from ..diagnose.inspector import inspect, unknown_prim
 from ..diagnose.ledger import Ledger
-from ..diagnose.subject import Evidence
+from ..diagnose.subject import Evidence, Intent
+from ..diagnose.trial import Trial
 from ..engine.interface import Engine
+from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
-from ..model.options import Device
-from ..model.paths import ROOT, in_prototype, lineage
-from ..populate.population import Population
+from ..model.paths import ROOT, is_under, lineage
+from ..rules import RULES
 from .follower import Follower
 
 
@@ -26,61 +27,68 @@ class Diagnosis:
     def __init__(self, follower: Follower, engine: Engine) -> None:
         self._follower = follower
         self._engine = engine
-        self._ledger = Ledger()
+        self._ledger = Ledger(RULES)
 
     def invalidate(self, paths: Iterable[str]) -> None:
-        prototypes = self._population.prototypes
         for path in paths:
-            shown_at = prototypes.proxies(prototypes.usd_path(path) or path) if in_prototype(path) else ()
-            self._ledger.invalidate((path, *shown_at))
+            self._ledger.invalidate((path, *self._follower.population.prototypes.shown_at(path)))
 
-    def findings(self) -> list[Finding]:
-        return list(self._in_file(self._ledger.findings(self.evidence())))
+    def findings(self, seconds: float) -> list[Finding]:
+        """The findings of a simulation that has run that long."""
+        return self._in_file(self._ledger.gather(self._evidence(seconds)))
 
-    def inspect(self, path: str) -> Inspection:
-        population, admission = self._population, self._follower.admission
-        is_prim_path = (
-            path.startswith(ROOT) and Sdf.Path.IsValidPathString(path) and Sdf.Path(path).IsAbsoluteRootOrPrimPath()
-        )
-        prim = (population.prim(path) or population.stage.GetPrimAtPath(path)) if is_prim_path else None
-        if not prim and path not in admission.accepted:
-            return self._beyond_stage(path, is_prim_path)
-        authoring = Authoring(prim, population.time) if prim else None
-        evidence = self.evidence()
+    def judge(self, intent: Intent, selected: Collection[str], run_trial: Callable[[Evidence], Trial]) -> list[Finding]:
+        """The findings of an asset that has not been stepped yet."""
+        evidence = self._evidence(0.0, intent)
+        return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
+
+    def inspect(self, path: str, seconds: float) -> Inspection:
+        population, evidence = self._follower.population, self._evidence(seconds)
+        if not _is_prim_path(path):
+            raise self._unknown_prim(path, evidence)
+        prim = population.prim(path) or population.stage.GetPrimAtPath(path)
+        if not prim and path not in evidence.rows:
+            return self._beyond_stage(path, evidence)
         stored: StageView = evidence
-        if admission.stored is not admission.accepted:
-            stored = StageView(admission.stored, self._version, on_gpu=evidence.on_gpu)
-        found = inspect(stored.prim(path), self._engine.values(path), authoring, evidence.prim(path))
-        type_name = found.type if found.no_row is None or not prim else str(prim.GetTypeName())
-        return replace(found, type=type_name, findings=self._in_file(found.findings))
+        if evidence.stored_rows is not evidence.rows:
+            stored = StageView(evidence.stored_rows, self._version, on_gpu=evidence.on_gpu)
+        authoring = Authoring(prim, population.time) if prim else None
+        findings = self._in_file(self._ledger.gather(evidence, at=path))
+        found = inspect(stored.prim(path), self._engine.values(path), findings, authoring, evidence.prim(path))
+        return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
 
-    def _beyond_stage(self, path: str, is_prim_path: bool) -> Inspection:
+    def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
         """USD composes nothing below an inactive or unloaded prim, so there it cannot be said what exists."""
-        stage = self._population.stage
-        above = next(filter(None, map(stage.GetPrimAtPath, lineage(path))), None) if is_prim_path else None
+        above = next(filter(None, map(evidence.usd.GetPrimAtPath, lineage(path))), None)
         if above and not (above.IsActive() and above.IsLoaded()):
             state = "not loaded. Load it" if above.IsActive() else "inactive. Activate it"
             return Inspection(path, "", (), {}, no_row=f"Its ancestor {above.GetPath()} is {state}.")
-        known = (prim.GetPath().pathString for prim in stage.Traverse(Usd.TraverseInstanceProxies()))
-        raise unknown_prim(path, known, self._file or "The stage")
+        raise self._unknown_prim(path, evidence)
 
-    def evidence(self) -> Evidence:
-        on_gpu, admission = self._engine.device() is Device.GPU, self._follower.admission
-        return Evidence(
-            admission.accepted, self._version, self._population, self._engine.inventory, on_gpu, admission.faulty
-        )
+    def _unknown_prim(self, path: str, evidence: Evidence) -> InputError:
+        known = (prim.GetPath().pathString for prim in evidence.usd.Traverse(Usd.TraverseInstanceProxies()))
+        error = unknown_prim(path, known, self._file or "The stage")
+        for _, prims, layer in evidence.composition_errors:
+            if layer and any(is_under(path, prim) for prim in prims):
+                return InputError(f"{error} It may be in {layer}, which could not be opened.")
+        return error
 
-    def _in_file(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(replace(finding, file=self._file) for finding in findings)
+    def _evidence(self, seconds: float, intent: Intent = Intent.SIMULATION) -> Evidence:
+        population, admission = self._follower.population, self._follower.admission
+        return Evidence(population, admission, self._engine, self._version, seconds=seconds, intent=intent)
 
-    @property
-    def _population(self) -> Population:
-        return self._follower.population
+    def _in_file(self, findings: Iterable[Finding]) -> list[Finding]:
+        file = self._file
+        return [replace(finding, file=file) for finding in findings]
 
     @property
     def _file(self) -> str | None:
-        return self._population.stage.GetRootLayer().realPath or None
+        return self._follower.population.stage.GetRootLayer().realPath or None
 
     @cached_property
     def _version(self) -> str:
-        return str(self._engine.values(ROOT)["ovphysx_version"])
+        return self._engine.version()
+
+
+def _is_prim_path(path: str) -> bool:
+    return path.startswith(ROOT) and Sdf.Path.IsValidPathString(path) and Sdf.Path(path).IsAbsoluteRootOrPrimPath()

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..contract.harmful_values import Fault
-from ..diagnose.ledger import fold
 from ..engine.interface import Engine
 from ..model import names
 from ..model.changeset import ChangeSet, Ordinal, Outcome
 from ..model.edits import Edit, SyncReport
-from ..model.finding import Finding
+from ..model.options import Device
 from ..model.paths import ROOT, in_prototype
 from ..model.row_diff import compare
 from ..model.rows import Rows
@@ -22,7 +20,6 @@ from ..populate.hidden_edits import hidden_edits
 from ..populate.ignored_edits import unheard
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
-from ..rules.invalid_values import held_back_finding
 
 
 class Follower:
@@ -37,18 +34,14 @@ class Follower:
         watcher.bodies_under = self._bodies_under
 
     @property
-    def rows(self) -> Rows:
+    def stored_rows(self) -> Rows:
         """What ovstage holds."""
         return self.admission.stored
 
-    @property
-    def held(self) -> dict[str, Fault]:
-        return self.admission.held
-
     def attach(self) -> None:
         """Touches no USD object, so it may run on another thread."""
-        self._apply(ChangeSet([Ordinal(batches=whole_rows(self.rows))]))
-        self.on_gpu = self._engine.device() == "gpu"
+        self._apply(ChangeSet([Ordinal(batches=whole_rows(self.stored_rows))]))
+        self.on_gpu = self._engine.device() is Device.GPU
 
     def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
         """Also returns the paths of the rows that changed and of the prims that were edited."""
@@ -77,27 +70,20 @@ class Follower:
         notices = self._watcher.notices
         edited = self.population.update(notices, time_code)
         changes, refusals = self.admission.admit(edited, retry=True)
-        self._apply(ChangeSet([changed_rows(self.rows, changes)] if changes else [], reattach=True, restart=True))
+        self._apply(
+            ChangeSet([changed_rows(self.stored_rows, changes)] if changes else [], reattach=True, restart=True)
+        )
         self._watcher.take()
         touched = {*edited, *changes, *notices.edited, *notices.resynced}
         return with_failures(SyncReport(), refusals, self._in_vain(notices)), sorted(touched)
-
-    def findings(self) -> list[Finding]:
-        """A prototype's are shown at each of its instances, since nobody can select a prototype."""
-        prototypes = self.population.prototypes
-        found: dict[str, Finding] = {}
-        for path, fault in self.held.items():  # prototypes come first
-            for shown in prototypes.proxies(prototypes.usd_path(path) or path) if in_prototype(path) else [path]:
-                found.setdefault(shown, held_back_finding(shown, fault, path in self.rows))
-        return fold(found.values())
 
     def _take_in(self, edited: list[str], notices: Notices) -> tuple[SyncReport, list[str]]:
         changes, refusals = self.admission.admit(edited, retry=bool(notices or edited))
         origins, report = self._origins(notices), SyncReport()
         if changes or origins:
-            changeset, report = plan(self.rows, changes, origins, on_gpu=self.on_gpu)
+            changeset, report = plan(self.stored_rows, changes, origins, on_gpu=self.on_gpu)
             self._report_in_hand = report
-            report = with_outcome(report, self._apply(changeset), self.rows)
+            report = with_outcome(report, self._apply(changeset), self.stored_rows)
         report = with_failures(report, refusals, self._in_vain(notices))
         self._watcher.take()
         self._report_in_hand = SyncReport()
@@ -105,8 +91,8 @@ class Follower:
 
     def _origins(self, notices: Notices) -> Origins:
         origins = {}
-        for path in sorted({path for top in notices.history.paths for path in self.rows.tree.under(top)}):
-            former, is_body = notices.history.former_path(path), self.rows.has_schema(path, names.RIGID_BODY)
+        for path in sorted({path for top in notices.history.paths for path in self.stored_rows.tree.under(top)}):
+            former, is_body = notices.history.former_path(path), self.stored_rows.has_schema(path, names.RIGID_BODY)
             if former != path and (former is not None or is_body):
                 origins[path] = former
         return origins
@@ -117,7 +103,9 @@ class Follower:
         return list({(edit.path, edit.columns): edit for edit in edits}.values())
 
     def _bodies_under(self, path: str) -> Iterator[str]:
-        bodies = (each for each in self.rows.tree.under(path) if self.rows.has_schema(each, names.RIGID_BODY))
+        bodies = (
+            each for each in self.stored_rows.tree.under(path) if self.stored_rows.has_schema(each, names.RIGID_BODY)
+        )
         return (body for body in bodies if not in_prototype(body))
 
     def _apply(self, changeset: ChangeSet) -> Outcome:

@@ -141,7 +141,7 @@ def stage_page(controller: Controller, wanted: Filter) -> StagePage:
     simulation = controller.simulation
     if simulation is None:
         return StagePage()
-    findings = sorted(filter(wanted.keeps, simulation.findings()), key=lambda each: list(Severity).index(each.severity))
+    findings = list(filter(wanted.keeps, simulation.findings()))
     # A drag is one line, not one for each frame.
     edits = list(dict.fromkeys(reversed(simulation.recent_edits)))[:_MOST_EDITS]
     return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)))

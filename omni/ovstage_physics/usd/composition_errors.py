@@ -1,37 +1,31 @@
 """The parts of a stage that USD could not put together. The rest of it still runs."""
 
 import re
-from typing import Any
+from typing import NamedTuple
 
-from ..model.finding import Finding, Severity
+from pxr import Pcp, Usd
+
 from ..model.paths import ROOT
-from .open_stage import why_unreadable
 
-_MISSING = re.compile(r"Could not (?:open asset|load sublayer) @(.*?)@")
+_UNOPENED = (Pcp.ErrorType_InvalidAssetPath, Pcp.ErrorType_InvalidSublayerPath)
+_ASSET = re.compile(r"@(.*?)@")  # USD gives the path only in its text
 _SESSION_LAYER = re.compile(r",@anon:[^@]*@")  # its name holds an address, which differs from run to run
 
 
-def composition_findings(stage: Any) -> list[Finding]:
-    prims_by_problem: dict[tuple[str, str, str], dict[str, None]] = {}
+class CompositionError(NamedTuple):
+    text: str
+    prims: tuple[str, ...]
+    unopened_layer: str | None
+
+
+def composition_errors(stage: Usd.Stage) -> list[CompositionError]:
+    """Each error once, with all the prims that have it. A layer that cannot be opened is one error."""
+    found: dict[str, tuple[str, str | None, set[str]]] = {}
     for error in stage.GetCompositionErrors():
         text = _SESSION_LAYER.sub("", " ".join(str(error).split()))
-        if (missing := _MISSING.search(text)) and (cause := why_unreadable(missing[1])):
-            problem = ("layer-missing", f"{missing[1]} is not simulated.", f"It {cause}")
-        elif missing:
-            problem = (
-                "layer-missing",
-                f"{missing[1]} could not be opened, so whatever it holds is not simulated.",
-                "Put the file there, or correct the reference, payload or sublayer that names it.",
-            )
-        else:
-            problem = (
-                "composition-error",
-                f"USD left something out: {text}",
-                "Correct the reference, payload or sublayer that it names.",
-            )
+        asset = _ASSET.search(text) if error.errorType in _UNOPENED else None
+        layer = asset[1] if asset else None
+        _, _, prims = found.setdefault(layer or text, (text, layer, set()))
         site = error.rootSite.path.GetPrimPath().pathString if error.rootSite else ""
-        prims_by_problem.setdefault(problem, {})[site or ROOT] = None
-    return [
-        Finding(finding_id, Severity.WARNING, tuple(sorted(prims)), message, fix)
-        for (finding_id, message, fix), prims in sorted(prims_by_problem.items())
-    ]
+        prims.add(site or ROOT)
+    return [CompositionError(text, tuple(sorted(prims)), layer) for text, layer, prims in found.values()]

@@ -10,6 +10,7 @@ from typing import Any
 from pxr import Sdf, Tf, Usd, UsdUtils
 
 from ..model.errors import ArgumentTypeError, InputError
+from ..model.options import VariantSelection
 from ..model.stage_limits import Limits
 from .layer_cache import CachedLayers
 from .size_guard import PrimCount, refuse_deep_text
@@ -123,11 +124,8 @@ def _selections(variants: object) -> list[str]:
 
 
 def _select_variant(stage: Any, variant: str, file: Path) -> None:
-    match = re.fullmatch(r"(/[^{}]+)\{([^={}]+)=([^={}]+)\}", variant.strip())
-    if not match or not Sdf.Path.IsValidPathString(match[1]):
-        raise InputError(f"{variant} is not a variant selection. Write it as /Prim{{set=selection}}.")
-    path, set_name, selection = (part.strip() for part in match.groups())
-    prim = stage.GetPrimAtPath(path)
+    path, set_name, selection = VariantSelection.parse(variant)
+    prim = stage.GetPrimAtPath(path) if Sdf.Path.IsValidPathString(path) else None
     if not prim:
         raise InputError(f"{file} has no prim {path}, which the variant {variant} names.")
     if prim.IsInstanceProxy():

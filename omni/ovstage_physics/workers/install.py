@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..model.errors import EngineError
+from ..model.release import RELEASE, REQUIREMENTS
 from .interpreter import Worker, interpreter
 
-# As in pyproject.toml, which an extension that is only cloned does not read.
-REQUIREMENTS = ("ovphysx>=0.7.0,<0.8", "physx-usd-schemas==25.11.2.*", "newton-usd-schemas==0.6.0", "numpy>=1.26")
 SIZE = "about 370 MB to download and 1.1 GB on disk"
 _PACKAGE_COUNT = 7  # with those that ovphysx requires
 _MODULES = ("ovphysx", "ovstage", "warp", "numpy", "physx_usd_schemas", "newton_usd_schemas")
@@ -33,7 +32,7 @@ def packages_folder() -> Path:
     """Outside the extension's folder, since Kit unloads every module under that when it is disabled."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     home = Path(os.environ.get("OVSTAGE_PHYSICS_HOME") or cache / "ovstage-physics")
-    return home / f"engine-0.7-python{sys.version_info.major}.{sys.version_info.minor}"
+    return home / f"engine-{RELEASE}-python{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def locate(worker: Worker) -> Packages:

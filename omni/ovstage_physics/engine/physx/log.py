@@ -7,6 +7,7 @@ from typing import ClassVar
 import ovphysx
 from ovphysx.types import LogLevel
 
+from ...model.finding import Severity
 from ...model.readback import LogLine
 
 LOGGER_NAME = "omni.ovstage_physics.native"  # the user's handlers here get every line too
@@ -54,5 +55,6 @@ def capture() -> None:
 def _receive(level: int, template: str, *values: object, extra: dict[str, object] | None = None) -> None:
     text = template % values
     if EngineLog.listening and not any(noise in text for noise in _NOISE):
-        EngineLog.listening.lines.append(LogLine("error" if level >= logging.ERROR else "warning", text.strip()))
+        severity = Severity.ERROR if level >= logging.ERROR else Severity.WARNING
+        EngineLog.listening.lines.append(LogLine(severity, text.strip()))
     _logger.log(level, "%s", text, extra=extra)

@@ -7,6 +7,7 @@ import ovphysx
 from ovphysx.types import GlobalConfigKey
 
 from ...model.errors import DeviceError
+from ...model.finding import Severity
 from ...model.options import Device
 from ...model.readback import LogLine
 from ..cuda import gpu_count
@@ -46,7 +47,7 @@ def is_fallback(line: LogLine) -> bool:
 
 
 def why_not_attached(error: Exception, lines: list[LogLine]) -> str:
-    errors = " ".join(line.text for line in lines if line.severity == "error")
+    errors = " ".join(line.text for line in lines if line.severity is Severity.ERROR)
     if "tolerance scale" in errors:
         return f"Another Simulation here has a different metersPerUnit, which ovphysx forbids. {_NEEDS_WORKER}"
     return f"ovphysx could not load the stage: {error} {errors}".strip()

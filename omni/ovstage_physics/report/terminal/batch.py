@@ -1,20 +1,20 @@
 """A batch for a terminal: its progress, and its summary."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from ...model.batch_result import Result
-from ...model.finding import Severity
+from ...model.batch_result import FAILURES, FileChange, Result
+from ...model.finding import FindingData, Severity
 from .. import words
-from ..totals import CHANGES, FAILURES, VERDICTS, Change, Totals, count_changes, verdict
+from ..totals import CHANGES, VERDICTS, Totals, count_changes, verdict
 from .text import text
 
 _Item = TypeVar("_Item")
@@ -39,7 +39,7 @@ def tracked(items: Iterable[_Item], total: int, doing: str, console: Console) ->
 
 
 def summary(
-    results: Iterable[Result], totals: Totals, changes: Mapping[str, Change] | None, page: Path
+    results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None, page: Path
 ) -> Iterator[Text]:
     failed = (f"{each['file']}: {_reason(each)}" for each in results if each["status"] in FAILURES)
     yield from _some("failed", "bold magenta", failed, sum(totals.verdicts[each] for each in FAILURES))
@@ -63,18 +63,25 @@ def _some(label: str, style: str, lines: Iterable[str], total: int) -> Iterator[
 
 
 def _reason(result: Result) -> str:
-    return str(result["reason"].replace(f"{result['file']} ", "It ", 1))
+    return result["reason"].replace(f"{result['file']} ", "It ", 1)
 
 
 def _errors(result: Result) -> str:
-    return ", ".join(dict.fromkeys(each["id"] for each in result["findings"] if each["severity"] == Severity.ERROR))
+    return _ids(finding for finding in result["findings"] if finding["severity"] == Severity.ERROR)
 
 
-def _described(change: Change) -> str:
-    words: dict[str, Callable[[Any], str]] = {
-        "new": lambda findings: "new " + ", ".join(dict.fromkeys(each["id"] for each in findings)),
-        "mended": lambda findings: "mended " + ", ".join(dict.fromkeys(each["id"] for each in findings)),
-        "motion": lambda motion: motion["summary"],
-        "status": lambda status: f"{status['old']} → {status['new']}",
-    }
-    return "; ".join(words[kind](change[kind]) if kind in words else CHANGES[kind] for kind in change)
+def _ids(findings: Iterable[FindingData]) -> str:
+    return ", ".join(dict.fromkeys(finding["id"] for finding in findings))
+
+
+def _described(change: FileChange) -> str:
+    parts = []
+    if "new" in change:
+        parts.append(f"new {_ids(change['new'])}")
+    if "mended" in change:
+        parts.append(f"mended {_ids(change['mended'])}")
+    if "motion" in change:
+        parts.append(change["motion"]["summary"])
+    if "status" in change:
+        parts.append(f"{change['status']['old']} → {change['status']['new']}")
+    return "; ".join([*parts, *(CHANGES[kind] for kind in ("added", "removed") if kind in change)])

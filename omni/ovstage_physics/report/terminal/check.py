@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.console import RenderableType
 
-from ...checker.fix import Mending
+from ...checker.fix import FixOutcome
 from ...model.finding import Finding, Severity
 from .. import words
 from .text import finding_list, indented, text
@@ -20,10 +20,10 @@ def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator
     yield text(f"{file}: {_tally(found, everything)}.{hint}", "bold")
 
 
-def fix_summary(outcome: Mending, everything: bool) -> Iterator[RenderableType]:
-    mended, remaining = _shown(outcome.mended, everything), _shown(outcome.after.findings, everything)
-    yield text("Mended:" if mended else "Nothing could be mended without a person's choice.", "bold green")
-    for each in mended:
+def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableType]:
+    fixed, remaining = _shown(outcome.fixed, everything), _shown(outcome.after.findings, everything)
+    yield text("Mended:" if fixed else "Nothing could be mended without a person's choice.", "bold green")
+    for each in fixed:
         others = f" and {len(each.prims) - 1:,} more" if len(each.prims) > 1 else ""
         yield indented(text(f"{each.prim}{others} [{each.id}]"))
     groups = {

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ...model import names
-from ...model.finding import Finding
+from ...model.finding import AtFault, Finding
 from ...model.readback import Built, LogLine
 from .. import words
 
@@ -62,7 +62,7 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
             text(finding.severity.value, SEVERITY_STYLES[finding.severity]),
             text(f" {finding.prim}{others}", "bold"),
             text(f" [{finding.id}]", "dim"),
-            text(" (valid USD; the engine is at fault)" if finding.at_fault == "engine" else "", "dim"),
+            text(" (valid USD; the engine is at fault)" if finding.at_fault is AtFault.ENGINE else "", "dim"),
         )
         yield indented(text(finding.message))
         for line in finding.log:

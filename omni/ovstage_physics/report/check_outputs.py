@@ -1,0 +1,34 @@
+"""What `check` found in its files, as JSON and as a page."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from ..checker.file_checks import FileChecks
+from ..model.batch_result import Status, failed, finished
+from .html import page
+from .totals import Totals
+
+
+def check_document(checks: FileChecks) -> dict[str, Any]:
+    findings = [finding.to_dict() for _, found in checks.findings_by_file for finding in found]
+    content: dict[str, Any] = {"findings": findings}
+    if checks.errors:
+        content["errors"] = list(checks.errors.values())
+    for fix in filter(None, (checked.fix for checked in checks.checked)):
+        content["fix"] = {
+            "layer": str(fix.layer),
+            "mended": [finding.to_dict() for finding in fix.fixed],
+            "built_before": asdict(fix.before.built),
+            "built_after": asdict(fix.after.built),
+        }
+    return content
+
+
+def check_page(checks: FileChecks) -> Iterator[str]:
+    """The page of a batch, for these files."""
+    results = [failed(str(file), Status.ERROR, reason) for file, reason in checks.errors.items()]
+    for checked in checks.checked:
+        results.append(finished(str(checked.file), checked.result))
+        results[-1]["seconds"] = checked.seconds
+    return page(results, Totals(results))
