@@ -6,7 +6,7 @@ import published_contract
 import pytest
 import stages
 
-from omni.ovstage_physics.contract.column import INSTANCE, Producer
+from omni.ovstage_physics.contract.column import ANY_INSTANCE, Producer
 from omni.ovstage_physics.contract.components import COMPONENTS, DESCRIBED_VERSION
 from omni.ovstage_physics.contract.joint_columns import INSTANCES_READ, PER_AXIS
 from omni.ovstage_physics.diagnose.column_report import raw_fallback
@@ -43,7 +43,7 @@ def test_columns_agree(name):
     differences = []
     for column in component.columns:
         kind, units, fallback, producer, default = theirs[column.name]
-        raw = raw_fallback(column.name.replace(INSTANCE, "rotX"), *owner)
+        raw = raw_fallback(column.name.replace(ANY_INSTANCE, "rotX"), *owner)
         diverges = raw is not None and not same(column.parse(raw, CENTIMETRES), column.default_at(CENTIMETRES))
         writes = next((each for start, each in PRODUCERS.items() if producer.startswith(start)), Producer.COMPUTED)
         simple_units = units.split(" (")[0].replace("none", "") if ":" not in units else column.units

@@ -57,5 +57,5 @@ def test_an_edit_in_flight_moves_nothing_else_and_matches_a_re_attach(monkeypatc
     before, at_once, later = edited_in_flight(case)
     jumped = [key for key in differences(before, at_once, 1e-4) if key in before and key in at_once and key[0] == "/"]
     assert [path for path in jumped if not (case.moves and path.startswith(case.moves))] == []
-    monkeypatch.setattr(planner, "choose", lambda *_: (routes.Remedy.REATTACH, "it is the judge"))
+    monkeypatch.setattr(planner, "choose", lambda *_: (routes.Action.REATTACH, "it is the judge"))
     assert differences(later, edited_in_flight(case)[2], 0.03) == {}

@@ -53,7 +53,7 @@ def rows_of(prims, **units):
 def written(rows):
     store = Store()
     try:
-        store.commit(Ordinal(batches=whole_rows(rows)))
+        store.commit(Ordinal(groups=whole_rows(rows)))
         yield store
     finally:
         store.close()

@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
-class Arc(NamedTuple):
+class LayerUse(NamedTuple):
     target: str
-    kind: str  # "sublayer", "reference" or "payload"
+    is_reference: bool  # and neither a payload nor a sublayer
     is_placed: bool = False  # on a prim other than the layer's default one, as a scene places its props
     prim: str = ""  # the prim that it takes from the target, if it names one
 
 
 class Outline(NamedTuple):
-    arcs: frozenset[Arc] = frozenset()
+    arcs: frozenset[LayerUse] = frozenset()
     default_prim: str = ""
     is_model: bool = False
     has_physics: bool = False
 
 
-def parts(outlines: Mapping[str, Outline]) -> set[str]:
+def part_layers(outlines: Mapping[str, Outline]) -> set[str]:
     """The files that only go to make up others. What a scene places is still an asset."""
     uses = {file: [arc for arc in each.arcs if arc.target in outlines] for file, each in outlines.items()}
     arcs = [arc for each in uses.values() for arc in each]
@@ -33,7 +33,7 @@ def parts(outlines: Mapping[str, Outline]) -> set[str]:
     return reached - assets
 
 
-def _places_an_asset(arc: Arc, target: Outline) -> bool:
+def _places_an_asset(arc: LayerUse, target: Outline) -> bool:
     is_more_than_geometry = target.has_physics or bool(target.arcs)
-    stands_alone = target.is_model or (arc.kind == "reference" and is_more_than_geometry)
+    stands_alone = target.is_model or (arc.is_reference and is_more_than_geometry)
     return arc.is_placed and arc.prim in ("", target.default_prim) and stands_alone

@@ -1,14 +1,14 @@
 """How a layer uses others. Runs in a worker, since USD can crash or hang on a bad file."""
 
-import os
 from collections.abc import Iterator
-from typing import Any
 
-from pxr import Sdf, Tf
+from pxr import Sdf
 
+from ..model.names import is_physics_schema
+from ..usd.layer_arcs import ArcKind, arcs_of, default_prim_path, local_layer, specs_from
 from ..usd.open_stage import usd_diagnostics
 from ..usd.used_files import named_file
-from .asset_roots import Arc, Outline
+from .asset_roots import LayerUse, Outline
 from .inputs import identity
 
 _MODEL_KINDS = ("component", "assembly")
@@ -16,38 +16,32 @@ _MODEL_KINDS = ("component", "assembly")
 
 def outline(file: str) -> Outline:
     with usd_diagnostics():
-        try:
-            layer = Sdf.Layer.FindOrOpen(file) if os.path.isfile(file) else None
-        except Tf.ErrorException:
-            layer = None
-    if not layer:
+        layer = local_layer(file)
+    if layer is None:
         return Outline()
-    top = Sdf.Path.absoluteRootPath.AppendPath(layer.defaultPrim.lstrip("/")) if layer.defaultPrim else None
+    top = default_prim_path(layer)
     prim = layer.GetPrimAtPath(top) if top else None
-    arcs = {Arc(identity(named_file(layer, asset)), "sublayer") for asset in layer.subLayerPaths if asset}
-    if layer.GetCompositionAssetDependencies():
-        for spec in _specs(layer.pseudoRoot):
-            is_placed = spec.path.StripAllVariantSelections() != top
-            for kind, edits in (("reference", spec.referenceList), ("payload", spec.payloadList)):
-                named = (each for each in edits.GetAddedOrExplicitItems() if each.assetPath)
-                arcs |= {Arc(identity(named_file(layer, e.assetPath)), kind, is_placed, str(e.primPath)) for e in named}
+    specs = specs_from(layer.pseudoRoot, with_variants=True)
     return Outline(
-        frozenset(arcs),
-        default_prim=str(top or ""),
+        frozenset(_uses(layer, top) if layer.GetCompositionAssetDependencies() else ()),
+        default_prim=top.pathString,
         is_model=prim is not None and (prim.kind in _MODEL_KINDS or prim.HasInfo("assetInfo")),
-        has_physics=any(map(_has_physics, _specs(layer.pseudoRoot))),
+        has_physics=any(_has_physics(spec) for spec in specs if spec != layer.pseudoRoot),
     )
 
 
-def _specs(root: Any) -> Iterator[Any]:
-    """Those inside variants too."""
-    waiting = list(root.nameChildren)
-    while waiting:
-        yield (spec := waiting.pop())
-        waiting += spec.nameChildren
-        waiting += (variant.primSpec for choices in spec.variantSets for variant in choices.variantList)
+def _uses(layer: Sdf.Layer, top: Sdf.Path) -> Iterator[LayerUse]:
+    for spec in specs_from(layer.pseudoRoot, with_variants=True):
+        for arc in arcs_of(spec):
+            if arc.asset:
+                is_placed = arc.kind is not ArcKind.SUBLAYER and spec.path.StripAllVariantSelections() != top
+                yield LayerUse(
+                    identity(named_file(layer, arc.asset)),
+                    arc.kind is ArcKind.REFERENCE,
+                    is_placed,
+                    arc.prim.pathString,
+                )
 
 
-def _has_physics(spec: Any) -> bool:
-    names = (spec.typeName, *spec.GetInfo("apiSchemas").GetAddedOrExplicitItems())
-    return any(name.startswith("Physics") for name in names)
+def _has_physics(spec: Sdf.PrimSpec) -> bool:
+    return any(map(is_physics_schema, (spec.typeName, *spec.GetInfo("apiSchemas").GetAddedOrExplicitItems())))

@@ -14,8 +14,10 @@ _QUOTED = re.compile(r"""(["'])(.*)\1""")
 
 
 def listed(file: str) -> list[str]:
-    # The current folder is for lists such as `find . > lists/all.txt` writes.
-    folders = [os.path.dirname(file), *[os.path.dirname(os.path.realpath(file))] * os.path.islink(file), ""]
+    folders = [os.path.dirname(file)]
+    if os.path.islink(file):
+        folders.append(os.path.dirname(os.path.realpath(file)))
+    folders.append("")  # for lists such as `find . > lists/all.txt` writes
     entries = []
     for number, text in enumerate(re.split(r"\r\n?|\n", _text(file).rstrip("\x1a")), 1):
         line = text.lstrip("\ufeff").strip()  # lists that were joined have a byte-order mark each

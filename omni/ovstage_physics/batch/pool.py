@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from ..engine.cuda import gpu_count
 from ..model.batch_result import Result, Status, Versions, failed
-from .request import Limits
+from .request import WorkerLimits
 from .tasks import Failure, Job
 from .worker_handle import WorkerProcess
 
@@ -30,7 +30,7 @@ def visible_gpus() -> list[str]:
 class Pool:
     """Use it from one thread that outlives it: a worker dies with the thread that started it."""
 
-    def __init__(self, jobs: int, limits: Limits, gpus: Sequence[str] = (), python: str = "") -> None:
+    def __init__(self, jobs: int, limits: WorkerLimits, gpus: Sequence[str] = (), python: str = "") -> None:
         cores = len(os.sched_getaffinity(0))
         self.jobs = jobs or min(cores, _JOBS_PER_GPU * len(gpus) or cores)
         self._limits, self._gpus, self._python = limits, gpus, python

@@ -6,16 +6,16 @@ import sys
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
 from itertools import islice
 from typing import Any
-from unittest import mock
 
 from ..model.batch_result import Result, Status, Versions, failed
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
 from ..model.options import Device
 from ..model.stage_limits import VARIABLE as STAGE_LIMITS
 from .pool import Pool
-from .request import Limits, Request
+from .request import Request, WorkerLimits
 from .tasks import Job
 
 _SUBMITTED_AT_ONCE = 2000
@@ -25,7 +25,7 @@ _ENVIRONMENT = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 # Ray's switch for clusters is named after the systems where it is off by default. Off, Ray keeps to loopback.
 _LOCAL_ENVIRONMENT = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
-_pools: dict[tuple[Limits, str, str | None], Pool] = {}  # in each of Ray's workers; at most one
+_pools: dict[tuple[WorkerLimits, str, str | None], Pool] = {}  # in each of Ray's workers; at most one
 
 
 def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) -> Generator[Result, None, None]:
@@ -47,7 +47,7 @@ def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) ->
             yield _collect(ray, done, running.pop(done), versions)
 
 
-def _examine(job: Job, limits: Limits, stage_limits: str) -> Result:
+def _examine(job: Job, limits: WorkerLimits, stage_limits: str) -> Result:
     """On a node. The engine has a process of its own there too, so limits and logs are those of a plain run."""
     key = (limits, stage_limits, os.environ.get("CUDA_VISIBLE_DEVICES"))
     if key not in _pools:
@@ -55,7 +55,7 @@ def _examine(job: Job, limits: Limits, stage_limits: str) -> Result:
             _pools.popitem()[1].close()
         _pools[key] = Pool(1, limits)
     try:
-        with mock.patch.dict(os.environ, {STAGE_LIMITS: stage_limits}):  # a node does not inherit our environment
+        with _with_variables({STAGE_LIMITS: stage_limits}):  # a node does not inherit our environment
             (result,) = _pools[key].examine([job])
     except BaseException:
         _pools.pop(key).close()
@@ -79,7 +79,7 @@ def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
 def _connected(request: Request) -> Iterator[Any]:
     is_local = request.ray == "local"
     environment = _ENVIRONMENT | (_LOCAL_ENVIRONMENT if is_local else {})
-    with mock.patch.dict(os.environ, environment):  # Ray reads these as it is imported
+    with _with_variables(environment):  # Ray reads these as it is imported
         import ray
 
         quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -98,15 +98,47 @@ def _connected(request: Request) -> Iterator[Any]:
 
 
 def _start_local(ray: Any, jobs: int, options: dict[str, Any]) -> None:
-    # With the dashboard and statistics off, Ray's API server still asks cloud metadata addresses where it runs.
-    # There is no switch for that, and tasks do not need the server. Looking for TPUs would ask one too.
-    with mock.patch("ray._private.node.Node.start_api_server"):
+    with _without_api_server(ray):
         ray.init(
             "local",
             num_cpus=jobs or None,
-            resources={"TPU": 0},
+            resources={"TPU": 0},  # looking for some would ask a cloud metadata address
             include_dashboard=False,
             object_store_memory=200 * 2**20,
             _system_config={"enable_metrics_collection": False},
             **options,
         )
+
+
+@contextmanager
+def _without_api_server(ray: Any) -> Iterator[None]:
+    """Patches a private method of Ray's, and refuses to go on if that has gone.
+
+    With the dashboard and statistics off, the API server still asks cloud metadata addresses where it runs. There is
+    no switch for that, and tasks do not need the server.
+    """
+    try:
+        node = import_module("ray._private.node").Node
+        start_api_server = node.start_api_server
+    except (ImportError, AttributeError):
+        raise EngineError(
+            f"Ray {ray.__version__} cannot be kept from calling the network. In the project's folder, run: "
+            "pip install '.[ray]'. Or start a cluster yourself, and pass its address to --ray."
+        ) from None
+    node.start_api_server = lambda *_, **__: None
+    try:
+        yield
+    finally:
+        node.start_api_server = start_api_server
+
+
+@contextmanager
+def _with_variables(variables: dict[str, str]) -> Iterator[None]:
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(earlier)

@@ -13,7 +13,7 @@ from ..model.options import Device, Mode, VariantSelection
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
-class Limits(NamedTuple):
+class WorkerLimits(NamedTuple):
     seconds: float
     memory: float = math.inf  # resident bytes
 
@@ -77,13 +77,13 @@ class Request:
             options["variants"] = self.variant
         return options
 
-    def limits(self) -> Limits:
+    def limits(self) -> WorkerLimits:
         if not self.max_memory:
-            return Limits(self.timeout)
+            return WorkerLimits(self.timeout)
         size = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt])(?:i?b)?", self.max_memory.strip().lower())
         if not size:
             raise InputError(f"{self.max_memory} is not an amount of memory. Write it with a unit, like 4G or 800M.")
-        return Limits(self.timeout, float(size[1]) * _BYTES[size[2]])
+        return WorkerLimits(self.timeout, float(size[1]) * _BYTES[size[2]])
 
     def share(self) -> tuple[int, int]:
         numbers = re.fullmatch(r"(\d+)/(\d+)", self.shard.strip())

@@ -18,7 +18,7 @@ from ..report import words
 from ..report.terminal.batch import tracked
 from ..report.terminal.text import text
 from . import results_folder
-from .asset_roots import Outline, parts
+from .asset_roots import Outline, part_layers
 from .fingerprints import fingerprint
 from .inputs import Input, gather, identity
 from .pool import Pool, visible_gpus
@@ -103,7 +103,7 @@ def _assets(inputs: list[Input], pool: Pool, console: Console) -> list[str]:
         return [each.name for each in inputs]
     files = [identity(each.name) for each in inputs]
     read = tracked(pool.run("outline", files), len(files), "Finding assets", console)
-    left_out = parts({file: value if isinstance(value, Outline) else Outline() for file, value, _ in read})
+    left_out = part_layers({file: value if isinstance(value, Outline) else Outline() for file, value, _ in read})
     return [each.name for each, file in zip(inputs, files, strict=True) if each.is_named or file not in left_out]
 
 

@@ -13,7 +13,7 @@ from ..model.errors import EngineError, InputError
 from ..workers import messages
 from ..workers.child import Child
 from ..workers.interpreter import Worker
-from .request import Limits
+from .request import WorkerLimits
 from .tasks import Failure, Reply
 
 _SECONDS_TO_START = 300
@@ -22,7 +22,7 @@ _LOG_LINES = 20
 
 
 class WorkerProcess:
-    def __init__(self, python: str, gpu: str | None, limits: Limits) -> None:
+    def __init__(self, python: str, gpu: str | None, limits: WorkerLimits) -> None:
         self.versions: Versions | None = None  # None until it has started
         self.order: tuple[str, Any] | None = None  # the task in hand, and its argument
         self.tasks_done = 0
@@ -95,12 +95,11 @@ class WorkerProcess:
         except messages.BadMessageError as error:
             return Reply(Failure(Status.CRASHED, f"Its worker's answer was garbled ({error}). Run the batch again."))
         except EOFError:
-            status = self._child.process.wait()
-        cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
-        advice = "The system may have run out of memory: lower --jobs." if status == -signal.SIGKILL else ""
-        return Reply(
-            Failure(Status.CRASHED, f"Its worker {cause}. {advice or 'The end of its log says how far it got.'}")
-        )
+            cause = self._child.cause_of_death()
+        advice = "The end of its log says how far it got."
+        if self._child.process.returncode == -signal.SIGKILL:
+            advice = "The system may have run out of memory: lower --jobs."
+        return Reply(Failure(Status.CRASHED, f"Its worker {cause}. {advice}"))
 
     def _overrun(self) -> Reply | None:
         seconds, memory = self._limits

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ..engine.cuda import gpu_count
 from ..model.errors import OvstagePhysicsError
+from ..model.units import EARTH_GRAVITY
 
 _REINSTALL = "In the project's folder, run: pip install ."
 _REQUIRED = ("numpy", "usd-core", "physx-usd-schemas", "newton-usd-schemas", "ovstage", "ovphysx", "warp-lang")
@@ -67,4 +68,6 @@ def _drop_a_ball(device: str) -> Check:
     except (ImportError, OvstagePhysicsError) as error:
         return Check(name, "broken", str(error), _REINSTALL)
     detail = f"a ball fell {fall:.2f} m in one second"
-    return Check(name, "ok", detail) if abs(fall - 9.81 / 2) < 0.2 else Check(name, "broken", detail, _REINSTALL)
+    return (
+        Check(name, "ok", detail) if abs(fall - EARTH_GRAVITY / 2) < 0.2 else Check(name, "broken", detail, _REINSTALL)
+    )

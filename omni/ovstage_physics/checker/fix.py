@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pxr import Sdf, Usd
 
@@ -30,7 +29,7 @@ class FixOutcome:
     fixed: list[Finding]
 
 
-def write_fix_layer(stage: Any, out: Destination, check: Callable[[Any], CheckResult]) -> FixOutcome:
+def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Stage], CheckResult]) -> FixOutcome:
     """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
     layer = _layer_over(stage)
@@ -62,7 +61,7 @@ def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
     return gone
 
 
-def _layer_over(stage: Any) -> Any:
+def _layer_over(stage: Usd.Stage) -> Sdf.Layer:
     layer, root = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
     layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this check
     for key in root.pseudoRoot.ListInfoKeys():  # USD reads units and the default prim from the root layer only

@@ -42,7 +42,7 @@ def _options(
     """Simulate USD stages on ovphysx, and see what the engine makes of them."""
     if limit:
         os.environ[stage_limits.VARIABLE] = ",".join([os.environ.get(stage_limits.VARIABLE, ""), *limit])
-    stage_limits.Limits.current()  # so that a misspelt limit is refused before any work
+    stage_limits.StageLimits.current()  # so that a misspelt limit is refused before any work
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..model.cells import BOOL, FLOAT, PATH_LIST, TOKEN, ColumnType
 from ..model.units import Units
 
-INSTANCE = "<inst>"  # in a column's name, the instance of a multiple-apply API
+ANY_INSTANCE = "<inst>"  # in a column's name, the instance of a multiple-apply API
 
 INT = ColumnType("int32")
 UINT = ColumnType("uint32")

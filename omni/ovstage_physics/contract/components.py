@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import names
 from . import body_columns, joint_columns, scene_columns, shape_columns
-from .column import INSTANCE, Column, Component
+from .column import ANY_INSTANCE, Column, Component
 from .joint_columns import ANGULAR_INSTANCES, INSTANCES_READ, PER_AXIS
 
 COMPONENTS = {
@@ -57,7 +57,7 @@ class Slot(NamedTuple):
 def template(name: str) -> tuple[str, str]:
     """A column's name as the tables have it, and the instance in it."""
     parts = name.split(":")
-    generic = ":".join([parts[0], INSTANCE, *parts[2:]])
+    generic = ":".join([parts[0], ANY_INSTANCE, *parts[2:]])
     return (generic, parts[1]) if generic in _BY_COLUMN or generic in NEVER_READ else (name, "")
 
 
@@ -76,7 +76,7 @@ def slots(type_name: str, schemas: frozenset[str]) -> dict[str, Slot]:
     for component, instance in members:
         inert = _unmet(component, instance, type_name, schemas)
         for column in component.columns:
-            found.setdefault(column.name.replace(INSTANCE, instance), Slot(component, column, instance, inert))
+            found.setdefault(column.name.replace(ANY_INSTANCE, instance), Slot(component, column, instance, inert))
     return found
 
 
@@ -110,7 +110,7 @@ def _unmet(component: Component, instance: str, type_name: str, schemas: frozens
         if instance not in read:
             which = f"only the instance {', '.join(read)}" if read else "no instance"
             return f"a {type_name or 'prim without a type'} reads {which} of {component.name}"
-    required = component.requires.replace(INSTANCE, instance)
+    required = component.requires.replace(ANY_INSTANCE, instance)
     if required and required != type_name and required not in schemas:
         return f"{component.name} is read only together with {required}"
     if (component.approximations or component.name == "PhysicsMeshCollisionAPI") and type_name in names.SHAPE_TYPES:
@@ -121,4 +121,6 @@ def _unmet(component: Component, instance: str, type_name: str, schemas: frozens
 def id_namespace(name: str) -> str | None:
     """Whether the column holds the ids of tokens or of paths, if either."""
     owners = _BY_COLUMN.get(template(name)[0])
-    return owners[0][1].type.ids if owners else "token" if name == names.UP_AXIS else None
+    if owners:
+        return owners[0][1].type.ids
+    return "token" if name == names.UP_AXIS else None

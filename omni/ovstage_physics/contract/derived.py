@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model import names
 from ..model.paths import ROOT, lineage
+from ..model.units import EARTH_GRAVITY
 from . import joints
 from .effective import CHARACTER, effective, gives_shape
 from .joint_columns import D6, DRIVE
@@ -26,7 +27,7 @@ def derive(prim: PrimView) -> Derived:
 def gravity(stage: StageView, scene: str | None) -> list[float]:
     """Of a scene, or with None of the one that ovphysx makes up."""
     if scene is None:
-        direction, magnitude = list(stage.units.down), 9.81 / stage.units.meters_per_unit
+        direction, magnitude = list(stage.units.down), EARTH_GRAVITY / stage.units.meters_per_unit
     else:
         prim = stage.prim(scene)
         direction, magnitude = prim.parsed("physics:gravityDirection"), effective(prim, "physics:gravityMagnitude")
@@ -132,7 +133,7 @@ def _scene(prim: PrimView) -> Derived:
     return {
         **({"simulated": False} if foreign_apis(prim.row) else {}),
         "gravity": gravity(prim.stage, None if foreign_apis(prim.row) else prim.path),
-        "default_gravity": 9.81 / prim.units.meters_per_unit,
+        "default_gravity": EARTH_GRAVITY / prim.units.meters_per_unit,
         "steps_per_second": step_rate(prim.stage.rows),
         "solver": prim.parsed("physxScene:solverType"),
         "friction_offset_threshold": prim.parsed("physxScene:frictionOffsetThreshold"),

@@ -7,7 +7,7 @@ from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.paths import parent_of
 from . import joints
-from .column import INSTANCE
+from .column import ANY_INSTANCE
 from .components import NEVER_READ, Slot, template
 from .joint_columns import AXIS, DISTANCE, ENVELOPE, GEAR, LIMIT_TUNING, RACK, STATE
 from .scene import foreign_apis
@@ -198,5 +198,5 @@ _OVERRIDES: dict[str, Callable[[PrimView, str], Override | None]] = {
     "physxConvexHullCollision:hullVertexLimit": _hull_vertices,
     "physxConvexDecompositionCollision:hullVertexLimit": _hull_vertices,
     "physxSplinesSurfaceVelocity:surfaceVelocityEnabled": _splines,
-    **{f"physxJointAxis:{INSTANCE}:{quantity}": _joint_axis for quantity in NEWTON_SEEDS},
+    **{f"physxJointAxis:{ANY_INSTANCE}:{quantity}": _joint_axis for quantity in NEWTON_SEEDS},
 }

@@ -30,11 +30,11 @@ class Harm(Enum):
 class Fault(NamedTuple):
     column: str
     problem: str
-    remedy: str
+    fix: str
     harm: Harm = Harm.NOTHING
 
     def __str__(self) -> str:
-        return f"{self.problem}. {self.remedy}."
+        return f"{self.problem}. {self.fix}."
 
 
 _SIZES = ("size", "radius")
@@ -143,8 +143,8 @@ def _number_fault(name: str, cell: Cell) -> Fault | None:
     if name in ("height", "physics:mass", "physics:density") and (numbers < 0).any():
         return Fault(name, f"{name} is negative", "Make it zero or more", _HARMS.get(name, Harm.NOTHING))
     if name in _RANGES and ((numbers < _RANGES[name][0]) | (numbers > _RANGES[name][1])).any():
-        remedy = f"Keep it between 0 and {_RANGES[name][1]:,.9g}"
-        return Fault(name, f"{name} is {cell.plain()}, too extreme for the engine", remedy, harm)
+        fix = f"Keep it between 0 and {_RANGES[name][1]:,.9g}"
+        return Fault(name, f"{name} is {cell.plain()}, too extreme for the engine", fix, harm)
     if name in ("physics:localRot0", "physics:localRot1") and not numbers.any():
         return Fault(name, f"{name} is all zeros, which is no rotation", "Use (1, 0, 0, 0) for none")
     return None
@@ -161,8 +161,8 @@ def _mesh_fault(row: Row) -> Fault | None:
         may_be_lent = row.has("points") and not point_count and not any("Phys" in api for api in row.schemas)
         if names.COLLIDER not in row.schemas and not may_be_lent:
             return None  # an ancestor, a target or particles, none of which needs faces
-        remedy = "Set points, faceVertexCounts and faceVertexIndices"
-        return Fault("points", "the mesh has no points or no faces", remedy, Harm.SHAPE if has_arrays else Harm.NOTHING)
+        fix = "Set points, faceVertexCounts and faceVertexIndices"
+        return Fault("points", "the mesh has no points or no faces", fix, Harm.SHAPE if has_arrays else Harm.NOTHING)
     if indices.view(np.uint32).max() >= point_count:  # where a negative index is a huge one
         index = indices.min() if indices.min() < 0 else indices.max()
         problem = f"the mesh has {point_count} points, but a face uses index {index}"

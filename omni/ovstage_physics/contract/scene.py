@@ -22,7 +22,7 @@ _NEUTRAL_SCENE_APIS = ("Physx", "MaterialBindingAPI", "CollectionAPI")
 
 def foreign_apis(scene: Row) -> list[str]:
     """The APIs for which ovphysx passes the scene over. Measured: its contract does not say so."""
-    if "PhysxSceneAPI" in scene.schemas:
+    if names.PHYSX_SCENE in scene.schemas:
         return []
     return sorted(api for api in scene.schemas if not api.startswith(_NEUTRAL_SCENE_APIS))
 
@@ -33,7 +33,7 @@ def simulated_scenes(rows: Rows) -> list[str]:
 
 def steps_per_second(scene: Row) -> int:
     """PhysX's setting if it is in range, else Newton's."""
-    if "PhysxSceneAPI" in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:
+    if names.PHYSX_SCENE in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:
         return int(rate)
     newton = scene.get("newton:timeStepsPerSecond")
     return max(1, int(newton)) if isinstance(newton, int) else DEFAULT_RATE
@@ -48,7 +48,7 @@ def step_rate(rows: Rows) -> int:
 def opts_out_of_gpu(rows: Rows) -> bool:
     scenes = (rows[path] for path in rows.of_type(names.SCENE))
     return any(
-        "PhysxSceneAPI" in each.schemas and not each.get("physxScene:enableGPUDynamics", True) for each in scenes
+        names.PHYSX_SCENE in each.schemas and not each.get("physxScene:enableGPUDynamics", True) for each in scenes
     )
 
 

@@ -1,4 +1,4 @@
-"""What the names on a prim say, whatever their values. Clones share one Survey."""
+"""What the names on a prim say, whatever their values. Clones share one AuthoredNames."""
 
 import re
 from collections.abc import Iterable
@@ -8,18 +8,17 @@ from functools import cached_property, lru_cache
 
 from ..contract.components import READ_BY_NAME, slot
 from ..model import names
+from ..model.names import is_physics_property, is_physics_schema
 from ..populate.kinds import Kind, kind_for
 from ..populate.schemas import catalog
 
 OTHER_ENGINES = {"mjc": "MuJoCo", "mujoco": "MuJoCo", "drake": "Drake", "bullet": "Bullet", "gazebo": "Gazebo"}
 ISAAC_JOINT_API, ISAAC_JOINT = "PhysxJointAPI", "physxJoint:"
-_PHYSICS_NAME = re.compile(r"(?i)(physics|physx\w*|omniphysics|newton|drive|limit|state):")
-_PHYSICS_SCHEMA = re.compile(r"(?i)(omni)?physics|physx|newton")
 _OTHER_SCHEMA = re.compile(rf"(?i)({'|'.join(OTHER_ENGINES)})")
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class AuthoredNames:
     kind: Kind
     meant: Kind  # with the misspelt type and APIs put right
     unknown_type: bool
@@ -45,11 +44,11 @@ class Survey:
 
 
 @lru_cache(maxsize=8192)
-def survey(type_name: str, apis: tuple[str, ...], authored: tuple[str, ...]) -> Survey:
+def sort_names(type_name: str, apis: tuple[str, ...], authored: tuple[str, ...]) -> AuthoredNames:
     known, kind = catalog(), kind_for(type_name, apis)
     foreign = [name for name in (type_name, *apis) if other_engine(name)]
     guesses = {name: _meant_api(name, type_name) for name in apis if not known.api(name) and name not in foreign}
-    unknown_apis = {name: guess for name, guess in guesses.items() if guess or _PHYSICS_SCHEMA.match(name)}
+    unknown_apis = {name: guess for name, guess in guesses.items() if guess or is_physics_schema(name)}
     unknown_apis.pop(ISAAC_JOINT_API, None)
     is_strange = bool(type_name) and not known.prim_type(type_name) and type_name not in foreign
     meant_type = _meant_type(type_name, kind, authored) if is_strange else None
@@ -68,7 +67,7 @@ def survey(type_name: str, apis: tuple[str, ...], authored: tuple[str, ...]) -> 
             foreign.append(name)
         elif name == names.PHYSICS_BINDING:
             declared.append(name)
-        elif not _PHYSICS_NAME.match(name):
+        elif not is_physics_property(name):
             if meant.is_physics and not name.startswith("xformOp") and (near := _meant_property(name, meant, 0.9)):
                 unknown[name] = near
         elif not declaring:
@@ -78,7 +77,7 @@ def survey(type_name: str, apis: tuple[str, ...], authored: tuple[str, ...]) -> 
             strays[owner] = (*strays.get(owner, ()), name)
     if unknown_type and not meant_type:  # its attributes are beside the point
         strays, unknown = {}, {}
-    return Survey(
+    return AuthoredNames(
         kind, meant, unknown_type, unknown_apis, tuple(declared), strays, unknown, tuple(isaac_only), tuple(foreign)
     )
 
@@ -87,12 +86,6 @@ def other_engine(name: str) -> str | None:
     """The engine that a type, an API or an attribute is for."""
     match = _OTHER_SCHEMA.match(name)
     return OTHER_ENGINES[match[1].lower()] if match else None
-
-
-def is_physics_name(name: str) -> bool:
-    """Of a property, a type or an API."""
-    is_property = bool(_PHYSICS_NAME.match(name)) or name == names.PHYSICS_BINDING
-    return is_property or (name[:1].isupper() and bool(_PHYSICS_SCHEMA.match(name)))
 
 
 def nearest(name: str, choices: Iterable[str], cutoff: float) -> str | None:
@@ -118,7 +111,7 @@ def _meant_type(type_name: str, kind: Kind, authored: tuple[str, ...]) -> str | 
     schemas = catalog().schemas.values()
     if names.COLLIDER in kind.schemas and (shape := nearest(type_name, names.SHAPE_TYPES, 0.75)):
         return shape
-    if "phys" not in type_name.lower() and not any(map(_PHYSICS_NAME.match, authored)):
+    if "phys" not in type_name.lower() and not any(map(is_physics_property, authored)):
         return None
     return nearest(type_name, (each.name for each in schemas if each.is_physics and not each.is_applied), 0.88)
 
@@ -136,7 +129,7 @@ def _meant_api(applied: str, type_name: str) -> str | None:
 
 
 def _meant_property(name: str, kind: Kind, cutoff: float) -> str | None:
-    own = [each for each in kind.properties if _PHYSICS_NAME.match(each) or slot(each, kind.type_name, kind.schemas)]
+    own = [each for each in kind.properties if is_physics_property(each) or slot(each, kind.type_name, kind.schemas)]
     common = ("physics:mass", "physics:density") if {names.RIGID_BODY, names.COLLIDER} & kind.schemas else ()
     namespace = name.partition(":")[0].lower()
     schemas = (each for each in catalog().schemas.values() if each.is_physics and namespace.startswith("physx"))

@@ -15,13 +15,13 @@ _PRIM_FIELDS = {names.PRIM_TYPE: "typeName", names.SCHEMAS: "apiSchemas"}
 _FOLDED = ("xformOp:", "xformOpOrder")  # published together, as omni:xform
 
 
-class Opinion(NamedTuple):
+class AuthoredValue(NamedTuple):
     value: Any
     usd_type: str
 
 
 class Authoring:
-    def __init__(self, prim: Any, time: float) -> None:
+    def __init__(self, prim: Usd.Prim, time: float) -> None:
         self._prim = prim
         self._time = Usd.TimeCode(time)
 
@@ -46,12 +46,12 @@ class Authoring:
     def authored_names(self) -> list[str]:
         return [name for name in self._prim.GetAuthoredPropertyNames() if not name.startswith(_FOLDED)]
 
-    def opinion(self, name: str) -> Opinion | None:
+    def opinion(self, name: str) -> AuthoredValue | None:
         """None if the property is only declared, or its value is blocked."""
         usd_property = self._prim.GetProperty(name)
         if isinstance(usd_property, Usd.Relationship):
             targets = [target.pathString for target in targets_of(usd_property)]
-            return Opinion(targets, "rel") if usd_property.HasAuthoredTargets() else None
+            return AuthoredValue(targets, "rel") if usd_property.HasAuthoredTargets() else None
         value = usd_property.Get(self._time) if usd_property.HasAuthoredValue() else None
         if value is None:
             return None
@@ -59,8 +59,8 @@ class Authoring:
         codec = codec_for(usd_type)
         encoded = codec.encode(value) if codec else None
         if codec is None or encoded is None:
-            return Opinion(str(value), usd_type)
-        return Opinion(Cell(codec.type, encoded, Origin.AUTHORED).plain(), usd_type)
+            return AuthoredValue(str(value), usd_type)
+        return AuthoredValue(Cell(codec.type, encoded, Origin.AUTHORED).plain(), usd_type)
 
     def unknown_schemas(self) -> tuple[str, ...]:
         return tuple(name for name in self._prim.GetPrimTypeInfo().GetAppliedAPISchemas() if not catalog().api(name))
@@ -88,7 +88,7 @@ class Authoring:
         )
 
 
-def _has_opinion(spec: Any) -> bool:
+def _has_opinion(spec: Sdf.PropertySpec) -> bool:
     if isinstance(spec, Sdf.RelationshipSpec):
         return bool(spec.HasInfo("targetPaths"))
     return bool(spec.HasDefaultValue() or spec.layer.GetNumTimeSamplesForPath(spec.path))

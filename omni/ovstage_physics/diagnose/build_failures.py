@@ -5,22 +5,22 @@ from collections.abc import Collection
 from ..contract.harmful_values import Harm, faults
 from ..contract.scene import simulated_scenes
 from ..model import names
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 from .rule import Hit
-from .subject import Subject, survey_of
+from .subject import Subject, authored_names_of
 
 LOOK_CLOSER = "Look at the prim with `ovstage-physics inspect`, and at what the engine logged."
 
 
-def is_lost(prim: Subject, made: Made) -> bool:
-    if not prim.has_row or prim.was_made(made) or prim.is_stencil:
+def is_lost(prim: Subject, kind: BuiltKind) -> bool:
+    if not prim.has_row or prim.is_built_as(kind) or prim.is_stencil:
         return False
     return not any(each.startswith("OmniPhysics") for part in (prim, *prim.ancestors()) for each in part.schemas)
 
 
 def is_lost_body(prim: Subject) -> bool:
     is_wanted = names.RIGID_BODY in prim.schemas and prim.parsed("physics:rigidBodyEnabled")
-    return bool(is_wanted) and is_lost(prim, Made.BODY | Made.LINK)
+    return bool(is_wanted) and is_lost(prim, BuiltKind.BODY | BuiltKind.LINK)
 
 
 def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Collection[str] = ()) -> Hit:
@@ -29,7 +29,7 @@ def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Colle
     suspects = (*faults(prim.row), *faults(prim.geometry), *above)
     # A harmful setting is simulated as if it were not authored, so any other fault is the likelier cause.
     if fault := min(suspects, key=lambda fault: fault.harm is Harm.SETTING, default=None):
-        return Hit(f"{lead}: {fault.problem}.", fault.column, fix=f"{fault.remedy}.", explained_at=explained_at)
+        return Hit(f"{lead}: {fault.problem}.", fault.column, fix=f"{fault.fix}.", explained_at=explained_at)
     owners = prim.row.targets(column := "physics:simulationOwner")
     if owners and set(owners).isdisjoint(simulated_scenes(prim.stage.rows)):
         message = f"{lead}: {column} names no scene that ovphysx simulates."
@@ -39,7 +39,7 @@ def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Colle
 
 def is_intangible(body: Subject) -> bool:
     """A free, dynamic body that can be seen and cannot be touched."""
-    if not body.has_row or body.holding.shape_count or not body.is_dynamic or body.colliders or body.joints:
+    if not body.has_row or body.built.shape_count or not body.is_dynamic or body.colliders or body.joints:
         return False
     geometry = body.geometry_below()
-    return bool(geometry) and not any(names.COLLIDER in survey_of(each.usd).meant.schemas for each in geometry)
+    return bool(geometry) and not any(names.COLLIDER in authored_names_of(each.usd).meant.schemas for each in geometry)

@@ -12,12 +12,11 @@ from ..model import names
 from ..model.inspection import UNRECORDED, ColumnReport, Source
 from ..populate.kinds import kind_for
 from ..populate.schemas import catalog
-from .authored_values import Opinion
+from .authored_values import AuthoredValue
 from .comparisons import same
 
 OTHER = "other"
 _USD_UNITS = {names.METERS_PER_UNIT: 0.01, names.KILOGRAMS_PER_UNIT: 1.0, names.UP_AXIS: "Y"}
-_PHYSICS_PREFIXES = ("physics:", "physx", "newton:", "mjc:", "drive:", "limit:", "state:", "omniphysics:")
 _ORDINARY_OVERRIDES = ("physxCollision:contactOffset",)
 
 
@@ -38,12 +37,12 @@ def report(prim: PrimView, name: str) -> ColumnReport:
     return replace(found, source=source, value=value, type=column_type, inert=reason, surprise=surprise)
 
 
-def dropped(prim: PrimView, name: str, opinion: Opinion) -> ColumnReport:
-    base = report(prim, name)
-    if not name.startswith(_PHYSICS_PREFIXES) and not prim.slot(name):
+def dropped(prim: PrimView, name: str, opinion: AuthoredValue) -> ColumnReport:
+    base, is_meant = report(prim, name), names.is_physics_property(name, with_mujoco=True)
+    if not is_meant and not prim.slot(name):
         reason, is_physics = "physics has no use for it", False
     elif not prim.row.cells():
-        reason, is_physics = "the prim has no row", name.startswith(_PHYSICS_PREFIXES)
+        reason, is_physics = "the prim has no row", is_meant
     elif ":" in name and not catalog().declaring(name):
         reason, is_physics = "no schema that ovphysx knows declares it", True
     elif base.inert:
@@ -96,7 +95,8 @@ def _unrecorded(prim: PrimView, name: str) -> ColumnReport:
     owner = next((schema for schema in declaring if schema in kind.traits), None)
     is_ungated = name in READ_BY_NAME
     reason = f"{declaring[0]} is not applied" if declaring and not owner and not is_ungated else None
-    group = owner or (declaring[0] if declaring else PRIM.name if name.startswith("usd-") else OTHER)
+    unowned = PRIM.name if name.startswith("usd-") else OTHER
+    group = owner or next(iter(declaring), unowned)
     return ColumnReport(
         group,
         Source.ABSENT,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from pxr import Gf, Sdf, Tf
+from pxr import Gf, Sdf, Tf, Usd
 
 from ..model.errors import InputError
 from ..model.repair import Opinion, Verb
@@ -13,7 +13,7 @@ from ..usd.open_stage import usd_reason
 _LISTS = ("prependedItems", "appendedItems", "deletedItems")
 
 
-def apply_repair(stage: Any, repair: Iterable[Opinion]) -> Callable[[], None]:
+def apply_repair(stage: Usd.Stage, repair: Iterable[Opinion]) -> Callable[[], None]:
     """Writes to the stage's edit target, as one change. Calling the result puts the layer back as it was."""
     target = stage.GetEditTarget()
     writer = _Writer(target.GetLayer())
@@ -35,7 +35,7 @@ def apply_repair(stage: Any, repair: Iterable[Opinion]) -> Callable[[], None]:
 class _Writer:
     """Remembers each field that it changes, so that undoing spares what the user has edited since."""
 
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Sdf.Layer) -> None:
         self.layer = layer
         self._undoing: list[Callable[[], None]] = []
 
@@ -44,7 +44,7 @@ class _Writer:
             while self._undoing:
                 self._undoing.pop()()
 
-    def write(self, target: Any, opinion: Opinion) -> None:
+    def write(self, target: Usd.EditTarget, opinion: Opinion) -> None:
         prim = self._prim(target.MapToSpecPath(opinion.prim))
         if opinion.verb is Verb.SET:
             self._property(prim, opinion, target)
@@ -60,14 +60,14 @@ class _Writer:
         else:
             self._set(prim, "apiSchemas", _edited(prim.GetInfo("apiSchemas"), opinion))
 
-    def _prim(self, path: Any) -> Any:
+    def _prim(self, path: Sdf.Path) -> Sdf.PrimSpec:
         if path.isEmpty:
             raise LookupError("the prim is outside its reach")
         missing = [each for each in path.GetPrefixes() if not self.layer.GetPrimAtPath(each)]
         self._undoing += [partial(self._drop_if_empty, each) for each in missing]
         return Sdf.CreatePrimInLayer(self.layer, path)
 
-    def _property(self, prim: Any, opinion: Opinion, target: Any) -> None:
+    def _property(self, prim: Sdf.PrimSpec, opinion: Opinion, target: Usd.EditTarget) -> None:
         """The whole property is replaced, since its type may be what is wrong."""
         path, kept = prim.path.AppendProperty(opinion.name), None
         if self.layer.GetPropertyAtPath(path):
@@ -85,39 +85,39 @@ class _Writer:
             usd_type = Sdf.ValueTypeNames.Find(opinion.usd_type)
             Sdf.AttributeSpec(prim, opinion.name, usd_type).default = _usd_value(usd_type, opinion.value)
 
-    def _restore_property(self, path: Any, kept: Any) -> None:
+    def _restore_property(self, path: Sdf.Path, kept: Sdf.Layer | None) -> None:
         if prim := self.layer.GetPrimAtPath(path.GetParentPath()):
             if existing := self.layer.GetPropertyAtPath(path):
                 prim.RemoveProperty(existing)
             if kept:
                 Sdf.CopySpec(kept, path, self.layer, path)
 
-    def _set(self, prim: Any, key: str, value: Any) -> None:
+    def _set(self, prim: Sdf.PrimSpec, key: str, value: Any) -> None:
         earlier = prim.GetInfo(key) if prim.HasInfo(key) else None
         self._undoing.append(partial(self._restore_field, prim.path, key, earlier))
         prim.SetInfo(key, value)
 
-    def _restore_field(self, path: Any, key: str, value: Any) -> None:
+    def _restore_field(self, path: Sdf.Path, key: str, value: Any) -> None:
         prim = self.layer.GetPrimAtPath(path)
         if prim and value is None:
             prim.ClearInfo(key)
         elif prim:
             prim.SetInfo(key, value)
 
-    def _select(self, path: Any, name: str, variant: str | None) -> None:
+    def _select(self, path: Sdf.Path, name: str, variant: str | None) -> None:
         prim = self.layer.GetPrimAtPath(path)
         if prim and variant is not None:
             prim.variantSelections[name] = variant
         elif prim and name in prim.variantSelections:
             del prim.variantSelections[name]
 
-    def _drop_if_empty(self, path: Any) -> None:
+    def _drop_if_empty(self, path: Sdf.Path) -> None:
         prim = self.layer.GetPrimAtPath(path)
         if prim and path.IsPrimPath() and prim.IsInert():
             del self.layer.GetPrimAtPath(path.GetParentPath()).nameChildren[prim.name]
 
 
-def _edited(apis: Any, opinion: Opinion) -> Any:
+def _edited(apis: Sdf.TokenListOp, opinion: Opinion) -> Sdf.TokenListOp:
     is_applied = opinion.verb is Verb.APPLY
     if apis.isExplicit:
         others = [name for name in apis.explicitItems if name != opinion.name]
@@ -127,7 +127,7 @@ def _edited(apis: Any, opinion: Opinion) -> Any:
     return Sdf.TokenListOp.Create(**lists)
 
 
-def _usd_value(usd_type: Any, value: Any) -> Any:
+def _usd_value(usd_type: Sdf.ValueTypeName, value: Any) -> Any:
     if value is None:
         return Sdf.ValueBlock()
     if not isinstance(value, tuple):

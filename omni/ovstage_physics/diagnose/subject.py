@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
 
 from pxr import Sdf, Usd
 
@@ -14,17 +13,17 @@ from ..model import names
 from ..model.cells import Array
 from ..model.options import Device
 from ..model.paths import ROOT, lineage, parent_of
-from ..model.readback import Holding, Inventory, Made
+from ..model.readback import BuiltKind, BuiltObject, Inventory
 from ..model.rows import Row
 from ..plan.admission import Admission
 from ..populate.population import Population
 from ..populate.prototypes import is_live
 from ..usd.composition_errors import CompositionError, composition_errors
-from .authored_names import Survey, survey
+from .authored_names import AuthoredNames, sort_names
 from .authored_values import Authoring
 from .rule import Trait
 
-_NOTHING = Holding()
+_NOTHING = BuiltObject()
 _CONCRETE = Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
 
 
@@ -82,7 +81,7 @@ class Evidence(StageView):
         self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self._read_inventory(paths)
         self._has_all |= paths is None
 
-    def holding(self, path: str) -> Holding:
+    def built(self, path: str) -> BuiltObject:
         if not self._has_all and path not in self._inventory:
             self.prefetch([path])
         return self._inventory.get(path, _NOTHING)
@@ -106,11 +105,12 @@ class Evidence(StageView):
                 prims.PruneChildren()
             yield prim.GetPath().pathString
 
-    def _holds_physics(self, prototype: Any) -> bool:
+    def _holds_physics(self, prototype: Usd.Prim) -> bool:
         key = prototype.GetPath()
         if key not in self._matters:
             self._matters[key] = any(
-                survey_of(prim).is_about_physics or (prim.IsInstance() and self._holds_physics(prim.GetPrototype()))
+                authored_names_of(prim).is_about_physics
+                or (prim.IsInstance() and self._holds_physics(prim.GetPrototype()))
                 for prim in Usd.PrimRange(prototype)
             )
         return self._matters[key]
@@ -120,12 +120,12 @@ class Subject(PrimView):
     stage: Evidence
 
     @cached_property
-    def usd(self) -> Any:
+    def usd(self) -> Usd.Prim:
         return self.stage.usd.GetPrimAtPath(self.path)
 
     @cached_property
-    def survey(self) -> Survey:
-        return survey_of(self.usd)
+    def authored(self) -> AuthoredNames:
+        return authored_names_of(self.usd)
 
     @property
     def authoring(self) -> Authoring:
@@ -145,18 +145,18 @@ class Subject(PrimView):
             states.append(Trait.INSTANCE)
         if usd.HasVariantSets():
             states.append(Trait.WITH_VARIANTS)
-        return self.survey.kind.traits.union(states)
+        return self.authored.kind.traits.union(states)
 
     @property
     def has_row(self) -> bool:
         return self.path in self.stage.rows
 
     @property
-    def holding(self) -> Holding:
-        return self.stage.holding(self.path)
+    def built(self) -> BuiltObject:
+        return self.stage.built(self.path)
 
-    def was_made(self, made: Made) -> bool:
-        return bool(self.holding.made & made)
+    def is_built_as(self, kind: BuiltKind) -> bool:
+        return bool(self.built.kind & kind)
 
     @property
     def world(self) -> Array:
@@ -204,7 +204,7 @@ class Subject(PrimView):
         """USD's Gprims at and below it, with a row or without, less those of other bodies."""
         found, prims = [], iter(Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies()))
         for prim in prims:
-            traits = survey_of(prim).kind.traits
+            traits = authored_names_of(prim).kind.traits
             if names.RIGID_BODY in traits and prim != self.usd:
                 prims.PruneChildren()
             elif "Gprim" in traits:
@@ -212,6 +212,6 @@ class Subject(PrimView):
         return found
 
 
-def survey_of(prim: Any) -> Survey:
+def authored_names_of(prim: Usd.Prim) -> AuthoredNames:
     info = prim.GetPrimTypeInfo()
-    return survey(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), tuple(prim.GetAuthoredPropertyNames()))
+    return sort_names(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), tuple(prim.GetAuthoredPropertyNames()))

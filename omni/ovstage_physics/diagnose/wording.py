@@ -6,28 +6,25 @@ from typing import Any
 from ..model.units import Units
 from .subject import Subject
 
-_NAMES = {
-    "length": {1.0: "m", 0.01: "cm", 0.001: "mm"},
-    "mass": {1.0: "kg", 0.001: "g"},
-}
-
 
 def number(value: float) -> str:
     return f"{float(f'{value:.3g}') + 0.0:g}"
 
 
 def quantity(value: float, dimension: str, units: Units) -> str:
-    size = units.meters_per_unit if dimension == "length" else units.kilograms_per_unit
-    return f"{number(value)} {_NAMES[dimension].get(round(size, 6), 'units')}"
+    return f"{number(value)} {units.length_name if dimension == 'length' else units.mass_name}"
 
 
 def value_of(prim: Subject, name: str, value: Any) -> str:
     if isinstance(value, list):
-        return f"({', '.join(value_of(prim, '', each) for each in value[:4])}{', …' * (len(value) > 4)})"
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value).lower() if isinstance(value, bool) else str(value)
+        shown = ", ".join(value_of(prim, "", item) for item in value[:4])
+        return f"({shown}, …)" if len(value) > 4 else f"({shown})"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, int | float):
+        return str(value)
     slot = prim.slot(name)
-    return quantity(value, slot.units, prim.units) if slot and slot.units in _NAMES else f"{value:g}"
+    return quantity(value, slot.units, prim.units) if slot and slot.units in ("length", "mass") else f"{value:g}"
 
 
 def listed(items: Iterable[str], most: int = 4) -> str:

@@ -1,7 +1,6 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
 import math
-import signal
 import threading
 import time
 from collections.abc import Collection
@@ -124,9 +123,7 @@ class RemoteEngine:
                 self.process.kill()
 
     def _cause_of_death(self) -> str:
-        status = self.process.wait()
-        cause = f"it crashed ({signal.strsignal(-status)})" if status < 0 else f"it exited with status {status}"
-        return "\n".join([f"{cause}. Your stage is untouched.", *self._child.last_lines(8)])
+        return "\n".join([f"it {self._child.cause_of_death()}. Your stage is untouched.", *self._child.last_lines(8)])
 
     def _end(self, cause: str) -> None:
         self._ended = self._ended or cause

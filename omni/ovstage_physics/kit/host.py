@@ -7,11 +7,14 @@ that add something are context managers, which take it away again.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import carb.eventdispatcher
 
 import omni.kit.app
+
+if TYPE_CHECKING:
+    from pxr import Usd
 
 EXTENSION = "omni.ovstage_physics"
 TITLE = "ovphysx"
@@ -35,7 +38,7 @@ def data_folder(ext_id: str = "") -> Path:
     return Path(manager.get_extension_path(ext_id or manager.get_enabled_extension_id(EXTENSION)), "data")
 
 
-def stage() -> Any:
+def stage() -> "Usd.Stage | None":
     return _context().get_stage()
 
 

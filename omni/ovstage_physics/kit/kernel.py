@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Any
-from unittest import mock
 
 import omni
 
@@ -43,9 +42,10 @@ def _import_kit() -> Any:
     if isinstance(omni.__path__, list):  # ovui freezes the namespace before Kit can add to it
         kernels = (os.path.join(folder, "kernel", "py", "omni") for folder in omni.__path__)
         omni.__path__.extend(list(filter(os.path.isdir, kernels)))
+    # The import asks about the licence unless the user has accepted it. With no input it cannot wait.
+    stdin, sys.stdin = sys.stdin, io.StringIO()
     try:
-        # The import asks about the licence unless the user has accepted it. With no input it cannot wait.
-        with mock.patch.object(sys, "stdin", io.StringIO()), redirect_stdout(io.StringIO()):
+        with redirect_stdout(io.StringIO()):
             from omni.kit_app import KitApp
     except EOFError:
         raise EngineError(
@@ -58,4 +58,6 @@ def _import_kit() -> Any:
             f"Kit cannot be loaded: {error}. On Python 3.12, in the project's folder, run: pip install '.[kit]'\n"
             "A batch also runs without --kit."
         ) from None
+    finally:
+        sys.stdin = stdin
     return KitApp

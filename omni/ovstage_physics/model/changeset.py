@@ -2,14 +2,32 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from .cells import Array, ColumnType
 from .joint_axis import JointAxis
 
 
+class Quantity(Enum):
+    """A value of a body or a joint in the running engine. The backend has its own name for each."""
+
+    POSITION = auto()
+    ORIENTATION = auto()
+    LINEAR_VELOCITY = auto()
+    ANGULAR_VELOCITY = auto()
+    KINEMATIC_TARGET = auto()  # the position that a kinematic body is on its way to
+    JOINT_POSITION = auto()
+    JOINT_VELOCITY = auto()
+    TARGET_POSITION = auto()
+    TARGET_VELOCITY = auto()
+    STIFFNESS = auto()
+    DAMPING = auto()
+    MAX_FORCE = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Write:
-    """One column's values for the paths of a `Batch`.
+    """One column's values for the paths of a `WriteGroup`.
 
     `values` is flat. Tokens and paths are indices into `strings`, since ids belong to the
     engine's dictionary. A ragged column has `offsets`: where each prim's elements start, and the end.
@@ -25,7 +43,7 @@ class Write:
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class WriteGroup:
     """Writes to the same prims, which share one path list in the engine."""
 
     paths: Sequence[str]
@@ -41,7 +59,7 @@ class Ordinal:
     """
 
     deleted_rows: Sequence[str] = ()
-    batches: Sequence[Batch] = ()
+    groups: Sequence[WriteGroup] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +67,8 @@ class Carry:
     """The running state to read before a change and to write back after it."""
 
     paths: Collection[str] | None = ()  # bodies and joints; None for all of them
-    # What the user has just set, which the old state must not overwrite: (path, ovphysx's name for it).
-    user_set: Collection[tuple[str, str]] = ()
+    # What the user has just set, which the old state must not overwrite.
+    user_set: Collection[tuple[str, Quantity]] = ()
     # How the frame that a body stands in was moved, turned and scaled, in world space.
     shifts: Mapping[str, Array] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # new path: old path
@@ -66,7 +84,7 @@ class Expectation:
     """A value that must read back from the engine. If it does not, the engine re-attaches."""
 
     path: str
-    name: str  # ovphysx's name
+    quantity: Quantity
     value: Sequence[float]
 
 
@@ -78,7 +96,7 @@ class ChangeSet:
     carry: Carry = Carry()
     # For each joint whose static anchor has moved, the write that makes ovphysx look at the anchor again.
     # It is only for plain joints. The joint that fixes an articulation's base would become a plain one as well.
-    anchor_writes: Mapping[str, Batch] = field(default_factory=dict)
+    anchor_writes: Mapping[str, WriteGroup] = field(default_factory=dict)
     rebuilds_joints: bool = False
     rebuilds_articulation: bool = False
     wake: Collection[str] | None = ()  # None for every body

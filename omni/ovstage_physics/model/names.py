@@ -1,5 +1,7 @@
 """Column and schema names that more than one layer needs."""
 
+import re
+
 PRIM_TYPE = "usd-prim-type"
 SCHEMAS = "usd-schemas"
 XFORM = "omni:xform"
@@ -42,3 +44,22 @@ JOINT_TYPES = frozenset(
 )
 # In the order in which the parser tries them.
 SHAPE_TYPES = ("Plane", "Cube", "Sphere", "Capsule", "Cylinder", "Cone", "Mesh")
+
+
+_PHYSICS_PROPERTY = re.compile(r"(?i)(physics|physx\w*|omniphysics|newton|drive|limit|state):")
+_PHYSICS_SCHEMA = re.compile(r"(?i)(omni)?physics|physx|newton")
+
+
+def is_physics_property(name: str, *, with_mujoco: bool = False) -> bool:
+    """Whether a property is in a namespace of physics. Case does not count, so that a slip is noticed."""
+    return bool(_PHYSICS_PROPERTY.match(name)) or (with_mujoco and name.startswith("mjc:"))
+
+
+def is_physics_schema(name: str) -> bool:
+    """Whether a type or an API is named as those of physics are, whether or not it exists."""
+    return bool(_PHYSICS_SCHEMA.match(name))
+
+
+def is_physics_name(name: str) -> bool:
+    """Whether the name of a property, a type or an API is meant for physics."""
+    return is_physics_property(name) or name == PHYSICS_BINDING or (name[:1].isupper() and is_physics_schema(name))

@@ -59,7 +59,7 @@ class LogLine(NamedTuple):
     text: str
 
 
-class Made(Flag):
+class BuiltKind(Flag):
     NOTHING = 0
     BODY = auto()  # dynamic or kinematic, outside an articulation
     LINK = auto()
@@ -71,10 +71,10 @@ class Made(Flag):
     SPATIAL_TENDON = auto()
 
 
-class Holding(NamedTuple):
-    made: Made = Made.NOTHING
+class BuiltObject(NamedTuple):
+    kind: BuiltKind = BuiltKind.NOTHING
     mass: float | None = None
     shape_count: int = 0
 
 
-Inventory = dict[str, Holding]  # a prim for which nothing was built is not in it
+Inventory = dict[str, BuiltObject]  # a prim for which nothing was built is not in it

@@ -9,7 +9,7 @@ from .rows import Row, Rows
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class RowDiff:
     path: str
     old: Row | None
     new: Row | None
@@ -35,19 +35,19 @@ class Change:
         return EditKind.ADDED if self.old is None or self.is_replacement else EditKind.CHANGED
 
 
-def compare(path: str, old: Row | None, new: Row | None) -> Change | None:
+def compare(path: str, old: Row | None, new: Row | None) -> RowDiff | None:
     """None if ovstage would hold the same either way."""
     before, after = old.cells() if old else {}, new.cells() if new else {}
     written = {name: cell for name, cell in after.items() if name not in before or not cell.same_as(before[name])}
     deleted = tuple(name for name, cell in before.items() if name not in after or after[name].type != cell.type)
-    return Change(path, old, new, written, deleted) if written or deleted else None
+    return RowDiff(path, old, new, written, deleted) if written or deleted else None
 
 
-def with_replacements(rows: Rows, changes: Mapping[str, Change], newcomers: Iterable[str]) -> dict[str, Change]:
+def with_replacements(rows: Rows, changes: Mapping[str, RowDiff], newcomers: Iterable[str]) -> dict[str, RowDiff]:
     """Marks the newcomers that stand where another row stood. `rows` already has the changes in it."""
     marked = dict(changes)
     for path in newcomers:
-        change = changes.get(path) or Change(path, rows[path], rows[path], {}, ())
+        change = changes.get(path) or RowDiff(path, rows[path], rows[path], {}, ())
         marked[path] = replace(change, is_replacement=change.old is not None)
     return marked
 
@@ -55,7 +55,7 @@ def with_replacements(rows: Rows, changes: Mapping[str, Change], newcomers: Iter
 class Before(Mapping[str, Row]):
     """The rows as they were, given the rows as they are and the changes between."""
 
-    def __init__(self, rows: Rows, changes: Mapping[str, Change]) -> None:
+    def __init__(self, rows: Rows, changes: Mapping[str, RowDiff]) -> None:
         self._rows = rows
         self._changes = changes
 

@@ -108,9 +108,9 @@ class Table:
         return Row(self.layout, tuple([column[slot] for column in self.columns]))
 
     def copy(self) -> "Table":
-        twin = Table(self.layout)
-        twin.paths, twin.slots, twin.columns = self.paths.copy(), self.slots.copy(), [*map(list, self.columns)]
-        return twin
+        copied = Table(self.layout)
+        copied.paths, copied.slots, copied.columns = self.paths.copy(), self.slots.copy(), [*map(list, self.columns)]
+        return copied
 
     def append(self, path: str, values: Sequence[Value]) -> None:
         self.slots[path] = len(self.paths)
@@ -157,7 +157,7 @@ class Rows(Mapping[str, Row]):
 
     @property
     def tree(self) -> PathTree:
-        """Made when it is first needed: a stage that is only loaded and run does without."""
+        """BuiltKind when it is first needed: a stage that is only loaded and run does without."""
         if self._tree is None:
             self._tree = PathTree()
             for path in self._table_of:
@@ -191,11 +191,11 @@ class Rows(Mapping[str, Row]):
         return list(self._referrers.get(path, ()))
 
     def copy(self) -> "Rows":
-        twin = Rows()
-        twin._tables = {layout: table.copy() for layout, table in self._tables.items()}
-        for table in twin.tables():
-            twin._table_of.update(dict.fromkeys(table.paths, table))
-        return twin
+        copied = Rows()
+        copied._tables = {layout: table.copy() for layout, table in self._tables.items()}
+        for table in copied.tables():
+            copied._table_of.update(dict.fromkeys(table.paths, table))
+        return copied
 
     def put(self, path: str, row: Row) -> None:
         if path in self._table_of:

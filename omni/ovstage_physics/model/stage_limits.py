@@ -10,17 +10,17 @@ VARIABLE = "OVSTAGE_PHYSICS_LIMITS"  # an environment variable, so that workers 
 _WHAT = {"prims": "prims", "depth": "levels of nesting", "mesh": "numbers in one array"}
 
 
-class Limits(NamedTuple):
+class StageLimits(NamedTuple):
     prims: int = 5_000_000
     depth: int = 200
     mesh: int = 150_000_000
 
     @classmethod
-    def current(cls) -> "Limits":
+    def current(cls) -> "StageLimits":
         return cls.parse(filter(None, os.environ.get(VARIABLE, "").split(",")))
 
     @classmethod
-    def parse(cls, settings: Iterable[str]) -> "Limits":
+    def parse(cls, settings: Iterable[str]) -> "StageLimits":
         limits = {}
         for setting in settings:
             name, _, number = (part.strip() for part in setting.partition("="))

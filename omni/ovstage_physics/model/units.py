@@ -7,11 +7,13 @@ from .cells import DOUBLE, TOKEN, Cell, Origin
 from .rows import Row
 
 EARTH_GRAVITY = 9.81  # m/s^2
+_LENGTHS = {1.0: "m", 0.01: "cm", 0.001: "mm", 0.0254: "in", 0.3048: "ft"}
+_MASSES = {1.0: "kg", 0.001: "g"}
 
 
 @dataclass(frozen=True, slots=True)
 class Units:
-    """The defaults are what ovphysx assumes when the root row is missing."""
+    """The units of a stage. The defaults are what ovphysx assumes when the root row is missing."""
 
     meters_per_unit: float = 1.0
     kilograms_per_unit: float = 1.0
@@ -19,7 +21,18 @@ class Units:
 
     @property
     def down(self) -> tuple[float, float, float]:
+        """The direction of minus the up axis."""
         return (0.0, -1.0, 0.0) if self.up_axis == "Y" else (0.0, 0.0, -1.0)
+
+    @property
+    def length_name(self) -> str:
+        """The unit of length in words: "cm", or "(0.5 m)" for one that has no name."""
+        return _LENGTHS.get(round(self.meters_per_unit, 6), f"({self.meters_per_unit:g} m)")
+
+    @property
+    def mass_name(self) -> str:
+        """The unit of mass in words."""
+        return _MASSES.get(round(self.kilograms_per_unit, 6), f"({self.kilograms_per_unit:g} kg)")
 
     def to_row(self, authored: set[str]) -> Row:
         """The root row. `authored` has the names of the columns whose metadata the stage sets."""

@@ -6,7 +6,7 @@ from ..contract.harmful_values import Exists, Fault, Harm, faults, harmful_fault
 from ..model import names
 from ..model.edits import Edit, EditKind, Route
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
-from ..model.row_diff import Change, compare
+from ..model.row_diff import RowDiff, compare
 from ..model.rows import Row, Rows
 from . import dangling_targets
 from .stand_ins import NEEDS, StandIn, Unauthored, lost_with, stand_ins
@@ -38,7 +38,7 @@ class Admission:
             self.stored.set(path, self._row_to_store(path))
         self.admit(left_out, retry=True)
 
-    def admit(self, edited: Iterable[str], *, retry: bool) -> tuple[dict[str, Change], list[Edit]]:
+    def admit(self, edited: Iterable[str], *, retry: bool) -> tuple[dict[str, RowDiff], list[Edit]]:
         """Takes in the valid edits. Returns what that changes in `stored`, and the refusals that are news."""
         edited, earlier = set(edited), self.held if retry else {}
         held: dict[str, Fault] = {}
@@ -97,7 +97,7 @@ class Admission:
                 return Fault("", f"it needs {needed}, which is held back", "Mend that first")
         return None
 
-    def _screen(self, changes: dict[str, Change], edited: Collection[str]) -> dict[str, Change]:
+    def _screen(self, changes: dict[str, RowDiff], edited: Collection[str]) -> dict[str, RowDiff]:
         paths = {*changes, *edited}
         near = (each for path, change in changes.items() for each in (path, *_needs(path, change.row)))
         if any(each in self._stand_ins for path in near for each in (path, *lineage(parent_of(path)))):
@@ -113,7 +113,7 @@ class Admission:
             self.stored.set(path, row)
         return stored_changes
 
-    def _screened_out(self, changes: dict[str, Change], stored_changes: dict[str, Change]) -> Iterator[Edit]:
+    def _screened_out(self, changes: dict[str, RowDiff], stored_changes: dict[str, RowDiff]) -> Iterator[Edit]:
         for path in sorted(changes.keys() | stored_changes.keys()):
             change, arrived, stand_in = changes.get(path), stored_changes.get(path), self._stand_in(path)
             if stand_in and change:

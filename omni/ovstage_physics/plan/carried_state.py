@@ -8,11 +8,11 @@ import numpy as np
 
 from ..model import names
 from ..model.cells import FLT_MAX, Array, Origin
-from ..model.changeset import Carry
+from ..model.changeset import Carry, Quantity
 from ..model.joint_axis import JointAxis
 from ..model.joint_graph import ends_of
 from ..model.paths import ROOT, parent_of
-from ..model.row_diff import Change, compare
+from ..model.row_diff import RowDiff, compare
 from ..model.rows import Row, Rows
 from ..model.transforms import is_usable, local_matrix, resets_stack, unscaled, world_matrix
 from .topology import Topology
@@ -20,12 +20,12 @@ from .topology import Topology
 # For each body or joint that has come to its path since the last sync, the path that it had. None for a new body.
 Origins = Mapping[str, str | None]
 
-# A column that sets state, and ovphysx's name for that state.
+# A column that sets state, and the state that it sets.
 STATE_COLUMNS = {
-    "physics:velocity": "linearVelocity",
-    "physics:angularVelocity": "angularVelocity",
-    "state:*:physics:position": "jointPosition",
-    "state:*:physics:velocity": "jointVelocity",
+    "physics:velocity": Quantity.LINEAR_VELOCITY,
+    "physics:angularVelocity": Quantity.ANGULAR_VELOCITY,
+    "state:*:physics:position": Quantity.JOINT_POSITION,
+    "state:*:physics:velocity": Quantity.JOINT_VELOCITY,
 }
 _PER_SLOT = ("protoIndices", "positions", "orientations", "orientationsf", "velocities", "angularVelocities")
 _NOT_CARRIED = {
@@ -52,7 +52,7 @@ def carry(topology: Topology, paths: Collection[str] | None, origins: Origins) -
     return Carry(
         paths=None if paths is None else sorted(paths),
         user_set=user_set,
-        shifts=_shifts(topology, (body for body in displaced if (body, "position") not in user_set), renamed),
+        shifts=_shifts(topology, (body for body in displaced if (body, Quantity.POSITION) not in user_set), renamed),
         renamed=renamed,
         afresh=[*new_bodies, *(joint for body in new_bodies for joint in topology.joints_naming(body))],
         kinematic=[body for body in bodies if topology.is_kinematic(body)],
@@ -61,7 +61,7 @@ def carry(topology: Topology, paths: Collection[str] | None, origins: Origins) -
     )
 
 
-def lost_by_renaming(changes: Mapping[str, Change], origins: Origins) -> Iterator[str]:
+def lost_by_renaming(changes: Mapping[str, RowDiff], origins: Origins) -> Iterator[str]:
     """A body that went as its double came was most likely renamed, in a way that USD does not tell of."""
     gone: dict[tuple[str, bytes], str] = {}
     come: dict[tuple[str, bytes], str] = {}
@@ -96,7 +96,7 @@ def lost_state(rows: Rows, paths: Iterable[str] | None) -> tuple[str, ...]:
     return tuple(lost)
 
 
-def _state_set_by(change: Change) -> Iterator[str]:
+def _state_set_by(change: RowDiff) -> Iterator[Quantity]:
     if change.old is None or change.new is None:
         return
     if names.XFORM in change.written and names.RIGID_BODY in change.new.schemas:
@@ -105,7 +105,7 @@ def _state_set_by(change: Change) -> Iterator[str]:
             is_usable(old) and is_usable(new) and np.allclose(_unsigned(old), _unsigned(new), atol=1e-9, rtol=0)
         )
         if not is_scale_only:
-            yield from ("position", "orientation")
+            yield from (Quantity.POSITION, Quantity.ORIENTATION)
     for column, cell in change.written.items():
         if cell.origin is Origin.AUTHORED:
             yield from (name for pattern, name in STATE_COLUMNS.items() if fnmatchcase(column, pattern))
@@ -165,7 +165,7 @@ def _joint_axis(topology: Topology, path: str) -> JointAxis | None:
     return JointAxis(row.type_name == "PhysicsRevoluteJoint", axis, ends, (first, second))
 
 
-def _untouched_slots(change: Change) -> Array:
+def _untouched_slots(change: RowDiff) -> Array:
     if change.old is None or change.new is None:
         return np.empty(0, np.intp)
     count = min(len(row.get("protoIndices", [])) for row in (change.old, change.new))

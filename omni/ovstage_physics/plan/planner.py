@@ -8,13 +8,13 @@ from ..model import names
 from ..model.changeset import ChangeSet, Expectation, Ordinal
 from ..model.edits import Edit, Route, SyncReport
 from ..model.paths import is_under
-from ..model.row_diff import Change, with_replacements
+from ..model.row_diff import RowDiff, with_replacements
 from ..model.rows import Rows
 from .carried_state import Origins, carry, lost_by_renaming, lost_state
 from .futile_moves import futile_moves
 from .gpu_checks import expectations
 from .rebuild_scope import has_loop, rebuild_scope, why_not_rebuilt
-from .routes import Remedy, choose
+from .routes import Action, choose
 from .sync_report import with_failures
 from .topology import Topology
 from .woken_bodies import woken_by
@@ -37,7 +37,7 @@ class _NeedsReattachError(Exception):
         self.reason, self.culprit = reason, culprit
 
 
-def plan(rows: Rows, changes: Mapping[str, Change], origins: Origins, *, on_gpu: bool = False) -> Plan:
+def plan(rows: Rows, changes: Mapping[str, RowDiff], origins: Origins, *, on_gpu: bool = False) -> Plan:
     """`rows` already has the changes in it."""
     topology = Topology(rows, with_replacements(rows, changes, origins))
     try:
@@ -102,24 +102,24 @@ class _Planner:
             changeset, SyncReport(tuple(self._edits), _count_cells(ordinals), tuple(rebuilt), lost_state(rows, remade))
         )
 
-    def _plan(self, change: Change, on_gpu: bool) -> Edit:
+    def _plan(self, change: RowDiff, on_gpu: bool) -> Edit:
         topology, path = self._topology, change.path
-        remedy, reason = choose(change, topology)
-        if remedy is Remedy.REATTACH:
+        action, reason = choose(change, topology)
+        if action is Action.REATTACH:
             raise _NeedsReattachError(reason, path)
         if topology.is_instanced_by_points(path):
             raise _NeedsReattachError("ovphysx expands a point instancer only when it attaches", path)
         if on_gpu:
-            expected = expectations(change, topology) if remedy < Remedy.REBUILD else None
+            expected = expectations(change, topology) if action < Action.REBUILD else None
             if expected is None:
                 raise _NeedsReattachError("cheaper ways have been measured only on the CPU", path)
             self._expected += expected
-        seeds = [path] if remedy is Remedy.REBUILD else []
-        if remedy is Remedy.MOVE:
+        seeds = [path] if action is Action.REBUILD else []
+        if action is Action.MOVE:
             seeds, reason = list(self._move(path)), "joint frames are fixed when the joint is built"
         route = self._rebuild(seeds, path) if seeds else Route.UPDATE
         if self._woken is not None:
-            woken = woken_by(change, remedy, topology)
+            woken = woken_by(change, action, topology)
             if woken is None:
                 self._woken = None
             else:
@@ -177,4 +177,4 @@ class _Planner:
 
 
 def _count_cells(ordinals: list[Ordinal]) -> int:
-    return sum(len(batch.paths) * len(batch.writes) for ordinal in ordinals for batch in ordinal.batches)
+    return sum(len(group.paths) * len(group.writes) for ordinal in ordinals for group in ordinal.groups)

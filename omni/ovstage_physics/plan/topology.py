@@ -8,7 +8,7 @@ import numpy as np
 from ..model import names
 from ..model.joint_graph import JointGraph
 from ..model.paths import is_under
-from ..model.row_diff import Before, Change
+from ..model.row_diff import Before, RowDiff
 from ..model.rows import Row, Rows
 from ..model.transforms import is_usable, world_matrix
 
@@ -16,7 +16,7 @@ from ..model.transforms import is_usable, world_matrix
 class Topology(JointGraph):
     """The joint graph across a change: a prim has what either of its versions has."""
 
-    def __init__(self, rows: Rows, changes: Mapping[str, Change]) -> None:
+    def __init__(self, rows: Rows, changes: Mapping[str, RowDiff]) -> None:
         super().__init__(rows)
         self.changes = changes
         self.before = Before(rows, changes)

@@ -8,19 +8,19 @@ import numpy as np
 
 from ..model import names
 from ..model.cells import Cell, ColumnType, Value
-from ..model.changeset import Batch, Ordinal, Write
-from ..model.row_diff import Change
+from ..model.changeset import Ordinal, Write, WriteGroup
+from ..model.row_diff import RowDiff
 from ..model.rows import Rows, Table
 
 _LARGE = 4096  # bytes in one prim's array, from which joining the arrays costs more than handing each over
 
 
-def whole_rows(rows: Rows) -> list[Batch]:
-    """One batch for each table, with one array for each column."""
-    return [Batch(list(table.paths), list(_table_writes(table))) for table in rows.tables()]
+def whole_rows(rows: Rows) -> list[WriteGroup]:
+    """One group for each table, with one array for each column."""
+    return [WriteGroup(list(table.paths), list(_table_writes(table))) for table in rows.tables()]
 
 
-def changed_rows(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[str] = ()) -> Ordinal:
+def changed_rows(rows: Rows, changes: Mapping[str, RowDiff], rebuilt: Collection[str] = ()) -> Ordinal:
     """Rebuilt rows are deleted and written whole. Of the others, only what differs is touched."""
     shrunk = (path for path, change in changes.items() if change.new and change.deleted)
     whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
@@ -29,7 +29,7 @@ def changed_rows(rows: Rows, changes: Mapping[str, Change], rebuilt: Collection[
     return Ordinal([*removed, *whole], _some_cells(dict(sorted(written.items()))))
 
 
-def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, Batch]:
+def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, WriteGroup]:
     """For each joint, its ends as they are. Writing them makes ovphysx work out its frames again."""
     writes = {}
     for joint in sorted(joints):
@@ -70,14 +70,14 @@ def _column_write(name: str, column_type: ColumnType, values: Sequence[Value]) -
     return Write(name, column_type, flat, offsets, strings)
 
 
-def _some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[Batch]:
-    """One batch for each set of prims that get the same columns."""
+def _some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[WriteGroup]:
+    """One group for each set of prims that get the same columns."""
     alike: dict[tuple[tuple[str, ColumnType], ...], list[str]] = {}
     for path, cells in cells_by_path.items():
         if cells:
             alike.setdefault(tuple((name, cell.type) for name, cell in cells.items()), []).append(path)
     return [
-        Batch(
+        WriteGroup(
             paths,
             [
                 _column_write(name, column_type, [cells_by_path[path][name].value for path in paths])

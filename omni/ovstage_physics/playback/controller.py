@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+
+from pxr import Usd
 
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..populate.schemas import look_for_schemas_in
@@ -54,7 +55,7 @@ class Controller:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.enabled = False
-        self.stage: Any = None
+        self.stage: Usd.Stage | None = None
         self.selection: Sequence[str] = ()
         self.playback: Playback | None = None
         self.installation: Installation | None = None
@@ -81,7 +82,7 @@ class Controller:
             self.enabled = enabled
             self.restart()
 
-    def set_stage(self, stage: Any) -> None:
+    def set_stage(self, stage: Usd.Stage | None) -> None:
         self.stage, self.selection = stage, ()
         self.restart()
 

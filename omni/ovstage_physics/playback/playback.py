@@ -2,44 +2,45 @@
 
 import time
 from contextlib import ExitStack
-from typing import Any
+
+from pxr import Usd
 
 from ..model import names
 from ..model.edits import Edit, Route, SyncReport
 from ..simulation.pipeline import FRAME, Pipeline, Slices
 from ..simulation.simulation import Simulation
 from ..workers.interpreter import Worker
-from .authored_stage import Twin
+from .authored_stage import AuthoredStage
 from .pose_layer import PoseLayer
 
 _MOST_STEPS_IN_A_FRAME = 4  # a stage that is too heavy runs slowly, where catching up would freeze the host
 
 
 class Playback:
-    def __init__(self, pipeline: Pipeline, twin: Twin, poses: PoseLayer) -> None:
+    def __init__(self, pipeline: Pipeline, authored: AuthoredStage, poses: PoseLayer) -> None:
         self.simulation = Simulation(pipeline)
         self._pipeline = pipeline
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
-        self._twin, self._poses = twin, poses
+        self._authored, self._poses = authored, poses
         self._owed = 0.0
         self._has_played = False
 
     @classmethod
-    def in_slices(cls, stage: Any, device: str, mode: str, isolated: bool | Worker) -> Slices["Playback"]:
+    def in_slices(cls, stage: Usd.Stage, device: str, mode: str, isolated: bool | Worker) -> Slices["Playback"]:
         poses = PoseLayer(stage)
-        twin = Twin(stage, poses.layer.identifier)
+        authored = AuthoredStage(stage, poses.layer.identifier)
         with ExitStack() as on_failure:
-            on_failure.callback(twin.close)
-            pipeline = yield from Pipeline.load_in_slices(twin.stage, device, mode, isolated)
+            on_failure.callback(authored.close)
+            pipeline = yield from Pipeline.load_in_slices(authored.stage, device, mode, isolated)
             on_failure.callback(pipeline.close)
             yield pipeline.engine.poses  # the first read loads Warp, which would stall the first frame
             on_failure.pop_all()
-        return cls(pipeline, twin, poses)
+        return cls(pipeline, authored, poses)
 
     def frame(self, seconds: float) -> SyncReport:
         """Takes in the frame's edits as one sync, and lets that much time pass. Zero holds."""
         started = time.perf_counter()
-        self._twin.mirror()
+        self._authored.mirror()
         report = self.simulation.sync()
         synced = time.perf_counter()
         if report:
@@ -54,7 +55,7 @@ class Playback:
         if any(map(self._changes_frames, (*report.edits, *played))):
             self._poses.forget()
         if self._has_played and (steps or report):
-            self._poses.show(self.simulation.poses(), self.simulation.rows, self._twin.stage)
+            self._poses.show(self.simulation.poses(), self.simulation.rows, self._authored.stage)
         return report
 
     def stop(self) -> None:
@@ -65,7 +66,7 @@ class Playback:
 
     def close(self) -> None:
         self._poses.withdraw()
-        self._twin.close()
+        self._authored.close()
         self.simulation.close()
 
     def _changes_frames(self, edit: Edit) -> bool:

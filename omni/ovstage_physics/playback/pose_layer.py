@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from pxr import Sdf, Vt
+from pxr import Sdf, Usd, Vt
 
 from ..model.cells import Array
 from ..model.readback import InstancerPoses, Poses
@@ -35,20 +35,20 @@ class PoseLayer:
     very attributes that the simulation reads, underneath this layer.
     """
 
-    def __init__(self, host: Any) -> None:
+    def __init__(self, host: Usd.Stage) -> None:
         self.layer = Sdf.Layer.CreateAnonymous("ovphysx-poses")
         self._session = host.GetSessionLayer()
         self._session_fields: set[str] | None = None  # what it had before we were in it
         self._placer: Placer | None = None
         self._shown: Array = np.empty((0, 4, 4))
-        self._ops: dict[int, list[tuple[_Op, Any]]] = {}  # for each body that was shown, its ops' specs
+        self._ops: dict[int, list[tuple[_Op, Sdf.AttributeSpec]]] = {}  # for each body that was shown, its ops' specs
         self._instancers: dict[str, bytes] = {}
 
     def forget(self) -> None:
         """Call when bodies, their scales or their parents have changed."""
         self._placer = None
 
-    def show(self, poses: Poses, rows: Rows, authored: Any) -> None:
+    def show(self, poses: Poses, rows: Rows, authored: Usd.Stage) -> None:
         """Writes the bodies that have moved. `authored` is the stage without this layer."""
         if self._session_fields is None:
             self._session_fields = set(self._session.pseudoRoot.ListInfoKeys())
@@ -92,7 +92,7 @@ class PoseLayer:
         self._session_fields = self._placer = None
 
     @staticmethod
-    def _form(placer: Placer, index: int, authored: Any) -> dict[str, Any]:
+    def _form(placer: Placer, index: int, authored: Usd.Stage) -> dict[str, Any]:
         """The ops to write, and the value type that each has in the user's layers."""
         prim = authored.GetPrimAtPath(placer.paths[index])
         order = list(prim.GetAttribute("xformOpOrder").Get() or ()) if prim.HasAttribute("xformOpOrder") else []
@@ -101,7 +101,9 @@ class PoseLayer:
             names = [_MATRIX]
         return {name: prim.GetAttribute(name).GetTypeName() if name in order else _USUAL_TYPES[name] for name in names}
 
-    def _declare(self, placer: Placer, index: int, form: dict[str, Any], scale: Array) -> list[tuple[_Op, Any]]:
+    def _declare(
+        self, placer: Placer, index: int, form: dict[str, Any], scale: Array
+    ) -> list[tuple[_Op, Sdf.AttributeSpec]]:
         prim = Sdf.CreatePrimInLayer(self.layer, placer.paths[index])
         order = Sdf.AttributeSpec(prim, "xformOpOrder", _TYPES.TokenArray, Sdf.VariabilityUniform)
         order.default = ["!resetXformStack!", *form] if placer.resets[index] else list(form)
@@ -135,7 +137,7 @@ class _OpValues(dict[_Op, list[Any]]):
         return self.setdefault(op, list(array_class.FromNumpy(np.ascontiguousarray(self._numbers[op[0]]()))))
 
 
-def instancer_values(row: Row, poses: InstancerPoses) -> Iterator[tuple[str, Any, Any]]:
+def instancer_values(row: Row, poses: InstancerPoses) -> Iterator[tuple[str, Sdf.ValueTypeName, Any]]:
     """The name, type and value of each attribute that places a point instancer's instances."""
     positions, orientations = instancer_arrays(row, poses)
     yield "positions", _TYPES.Point3fArray, Vt.Vec3fArray.FromNumpy(positions)

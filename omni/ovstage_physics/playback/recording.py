@@ -54,10 +54,12 @@ class Recording:
     def save(self) -> None:
         save_over(self._layer, self._simulation.stage, self._destination)
 
-    def _sample(self, path: str, name: str, value_type: Any, value: Any) -> None:
+    def _sample(self, path: str, name: str, value_type: Sdf.ValueTypeName, value: Any) -> None:
         self._layer.SetTimeSample(self._attribute(path, name, value_type).path, self._time_code, value)
 
-    def _attribute(self, path: str, name: str, value_type: Any, variability: Any = Sdf.VariabilityVarying) -> Any:
+    def _attribute(
+        self, path: str, name: str, value_type: Sdf.ValueTypeName, variability: Sdf.Variability = Sdf.VariabilityVarying
+    ) -> Sdf.AttributeSpec:
         if attribute := self._layer.GetAttributeAtPath(f"{path}.{name}"):
             return attribute
         return Sdf.AttributeSpec(Sdf.CreatePrimInLayer(self._layer, path), name, value_type, variability)

@@ -5,9 +5,9 @@ Two of each family are read like any other prim. If they agree, the rest get cop
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pxr import Usd
+from pxr import Sdf, Usd
 
 from ..model.cells import Value
 from ..model.paths import parent_of
@@ -87,7 +87,7 @@ class Family:
 class Clones:
     """Sorts prims into families during one walk of a stage."""
 
-    def __init__(self, stage: Any) -> None:
+    def __init__(self, stage: Usd.Stage) -> None:
         self._families: dict[Hashable, Family] = {}
         self._stage = stage
         self._bindings = BindingResolver(stage)
@@ -99,7 +99,7 @@ class Clones:
             and not any(layer.HasRelocates() for layer in stage.GetUsedLayers())
         )
 
-    def can_skip_insides(self, prim: Any, path: str, prototype: str | None) -> bool:
+    def can_skip_insides(self, prim: Usd.Prim, path: str, prototype: str | None) -> bool:
         """`prototype` names that of an instance."""
         source = self._possible and (prototype or self._sources(prim, path))
         key = self._family(prim, path, source) if source else None
@@ -128,7 +128,7 @@ class Clones:
         samples = tuple(f"{path}/" for family in self.families() for path in family.samples)
         return self.take(lambda _, path: path.startswith(samples))
 
-    def _family(self, prim: Any, path: str, source: Hashable) -> Hashable | None:
+    def _family(self, prim: Usd.Prim, path: str, source: Hashable) -> Hashable | None:
         """Equal for prims whose descendants get their opinions from the same specs, and inherit the same."""
         kind = kind_of(prim)
         if "Boundable" in kind.traits:  # its own row may depend on what points at it from inside
@@ -143,7 +143,7 @@ class Clones:
         )
         return kind, source, relative
 
-    def _sources(self, prim: Any, path: str) -> tuple[tuple[Any, str], ...]:
+    def _sources(self, prim: Usd.Prim, path: str) -> tuple[tuple[Sdf.Layer, str], ...]:
         """The specs that its arcs bring. None at all if anything else has a say below it."""
         if not (Usd.Prim.GetAllChildrenNames(prim) and any(has_arc(prim) for has_arc in _ARCS)):
             return ()

@@ -75,7 +75,7 @@ def codec_for(usd_type: str) -> Codec | None:
     return Codec(column, _number_encoder(column, Sdf.ValueTypeNames.Find(usd_type)))
 
 
-def _number_encoder(column: ColumnType, usd_type: Any) -> Callable[[Any], Value | None]:
+def _number_encoder(column: ColumnType, usd_type: Sdf.ValueTypeName) -> Callable[[Any], Value | None]:
     """Nearly every value already has the declared type, and then its bytes are the cell."""
     exact = type(usd_type.defaultValue)
     as_bytes: Callable[[Any], bytes | memoryview]

@@ -1,7 +1,7 @@
 """Which rows an edit may have changed, beside those of the prims that were edited."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pxr import Usd
 
@@ -20,7 +20,7 @@ class Dirt(NamedTuple):
     prims: list[str]
 
 
-def touches_instancing(notices: Notices, stage: Any, rows: Rows) -> bool:
+def touches_instancing(notices: Notices, stage: Usd.Stage, rows: Rows) -> bool:
     """Whether the prototypes, their names or their instances may differ now."""
     if any(in_prototype(path) and _rebinds(edited) for path, edited in notices.edited.items()):
         return True

@@ -1,7 +1,6 @@
 """Edits that change nothing on the composed stage, because a stronger opinion hides them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from pxr import Sdf, Usd
 
@@ -28,7 +27,7 @@ def _is_read(population: Population, path: str, name: str) -> bool:
     return row is not None and (row.has(name) or name.startswith("xformOp") or bool(catalog().declaring(name)))
 
 
-def _why_hidden(usd_property: Any, site: Site, time: float) -> str | None:
+def _why_hidden(usd_property: Usd.Property, site: Site, time: float) -> str | None:
     specs = usd_property.GetPropertyStack(time)
     edited = _edited_spec(specs, site)
     if isinstance(edited, Sdf.RelationshipSpec) and isinstance(usd_property, Usd.Relationship):
@@ -47,7 +46,7 @@ def _why_hidden(usd_property: Any, site: Site, time: float) -> str | None:
     return _outside_the_order(usd_property)
 
 
-def _outside_the_order(attribute: Any) -> str | None:
+def _outside_the_order(attribute: Usd.Attribute) -> str | None:
     name = attribute.GetName()
     if not name.startswith("xformOp:"):
         return None
@@ -56,7 +55,7 @@ def _outside_the_order(attribute: Any) -> str | None:
     return None if name in used else "the prim's xformOpOrder does not list it. Add it there"
 
 
-def _hidden_metadata(population: Population, path: str, usd_path: Any, site: Site) -> Iterator[Edit]:
+def _hidden_metadata(population: Population, path: str, usd_path: Sdf.Path, site: Site) -> Iterator[Edit]:
     fields = {"active", "variantSelection"}.intersection(site.fields)
     prim = population.stage.GetPrimAtPath(usd_path) if fields else None
     if not prim or (path not in population.rows and prim.IsActive()):
@@ -69,7 +68,7 @@ def _hidden_metadata(population: Population, path: str, usd_path: Any, site: Sit
                 yield Edit(path, (name,), Route.IGNORED, _stronger(winner, edited))
 
 
-def _choices(spec: Any, fields: set[str]) -> dict[str, object]:
+def _choices(spec: Sdf.PrimSpec, fields: set[str]) -> dict[str, object]:
     choices: dict[str, object] = {}
     if "active" in fields and spec.HasInfo("active"):
         choices["active"] = spec.active
@@ -78,27 +77,27 @@ def _choices(spec: Any, fields: set[str]) -> dict[str, object]:
     return choices
 
 
-def _edited_spec(specs: list[Any], site: Site) -> Any:
+def _edited_spec(specs: list[Sdf.Spec], site: Site) -> Sdf.Spec | None:
     """USD tells only which layers changed. Within one, the edit target knows which variant was meant."""
     in_layers = [spec for spec in specs if spec.layer.identifier in site.layers]
     targeted = [spec for spec in in_layers if (spec.layer.identifier, spec.path) == site.targeted]
     return next(iter(targeted or in_layers), None)
 
 
-def _has_value(spec: Any) -> bool:
+def _has_value(spec: Sdf.AttributeSpec) -> bool:
     return isinstance(spec, Sdf.AttributeSpec) and bool(spec.HasInfo("default") or spec.HasInfo("timeSamples"))
 
 
-def _lists_all_targets(spec: Any) -> bool:
+def _lists_all_targets(spec: Sdf.RelationshipSpec) -> bool:
     return isinstance(spec, Sdf.RelationshipSpec) and bool(spec.targetPathList.isExplicit)
 
 
-def _stronger(winner: Any, edited: Any) -> str:
+def _stronger(winner: Sdf.Spec, edited: Sdf.Spec) -> str:
     place = f"at {winner.path} in {_name(winner)}" if winner.layer == edited.layer else f"in {_name(winner)}"
     return f"a stronger opinion {place} hides it. Edit it there, or clear that one"
 
 
-def _name(spec: Any) -> str:
+def _name(spec: Sdf.Spec) -> str:
     layer = spec.layer
     if not layer.anonymous:
         return str(layer.identifier)

@@ -6,16 +6,16 @@ from ..contract.scene import foreign_apis
 from ..model import names
 from ..model.edits import Edit, Route
 from .kinds import kind_of
-from .notices import Notices, is_meant_for_physics
+from .notices import Notices
 from .population import Population
 from .schemas import catalog
 
 
-def unheard(notices: Notices, population: Population) -> Iterator[Edit]:
+def ignored_edits(notices: Notices, population: Population) -> Iterator[Edit]:
     for usd_path, edited in notices.edited.items():
         path = population.prototypes.row_path(usd_path)
-        for name in sorted(filter(is_meant_for_physics, edited)):
-            if reason := _why_not(population, path, name):
+        for name in sorted(edited):
+            if names.is_physics_property(name, with_mujoco=True) and (reason := _why_not(population, path, name)):
                 yield Edit(path, (name,), Route.IGNORED, reason)
 
 

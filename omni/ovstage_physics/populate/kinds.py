@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from pxr import Usd
 
@@ -21,7 +20,7 @@ class Kind:
     is_core: bool  # whether the type is OpenUSD's own, and so known to every host
 
 
-def kind_of(prim: Any) -> Kind:
+def kind_of(prim: Usd.Prim) -> Kind:
     # The type info lists the APIs as authored, whether or not the host has them registered.
     info = Usd.Prim.GetPrimTypeInfo(prim)
     return kind_for(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()))

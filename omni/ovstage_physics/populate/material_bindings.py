@@ -5,9 +5,9 @@ each of them, and cannot say which other prims it consulted. Live edits need to 
 """
 
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pxr import Usd
+from pxr import Sdf, Usd
 
 from ..model.paths import ROOT, lineage, parent_of
 from ..usd.relationships import membership, targets_of
@@ -20,7 +20,7 @@ class Binding(NamedTuple):
     purpose: str
     material: str
     overrides_descendants: bool
-    collection: Any = None  # an Sdf.Path, for a binding that holds only for a collection's members
+    collection: Sdf.Path | None = None  # for a binding that holds only for a collection's members
 
 
 Levels = tuple[tuple[Binding, ...], ...]  # the bindings of each prim on the way up that has any
@@ -29,12 +29,12 @@ Levels = tuple[tuple[Binding, ...], ...]  # the bindings of each prim on the way
 class BindingResolver:
     """Caches what it reads, so it serves one pass over a stage that does not change meanwhile. Paths are USD's."""
 
-    def __init__(self, stage: Any) -> None:
+    def __init__(self, stage: Usd.Stage) -> None:
         self._stage = stage
         self._inherited: dict[str, Levels] = {ROOT: ()}
-        self._members: dict[Any, Any] = {}
+        self._members: dict[Sdf.Path, Usd.UsdCollectionMembershipQuery | None] = {}
 
-    def resolve(self, prim: Any, path: str) -> tuple[str | None, list[str]]:
+    def resolve(self, prim: Usd.Prim, path: str) -> tuple[str | None, list[str]]:
         """The bound material, and the prims whose collections had a say."""
         levels = self.inherited_below(prim, path)
         consulted = [str(each.collection.GetPrimPath()) for level in levels for each in level if each.collection]
@@ -48,7 +48,7 @@ class BindingResolver:
                 return winner.material, consulted
         return None, consulted
 
-    def inherited_below(self, prim: Any, path: str) -> Levels:
+    def inherited_below(self, prim: Usd.Prim, path: str) -> Levels:
         own, above = _bindings_of(prim), self.inherited_by_path(parent_of(path))
         return (own, *above) if own else above
 
@@ -58,7 +58,7 @@ class BindingResolver:
                 self._inherited[each] = self.inherited_below(self._stage.GetPrimAtPath(each), each)
         return self._inherited[path]
 
-    def _covers(self, binding: Binding, prim: Any) -> bool:
+    def _covers(self, binding: Binding, prim: Usd.Prim) -> bool:
         if binding.collection is None:
             return True
         if binding.collection not in self._members:
@@ -69,7 +69,7 @@ class BindingResolver:
         return members is not None and bool(members.IsPathIncluded(prim.GetPath()))
 
 
-def _bindings_of(prim: Any) -> tuple[Binding, ...]:
+def _bindings_of(prim: Usd.Prim) -> tuple[Binding, ...]:
     """Collection bindings first: on one prim, they outrank the direct binding."""
     by_collection, direct = [], []
     for name in Usd.Prim.GetAuthoredPropertyNames(prim):

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pxr import Sdf, Tf, Usd
 
+from ..model.names import is_physics_property
 from . import producer_quirks
 from .prim_history import History
 from .prototypes import is_live
@@ -22,15 +23,15 @@ _READ_BY_PREFIX = ("xformOp", "material:binding", "collection:")
 _READ_METADATA = frozenset(
     {"customData", "inactiveIds", "apiSchemas", "typeName", "metersPerUnit", "kilogramsPerUnit", "upAxis"}
 )
-# Whoever sets one of these means it for physics, so they are told if it goes nowhere.
-_PHYSICS_PREFIXES = ("physics:", "physx", "omniphysics:", "newton:", "mjc:", "drive:", "limit:", "state:")
+_RESYNC = Usd.Notice.ObjectsChanged.PrimResyncType
+_DESTINATIONS = (_RESYNC.RenameDestination, _RESYNC.ReparentDestination, _RESYNC.RenameAndReparentDestination)
 
 
 class Site(NamedTuple):
     """Where an edit was written."""
 
     layers: set[str]  # by identifier, since a layer may be gone by the next sync
-    targeted: tuple[str, Any]  # the layer and the path in it that the stage's edit target then meant
+    targeted: tuple[str, Sdf.Path]  # the layer and the path in it that the stage's edit target then meant
     fields: list[str]
 
 
@@ -40,7 +41,7 @@ class Notices:
 
     resynced: set[str] = field(default_factory=set)  # anything at or below these prims may differ
     edited: dict[str, set[str]] = field(default_factory=dict)  # prim: properties (none for metadata)
-    sites: dict[Any, Site] = field(default_factory=dict)  # of the last edit to each of those prims and properties
+    sites: dict[Sdf.Path, Site] = field(default_factory=dict)  # of the last edit to each of those prims and properties
     history: History = field(default_factory=History)
 
     def __bool__(self) -> bool:
@@ -50,7 +51,7 @@ class Notices:
 class Watcher:
     """Runs inside the user's own edits, so it only takes notes."""
 
-    def __init__(self, stage: Any) -> None:
+    def __init__(self, stage: Usd.Stage) -> None:
         self.notices = Notices()
         self.bodies_under: Callable[[str], Iterable[str]] = lambda _: ()  # those that are being simulated
         self._changed_layers: set[str] = set()
@@ -68,10 +69,10 @@ class Watcher:
         for listener in self._listeners:
             listener.Revoke()
 
-    def _on_layers_change(self, notice: Any, _sender: Any) -> None:
+    def _on_layers_change(self, notice: Sdf.Notice.LayersDidChange, _sender: object) -> None:
         self._changed_layers = {layer.identifier for layer in notice.GetLayers() if layer}
 
-    def _on_change(self, notice: Any, stage: Any) -> None:
+    def _on_change(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage) -> None:
         prims = []
         for path in notice.GetResyncedPaths():
             if path.IsAbsoluteRootOrPrimPath():
@@ -89,25 +90,25 @@ class Watcher:
             removals = [body for path in prims for body in self._removed_bodies(notice, stage, path)]
             self.notices.history.note(self._moves(notice, stage, prims), removals)
 
-    def _note_property(self, notice: Any, stage: Any, path: Any) -> None:
+    def _note_property(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, path: Sdf.Path) -> None:
         prim, _, name = path.pathString.partition(".")
         name = name.partition("[")[0]  # a notice may name one target of a relationship
         if _matters(name):
             self.notices.edited.setdefault(prim, set()).add(name)
             self._note_site(notice, stage, path)
 
-    def _note_site(self, notice: Any, stage: Any, path: Any) -> None:
+    def _note_site(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, path: Sdf.Path) -> None:
         if fields := notice.GetChangedFields(path):
             target = stage.GetEditTarget()
             layer = target.GetLayer().identifier if target.IsValid() else ""
             self.notices.sites[path] = Site(self._changed_layers, (layer, target.MapToSpecPath(path)), fields)
 
-    def _moves(self, notice: Any, stage: Any, resynced: list[Any]) -> dict[str, str]:
+    def _moves(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, resynced: list[Sdf.Path]) -> dict[str, str]:
         """From each new path to the old one."""
         moves = {}
         for path in resynced:
             how, other = notice.GetPrimResyncType(path)
-            if str(how).endswith("Destination"):
+            if how in _DESTINATIONS:
                 moves[path.pathString] = other.pathString
         if not moves and Sdf.Path.absoluteRootPath not in resynced:
             return moves
@@ -117,27 +118,23 @@ class Watcher:
         places = ((now.get(source, source), before.get(source, source)) for source in {*before, *now})
         return moves or {new: old for new, old in places if new and old and new != old}
 
-    def _removed_bodies(self, notice: Any, stage: Any, path: Any) -> list[str]:
+    def _removed_bodies(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, path: Sdf.Path) -> list[str]:
         bodies = list(self.bodies_under(path.pathString))
         if bodies and "specifier" in notice.GetChangedFields(path) and self._is_newly_defined(stage, path):
             return bodies  # removed and defined again within one change block
         return [body for body in bodies if not is_live(stage.GetPrimAtPath(body))]
 
-    def _is_newly_defined(self, stage: Any, path: Any) -> bool:
+    def _is_newly_defined(self, stage: Usd.Stage, path: Sdf.Path) -> bool:
         specs = prim.GetPrimStack() if (prim := stage.GetPrimAtPath(path)) else []
         own = [spec for spec in specs if spec.specifier == Sdf.SpecifierDef and spec.path == path]
         return len(own) == 1 and own[0].layer.identifier in self._changed_layers
 
 
-def _relocates_of(stage: Any) -> dict[str, str]:
+def _relocates_of(stage: Usd.Stage) -> dict[str, str]:
     return {str(source): str(target) for layer in stage.GetLayerStack() for source, target in layer.relocates}
-
-
-def is_meant_for_physics(name: str) -> bool:
-    return name.startswith(_PHYSICS_PREFIXES)
 
 
 @lru_cache(maxsize=4096)
 def _matters(name: str) -> bool:
     is_read = name in _READ_BY_NAME or name.startswith(_READ_BY_PREFIX) or bool(catalog().declaring(name))
-    return is_read or is_meant_for_physics(name)
+    return is_read or is_physics_property(name, with_mujoco=True)  # whoever sets one is told if it goes nowhere

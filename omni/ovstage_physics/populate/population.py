@@ -3,11 +3,10 @@
 import gc
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 from pxr import Usd, UsdGeom
 
@@ -16,7 +15,7 @@ from ..model.cells import Cell
 from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
-from ..model.stage_limits import Limits
+from ..model.stage_limits import StageLimits
 from ..model.units import Units
 from ..usd.relationships import membership
 from . import producer_quirks
@@ -28,7 +27,7 @@ from .notices import Notices
 from .prototypes import Prototypes, is_live
 from .reader import Reader
 from .recipes import Place, Recipe, Role, Settings
-from .row_roles import borrowed_shape, bound_materials, merit
+from .row_roles import borrowed_shape, bound_materials, own_role
 
 _UNIT_COLUMNS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
 _PRIMS_IN_A_SLICE = 16
@@ -36,20 +35,23 @@ _UNAUTHORED_UNITS = Units(meters_per_unit=0.01)
 
 
 class Population:
-    def __init__(self, stage: Any, mode: Mode = Mode.RESOLVED, *, force_gpu: bool = False, fill: bool = True) -> None:
+    def __init__(
+        self, stage: Usd.Stage, mode: Mode = Mode.RESOLVED, *, force_gpu: bool = False, fill: bool = True
+    ) -> None:
         self.stage = stage
         self.rows = Rows()
         self.time: float = stage.GetStartTimeCode()
-        self.prototypes = Prototypes(stage, _has_merit)
+        self.prototypes = Prototypes(stage, _earns_a_row)
         self._settings = Settings(_usable(_units(stage), _UNAUTHORED_UNITS), mode, force_gpu)
-        self._limits = Limits.current()
+        self._limits = StageLimits.current()
         self._name: str = stage.GetRootLayer().realPath or "The stage"
-        self._recipes: dict[Any, Recipe] = {}
+        self._recipes: dict[Hashable, Recipe] = {}
         self._links = LinkIndex()
         self._ancestors: set[str] = set()  # rows that exist only for the rows below them
         self._instancers: set[str] = set()  # with a row or without: what they instance decides that
         self._before: dict[str, Row | None] = {}
-        self._clones: Clones | None = None  # only during the first walk
+        self._is_first_walk = False  # there are no earlier rows to look up, or to take away
+        self._clones: Clones | None = None  # while their insides may be skipped
         self._copies: list[tuple[Template, list[str]]] = []
         if fill:
             with collector_paused():
@@ -58,9 +60,10 @@ class Population:
     def fill(self) -> Iterator[None]:
         """The first population. It pauses every few prims, so that a host can draw frames meanwhile."""
         self._put(ROOT, _root_row(self.stage))
-        self._clones = clones = Clones(self.stage)
+        clones = Clones(self.stage)
+        self._is_first_walk, self._clones = True, clones
         yield from self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
-        self._clones = None
+        self._is_first_walk, self._clones = False, None
         yield from self._fill_clones(clones)
         self._before = {}
 
@@ -78,10 +81,10 @@ class Population:
     def is_animated(self) -> bool:
         return bool(self._links.animated)
 
-    def prim(self, path: str) -> Any:
+    def prim(self, path: str) -> Usd.Prim | None:
         """The prim of a row path. None unless it takes part in the stage."""
         usd_path = self.prototypes.usd_path(path)
-        prim: Any = self.stage.GetPrimAtPath(usd_path) if usd_path else None
+        prim = self.stage.GetPrimAtPath(usd_path) if usd_path else None
         return prim if is_live(prim) and not (in_prototype(path) and prim.IsInstanceProxy()) else None
 
     def has_prim(self, path: str) -> bool:
@@ -106,7 +109,7 @@ class Population:
                 notices.resynced.add(ROOT)
         earlier = self.prototypes
         if touches_instancing(notices, self.stage, self.rows):
-            self.prototypes = Prototypes(self.stage, _has_merit)
+            self.prototypes = Prototypes(self.stage, _earns_a_row)
         subtrees, prims = dirt(notices, self.rows, self._links, earlier, self.prototypes)
         if time != self.time:
             self.time = time
@@ -180,12 +183,12 @@ class Population:
                 self._limits.refuse("depth", f"{self._name}, below /{path.split('/')[1]},")
             if not len(dirty) % _PRIMS_IN_A_SLICE:
                 yield
-        is_first = self._clones is not None  # then there are no earlier rows to look up, or to take away
+        is_first = self._is_first_walk
         below = () if is_first else subtrees
         known = [path for root in below for path in (*self.rows.tree.under(root), *self._links.touching(root))]
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
-        reader = self._reader()
-        idle: set[str] = set()  # no reason of their own, so a row only if something below has one
+        reader, put = self._reader(), self.rows.put if is_first else self._put
+        reasonless: set[str] = set()  # these get a row only if something below has one
         while dirty:
             affected: dict[str, None] = {}
             for done, (path, prim) in enumerate(dirty.items()):
@@ -194,20 +197,20 @@ class Population:
                 for target in self._links.set(path, links):
                     affected[target] = None
                 if row is not None:
-                    idle.discard(path)
+                    reasonless.discard(path)
                     self._ancestors.discard(path)
-                    (self.rows.put if is_first else self._put)(path, row)
-                    if (parent := parent_of(path)) not in idle and parent not in self.rows:
-                        idle.add(parent)
+                    put(path, row)
+                    if (parent := parent_of(path)) not in reasonless and parent not in self.rows:
+                        reasonless.add(parent)
                 elif path in self.rows:
-                    idle.add(path)
+                    reasonless.add(path)
                 if not done % _PRIMS_IN_A_SLICE:
                     yield
             targets = ((path, self.prim(path)) for path in affected)
             dirty = {path: prim for path, prim in targets if prim and path != ROOT and _may_be_needed(prim)}
-        self._settle_ancestors(reader, idle, idle if is_first else ())
+        self._settle_ancestors(reader, reasonless, reasonless if is_first else ())
 
-    def _walk(self, root: str) -> Iterator[tuple[str, Any]]:
+    def _walk(self, root: str) -> Iterator[tuple[str, Usd.Prim]]:
         """The prims of a subtree, less the insides of instances that have nothing for physics."""
         start = self.prim(root)
         if start is None:
@@ -225,21 +228,21 @@ class Population:
                 prims.PruneChildren()
             yield path, prim
 
-    def _skips_insides(self, prim: Any, path: str) -> bool:
+    def _skips_insides(self, prim: Usd.Prim, path: str) -> bool:
         prototype = self.prototypes.name_for(prim, path) if Usd.Prim.IsInstance(prim) else None
         if prototype and not self._is_entered(prim, prototype):
             return True
         return self._clones is not None and self._clones.can_skip_insides(prim, path, prototype)
 
-    def _is_entered(self, instance: Any, prototype: str) -> bool:
+    def _is_entered(self, instance: Usd.Prim, prototype: str) -> bool:
         return self.prototypes.has_physics(prototype) or borrowed_shape(instance) is not None
 
-    def _read(self, reader: Reader, path: str, prim: Any) -> tuple[Row | None, Links]:
+    def _read(self, reader: Reader, path: str, prim: Usd.Prim | None) -> tuple[Row | None, Links]:
         self._instancers.discard(path)
         if prim is None:
             return None, NO_LINKS
         kind = kind_of(prim)
-        role = merit(prim, kind)
+        role = own_role(prim, kind)
         if "Boundable" in kind.traits and (needed := self._links.needed_as(path)):
             needed &= ~Role.ANCHOR  # as a target it has a row already
             role |= needed & ~Role.TARGET if role & (Role.PHYSICS | Role.INSTANCER) else needed
@@ -252,16 +255,16 @@ class Population:
         row, links = reader.read(prim, path, kind, role) if role else (None, NO_LINKS)
         return row, links if kind.is_physics else self._watching_materials(prim, links)
 
-    def _watching_materials(self, prim: Any, links: Links) -> Links:
+    def _watching_materials(self, prim: Usd.Prim, links: Links) -> Links:
         """If one that it binds becomes a physics material, the prim earns a row."""
         materials = [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
         return links._replace(watches=(*links.watches, *materials)) if materials else links
 
-    def _settle_ancestors(self, reader: Reader, idle: set[str], parents: Iterable[str]) -> None:
+    def _settle_ancestors(self, reader: Reader, reasonless: set[str], parents: Iterable[str]) -> None:
         """Deepest first, since each decision may change whether the parent is needed. `parents` are known to be."""
         parents = set(parents)
         by_depth: dict[int, set[str]] = {}
-        for path in idle:
+        for path in reasonless:
             by_depth.setdefault(path.count("/"), set()).add(path)
         for depth in range(max(by_depth, default=0), 0, -1):
             for path in sorted(by_depth.get(depth, ())):
@@ -323,17 +326,17 @@ def _exhaust(work: Iterator[None]) -> None:
     deque(work, maxlen=0)
 
 
-def _may_be_needed(prim: Any) -> bool:
+def _may_be_needed(prim: Usd.Prim) -> bool:
     """Whether the prim's row can depend on what points at it."""
     kind = kind_of(prim)
     return "Boundable" in kind.traits or not kind.is_physics
 
 
-def _has_merit(prim: Any) -> bool:
-    return bool(merit(prim, kind_of(prim)))
+def _earns_a_row(prim: Usd.Prim) -> bool:
+    return bool(own_role(prim, kind_of(prim)))
 
 
-def _units(stage: Any) -> Units:
+def _units(stage: Usd.Stage) -> Units:
     return Units(
         UsdGeom.GetStageMetersPerUnit(stage), stage.GetMetadata("kilogramsPerUnit"), UsdGeom.GetStageUpAxis(stage)
     )
@@ -345,5 +348,5 @@ def _usable(units: Units, otherwise: Units) -> Units:
     return replace(units, **{name: getattr(otherwise, name) for name in unusable})
 
 
-def _root_row(stage: Any) -> Row:
+def _root_row(stage: Usd.Stage) -> Row:
     return _units(stage).to_row({name for name in _UNIT_COLUMNS if stage.HasAuthoredMetadata(name.partition(":")[2])})

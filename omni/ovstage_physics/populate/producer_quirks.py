@@ -11,8 +11,8 @@ import numpy as np
 
 from ..model import names
 from ..model.cells import FLOAT, FLT_MAX, VECTOR, ColumnType
-from ..model.units import Units
-from .schemas import INSTANCE
+from ..model.units import EARTH_GRAVITY, Units
+from .schemas import INSTANCE_PLACEHOLDER
 
 # Physics schemas that only modify another, and so do not earn a prim a row.
 MODIFIERS = frozenset(
@@ -94,7 +94,7 @@ def _energy_threshold(coefficient: float) -> Callable[[Units], Any]:
 _SCENE, _BODY = (names.SCENE,), (names.RIGID_BODY,)
 SUPPLIED = (
     Supplied(_SCENE, "physics:gravityDirection", lambda units: units.down, VECTOR),
-    Supplied(_SCENE, "physics:gravityMagnitude", _per_meter(9.81)),
+    Supplied(_SCENE, "physics:gravityMagnitude", _per_meter(EARTH_GRAVITY)),
     Supplied(_SCENE, "physxScene:frictionOffsetThreshold", _per_meter(0.04)),
     Supplied(_SCENE, "physxScene:frictionCorrelationDistance", _per_meter(0.025)),
     Supplied(_BODY, "physxRigidBody:sleepThreshold", _energy_threshold(5e-5)),
@@ -106,10 +106,10 @@ SUPPLIED = (
     Supplied(("Cylinder", names.COLLIDER), "physxConvexGeometry:margin", lambda _: 0, lost_when_authored=True),
     Supplied(("Cone", names.COLLIDER), "physxConvexGeometry:margin", lambda _: 0, lost_when_authored=True),
     Supplied(("PhysicsJoint",), "physxJoint:maxJointVelocity", lambda _: FLT_MAX, lost_when_authored=True),
-    Supplied(("PhysxJointAxisAPI",), f"physxJointAxis:{INSTANCE}:maxJointVelocity", lambda _: FLT_MAX),
+    Supplied(("PhysxJointAxisAPI",), f"physxJointAxis:{INSTANCE_PLACEHOLDER}:maxJointVelocity", lambda _: FLT_MAX),
     Supplied(
         ("PhysxDrivePerformanceEnvelopeAPI",),
-        f"physxDrivePerformanceEnvelope:{INSTANCE}:maxActuatorVelocity",
+        f"physxDrivePerformanceEnvelope:{INSTANCE_PLACEHOLDER}:maxActuatorVelocity",
         lambda _: FLT_MAX,
     ),
 )

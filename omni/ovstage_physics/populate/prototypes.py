@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pxr import Usd
 
@@ -23,8 +23,8 @@ class Prototypes:
     instead, so that one stage gives the same rows every time.
     """
 
-    def __init__(self, stage: Any, has_merit: Callable[[Any], bool]) -> None:
-        self._has_merit = has_merit
+    def __init__(self, stage: Usd.Stage, earns_a_row: Callable[[Usd.Prim], bool]) -> None:
+        self._earns_a_row = earns_a_row
         self._prims = {prototype.GetPath().pathString: prototype for prototype in stage.GetPrototypes()}
         self._instances: dict[str, list[str]] = {}
         self._names: dict[str, str] = {}
@@ -51,7 +51,7 @@ class Prototypes:
         root, inside = _split(row_path)
         return self.by_name[root].usd_path + inside if root in self.by_name else None
 
-    def name_for(self, instance: Any, path: str) -> str:
+    def name_for(self, instance: Usd.Prim, path: str) -> str:
         """The row path of an instance's prototype."""
         return self._of_instance.get(path) or self.row_path(instance.GetPrototype().GetPath().pathString)
 
@@ -81,7 +81,7 @@ class Prototypes:
     def _holds_physics(self, usd_root: str) -> bool:
         if usd_root not in self._physical:
             self._physical[usd_root] = any(
-                self._has_merit(prim)
+                self._earns_a_row(prim)
                 or (prim.IsInstance() and self._holds_physics(prim.GetPrototype().GetPath().pathString))
                 for prim in Usd.PrimRange(self._prims[usd_root])
             )
@@ -99,7 +99,7 @@ class Prototypes:
         return self._names[usd_root]
 
 
-def is_live(prim: Any) -> bool:
+def is_live(prim: Usd.Prim | None) -> bool:
     """Whether a default traversal would reach the prim."""
     if not (prim and _Prim.IsActive(prim) and _Prim.IsDefined(prim) and _Prim.IsLoaded(prim)) or _Prim.IsAbstract(prim):
         return False

@@ -1,15 +1,15 @@
 """One prim to one row."""
 
+from collections.abc import Hashable
 from operator import length_hint
-from typing import Any
 
-from pxr import Tf, Usd, UsdGeom
+from pxr import Sdf, Tf, Usd, UsdGeom
 
 from ..model import names
 from ..model.cells import BOOL, MATRIX, NAME_LIST, PATH, PATH_LIST, Cell, ColumnType, Origin, Value
 from ..model.paths import PROTOTYPE_PREFIX, ROOT, in_prototype, parent_of
 from ..model.rows import Field, Row
-from ..model.stage_limits import Limits
+from ..model.stage_limits import StageLimits
 from ..model.transforms import IDENTITY
 from ..usd.relationships import membership, targets_of
 from . import producer_quirks
@@ -67,12 +67,12 @@ class Reader:
 
     def __init__(
         self,
-        stage: Any,
-        time: Any,
+        stage: Usd.Stage,
+        time: Usd.TimeCode,
         prototypes: Prototypes,
         settings: Settings,
-        recipes: dict[Any, Recipe],
-        limits: Limits,
+        recipes: dict[Hashable, Recipe],
+        limits: StageLimits,
     ) -> None:
         self._stage = stage
         self._time = time
@@ -86,7 +86,7 @@ class Reader:
         self._binders: dict[str, bool] = {}
         self._in_instancer = {ROOT: False}
 
-    def read(self, prim: Any, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
+    def read(self, prim: Usd.Prim, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
         if path.startswith(PROTOTYPE_PREFIX) and _Prim.IsPrototype(prim):
             return PROTOTYPE_ROOT, NO_LINKS
         key = (kind, role, self._place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
@@ -120,21 +120,21 @@ class Reader:
             self._shared_geometry(draft, prim)
         return draft.row(), draft.links()
 
-    def _place(self, prim: Any, path: str) -> Place:
+    def _place(self, prim: Usd.Prim, path: str) -> Place:
         if _Prim.IsInstanceProxy(prim):
             return Place.PROXY
         if not _Prim.IsInstance(prim) or self._is_below_point_instancer(prim, path):
             return Place.PLAIN
         return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
 
-    def _is_below_point_instancer(self, prim: Any, path: str) -> bool:
+    def _is_below_point_instancer(self, prim: Usd.Prim, path: str) -> bool:
         if (above := parent_of(path)) not in self._in_instancer:
             parent = prim.GetParent()
             is_instancer = parent.GetTypeName() == names.POINT_INSTANCER
             self._in_instancer[above] = is_instancer or self._is_below_point_instancer(parent, above)
         return self._in_instancer[above]
 
-    def _attribute(self, draft: _Draft, attribute: Any, name: str, declared: Property | None) -> None:
+    def _attribute(self, draft: _Draft, attribute: Usd.Attribute, name: str, declared: Property | None) -> None:
         if not _Attribute.HasAuthoredValue(attribute):
             if attribute.GetResolveInfo().ValueIsBlocked():
                 draft.leave_out(name)
@@ -150,7 +150,7 @@ class Reader:
             draft.leave_out(name)
         draft.animated |= _Attribute.ValueMightBeTimeVarying(attribute)
 
-    def _relationship(self, draft: _Draft, relationship: Any, name: str) -> None:
+    def _relationship(self, draft: _Draft, relationship: Usd.Relationship, name: str) -> None:
         targets = targets_of(relationship)
         if targets or relationship.HasAuthoredTargets():
             paths = tuple(map(self._prototypes.row_path, map(str, targets)))
@@ -159,7 +159,7 @@ class Reader:
                 role = _JOINT_END if name in names.JOINT_ENDS else Role.TARGET
                 draft.needs += [(path.partition(".")[0], role) for path in paths]
 
-    def _transform(self, draft: _Draft, prim: Any) -> None:
+    def _transform(self, draft: _Draft, prim: Usd.Prim) -> None:
         matrix, reset = _IDENTITY, False
         if draft.recipe.has_xform_ops:
             try:
@@ -169,7 +169,7 @@ class Reader:
         draft.found |= draft.recipe.transform_fields
         draft.values[names.XFORM], draft.values[names.RESET_XFORM_STACK] = matrix, _FLAGS[reset]
 
-    def _local_transform(self, draft: _Draft, prim: Any) -> tuple[bytes, bool]:
+    def _local_transform(self, draft: _Draft, prim: Usd.Prim) -> tuple[bytes, bool]:
         xformable = _Xformable(prim)
         if draft.recipe.kind.is_core:
             self._transforms.Clear()  # it is quick, but would keep a query for every prim
@@ -179,7 +179,7 @@ class Reader:
         draft.animated |= _Xformable.TransformMightBeTimeVarying(xformable)
         return memoryview(local).tobytes(), reset
 
-    def _material(self, draft: _Draft, prim: Any) -> None:
+    def _material(self, draft: _Draft, prim: Usd.Prim) -> None:
         recipe, prototypes = draft.recipe, self._prototypes
         direct = draft.values.get(names.PHYSICS_BINDING, ())
         is_simple = recipe.binds_directly and len(direct) == 1 and "." not in direct[0]  # type: ignore[operator]
@@ -202,7 +202,7 @@ class Reader:
             self._binders[parent] = bool(self._bindings.inherited_by_path(self._prototypes.usd_path(parent) or ROOT))
         return self._binders[parent]
 
-    def _collections(self, draft: _Draft, prim: Any) -> None:
+    def _collections(self, draft: _Draft, prim: Usd.Prim) -> None:
         for name in draft.recipe.collections:
             if (query := membership(prim, name)) is None:
                 continue
@@ -213,31 +213,31 @@ class Reader:
             draft.put(f"collection:{name}", PATH_LIST, paths, Origin.PRODUCER)
             draft.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
 
-    def _custom_data(self, draft: _Draft, prim: Any) -> None:
+    def _custom_data(self, draft: _Draft, prim: Usd.Prim) -> None:
         value = prim.GetCustomDataByKey(producer_quirks.LOCAL_VELOCITIES)
         if isinstance(value, bool):
             draft.put(f"usd-metadata:customData:{producer_quirks.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
 
-    def _instancer(self, draft: _Draft, prim: Any) -> None:
+    def _instancer(self, draft: _Draft, prim: Usd.Prim) -> None:
         draft.put("prototypes:usd-targets", PATH_LIST, draft.values.get("prototypes", ()), Origin.PRODUCER)
         if inactive := prim.GetMetadata("inactiveIds"):
             draft.put("usd-metadata:inactiveIds", _INT64_LIST, _INT64_LIST.pack(inactive.ApplyOperations([]) or []))
 
-    def _prototype(self, draft: _Draft, prim: Any) -> None:
+    def _prototype(self, draft: _Draft, prim: Usd.Prim) -> None:
         prototype = self._prototypes.name_for(prim, draft.path)
         draft.put(names.PROTO_PATH, PATH, prototype, Origin.PRODUCER)
         draft.watches.append(prototype)
 
-    def _shared_geometry(self, draft: _Draft, prim: Any) -> None:
+    def _shared_geometry(self, draft: _Draft, prim: Usd.Prim) -> None:
         source = self._row_path(prim.GetPrimInPrototype().GetPath())
         draft.put(names.PROTO_PATH, PATH, source, Origin.PRODUCER)
         draft.needs.append((source, Role.CARRIER))
         draft.watches.append(source)
 
-    def _row_path(self, usd_path: Any) -> str:
+    def _row_path(self, usd_path: Sdf.Path) -> str:
         return self._prototypes.row_path(str(usd_path))
 
 
-def is_physics_material(stage: Any, path: Any) -> bool:
+def is_physics_material(stage: Usd.Stage, path: Sdf.Path) -> bool:
     prim = stage.GetPrimAtPath(path)
     return bool(prim) and not producer_quirks.PHYSICS_MATERIALS.isdisjoint(kind_of(prim).schemas)

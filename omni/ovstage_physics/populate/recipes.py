@@ -11,7 +11,7 @@ from ..model.rows import Field, Layout
 from ..model.units import Units
 from . import producer_quirks
 from .kinds import Kind
-from .schemas import INSTANCE, Property, catalog, instantiate
+from .schemas import INSTANCE_PLACEHOLDER, Property, catalog, instantiate
 
 
 class Role(IntFlag):
@@ -141,11 +141,11 @@ class Recipe:
                 continue
             cell = Cell.of(rule.type, rule.value(units), Origin.PRODUCER)
             instances = [api for api in self.kind.applied if api.startswith(f"{rule.needs[0]}:")]
-            for applied_name in instances if INSTANCE in rule.column else [""]:
+            for applied_name in instances if INSTANCE_PLACEHOLDER in rule.column else [""]:
                 yield instantiate(rule.column, applied_name), cell
 
     def _gpu_settings(self) -> dict[str, Cell]:
-        if "PhysxSceneAPI" not in self.kind.schemas:  # without it the engine asks for the GPU by itself
+        if names.PHYSX_SCENE not in self.kind.schemas:  # without it the engine asks for the GPU by itself
             return {}
         return {
             name: Cell.of(TOKEN if isinstance(value, str) else BOOL, value, Origin.PRODUCER)

@@ -1,8 +1,6 @@
 """Which prims earn a row by what they are, as opposed to by what points at them or lies below them."""
 
-from typing import Any
-
-from pxr import Usd
+from pxr import Sdf, Usd
 
 from ..model import names
 from ..usd.relationships import targets_of
@@ -12,7 +10,7 @@ from .reader import is_physics_material
 from .recipes import Role
 
 
-def merit(prim: Any, kind: Kind) -> Role:
+def own_role(prim: Usd.Prim, kind: Kind) -> Role:
     role = Role.PHYSICS if kind.is_physics else Role.NONE
     if kind.type_name == "GeomSubset":
         if names.COLLIDER in kind_of(prim.GetParent()).schemas:
@@ -27,7 +25,7 @@ def merit(prim: Any, kind: Kind) -> Role:
     return role
 
 
-def borrowed_shape(collider: Any) -> Any:
+def borrowed_shape(collider: Usd.Prim) -> Usd.Prim | None:
     """The child that a collider without geometry takes its shape from, or None.
 
     The parser looks one level down. Given several shapes it would build any one and drop the rest.
@@ -40,13 +38,13 @@ def borrowed_shape(collider: Any) -> Any:
     return shapes[0] if len(shapes) == 1 else None
 
 
-def bound_materials(prim: Any) -> list[Any]:
+def bound_materials(prim: Usd.Prim) -> list[Sdf.Path]:
     if not Usd.Prim.HasRelationship(prim, names.PHYSICS_BINDING):
         return []
     return [target.GetPrimPath() for target in targets_of(prim.GetRelationship(names.PHYSICS_BINDING))]
 
 
-def _reaches_physics(instancer: Any, seen: set[Any]) -> bool:
+def _reaches_physics(instancer: Usd.Prim, seen: set[Sdf.Path]) -> bool:
     seen.add(instancer.GetPath())
     for target in (
         targets_of(instancer.GetRelationship("prototypes")) if instancer.HasRelationship("prototypes") else ()

@@ -20,7 +20,7 @@ from ..model.cells import Cell, Origin
 from ..model.errors import EngineError
 from .codecs import Codec, codec_for
 
-INSTANCE = "__INSTANCE_NAME__"
+INSTANCE_PLACEHOLDER = "__INSTANCE_NAME__"
 
 # The modules of OpenUSD that ovstage bundles. An API from any other counts as unknown.
 _CORE_PLUGINS = (
@@ -33,7 +33,7 @@ _PHYSICS_PACKAGES = {
     "newton_usd_schemas": (".",),
 }
 # Added by OpenUSD releases newer than ovstage's own.
-_UNKNOWN_TO_OVSTAGE = frozenset({f"collection:{INSTANCE}:mode"})
+_UNKNOWN_TO_OVSTAGE = frozenset({f"collection:{INSTANCE_PLACEHOLDER}:mode"})
 # Newer than the producer, which lists them as applied but does not take them for physics.
 _UNKNOWN_TO_PRODUCER = frozenset(
     {
@@ -60,13 +60,13 @@ class _Module:
         self.folder = folder
 
     @cached_property
-    def layer(self) -> Any:
+    def layer(self) -> Sdf.Layer:
         return Sdf.Layer.OpenAsAnonymous(str(self.folder / "generatedSchema.usda"))
 
 
 @dataclass(eq=False)
 class Schema:
-    """A prim type or an API. A multiple-apply API has INSTANCE in its names."""
+    """A prim type or an API. A multiple-apply API has INSTANCE_PLACEHOLDER in its names."""
 
     name: str
     kind: str  # plugInfo's schemaKind
@@ -99,7 +99,7 @@ class Schema:
         return {name: _property(layer.GetPropertyAtPath(f"/{self.name}.{name}")) for name in self.property_names}
 
 
-def _property(spec: Any) -> Property:
+def _property(spec: Sdf.PropertySpec) -> Property:
     if isinstance(spec, Sdf.RelationshipSpec):
         return Property("rel")
     codec = codec_for(str(spec.typeName))
@@ -162,8 +162,8 @@ class Catalog:
         templates: dict[str, list[tuple[str, str]]] = {}
         for schema in self.schemas.values():
             for name in self._own_names(schema) if schema.is_physics else ():
-                if INSTANCE in name:
-                    pattern = re.escape(name).replace(INSTANCE, "(.+)")
+                if INSTANCE_PLACEHOLDER in name:
+                    pattern = re.escape(name).replace(INSTANCE_PLACEHOLDER, "(.+)")
                     templates.setdefault(name.partition(":")[0], []).append((pattern, schema.name))
                 else:
                     exact.setdefault(name, []).append(schema.name)
@@ -180,7 +180,7 @@ class Catalog:
 
 
 def instantiate(template: str, applied_name: str) -> str:
-    return template.replace(INSTANCE, applied_name.partition(":")[2])
+    return template.replace(INSTANCE_PLACEHOLDER, applied_name.partition(":")[2])
 
 
 @cache

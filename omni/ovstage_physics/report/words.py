@@ -8,8 +8,6 @@ from ..model.units import Units
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
-_LENGTHS = {1.0: "m", 0.01: "cm", 0.001: "mm", 0.0254: "in", 0.3048: "ft"}
-_MASSES = {1.0: "kg", 0.001: "g"}
 
 
 def printable(text: object) -> str:
@@ -23,8 +21,7 @@ def count(number: int, singular: str, plural: str = "") -> str:
 
 def units(dimensions: str, stage: Units) -> str:
     """A column's units in the stage's own: "mass/length^3" becomes "kg/m^3"."""
-    length = _LENGTHS.get(round(stage.meters_per_unit, 6), f"({stage.meters_per_unit:g} m)")
-    mass = _MASSES.get(round(stage.kilograms_per_unit, 6), f"({stage.kilograms_per_unit:g} kg)")
+    length, mass = stage.length_name, stage.mass_name
     if (length, mass) == ("m", "kg"):
         dimensions = dimensions.replace("torque", "N*m").replace("force", "N")
     return dimensions.replace("length", length).replace("mass", mass)

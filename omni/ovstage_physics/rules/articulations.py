@@ -13,7 +13,7 @@ from ..diagnose.subject import Subject
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import lineage, parent_of
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
 _ONE_ROOT = "Keep one root for each articulation."
@@ -35,7 +35,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
 
     There is no jointed body at or below it, or its links already belong to another root, or the engine refused it.
     """
-    if not prim.has_row or prim.was_made(Made.ARTICULATION) or not is_enabled_root(prim) or prim.is_stencil:
+    if not prim.has_row or prim.is_built_as(BuiltKind.ARTICULATION) or not is_enabled_root(prim) or prim.is_stencil:
         return
     if prim.is_adrift:
         message = "No articulation is built, because a transform at or above this root is invalid."
@@ -53,7 +53,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, names.SCHEMAS, severity=Severity.WARNING, fix=_ONE_ROOT, explained_at=[prim.path])
     elif not starts:
         yield Hit("No articulation is built, because there is no body or joint at or below this root.", names.SCHEMAS)
-    elif any(body.was_made(Made.LINK) for body in bodies.values()):
+    elif any(body.is_built_as(BuiltKind.LINK) for body in bodies.values()):
         message = "This root gives no articulation of its own, because its links belong to another root."
         yield Hit(message, names.SCHEMAS, severity=Severity.WARNING, fix=_ONE_ROOT)
     elif kinematic := [body.path for body in bodies.values() if _is_kinematic_link(body)]:
@@ -101,8 +101,8 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
 
     It is built as a plain joint, which is softer and has no joint state.
     """
-    is_plain = prim.was_made(Made.JOINT) and can_articulate(prim)
-    if is_plain and sum(body.was_made(Made.LINK) for body in prim.joined_bodies) == 2:
+    is_plain = prim.is_built_as(BuiltKind.JOINT) and can_articulate(prim)
+    if is_plain and sum(body.is_built_as(BuiltKind.LINK) for body in prim.joined_bodies) == 2:
         yield Hit(
             "The joint closes a loop, so it is built outside the articulation, with no joint state.",
             names.EXCLUDED_FROM_ARTICULATION,

@@ -10,9 +10,9 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 
-_MOVING = Made.BODY | Made.LINK
+_MOVING = BuiltKind.BODY | BuiltKind.LINK
 
 
 @rule("body-not-built", Severity.ERROR, reads=Reads.USD, on=[names.RIGID_BODY], fix=LOOK_CLOSER)
@@ -43,10 +43,10 @@ def body_default_mass(prim: Subject) -> Iterator[Hit]:
 
     The engine has nothing to work a mass out from. An empty tool or sensor frame then loads the joints that carry it.
     """
-    if not prim.was_made(_MOVING) or prim.holding.shape_count or not prim.is_dynamic or prim.colliders:
+    if not prim.is_built_as(_MOVING) or prim.built.shape_count or not prim.is_dynamic or prim.colliders:
         return
     if not prim.number("physics:mass"):  # one that is authored in vain has a finding of its own
-        mass = quantity(prim.holding.mass or 0, "mass", prim.units)
+        mass = quantity(prim.built.mass or 0, "mass", prim.units)
         yield Hit(f"The engine gives this body {mass}, because it has neither a mass nor a collider.", "physics:mass")
 
 
@@ -81,7 +81,7 @@ def nested_body_loose(prim: Subject) -> Iterator[Hit]:
     The hierarchy only places a body at the start. It does not attach it.
     """
     outer = next((each for each in prim.ancestors() if names.RIGID_BODY in each.schemas), None)
-    if outer and prim.is_dynamic and outer.was_made(_MOVING) and prim.was_made(_MOVING) and not prim.joints:
+    if outer and prim.is_dynamic and outer.is_built_as(_MOVING) and prim.is_built_as(_MOVING) and not prim.joints:
         yield Hit(f"The body falls away from {outer.path}: it is a body of its own, and no joint holds it.")
 
 

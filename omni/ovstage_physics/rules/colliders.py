@@ -13,7 +13,7 @@ from ..diagnose.subject import Subject
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import parent_of
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 from ..model.repair import Opinion, Repair, Verb
 from ..populate.schemas import catalog
 
@@ -33,14 +33,14 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     Isaac Sim's PhysX collects all the geometry below such a prim, and its URDF importer relies on that. ovphysx looks
     only for a single shape that is a direct child, does not merge meshes, and logs nothing.
     """
-    if not is_lost(prim, Made.SHAPE) or "Gprim" in prim.survey.meant.traits:
+    if not is_lost(prim, BuiltKind.SHAPE) or "Gprim" in prim.authored.meant.traits:
         return
-    kind, geometry = prim.survey.kind.type_name or "typeless prim", prim.geometry_below()
+    kind, geometry = prim.authored.kind.type_name or "typeless prim", prim.geometry_below()
     lead = f"{names.COLLIDER} is on this {kind}"
-    shapes = [each for each in geometry if each.survey.kind.type_name in names.SHAPE_TYPES]
+    shapes = [each for each in geometry if each.authored.kind.type_name in names.SHAPE_TYPES]
     if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
         return  # ovphysx does take a single child for the shape. That child has a finding
-    if any(names.COLLIDER in each.survey.kind.schemas for each in geometry):
+    if any(names.COLLIDER in each.authored.kind.schemas for each in geometry):
         yield Hit(
             f"{lead}, to no effect. The colliders below it do the work.",
             names.SCHEMAS,
@@ -74,11 +74,11 @@ def shape_not_built(prim: Subject) -> Iterator[Hit]:
     lead = "Nothing collides here"
     if prim.type_name == "Plane" and prim.body and prim.body.is_dynamic:  # the shape is made, and never attached
         yield Hit(f"{lead}: a dynamic body cannot have a Plane.", names.PRIM_TYPE, fix="Use a thin Cube.")
-    if not is_lost(prim, Made.SHAPE) or "Gprim" not in prim.survey.kind.traits:
+    if not is_lost(prim, BuiltKind.SHAPE) or "Gprim" not in prim.authored.kind.traits:
         return
     body = [prim.body.path] if prim.body else []
-    if prim.survey.kind.type_name not in names.SHAPE_TYPES:
-        message = f"{lead}: ovphysx builds no rigid shape from a {prim.survey.kind.type_name}."
+    if prim.authored.kind.type_name not in names.SHAPE_TYPES:
+        message = f"{lead}: ovphysx builds no rigid shape from a {prim.authored.kind.type_name}."
         yield Hit(message, names.PRIM_TYPE, fix=f"Use one of: {', '.join(names.SHAPE_TYPES)}.", explained_at=body)
     else:
         yield hit_with_cause(prim, lead, "ovphysx built no shape for this collider", body)
@@ -155,9 +155,9 @@ def _lends_in_vain(shape: Subject, holder: Subject) -> bool:
 
 
 def _moved_down(holder: Subject, shapes: list[Subject]) -> Repair:
-    apis = [name for name in holder.survey.kind.applied if "Collision" in name and ":" not in name]
+    apis = [name for name in holder.authored.kind.applied if "Collision" in name and ":" not in name]
     apis += [name for name in ("PhysxTriggerAPI",) if name in holder.schemas]
-    settings = {api: [name for name in holder.survey.declared if api in catalog().declaring(name)] for api in apis}
+    settings = {api: [name for name in holder.authored.declared if api in catalog().declaring(name)] for api in apis}
     if not repairs.is_movable(holder, *(name for each in settings.values() for name in each)):
         return ()
     opinions = [Opinion(holder.path, Verb.REMOVE, api) for api in apis]
@@ -165,7 +165,7 @@ def _moved_down(holder: Subject, shapes: list[Subject]) -> Repair:
     for name in (name for each in settings.values() for name in each if name not in shared):
         opinions += repairs.blocked(holder, name)
     for shape in shapes:
-        is_mesh = shape.survey.kind.type_name == "Mesh"
+        is_mesh = shape.authored.kind.type_name == "Mesh"
         for api in apis:
             if api != _MERGE and (is_mesh or api in (names.COLLIDER, "PhysxCollisionAPI", "PhysxTriggerAPI")):
                 values = (each for name in settings[api] for each in repairs.copied(holder, name, shape.path))

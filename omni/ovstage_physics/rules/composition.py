@@ -1,18 +1,18 @@
 """Physics that composition leaves out."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from pxr import Sdf, Tf
+from pxr import Sdf
 
 from ..diagnose import repairs
-from ..diagnose.authored_names import is_physics_name
 from ..diagnose.rule import Hit, Reads, Trait, rule
 from ..diagnose.subject import Evidence, Subject
 from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import Severity
+from ..model.names import is_physics_name
 from ..model.repair import Opinion, Verb
+from ..usd.layer_arcs import arcs_of, local_layer, specs_from, target_of
 from ..usd.open_stage import why_unreadable
 
 _DIMENSIONS = ("size", "radius", "height", "axis", "points", "xformOp:")
@@ -100,7 +100,7 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
     """
     if prim.usd.IsDefined():
         return
-    specs = [each for spec in prim.usd.GetPrimStack() for each in _subtree(spec)]
+    specs = [each for spec in prim.usd.GetPrimStack() for each in specs_from(spec)]
     # Importers keep the sources of their references under an over.
     is_library = any(each.specifier != Sdf.SpecifierOver or each.hasReferences for each in specs)
     is_source = prim.usd.GetParent().IsPseudoRoot() and any(spec.typeName for spec in specs)
@@ -142,7 +142,7 @@ def composition_error(stage: Evidence) -> Iterator[Hit]:
             yield Hit(f"USD left something out: {text}", prims=prims)
 
 
-def _discarded(instance: Subject, spec: Any, path: str) -> Iterator[tuple[str, str]]:
+def _discarded(instance: Subject, spec: Sdf.PrimSpec, path: str) -> Iterator[tuple[str, str]]:
     """The opinions that would have changed the simulation."""
     proxy, has_row = instance.usd.GetPrimAtPath(path), path in instance.stage.rows
     applied = proxy.GetPrimTypeInfo().GetAppliedAPISchemas() if proxy else ()
@@ -167,42 +167,20 @@ def _is_simulated(prim: Subject) -> bool:
     return any(not _SIMULATED.isdisjoint(rows[path].schemas) for path in rows.tree.under(prim.path))
 
 
-def _holds_physics(root: Any, seen: set[tuple[str, str]]) -> bool:
+def _holds_physics(root: Sdf.PrimSpec, seen: set[tuple[str, str]]) -> bool:
     """Follows references, payloads and their sublayers, without composing anything."""
-    for spec in _subtree(root):
+    for spec in specs_from(root):
         if any(_physics_names(spec)):
             return True
-        if spec.path == Sdf.Path.absoluteRootPath:
-            arcs = [(asset, Sdf.Path.emptyPath) for asset in spec.layer.subLayerPaths]
-        else:
-            lists = (spec.referenceList, spec.payloadList)
-            arcs = [(arc.assetPath, arc.primPath) for each in lists for arc in each.GetAddedOrExplicitItems()]
-        for asset, path in arcs:
-            layer = _opened(spec.layer, asset)
-            if layer and (key := (layer.identifier, path.pathString)) not in seen:
+        for arc in arcs_of(spec):
+            layer = local_layer(spec.layer.ComputeAbsolutePath(arc.asset)) if arc.asset else spec.layer
+            if layer and (key := (layer.identifier, arc.prim.pathString)) not in seen:
                 seen.add(key)
-                if _holds_physics((not path.isEmpty and layer.GetPrimAtPath(path)) or layer.pseudoRoot, seen):
+                if _holds_physics(target_of(arc, layer) or layer.pseudoRoot, seen):
                     return True
     return False
 
 
-def _subtree(spec: Any) -> Iterator[Any]:
-    yield spec
-    for child in spec.nameChildren:
-        yield from _subtree(child)
-
-
-def _physics_names(spec: Any) -> Iterator[str]:
+def _physics_names(spec: Sdf.PrimSpec) -> Iterator[str]:
     apis = spec.GetInfo("apiSchemas").ApplyOperations([]) if spec.HasInfo("apiSchemas") else ()
     return filter(is_physics_name, (spec.typeName, *(apis or ()), *(each.name for each in spec.properties)))
-
-
-def _opened(anchor: Any, asset: str) -> Any:
-    """Local files only: to look into a variant is no reason to download it."""
-    if not asset:
-        return anchor
-    located = anchor.ComputeAbsolutePath(asset)
-    try:
-        return Sdf.Layer.Find(located) if "://" in located else Sdf.Layer.FindOrOpen(located)
-    except Tf.ErrorException:
-        return None

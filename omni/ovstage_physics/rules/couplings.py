@@ -12,10 +12,10 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import short
 from ..model import names
 from ..model.finding import AtFault, Severity
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 
 _MIMIC = "PhysxMimicJointAPI"
-_TENDONS = {"PhysxTendonAxisRootAPI": Made.FIXED_TENDON, "PhysxTendonAttachmentRootAPI": Made.SPATIAL_TENDON}
+_TENDONS = {"PhysxTendonAxisRootAPI": BuiltKind.FIXED_TENDON, "PhysxTendonAttachmentRootAPI": BuiltKind.SPATIAL_TENDON}
 
 
 @rule(
@@ -32,7 +32,7 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
 
     ovphysx couples only joints of one articulation, and revolute joints only if they have limits.
     """
-    if not prim.was_made(Made.JOINT | Made.LINK_JOINT):
+    if not prim.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT):
         return
     for axis in ("rotX", "rotY", "rotZ"):
         if f"{_MIMIC}:{axis}" not in prim.schemas:
@@ -40,7 +40,7 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
         column = f"physxMimicJoint:{axis}:referenceJoint"
         reference = prim.stage.prim(target) if (target := prim.first_target(column)) else None
         lead = "The joint does not follow its reference, because"
-        if not prim.was_made(Made.LINK_JOINT):
+        if not prim.is_built_as(BuiltKind.LINK_JOINT):
             yield Hit(f"{lead} it is not in an articulation.", column, explained_at=lost_articulation(prim))
         elif reference is None:
             yield Hit(f"{lead} {column} is not set.", column, fix="Name the joint that it should follow.")
@@ -50,7 +50,7 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
         elif reference.type_name == REVOLUTE and not joints.limits(reference)["angular"].active:
             fix = "Author physics:lowerLimit and physics:upperLimit on that joint, as wide as the motion needs."
             yield Hit(f"{lead} {reference.path} is revolute, and so needs finite limits too.", column, fix=fix)
-        elif reference.was_made(Made.JOINT):
+        elif reference.is_built_as(BuiltKind.JOINT):
             yield Hit(f"{lead} {reference.path} is not in the articulation.", column)
 
 
@@ -67,9 +67,13 @@ def tendon_not_built(prim: Subject) -> Iterator[Hit]:
 
     Tendons exist only in articulations.
     """
-    for api, made in _TENDONS.items():
-        if api in prim.schemas and not prim.was_made(made) and not prim.is_stencil:
-            cause = "" if prim.was_made(Made.LINK | Made.LINK_JOINT) else ", because it is not in an articulation"
+    for api, kind in _TENDONS.items():
+        if api in prim.schemas and not prim.is_built_as(kind) and not prim.is_stencil:
+            cause = (
+                ""
+                if prim.is_built_as(BuiltKind.LINK | BuiltKind.LINK_JOINT)
+                else ", because it is not in an articulation"
+            )
             yield Hit(
                 f"ovphysx built no tendon for this {api}{cause}.", names.SCHEMAS, explained_at=lost_articulation(prim)
             )

@@ -44,7 +44,7 @@ def prim_type_absent(prim: PrimView) -> Iterator[Hit]:
         return
     if names.COLLIDER in prim.schemas:
         yield Hit("usd-prim-type is absent, so this collider has no shape.", names.PRIM_TYPE, severity=Severity.ERROR)
-    elif any(map(prim.row.has, (names.BODY0, names.BODY1, "physics:gravityMagnitude", "physics:gravityDirection"))):
+    elif any(map(prim.row.has, (names.BODY0, names.BODY1, names.GRAVITY_MAGNITUDE, names.GRAVITY_DIRECTION))):
         yield Hit(
             "usd-prim-type is absent, so this joint or scene is never found.", names.PRIM_TYPE, severity=Severity.ERROR
         )
@@ -100,7 +100,7 @@ def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.ROWS,
     recorded=recorded_as("note", names.JOINT_TYPES, "physics:localRot0"),
-    on=[*names.JOINT_TYPES, "PhysicsMassAPI"],
+    on=[*names.JOINT_TYPES, names.MASS],
     by_hand_only=True,
     fix="Write quaternions as (x, y, z, w). The identity is (0, 0, 0, 1).",
 )

@@ -40,7 +40,7 @@ def value_invalid(prim: Subject) -> Iterator[Hit]:
             f"{problem}, so {_RESULTS[fault.harm]}.",
             fault.column,
             severity=Severity.ERROR if fault.harm in (Harm.SHAPE, Harm.PLACE) else None,
-            fix=f"{fault.remedy}.",
+            fix=f"{fault.fix}.",
             explained_at=[prim.path] if _may_have_own_finding(prim, fault) else [],
         )
 
@@ -61,7 +61,7 @@ def held_back(stage: Evidence) -> Iterator[Hit]:
         if shown := sorted(set(stage.prototypes.shown_at(path)) - seen):
             seen.update(shown)
             outcome = "The last valid version runs on" if path in stage.stored_rows else "Not simulated"
-            yield Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.remedy}.", prims=tuple(shown))
+            yield Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.fix}.", prims=tuple(shown))
 
 
 def _may_have_own_finding(prim: Subject, fault: Fault) -> bool:
@@ -73,7 +73,7 @@ def _may_have_own_finding(prim: Subject, fault: Fault) -> bool:
 
 def _faults(prim: Subject) -> Iterator[Fault]:
     yield from prim.stage.harmful.get(prim.path, ())
-    if prim.has_row and (prim.survey.kind.is_physics or prim.type_name == names.POINT_INSTANCER):
+    if prim.has_row and (prim.authored.kind.is_physics or prim.type_name == names.POINT_INSTANCER):
         yield from (fault for fault in prim.stage.value_faults(prim.row) if fault.harm is Harm.NOTHING)
     elif prim.type_name == "GeomSubset" and prim.written("elementType") in (None, "face"):
         faces = len(next(prim.ancestors(), prim).written("faceVertexCounts") or ())

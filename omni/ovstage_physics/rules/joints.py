@@ -15,7 +15,7 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import quantity
 from ..model import names
 from ..model.finding import Severity
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 
 _FIXED = "PhysicsFixedJoint"
 _LARGEST_GAP, _LARGEST_TWIST = 0.005, 3.0  # metres and degrees that a joint may be out before it shows
@@ -37,11 +37,11 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
     It closes a loop in an articulation, or joins nothing that can move, or the engine dropped it for another reason.
     The joint that holds an articulation's base becomes no object, and if it is a fixed joint nothing is lost.
     """
-    if not is_lost(prim, Made.JOINT | Made.LINK_JOINT) or not prim.parsed("physics:jointEnabled"):
+    if not is_lost(prim, BuiltKind.JOINT | BuiltKind.LINK_JOINT) or not prim.parsed("physics:jointEnabled"):
         return
     targets = [target for side in names.JOINT_ENDS for target in prim.row.targets(side)]
     bodies = prim.joined_bodies
-    links = [body for body in bodies if body.was_made(Made.LINK)]
+    links = [body for body in bodies if body.is_built_as(BuiltKind.LINK)]
     lead = "The joint does nothing"
     if not all(target in prim.stage.rows for target in targets):
         yield Hit(f"{lead}: it names a prim that the engine lacks.", explained_at=[prim.path])
@@ -87,7 +87,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
     An articulation puts its links in place as it is built, and logs nothing. A plain joint pulls in the first step.
     """
     slides, turns = _constraints(prim)
-    if not (slides or turns) or not prim.was_made(Made.JOINT | Made.LINK_JOINT) or prim.is_stencil:
+    if not (slides or turns) or not prim.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT) or prim.is_stencil:
         return
     ends = [prim.first_target(side) for side in names.JOINT_ENDS]
     if not all(end is None or end in prim.stage.rows for end in ends) or not prim.parsed("physics:jointEnabled"):
@@ -98,7 +98,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
         gap = math.hypot(*(max(low - offset[axis], offset[axis] - high, 0) for axis, (low, high) in slides.items()))
         alignments = (first[:3, :3] * second[:3, :3]).sum(axis=1)
     twist = math.degrees(math.acos(max(-1.0, min(1.0, *alignments[turns])))) if turns else 0.0
-    when = "as it is built (step 0)" if prim.was_made(Made.LINK_JOINT) else "from step 1"
+    when = "as it is built (step 0)" if prim.is_built_as(BuiltKind.LINK_JOINT) else "from step 1"
     if gap * prim.units.meters_per_unit > _LARGEST_GAP:
         apart = quantity(gap, "length", prim.units)
         yield Hit(

@@ -13,7 +13,7 @@ from ..diagnose.wording import short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import parent_of
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 
 _SDF_RESOLUTION = "physxSDFMeshCollision:sdfResolution"
 # Each column, and what population would have written.
@@ -49,7 +49,12 @@ def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
     """
     column = "physics:approximation"
     holder = prim if names.COLLIDER in prim.schemas else prim.stage.prim(parent_of(prim.path))
-    if not prim.has_row or not gives_shape(prim) or not override(prim, column) or not holder.was_made(Made.SHAPE):
+    if (
+        not prim.has_row
+        or not gives_shape(prim)
+        or not override(prim, column)
+        or not holder.is_built_as(BuiltKind.SHAPE)
+    ):
         return
     is_asked_for = any(each.written(column) not in (None, "none", "meshSimplification") for each in (prim, holder))
     if is_asked_for or not holder.parsed("physics:collisionEnabled"):

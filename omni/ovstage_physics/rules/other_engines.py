@@ -10,7 +10,7 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
-from ..model.readback import Made
+from ..model.readback import BuiltKind
 from ..model.repair import Opinion, Repair, Verb
 
 _NO_SPEED_LIMIT = 1e6  # the fallback of PhysxJointAPI
@@ -40,19 +40,19 @@ def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
 
     ovphysx 0.7 no longer has PhysxJointAPI. Its armature, friction and speed limit are dropped without a word.
     """
-    if not prim.survey.isaac_only:
+    if not prim.authored.isaac_only:
         return
     axes = INSTANCES_READ.get(prim.type_name, {}).get(AXIS, ())
     for setting, successor in _ISAAC.items():
         name = f"{ISAAC_JOINT}{setting}"
-        opinion = prim.authoring.opinion(name) if name in prim.survey.isaac_only else None
+        opinion = prim.authoring.opinion(name) if name in prim.authored.isaac_only else None
         if not axes or not opinion or not isinstance(opinion.value, int | float):
             continue
         columns = [f"physxJointAxis:{axis}:{successor or 'staticFrictionEffort'}" for axis in axes]
         if not 0 < opinion.value < _NO_SPEED_LIMIT or any(map(prim.is_authored, columns)):
             continue
         message = f"{name} has no effect: Isaac Sim reads {ISAAC_JOINT_API}, and ovphysx does not."
-        if successor and prim.was_made(Made.LINK_JOINT) and repairs.is_movable(prim, name):
+        if successor and prim.is_built_as(BuiltKind.LINK_JOINT) and repairs.is_movable(prim, name):
             repair: Repair = (
                 *(Opinion(prim.path, Verb.APPLY, f"{AXIS}:{axis}") for axis in axes),
                 *(repairs.assigned(prim.path, column, opinion.value, "float") for column in columns),
@@ -76,9 +76,9 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     ovphysx reads none of them. That matters for a spring, damping, armature, friction, tendon, servo or coupling that
     the stage does not also author in a form that ovphysx reads. The rest is only noted.
     """
-    if not (foreign := prim.survey.foreign):
+    if not (foreign := prim.authored.foreign):
         return
-    engine, type_name = other_engine(foreign[0]), prim.survey.kind.type_name
+    engine, type_name = other_engine(foreign[0]), prim.authored.kind.type_name
     if "Tendon" in type_name:
         fix = "Couple the joints with PhysxTendonAxisRootAPI and PhysxTendonAxisAPI, or with a mimic joint."
         yield Hit(
@@ -102,7 +102,8 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
 def _is_lost_servo(prim: Subject) -> bool:
     """A plain motor does nothing until it is commanded, in any engine. One with a bias holds a position."""
     bias, target = (
-        prim.authoring.opinion(name) if name in prim.survey.foreign else None for name in ("mjc:biasType", "mjc:target")
+        prim.authoring.opinion(name) if name in prim.authored.foreign else None
+        for name in ("mjc:biasType", "mjc:target")
     )
     if not bias or bias.value == "none" or not target or target.usd_type != "rel":
         return False
@@ -112,7 +113,7 @@ def _is_lost_servo(prim: Subject) -> bool:
 
 def _is_lost(prim: Subject, name: str) -> bool:
     endings = _COUNTERPARTS.get(name.partition(":")[2])
-    if not endings or not prim.survey.kind.is_physics:
+    if not endings or not prim.authored.kind.is_physics:
         return False
     opinion = prim.authoring.opinion(name)
     has_counterpart = any(each.endswith(endings) and prim.number(each) for each in prim.row.cells())

@@ -1,7 +1,8 @@
 """Relationships."""
 
 from collections.abc import Iterator
-from typing import Any
+
+from pxr import Sdf
 
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
@@ -42,7 +43,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
 
     The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
     """
-    for name in prim.survey.relationships:
+    for name in prim.authored.relationships:
         published = prim.row.targets(name)
         if published and all(path in prim.stage.rows for path in published):
             continue
@@ -77,13 +78,13 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
 
     A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
     """
-    for name in prim.survey.relationships:
+    for name in prim.authored.relationships:
         if (wanted := _TARGETS.get(name.rpartition(":")[2])) is None:
             continue
         for target in map(prim.stage.prim, prim.row.targets(name)):
             if not target.usd or not (target.has_row or is_live(target.usd)):
                 continue
-            if wanted[0].isdisjoint(target.survey.meant.traits):
+            if wanted[0].isdisjoint(target.authored.meant.traits):
                 result = _WITHOUT_TARGET.get(name, "It has no effect")
                 message = f"{name} names {target.path}, which is not {wanted[1]}. {result}."
                 yield Hit(message, name, explained_at=[target.path])
@@ -114,7 +115,7 @@ def relationship_cycle(prim: Subject) -> Iterator[Hit]:
             yield Hit(f"{column} leads round in a circle, back to this prim.", column)
 
 
-def _absence(prim: Subject, path: Any) -> str | None:
+def _absence(prim: Subject, path: Sdf.Path) -> str | None:
     target = prim.usd.GetPrimAtPath(path.GetPrimPath())
     if not target:
         return "does not exist"

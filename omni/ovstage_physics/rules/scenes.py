@@ -26,7 +26,7 @@ _GPU_ONLY = {"OmniPhysicsDeformableBodyAPI": "deformable body", "PhysxParticleSy
     reads=Reads.ROWS,
     log_signs=["invalid parameter"],
     at_fault=AtFault.ENGINE,
-    recorded=recorded_as("defect", names.SCENE, "physics:gravityMagnitude"),
+    recorded=recorded_as("defect", names.SCENE, names.GRAVITY_MAGNITUDE),
     fix="Write the direction as minus the up axis, and the magnitude as 9.81 / metersPerUnit.",
 )
 def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
@@ -37,8 +37,8 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     """
     if prim.number("newton:gravityEnabled") == 0 or foreign_apis(prim.row):
         return
-    magnitude, direction = "physics:gravityMagnitude", "physics:gravityDirection"
-    earth, taken = 9.81 / prim.units.meters_per_unit, prim.parsed(magnitude)
+    magnitude, direction = names.GRAVITY_MAGNITUDE, names.GRAVITY_DIRECTION
+    earth, taken = EARTH_GRAVITY / prim.units.meters_per_unit, prim.parsed(magnitude)
     if prim.is_absent(magnitude) and not math.isclose(earth, taken):
         yield Hit(f"gravityMagnitude is absent: the parser takes 9.81 where these units need {earth:g}.", magnitude)
     if prim.is_absent(direction) and prim.units.up_axis == "Y" and taken:
@@ -58,7 +58,7 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.ROWS,
     at_fault=AtFault.ENGINE,
-    recorded=recorded_as("note", names.SCENE, "physics:gravityDirection"),
+    recorded=recorded_as("note", names.SCENE, names.GRAVITY_DIRECTION),
     fix="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
 )
 def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
@@ -66,7 +66,7 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
 
     To USD it means minus the up axis. Population fills that in only where no direction is authored.
     """
-    column, magnitude = "physics:gravityDirection", "physics:gravityMagnitude"
+    column, magnitude = names.GRAVITY_DIRECTION, names.GRAVITY_MAGNITUDE
     if not any(prim.parsed(column)) and effective(prim, magnitude) and not foreign_apis(prim.row):
         message = f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}."
         yield Hit(message, column, repair=(Opinion(prim.path, Verb.SET, column, prim.units.down, "vector3f"),))
@@ -108,7 +108,7 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
     "scene-disabled",
     Severity.WARNING,
     reads=Reads.USD,
-    on=["PhysxSceneAPI"],
+    on=[names.PHYSX_SCENE],
     fix="Set it to Synchronous, or remove it.",
 )
 def scene_disabled(prim: Subject) -> Iterator[Hit]:
@@ -143,7 +143,7 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
             )
         else:
             lanes = ", ".join(f"{lane:g}" for lane in asked)
-            repair = (Opinion(prim.path, Verb.APPLY, "PhysxSceneAPI"),)
+            repair = (Opinion(prim.path, Verb.APPLY, names.PHYSX_SCENE),)
             yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
 
 
@@ -162,5 +162,5 @@ def needs_gpu(prim: Subject) -> Iterator[Hit]:
     PhysX has them only on the GPU.
     """
     for trait, what in _GPU_ONLY.items():
-        if trait in prim.survey.kind.traits and not prim.stage.on_gpu:
+        if trait in prim.authored.kind.traits and not prim.stage.on_gpu:
             yield Hit(f"This {what} does not move, because the simulation runs on the CPU.")

@@ -50,7 +50,7 @@ def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
 
     Any other prim has no transform for the motion to be written to.
     """
-    if "Xformable" not in (kind := prim.survey.kind).traits:
+    if "Xformable" not in (kind := prim.authored.kind).traits:
         yield Hit(f"The rigid body is a {kind.type_name or 'typeless prim'}, which has no transform.", names.PRIM_TYPE)
 
 
@@ -166,7 +166,7 @@ def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
     It fails where the API is on a prim that is no Gprim, where a Gprim has collision settings without the API, and
     where a free body has geometry and no collider.
     """
-    traits = prim.survey.kind.traits
+    traits = prim.authored.kind.traits
     if names.COLLIDER in traits:
         if "Gprim" not in traits:
             yield Hit(f"{names.COLLIDER} is on a prim that is not a Gprim.", names.SCHEMAS)
@@ -205,7 +205,7 @@ def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
 
     Other shapes are built exactly, and have nothing to approximate.
     """
-    if "Mesh" not in (kind := prim.survey.kind).traits:
+    if "Mesh" not in (kind := prim.authored.kind).traits:
         yield Hit(f"{_MESH_COLLIDER} is on a prim of type {kind.type_name or '(none)'}, not on a Mesh.", names.SCHEMAS)
 
 
@@ -226,7 +226,7 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
         scale, skew = _distortion(prim)
         if max(scale) - min(scale) > _TOLERANCE * max(scale) or skew > _TOLERANCE:
             factors = ", ".join(map(number, scale)) + " and a skew" * (skew > _TOLERANCE)
-            yield Hit(f"The {prim.survey.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
+            yield Hit(f"The {prim.authored.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
 
 
 def _has_mass(prim: Subject) -> bool:

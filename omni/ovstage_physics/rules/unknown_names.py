@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any
 
 from pxr import Sdf
 
 from ..contract.components import NEVER_READ, template
 from ..diagnose import repairs
-from ..diagnose.authored_names import Survey, is_physics_name, nearest
+from ..diagnose.authored_names import AuthoredNames, nearest
 from ..diagnose.comparisons import same
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed, short
 from ..model import names
 from ..model.finding import Severity
+from ..model.names import is_physics_name
 from ..model.repair import Opinion, Repair, Verb
 from ..populate.codecs import codec_for
 from ..populate.kinds import kind_for
@@ -30,7 +30,7 @@ def type_unknown(prim: Subject) -> Iterator[Hit]:
 
     USD accepts any name as a type. ovphysx builds nothing for one that it does not know, and logs nothing.
     """
-    found = prim.survey
+    found = prim.authored
     if found.unknown_type:
         written, meant = found.kind.type_name, found.meant.type_name
         message = f"Nothing is built for this prim, because ovphysx knows no type {written}."
@@ -47,7 +47,7 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
 
     USD keeps any name in apiSchemas. Population drops those that the schemas of ovphysx do not have.
     """
-    for name, meant in prim.survey.unknown_apis.items():
+    for name, meant in prim.authored.unknown_apis.items():
         schema = catalog().schemas.get(name.partition(":")[0])
         reason = "ovphysx knows no such API"
         if schema and schema.is_applied:
@@ -57,7 +57,7 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, names.SCHEMAS)
         else:
             swap = (Opinion(prim.path, Verb.REMOVE, name), Opinion(prim.path, Verb.APPLY, meant))
-            severity = Severity.INFO if meant in prim.survey.kind.schemas else None
+            severity = Severity.INFO if meant in prim.authored.kind.schemas else None
             yield Hit(
                 message,
                 names.SCHEMAS,
@@ -78,7 +78,7 @@ def attribute_unknown(prim: Subject) -> Iterator[Hit]:
 
     No schema that ovphysx knows declares the name, so its value never reaches the engine.
     """
-    found = prim.survey
+    found = prim.authored
     leftovers: dict[bool, list[str]] = {}
     for name, meant in found.unknown.items():
         opinion = prim.authoring.opinion(name)
@@ -114,8 +114,8 @@ def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
     does not, and the engine takes its default.
     """
     row = prim.stage.wanted_rows.get(prim.path)
-    for name in prim.survey.declared if row and prim.survey.kind.is_physics else ():
-        declared, cell = prim.survey.kind.properties.get(name), row.cell(name) if row else None
+    for name in prim.authored.declared if row and prim.authored.kind.is_physics else ():
+        declared, cell = prim.authored.kind.properties.get(name), row.cell(name) if row else None
         if declared is None or (cell and (cell.type.ids == "path") == (declared.usd_type == "rel")):
             continue
         opinion = prim.authoring.opinion(name)
@@ -132,8 +132,8 @@ def token_unknown(prim: Subject) -> Iterator[Hit]:
 
     Tokens are case-sensitive. The parser takes its default for one that it does not know, and logs nothing.
     """
-    for name in prim.survey.declared:
-        declared = prim.survey.kind.properties.get(name)
+    for name in prim.authored.declared:
+        declared = prim.authored.kind.properties.get(name)
         if not declared or not declared.allowed_tokens or not isinstance(value := prim.written(name), str):
             continue
         slot = prim.slot(name)
@@ -152,7 +152,7 @@ def _shape(usd_type: str) -> object:
     return (codec.type.lanes, codec.type.is_array, codec.type.ids, codec.type.dtype[:4]) if codec else usd_type
 
 
-def _looks_like_setting(name: str, found: Survey) -> bool:
+def _looks_like_setting(name: str, found: AuthoredNames) -> bool:
     """Exporters also keep notes of their own in these namespaces. Where an API is unknown, that is the finding."""
     if found.unknown_apis or template(name)[0] in NEVER_READ or name.startswith(("newton:", "state:")):
         return False
@@ -161,7 +161,7 @@ def _looks_like_setting(name: str, found: Survey) -> bool:
     return is_alike or not name.startswith("physics:")
 
 
-def _is_valueless(spec: Any) -> bool:
+def _is_valueless(spec: Sdf.PropertySpec | None) -> bool:
     """A blocked attribute, or one that is only declared, asks for nothing."""
     if not isinstance(spec, Sdf.AttributeSpec):
         return False

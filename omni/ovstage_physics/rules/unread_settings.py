@@ -27,7 +27,7 @@ _HOSTS: dict[str, tuple[str, ...]] = {
     **{name: (each.requires,) for name, each in COMPONENTS.items() if each.requires and name not in PER_AXIS},
     **dict.fromkeys((*PER_AXIS, MIMIC, "PhysxTendonAxisAPI", "PhysxTendonAxisRootAPI", "NewtonMimicAPI"), (D6,)),
     "PhysxCollisionAPI": (names.COLLIDER, _DEFORMABLE),
-    "PhysicsMassAPI": (names.RIGID_BODY, names.COLLIDER, _DEFORMABLE, "PhysxParticleSetAPI"),
+    names.MASS: (names.RIGID_BODY, names.COLLIDER, _DEFORMABLE, "PhysxParticleSetAPI"),
     "PhysicsFilteredPairsAPI": (
         *(names.RIGID_BODY, names.COLLIDER, names.ARTICULATION_ROOT, _DEFORMABLE, "PhysxParticleSystem"),
     ),
@@ -48,8 +48,8 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
     The parser reads an API's attributes only where that API is applied.
     """
     # The attributes may well belong to an API that ovphysx does not know.
-    explained_at = [prim.path] if None in prim.survey.unknown_apis.values() else []
-    for owner, strays in prim.survey.strays.items():
+    explained_at = [prim.path] if None in prim.authored.unknown_apis.values() else []
+    for owner, strays in prim.authored.strays.items():
         if not (meant := _meant(prim, strays, owner)):
             continue
         (name, value), *others = meant.items()
@@ -57,10 +57,10 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
         cause = (
             f"{owner} is not applied"
             if api
-            else f"a {prim.survey.kind.type_name or 'typeless prim'} has no such attribute"
+            else f"a {prim.authored.kind.type_name or 'typeless prim'} has no such attribute"
         )
         result = "it has no effect"
-        if name == "physics:mass" and (mass := prim.holding.mass) is not None:
+        if name == "physics:mass" and (mass := prim.built.mass) is not None:
             result = f"the engine uses {quantity(mass, 'mass', prim.units)}"
         message = f"You wrote {name} = {value_of(prim, name, value)}; {result}, because {cause}.{also}"
         if (
@@ -83,7 +83,7 @@ def api_misplaced(prim: Subject) -> Iterator[Hit]:
     Most APIs only add to another, or to one type of prim: a drive needs a joint, and a mass needs a body or a collider.
     """
     by_hosts: dict[tuple[str, ...], list[str]] = {}
-    for api in prim.survey.kind.applied:
+    for api in prim.authored.kind.applied:
         if not _has_host(prim, api):
             by_hosts.setdefault(_HOSTS[api.partition(":")[0]], []).append(api)
     for hosts, apis in by_hosts.items():
@@ -92,7 +92,7 @@ def api_misplaced(prim: Subject) -> Iterator[Hit]:
         lost = f" That loses {listed(values)}." if values else ""
         message = f"{listed(apis)} has no effect here: the prim needs to be, or to have, {needed}.{lost}"
         # Without values, only a shape that was meant to collide or to move has lost anything.
-        is_loss = values or ("Gprim" in prim.survey.kind.traits and hosts[0] == names.RIGID_BODY and not prim.body)
+        is_loss = values or ("Gprim" in prim.authored.kind.traits and hosts[0] == names.RIGID_BODY and not prim.body)
         yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO)
 
 
@@ -138,7 +138,7 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
     only for their own approximation.
     """
     by_reason: dict[str, list[str]] = {}
-    for name in prim.survey.declared if prim.has_row else ():
+    for name in prim.authored.declared if prim.has_row else ():
         if not name.startswith(("physx", "state:")) or name.endswith(_HAVE_OWN_RULE):
             continue
         slot = prim.slot(name)
@@ -154,8 +154,10 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
 def _can_take(prim: Subject, applied: str) -> bool:
     api, _, instance = applied.partition(":")
     if api in (*PER_AXIS, MIMIC):
-        return instance in _read(prim.survey.meant.type_name, api)
-    return prim.survey.kind.type_name == "Material" if api == names.MATERIAL else api in _HOSTS and _has_host(prim, api)
+        return instance in _read(prim.authored.meant.type_name, api)
+    return (
+        prim.authored.kind.type_name == "Material" if api == names.MATERIAL else api in _HOSTS and _has_host(prim, api)
+    )
 
 
 def _read(type_name: str, api: str) -> tuple[str, ...]:
@@ -166,7 +168,7 @@ def _read(type_name: str, api: str) -> tuple[str, ...]:
 
 def _has_host(prim: Subject, applied: str) -> bool:
     hosts = _HOSTS.get(applied.partition(":")[0])
-    return hosts is None or not prim.survey.meant.traits.isdisjoint(hosts)
+    return hosts is None or not prim.authored.meant.traits.isdisjoint(hosts)
 
 
 def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, Any]:
@@ -183,7 +185,7 @@ def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, An
 def _properties(prim: Subject, applied: str) -> list[str]:
     api = catalog().api(applied)
     own = {instantiate(name, applied) for name in api.properties} if api else set()
-    return [name for name in prim.survey.declared if name in own]
+    return [name for name in prim.authored.declared if name in own]
 
 
 def _reapplied(prim: Subject, old: str, new: str) -> Repair:

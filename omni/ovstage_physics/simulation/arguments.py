@@ -1,14 +1,16 @@
 """Checks of the arguments that a Simulation takes. Each error shows the right call."""
 
 import math
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import SupportsFloat, SupportsIndex
+
+from pxr import Sdf, Usd
 
 from ..model.errors import ArgumentTypeError, InputError
 
 
-def prim_path(prim: Any) -> str:
+def prim_path(prim: str | Sdf.Path | Usd.Prim | Usd.SchemaBase) -> str:
     """The path of a Usd.Prim or a schema object, or the text of a path."""
-    return str(prim.GetPath() if hasattr(prim, "GetPath") else prim)
+    return str(prim.GetPath() if isinstance(prim, Usd.Object | Usd.SchemaBase) else prim)
 
 
 def require_steps(count: object, dt: object) -> None:

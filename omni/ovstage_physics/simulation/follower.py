@@ -17,7 +17,7 @@ from ..plan.planner import plan
 from ..plan.sync_report import with_failures, with_outcome
 from ..plan.writes import changed_rows, whole_rows
 from ..populate.hidden_edits import hidden_edits
-from ..populate.ignored_edits import unheard
+from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
 
@@ -40,7 +40,7 @@ class Follower:
 
     def attach(self) -> None:
         """Touches no USD object, so it may run on another thread."""
-        self._apply(ChangeSet([Ordinal(batches=whole_rows(self.stored_rows))]))
+        self._apply(ChangeSet([Ordinal(groups=whole_rows(self.stored_rows))]))
         self.on_gpu = self._engine.device() is Device.GPU
 
     def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
@@ -99,7 +99,7 @@ class Follower:
 
     def _in_vain(self, notices: Notices) -> list[Edit]:
         """One reason for each column."""
-        edits = (*hidden_edits(notices, self.population), *unheard(notices, self.population))
+        edits = (*hidden_edits(notices, self.population), *ignored_edits(notices, self.population))
         return list({(edit.path, edit.columns): edit for edit in edits}.values())
 
     def _bodies_under(self, path: str) -> Iterator[str]:

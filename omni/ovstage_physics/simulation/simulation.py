@@ -19,6 +19,9 @@ from .arguments import prim_path, require_steps
 from .pipeline import Pipeline, StageOrPath
 
 if TYPE_CHECKING:
+    from ovphysx import PhysX
+    from ovstage import Stage
+
     from ..engine.local import LocalEngine
 
 
@@ -150,12 +153,12 @@ class Simulation:
         return self._pipeline.stored_rows
 
     @property
-    def ovstage(self) -> Any:
+    def ovstage(self) -> "Stage":
         """The `ovstage.Stage`, for your own calls. It needs `isolated=False`."""
         return self._local.store.stage
 
     @property
-    def physx(self) -> Any:
+    def physx(self) -> "PhysX":
         """The `ovphysx.PhysX`, for your own calls. It needs `isolated=False`."""
         return self._local.lend_physx()
 

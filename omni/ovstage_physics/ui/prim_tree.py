@@ -18,7 +18,7 @@ class _Item(ui.AbstractItem):  # type: ignore[misc]
 
 
 class _Model(ui.AbstractItemModel):  # type: ignore[misc]
-    def __init__(self, stage: Any) -> None:
+    def __init__(self, stage: Usd.Stage) -> None:
         super().__init__()
         self._stage = stage
         self._items: dict[str, _Item] = {}
@@ -39,7 +39,7 @@ class _Model(ui.AbstractItemModel):  # type: ignore[misc]
 
 
 class PrimTree:
-    def __init__(self, stage: Any, on_select: Callable[[Sequence[str]], None]) -> None:
+    def __init__(self, stage: Usd.Stage, on_select: Callable[[Sequence[str]], None]) -> None:
         self._model = _Model(stage)
         self._view = ui.TreeView(self._model, root_visible=False, header_visible=False, identifier="prims")
         self._view.set_selection_changed_fn(lambda items: on_select([item.path for item in items]) if items else None)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+from pxr import Usd
 
 import omni.ui as ui
 from omni.ui import standalone, testing
@@ -25,7 +26,7 @@ _NARROWEST_WITH_TREE = 600
 
 
 class Viewer:
-    def __init__(self, stage: Any, options: Options, size: tuple[int, int]) -> None:
+    def __init__(self, stage: Usd.Stage, options: Options, size: tuple[int, int]) -> None:
         self.controller = controller = Controller(options)
         controller.set_stage(stage)
         controller.set_enabled(True)
@@ -77,7 +78,7 @@ class Viewer:
 
 
 def show(
-    stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
+    stage: Usd.Stage, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
 ) -> None:
     """Returns when the window is closed, or the picture is saved."""
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # ImGui leaves an imgui.ini wherever it runs
@@ -89,7 +90,7 @@ def show(
 
 
 def _show(
-    stage: Any, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
+    stage: Usd.Stage, options: Options, size: tuple[int, int], select: str | None, screenshot: Destination | None
 ) -> None:
     viewer = Viewer(stage, options, size)
     try:

@@ -2,9 +2,8 @@
 
 import os
 from contextlib import suppress
-from typing import Any
 
-from pxr import Sdf, Tf
+from pxr import Sdf, Tf, Usd
 
 from .open_stage import usd_reason
 from .used_files import layer_files
@@ -13,7 +12,7 @@ from .used_files import layer_files
 class LayerFiles:
     """Compares file stamps: a few system calls for each look, and it works on network drives too."""
 
-    def __init__(self, stage: Any) -> None:
+    def __init__(self, stage: Usd.Stage) -> None:
         self._stage = stage
         self._stamps: dict[str, tuple[int, int] | None] = {}
         self._broken: set[str] = set()  # their last good version runs on
@@ -42,7 +41,7 @@ class LayerFiles:
         self._note_files()
         return problems
 
-    def _reload(self, layer: Any) -> str | None:
+    def _reload(self, layer: Sdf.Layer) -> str | None:
         file = layer.realPath
         try:
             Sdf.Layer.OpenAsAnonymous(file)  # a trial, since a failed reload may leave the layer empty

@@ -3,9 +3,8 @@
 import os
 import secrets
 import warnings
-from typing import Any
 
-from pxr import Ar, Sdf, Tf
+from pxr import Ar, Sdf, Tf, Usd
 
 
 class CachedLayers:
@@ -14,13 +13,13 @@ class CachedLayers:
     def __init__(self) -> None:
         self._unchecked = {layer.identifier for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
 
-    def open_root(self, file: str) -> Any:
+    def open_root(self, file: str) -> Sdf.Layer | None:
         layer = Sdf.Layer.Find(file)
         if layer and (layer.dirty or not _reloads(layer)):
             return Sdf.Layer.FindOrOpen(file, {"copy": secrets.token_hex(4)})  # arguments make it another layer
         return layer or Sdf.Layer.FindOrOpen(file)
 
-    def refresh(self, stage: Any) -> None:
+    def refresh(self, stage: Usd.Stage) -> None:
         """USD gives a stage no copy of its other layers, so each is reloaded, or else named in a warning."""
         while layers := [layer for layer in stage.GetUsedLayers() if layer.identifier in self._unchecked]:
             self._unchecked.difference_update(layer.identifier for layer in layers)
@@ -31,7 +30,7 @@ class CachedLayers:
                     _warn(layer, "cannot be read any more, and is still open in this process. Mend the file")
 
 
-def _reloads(layer: Any) -> bool:
+def _reloads(layer: Sdf.Layer) -> bool:
     try:
         layer.Reload()  # it does nothing unless the file's date has changed
     except Tf.ErrorException:
@@ -39,5 +38,5 @@ def _reloads(layer: Any) -> bool:
     return os.path.exists(Ar.SplitPackageRelativePathOuter(layer.realPath)[0])
 
 
-def _warn(layer: Any, problem: str) -> None:
+def _warn(layer: Sdf.Layer, problem: str) -> None:
     warnings.warn(f"{layer.identifier} is not simulated as it is on disk: it {problem}.", stacklevel=4)

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdUtils
 
 from ..model.errors import ArgumentTypeError, InputError
 from ..model.options import VariantSelection
-from ..model.stage_limits import Limits
+from ..model.stage_limits import StageLimits
 from .layer_cache import CachedLayers
 from .size_guard import PrimCount, refuse_deep_text
 
@@ -31,7 +30,7 @@ _DIAGNOSES = (
 _FORMATS = {b"#usda": ".usda", b"PXR-USDC": ".usdc", b"PK": ".usdz"}
 
 
-def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ()) -> Any:
+def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ()) -> Usd.Stage:
     """A stage of its own for the file, as it is on disk.
 
     Variants such as `/Robot{gripper=long}` go to its session layer.
@@ -40,7 +39,7 @@ def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ())
         raise ArgumentTypeError(f'open_stage takes the path of a file, not {file!r}. Write open_stage("robot.usd").')
     path, selections = Path(file), _selections(variants)
     head = _read_head(path)
-    limits = Limits.current()
+    limits = StageLimits.current()
     refuse_deep_text(str(path), limits)
     with usd_diagnostics():
         cached = CachedLayers()
@@ -123,7 +122,7 @@ def _selections(variants: object) -> list[str]:
     raise ArgumentTypeError(f'Variants cannot be {variants!r}. Write variants=["/Robot{{gripper=long}}"].')
 
 
-def _select_variant(stage: Any, variant: str, file: Path) -> None:
+def _select_variant(stage: Usd.Stage, variant: str, file: Path) -> None:
     path, set_name, selection = VariantSelection.parse(variant)
     prim = stage.GetPrimAtPath(path) if Sdf.Path.IsValidPathString(path) else None
     if not prim:

@@ -3,9 +3,8 @@
 import os
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from pxr import Sdf, Tf
+from pxr import Sdf, Tf, Usd
 
 from ..files.kinds import FileKind
 from ..files.writer import Destination
@@ -18,7 +17,7 @@ def layer_kind(name: str, mark: str) -> FileKind:
     return FileKind(name, partial(_has_mark, mark), is_layer=True)
 
 
-def save_over(layer: Any, stage: Any, destination: Destination) -> None:
+def save_over(layer: Sdf.Layer, stage: Usd.Stage, destination: Destination) -> None:
     """The input becomes its one sublayer, by a relative path, so that the two can move together."""
     source = Path(os.path.relpath(stage.GetRootLayer().realPath, destination.location.parent)).as_posix()
     layer.subLayerPaths = [source if source.startswith("../") else f"./{source}"]

@@ -1,11 +1,9 @@
 """Reading relationships and collections that may be malformed."""
 
-from typing import Any
-
-from pxr import Tf, Usd
+from pxr import Sdf, Tf, Usd
 
 
-def targets_of(relationship: Any) -> list[Any]:
+def targets_of(relationship: Usd.Relationship) -> list[Sdf.Path]:
     """None at all where one layer has an attribute of the same name, for which USD raises."""
     try:
         return list(Usd.Relationship.GetTargets(relationship))
@@ -13,7 +11,7 @@ def targets_of(relationship: Any) -> list[Any]:
         return []
 
 
-def membership(prim: Any, collection: str) -> Any:
+def membership(prim: Usd.Prim, collection: str) -> Usd.UsdCollectionMembershipQuery | None:
     """A collection's membership query, or None if the prim is gone or USD cannot compose it."""
     try:
         return Usd.CollectionAPI(prim, collection).ComputeMembershipQuery() if prim else None

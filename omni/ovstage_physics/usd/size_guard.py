@@ -2,12 +2,14 @@
 
 import os
 import re
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
-from pxr import Sdf, Tf
+from pxr import Sdf
 
-from ..model.stage_limits import Limits
+from ..model.stage_limits import StageLimits
+from .layer_arcs import arcs_of, local_layer, target_of
 
 _SPECS_TO_LOOK_AT = 1_000  # enough to see a stage multiply itself, and little beside opening a real one
 _LEAVES_TO_LOOK_AT = 16  # siblings that start with so many are taken to go on like that
@@ -32,7 +34,7 @@ _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"{[(")], _STEPS[list(b"}])")] = 1, -1
 
 
-def refuse_deep_text(file: str, limits: Limits) -> None:
+def refuse_deep_text(file: str, limits: StageLimits) -> None:
     """USD's text parser recurses, and overflows the stack on a file that is nested deeply enough."""
     with open(file, "rb") as stream:
         text = stream.read(_TEXT_TO_LOOK_AT) if stream.read(5) == b"#usda" else b""
@@ -44,14 +46,14 @@ def refuse_deep_text(file: str, limits: Limits) -> None:
 class PrimCount:
     """A lower bound on the prims that a layer composes to, following its sublayers, references and payloads."""
 
-    def __init__(self, layer: Any, limits: Limits) -> None:
+    def __init__(self, layer: Sdf.Layer, limits: StageLimits) -> None:
         self._limits = limits
-        self._counts: dict[tuple[str, Any], int] = {}
-        self._layers: dict[str, Any] = {}  # held, so that the stage does not have to read them again
+        self._counts: dict[tuple[str, Sdf.Path], int] = {}
+        self._layers: dict[str, Sdf.Layer | None] = {}  # held, so that the stage does not have to read them again
         self._specs_left = _SPECS_TO_LOOK_AT
         self.at_least = self._below(layer.pseudoRoot, 0)
 
-    def _below(self, spec: Any, depth: int) -> int:
+    def _below(self, spec: Sdf.PrimSpec, depth: int) -> int:
         key = (spec.layer.identifier, spec.path)
         if key not in self._counts and depth < _DEEPEST_LOOK:
             self._counts[key] = 0  # which is also what a cycle adds
@@ -60,7 +62,7 @@ class PrimCount:
             self._counts[key] = max([own, *(self._below(source, depth + 1) for source in self._sources(spec))])
         return self._counts.get(key, 0)
 
-    def _children(self, spec: Any, depth: int) -> int:
+    def _children(self, spec: Sdf.PrimSpec, depth: int) -> int:
         total = 0
         for seen, child in enumerate(spec.nameChildren):
             if self._specs_left <= 0 or (seen >= _LEAVES_TO_LOOK_AT and total <= seen):
@@ -69,32 +71,24 @@ class PrimCount:
             total += self._with_self(child, depth)
         return total
 
-    def _with_self(self, spec: Any, depth: int) -> int:
+    def _with_self(self, spec: Sdf.PrimSpec, depth: int) -> int:
         keys = spec.ListInfoKeys()
         if "active" in keys and not spec.active:
             return 0
         is_leaf = "references" not in keys and "payload" not in keys and not len(spec.nameChildren)
         return 1 if is_leaf or ("instanceable" in keys and spec.instanceable) else 1 + self._below(spec, depth)
 
-    def _sources(self, spec: Any) -> list[Any]:
-        layer = spec.layer
-        if spec.path == Sdf.Path.absoluteRootPath:
-            arcs = [(asset, spec.path) for asset in layer.subLayerPaths]
-        else:
-            lists = (spec.referenceList, spec.payloadList)
-            arcs = [(arc.assetPath, arc.primPath) for each in lists for arc in each.GetAppliedItems()]
-        opened = ((self._open(layer, asset) if asset else layer, path) for asset, path in arcs)
-        paths = ((source, path or source.GetDefaultPrimAsPath()) for source, path in opened if source)
-        return list(filter(None, (source.GetPrimAtPath(path) for source, path in paths if path)))
+    def _sources(self, spec: Sdf.PrimSpec) -> Iterator[Sdf.PrimSpec]:
+        for arc in arcs_of(spec):
+            layer = self._open(spec.layer.ComputeAbsolutePath(arc.asset)) if arc.asset else spec.layer
+            if layer and (source := target_of(arc, layer)):
+                yield source
 
-    def _open(self, anchor: Any, asset: str) -> Any:
-        """None where composition will have something to report, or the layer is neither a local file nor in a .usdz."""
-        file = anchor.ComputeAbsolutePath(asset)
+    def _open(self, file: str) -> Sdf.Layer | None:
+        """The layer, unless it is remote or composition will have something to report."""
         if file not in self._layers:
-            try:
-                if is_local := os.path.isfile(file):
+            with suppress(OSError):
+                if os.path.isfile(file):
                     refuse_deep_text(file, self._limits)
-                self._layers[file] = Sdf.Layer.FindOrOpen(file) if is_local or file.endswith("]") else None
-            except (Tf.ErrorException, OSError):
-                self._layers[file] = None
+            self._layers[file] = local_layer(file)
         return self._layers[file]

@@ -5,12 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from pxr import Ar, Sdf, Tf, UsdUtils
 
 from ..model.errors import InputError
-from ..model.stage_limits import Limits
+from ..model.stage_limits import StageLimits
 from .open_stage import usd_diagnostics
 from .size_guard import refuse_deep_text
 
@@ -33,7 +32,7 @@ def used_files(roots: Iterable[str | Path]) -> set[str]:
     return found
 
 
-def layer_files(layers: Iterable[Any]) -> set[str]:
+def layer_files(layers: Iterable[Sdf.Layer]) -> set[str]:
     """The files of the layers, and those of the layers that they name, which may turn up later."""
     on_disk = [layer for layer in layers if layer.realPath]
     named = {
@@ -42,7 +41,7 @@ def layer_files(layers: Iterable[Any]) -> set[str]:
     return named | {_outermost(layer.realPath) for layer in on_disk}
 
 
-def named_file(layer: Any, asset: str) -> str:
+def named_file(layer: Sdf.Layer, asset: str) -> str:
     """USD leaves a path such as `parts/arm.usd` as it is when it finds no file; it would look beside the layer."""
     path = _outermost(layer.ComputeAbsolutePath(Sdf.Layer.SplitIdentifier(asset)[0]))
     return os.path.normpath(os.path.join(os.path.dirname(_outermost(layer.realPath)), path))
@@ -52,7 +51,7 @@ def _named_by(file: str) -> Iterator[str]:
     try:
         if not os.path.isfile(file) or not Sdf.FileFormat.FindByExtension(file):
             return
-        refuse_deep_text(file, Limits.current())
+        refuse_deep_text(file, StageLimits.current())
         layer = Sdf.Layer.FindOrOpen(file)
         assets = [asset for kind in UsdUtils.ExtractExternalReferences(file) for asset in kind] if layer else []
     except (Tf.ErrorException, InputError, OSError):  # whoever opens it as a stage will say what is wrong
@@ -61,7 +60,7 @@ def _named_by(file: str) -> Iterator[str]:
         yield from _files_meant(layer, asset)
 
 
-def _files_meant(layer: Any, asset: str) -> Iterator[str]:
+def _files_meant(layer: Sdf.Layer, asset: str) -> Iterator[str]:
     """An expression may come to any of the texts in it, with any values for its variables."""
     spellings = re.findall(r"""["']([^"']+)["']""", asset) if asset.startswith("`") else [asset]
     for spelling in spellings:

@@ -1,6 +1,7 @@
 """One of our modules in a process of its own."""
 
 import os
+import signal
 import subprocess
 import tempfile
 from contextlib import ExitStack, suppress
@@ -21,7 +22,7 @@ _SHARED_MEMORY = ("/dev/shm/carb-RStringInternals-{}", "/dev/shm/sem.carb-RStrin
 
 
 class Child:
-    """It takes `requests` on its standard input, and all that it prints goes to `log`.
+    """A worker process. It takes `requests` on its standard input, and all that it prints goes to `log`.
 
     `replies` is a pipe of its own, since native code or a script that wraps the interpreter may print at any time.
     """
@@ -54,6 +55,11 @@ class Child:
     @property
     def has_ended(self) -> bool:
         return self.log.closed
+
+    def cause_of_death(self) -> str:
+        """Waits for the process to end, and says how it did."""
+        status = self.process.wait()
+        return f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
 
     def last_lines(self, count: int) -> list[str]:
         size = os.fstat(self.log.fileno()).st_size

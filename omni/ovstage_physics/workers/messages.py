@@ -9,11 +9,15 @@ import numpy as np
 
 _LENGTH = struct.Struct("<Q")
 _CHUNK = 1 << 24  # read piece by piece, so that a garbled length cannot ask for all memory at once
-_OURS = __name__.rsplit(".", 2)[0] + "."
+_PACKAGE = __name__.rsplit(".", 2)[0]
+_MODEL = f"{_PACKAGE}.model."
 _ALLOWED = {
     *(("builtins", name) for name in ("set", "frozenset", "dict", "list", "bytearray", "bool", "int", "float")),
     ("collections", "defaultdict"),
     (__name__, "_array"),
+    (f"{_PACKAGE}.engine.interface", "Placement"),
+    *((f"{_PACKAGE}.batch.tasks", name) for name in ("Job", "Failure", "Reply")),
+    *((f"{_PACKAGE}.batch.asset_roots", name) for name in ("LayerUse", "Outline")),
 }
 
 
@@ -40,7 +44,7 @@ class _DataOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) in _ALLOWED:
             return super().find_class(module, name)
-        if module.startswith(_OURS) and "." not in name:
+        if module.startswith(_MODEL) and "." not in name:
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
                 return found

@@ -5,13 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
 from ...model.readback import BodyArrays, Built, InstancerPoses, Poses
+
+if TYPE_CHECKING:
+    import ovstage
 
 Values = dict[str, dict[str, Array]]
 
@@ -22,13 +26,13 @@ _INSTANCER_NAMES = {"positions": "position", "orientations": "orientation"}
 
 
 class Objects:
-    def __init__(self, physx: Any, dictionary: Any) -> None:
+    def __init__(self, physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary") -> None:
         self._physx = physx
         self._dictionary = dictionary
         self._texts: dict[int, str] = {}
         self._path_ids: dict[str, int] = {}
         self._pose_paths: dict[tuple[Any, ...], list[str]] = {}
-        self._absent_kinds: set[Any] = set()
+        self._absent_kinds: set[SimObjectType] = set()
         self._has_read = False
         self.poses_on_gpu = False
 
@@ -91,14 +95,14 @@ class Objects:
             articulations=len(self.paths_of(SimObjectType.ARTICULATION)),
         )
 
-    def paths_of(self, *kinds: Any) -> set[str]:
+    def paths_of(self, *kinds: SimObjectType) -> set[str]:
         found: set[str] = set()
         for kind in kinds:
             with self._reading(kind, ["physxPointer"]) as groups:
                 found.update(path for group in groups for path in self._paths(group))
         return found
 
-    def read(self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
+    def read(self, kind: SimObjectType, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
         """Attribute to path to value. A point instancer has its own, plural, names for its arrays."""
         values: Values = defaultdict(dict)
         if paths is None or paths:
@@ -110,7 +114,7 @@ class Objects:
                     )
         return values
 
-    def write(self, kind: Any, attribute: str, values: Mapping[str, Any]) -> None:
+    def write(self, kind: SimObjectType, attribute: str, values: Mapping[str, Any]) -> None:
         """Every path must name an object of the kind. Articulations that share a prim must be written together."""
         if not values:
             return
@@ -143,7 +147,7 @@ class Objects:
 
     @contextmanager
     def _reading(
-        self, kind: Any, attributes: Sequence[str], paths: Collection[str] | None = None
+        self, kind: SimObjectType, attributes: Sequence[str], paths: Collection[str] | None = None
     ) -> Iterator[list[Any]]:
         selection = None if paths is None else self._ids(paths)
         with nullcontext() if self._has_read else _tensors().without_advice():
@@ -157,7 +161,7 @@ class Objects:
         key = (*key, group.prim_count)
         return self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
 
-    def _keys(self, kind: Any, group: Any) -> list[str]:
+    def _keys(self, kind: SimObjectType, group: Any) -> list[str]:
         """A root above several groups of joined bodies gives an articulation for each. The later ones get a number."""
         paths = self._paths(group)
         if kind != SimObjectType.ARTICULATION:

@@ -1,13 +1,16 @@
 """What PhysX holds for one prim. Each read names the prim, so no other object is copied."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.paths import ROOT
 from .objects import BODY_KINDS, Objects
+
+if TYPE_CHECKING:
+    import ovstage
 
 # Our name for each value, by ovphysx's.
 _BODY = {
@@ -42,7 +45,7 @@ _PER_AXIS = {
     "jointStaticFriction": "joint_friction",
 }
 _FLAGS = {"gravity_disabled", "sleeping", "fixed_base"}
-_KINDS: tuple[tuple[Any, str, dict[str, str]], ...] = (
+_KINDS: tuple[tuple[SimObjectType, str, dict[str, str]], ...] = (
     (SimObjectType.RIGID_BODY, "rigid body", _BODY | _PER_SHAPE),
     (SimObjectType.ARTICULATION_LINK, "articulation link", _BODY | _PER_SHAPE),
     (SimObjectType.ARTICULATION, "articulation", _ARTICULATION),
@@ -60,7 +63,7 @@ def version() -> str:
     return str(ovphysx.__version__)
 
 
-def read_values(physx: Any, dictionary: Any, path: str) -> dict[str, Any]:
+def read_values(physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary", path: str) -> dict[str, Any]:
     """Plain values by name, with "built" and "built_as". The root stands for the engine itself."""
     if path == ROOT:
         return {"ovphysx_version": version()}
@@ -80,8 +83,10 @@ def read_values(physx: Any, dictionary: Any, path: str) -> dict[str, Any]:
                 flat = found[theirs][path].reshape(-1).tolist()
                 if theirs in _PER_SHAPE:  # padded to the most shapes of any body
                     values[ours] = flat[: values.get("shape_count")]
+                elif flat and ours in _FLAGS:
+                    values[ours] = bool(flat[0])
                 elif flat:
-                    values[ours] = bool(flat[0]) if ours in _FLAGS else flat[0] if len(flat) == 1 else flat
+                    values[ours] = flat[0] if len(flat) == 1 else flat
     if not built_as and path in objects.read(SimObjectType.RIGID_ACTOR, ["physxPointer"], [path])["physxPointer"]:
         built_as.append("static body")
     return {"built": bool(built_as), "built_as": built_as, **values}

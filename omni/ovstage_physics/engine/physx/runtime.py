@@ -1,7 +1,7 @@
 """Starting ovphysx on the right device."""
 
 import warnings
-from typing import Any
+from typing import NamedTuple
 
 import ovphysx
 from ovphysx.types import GlobalConfigKey
@@ -23,9 +23,18 @@ _FALLBACK_SIGNS = (
 _NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh process."
 
 
-def start(placement: Placement) -> tuple[Any, Device]:
-    """A new PhysX instance, and the device that it is set up for."""
+class Runtime(NamedTuple):
+    physx: ovphysx.PhysX
+    device: Device  # that it is set up for
+    placement: Placement  # that was asked for
+    log: log.EngineLog
+
+
+def start(placement: Placement) -> Runtime:
+    """A new PhysX instance. Start it before any store, so that the native log is ours from the first line."""
     log.silence()
+    own_log = log.EngineLog()
+    own_log.listen()
     device = _choose(placement.device)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # DirectGPU has no other switch yet
@@ -34,7 +43,7 @@ def start(placement: Placement) -> tuple[Any, Device]:
             config = ovphysx.PhysXConfig(carbonite_overrides={"/physics/suppressReadback": placement.direct})
         physx = ovphysx.PhysX(config=config)
     log.capture()
-    return physx, device
+    return Runtime(physx, device, placement, own_log)
 
 
 def use_no_threads() -> None:

@@ -20,10 +20,10 @@ class Sleepers:
     def note(self, ordinal: Ordinal) -> None:
         for path in ordinal.deleted_rows:
             self._dormant.pop(path, None)
-        for batch in ordinal.batches:
-            for write in batch.writes:
+        for group in ordinal.groups:
+            for write in group.writes:
                 if write.name == "physics:startsAsleep" and (self._dormant or write.values.any()):
-                    for path, starts_asleep in zip(batch.paths, write.values, strict=False):
+                    for path, starts_asleep in zip(group.paths, write.values, strict=False):
                         self._dormant.pop(path, None)
                         if starts_asleep:
                             self._dormant[path] = None

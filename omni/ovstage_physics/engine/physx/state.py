@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
+import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
-from ...model.changeset import Carry, Expectation
+from ...model.changeset import Carry, Expectation, Quantity
 from ...model.joint_axis import Motion
 from ...model.transforms import quaternion_of, rigid, rotation_matrices
+from .attributes import ATTRIBUTES
 from .objects import BODY_KINDS, Objects, Values, prim_of
 
 _BODY, _LINK = BODY_KINDS
@@ -103,7 +104,7 @@ def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True
     return tuple(sorted(followers.difference(root_links.values())))
 
 
-def prime_articulations(objects: Objects, physx: Any) -> None:
+def prime_articulations(objects: Objects, physx: ovphysx.PhysX) -> None:
     """The joints of an articulation that was built while running have no state until a step has run.
 
     In that instant its links stand at their authored angles, and may kick whatever is there. This undoes it.
@@ -124,7 +125,8 @@ def prime_articulations(objects: Objects, physx: Any) -> None:
 
 def displaced_links(objects: Objects, saved: State, carry: Carry) -> tuple[str, ...]:
     """The links that are not where they were, though the user has put nothing anywhere."""
-    if not saved.bodies["position"] or any(name in ("position", "jointPosition") for _, name in carry.user_set):
+    was_placed = any(quantity in (Quantity.POSITION, Quantity.JOINT_POSITION) for _, quantity in carry.user_set)
+    if was_placed or not saved.bodies["position"]:
         return ()
     now = objects.read(_LINK, _POSE, carry.paths)
     paths = sorted(now["position"].keys() & saved.bodies["position"].keys())
@@ -138,8 +140,10 @@ def displaced_links(objects: Objects, saved: State, carry: Carry) -> tuple[str, 
 
 
 def holds(objects: Objects, expected: Expectation) -> bool:
-    for kind in (_JOINT,) if expected.name.startswith("joint") else BODY_KINDS:
-        value = objects.read(kind, [expected.name], [expected.path])[expected.name].get(expected.path)
+    name = ATTRIBUTES[expected.quantity]
+    kinds = (_JOINT,) if name.startswith("joint") else BODY_KINDS
+    for kind in kinds:
+        value = objects.read(kind, [name], [expected.path])[name].get(expected.path)
         if value is not None and value.size == len(expected.value):
             return bool(np.allclose(value.reshape(-1), expected.value, rtol=1e-4, atol=1e-5))
     return False
@@ -185,7 +189,7 @@ def _restore_bodies(objects: Objects, saved: State, carry: Carry) -> None:
 
 def _usable(saved: Values, name: str, carry: Carry) -> dict[str, Array]:
     """Without what the user has just set, and without NaN: an edit may be what mends it."""
-    user_set = {path for path, set_name in carry.user_set if set_name == name}
+    user_set = {path for path, quantity in carry.user_set if ATTRIBUTES[quantity] == name}
     values = {path: value for path, value in saved[name].items() if path not in user_set}
     if values and np.isfinite(np.concatenate(list(values.values()))).all():
         return values

@@ -23,7 +23,7 @@ _NAME_COLUMNS = {names.PRIM_TYPE, names.SCHEMAS, "physics:mergeGroup", "physxPar
 
 
 def read_rows(
-    stage: Any, ordinal: int, path: str | None = None, decoding: "type[Decoder] | None" = None
+    stage: ovstage.Stage, ordinal: int, path: str | None = None, decoding: "type[Decoder] | None" = None
 ) -> dict[str, Row]:
     cells: dict[str, dict[str, Cell]] = defaultdict(dict)
     with ExitStack() as stack:
@@ -48,7 +48,7 @@ def read_rows(
 
 
 class Decoder:
-    def __init__(self, dictionary: Any) -> None:
+    def __init__(self, dictionary: ovstage.PathDictionary) -> None:
         self._dictionary = dictionary
         self.token = cache(lambda token: dictionary.token_to_string(token) if token else "")
         self.path = cache(lambda path: dictionary.path_to_string(path) if path else "")

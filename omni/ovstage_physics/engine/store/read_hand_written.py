@@ -12,7 +12,6 @@ from ...contract.components import id_namespace
 from ...model.cells import Cell, ColumnType, Value
 from ...model.errors import InputError
 from ...model.rows import Rows
-from ..physx.prim_values import read_values
 from .read import Decoder, read_rows
 
 
@@ -43,7 +42,7 @@ class _Lenient(Decoder):
         return bool(texts) and all(re.fullmatch(r"(/\w+)+", text) for text in texts)
 
 
-def read_foreign_rows(stage: Any, ordinal: int) -> Rows:
+def read_hand_written_rows(stage: ovstage.Stage, ordinal: int) -> Rows:
     if not isinstance(stage, ovstage.Stage):
         raise InputError(f"inspect_ovstage needs an ovstage.Stage, not {stage!r}. For USD, use Simulation.inspect.")
     try:
@@ -55,6 +54,6 @@ def read_foreign_rows(stage: Any, ordinal: int) -> Rows:
         ) from error
 
 
-def read_foreign_values(stage: Any, physx: Any, path: str) -> dict[str, Any]:
-    with ovstage.PathDictionary(stage) as dictionary:
-        return read_values(physx, dictionary, path)
+def dictionary_of(stage: ovstage.Stage) -> ovstage.PathDictionary:
+    """The stage's dictionary of paths, to be used in a `with`."""
+    return ovstage.PathDictionary(stage)

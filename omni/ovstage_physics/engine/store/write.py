@@ -9,29 +9,16 @@ import numpy as np
 import ovstage
 
 from ...model.cells import Array, ColumnType
-from ...model.changeset import Batch, Ordinal, Write
+from ...model.changeset import Ordinal, Write, WriteGroup
+from .dictionary import path_dictionary
 
 _MANY = 16
-
-
-class _Dictionary(ovstage.PathDictionary):  # type: ignore[misc]
-    @staticmethod
-    def _string_array(values: Sequence[str]) -> tuple[Any, Any]:
-        """ovstage builds its (pointer, length) pairs one ctypes object at a time, which costs more than interning."""
-        if len(values) < _MANY:
-            return ovstage.PathDictionary._string_array(values)  # type: ignore[no-any-return]
-        text = np.frombuffer("\0".join([*values, ""]).encode(), np.uint8)
-        ends = np.flatnonzero(text == 0)
-        starts = np.concatenate([[0], ends[:-1] + 1])
-        pairs = np.stack([text.ctypes.data + starts, ends - starts], axis=1).astype(np.uintp)
-        pair_type = type(ovstage.PathDictionary._string_array([])[0])._type_
-        return (pair_type * len(values)).from_buffer(pairs), text
 
 
 class Store:
     def __init__(self) -> None:
         self.stage = ovstage.Stage("ovstage-physics")
-        self.names = _Dictionary(self.stage)
+        self.names = path_dictionary(self.stage)
         self.ordinal = 0
         self._tokens: dict[str, int] = {}
 
@@ -42,8 +29,8 @@ class Store:
         if changes.deleted_rows:
             with self._query(changes.deleted_rows) as query:
                 self.stage.delete_attributes(query, [], self.ordinal).wait()
-        for batch in changes.batches:
-            self._write(batch)
+        for group in changes.groups:
+            self._write(group)
         self.stage.advance_write_floor(ordinal=self.ordinal).wait()
 
     def close(self) -> None:
@@ -55,9 +42,9 @@ class Store:
         with self.names.create_path_list_from_strings(paths) as ids, self.stage.query_from_path_list(ids) as query:
             yield query
 
-    def _write(self, batch: Batch) -> None:
-        with self._query(batch.paths) as query:
-            self.stage.write_attributes(query, [self._describe(write) for write in batch.writes], self.ordinal).wait()
+    def _write(self, group: WriteGroup) -> None:
+        with self._query(group.paths) as query:
+            self.stage.write_attributes(query, [self._describe(write) for write in group.writes], self.ordinal).wait()
 
     def _describe(self, write: Write) -> Any:
         values = self._intern(write) if write.type.ids else write.values

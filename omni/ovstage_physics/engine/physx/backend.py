@@ -1,0 +1,120 @@
+"""ovphysx, attached to a store: it takes in what is sealed there, steps, and reads back."""
+
+from collections import deque
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from ovphysx.types import SimObjectType
+
+from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome
+from ...model.errors import DeviceError, EngineError
+from ...model.options import Device
+from ...model.readback import Inventory, LogLine
+from . import runtime, state
+from .inventory import read_inventory
+from .objects import Objects
+from .prim_values import read_values
+from .sleepers import Sleepers
+
+if TYPE_CHECKING:
+    import ovstage
+
+
+class PhysxBackend:
+    """One PhysX instance. It knows the store only as an opaque stage, its dictionary and its ordinals."""
+
+    def __init__(self, started: runtime.Runtime, stage: "ovstage.Stage", dictionary: "ovstage.PathDictionary") -> None:
+        self.physx, self.device, self._placement, self._native_log = started
+        self._stage = stage
+        self._dictionary = dictionary
+        self._log: deque[LogLine] = deque(maxlen=10_000)
+        self.objects = Objects(self.physx, dictionary)
+        self.is_attached = False
+        self._sleepers = Sleepers(self.objects)
+
+    def listen(self) -> None:
+        """Claims the process's log. Call it before any work."""
+        self._native_log.listen()
+
+    def attach(self, ordinal: int) -> None:
+        self.objects.forget()
+        try:
+            self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
+        except RuntimeError as error:
+            raise EngineError(runtime.why_not_attached(error, self._native_log.take())) from error
+        self.is_attached = True
+        self._gather_log()
+        if self.device is Device.GPU and self._placement.direct:
+            self.physx.warmup()  # device buffers can be neither read nor written before it
+            if self.objects.poses().paths and not self.objects.poses_on_gpu:
+                self._leave_gpu("its poses are in host memory")
+
+    def detach(self) -> None:
+        if self.is_attached:
+            self.is_attached = False
+            self.physx.wait_task(self.physx.detach_ovstage())
+
+    def drain(self, changes: Ordinal, ordinal: int) -> None:
+        """Takes in changes that the store has just sealed at that ordinal."""
+        self._sleepers.note(changes)
+        self.objects.forget()
+        if self.is_attached:
+            self.physx.wait_task(self.physx.update_from_ovstage(ordinal, ordinal))
+
+    def step(self, dt: float, count: int) -> None:
+        for _ in range(count):
+            self.physx.step_sync(dt)
+        if self.device is Device.GPU:
+            self._gather_log()
+
+    def capture(self, carry: Carry) -> state.State:
+        return state.capture(self.objects, carry)
+
+    def restore(self, saved: state.State, changes: ChangeSet, *, was_running: bool) -> Outcome:
+        """Writes the carried state back to what has been built, and wakes the bodies that the changes affect."""
+        self._sleepers.locate()
+        if was_running and changes.rebuilds_articulation:
+            state.restore(self.objects, saved, changes.carry, joints=False)
+            state.prime_articulations(self.objects, self.physx)
+        followers = state.restore(self.objects, saved, changes.carry)
+        may_displace = changes.reattach or changes.rebuilds_articulation
+        displaced = state.displaced_links(self.objects, saved, changes.carry) if may_displace else ()
+        self._sleepers.wake(changes.wake)
+        return Outcome(followers=followers, displaced=displaced)
+
+    def holds(self, expected: Expectation) -> bool:
+        return state.holds(self.objects, expected)
+
+    def plain_joints(self, among: Collection[str]) -> list[str]:
+        """The joints that are built outside any articulation."""
+        found = self.objects.read(SimObjectType.JOINT, ["physxPointer"], among)["physxPointer"]
+        return [joint for joint in found if joint in among]
+
+    def values(self, path: str) -> dict[str, Any]:
+        return read_values(self.physx, self._dictionary, path)
+
+    def inventory(self, paths: Collection[str] | None) -> Inventory:
+        return read_inventory(self.objects, paths)
+
+    def take_log(self) -> list[LogLine]:
+        self._gather_log()
+        return [self._log.popleft() for _ in range(len(self._log))]
+
+    def destroy(self) -> None:
+        self.physx.destroy()
+
+    def _gather_log(self) -> None:
+        for line in self._native_log.take():
+            is_fallback = runtime.is_fallback(line)
+            if is_fallback and self.device is Device.CPU:
+                continue  # every scene asks for the GPU by default, so on the CPU this is no news
+            self._log.append(line)
+            if is_fallback:
+                self._leave_gpu(line.text)
+
+    def _leave_gpu(self, reason: str) -> None:
+        self.device = Device.CPU
+        if self._placement.device is Device.GPU:
+            raise DeviceError(
+                f"The GPU was asked for, but ovphysx is on the CPU ({reason}). Use the device cpu or auto."
+            )
