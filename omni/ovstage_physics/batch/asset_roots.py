@@ -20,8 +20,8 @@ class Outline(NamedTuple):
 
 def part_layers(outlines: Mapping[str, Outline]) -> set[str]:
     """The files that only go to make up others. What a scene places is still an asset."""
-    uses = {file: [arc for arc in each.arcs if arc.target in outlines] for file, each in outlines.items()}
-    arcs = [arc for each in uses.values() for arc in each]
+    uses = {file: [arc for arc in outline.arcs if arc.target in outlines] for file, outline in outlines.items()}
+    arcs = [arc for used in uses.values() for arc in used]
     placed = {arc.target for arc in arcs if _places_an_asset(arc, outlines[arc.target])}
     assets = outlines.keys() - ({arc.target for arc in arcs} - placed)
     # Layers that only use each other are reached from no asset, and must not all go unchecked.

@@ -26,7 +26,7 @@ def compare(old: Results, new: Results, is_whole: bool) -> dict[str, FileChange]
 
 
 def _pair(old: Collection[str], new: Collection[str]) -> dict[str, str]:
-    """By name or, for a library that has moved, by the name below its top folder."""
+    """The old name of each file: the same name or, for a library that has moved, by the name below its top folder."""
     if same := {name: name for name in new if name in old}:
         return same
     old_by_tail = _by_tail(old)

@@ -10,7 +10,7 @@ _UNSETTLED = "changed while it was read"
 
 
 def fingerprint(path: str, read_since: float | None = None) -> str | None:
-    """None for a file that is not there, so that its arrival is a change too."""
+    """A digest of the file. None for a file that is not there, so that its arrival is a change too."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

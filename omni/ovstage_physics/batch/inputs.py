@@ -26,16 +26,20 @@ def gather(arguments: Iterable[str]) -> list[Input]:
     found: dict[str, Input] = {}
     for argument in map(os.path.expanduser, arguments):
         is_list = argument.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(argument)
-        for entry in listed(argument) if is_list else [argument]:
-            for each in _expand(entry):
-                key = identity(each.name)
-                if key not in found or each.is_named > found[key].is_named:
-                    found[key] = each._replace(name=_tidied(each.name))
+        entries = listed(argument) if is_list else [argument]
+        for entry in entries:
+            for candidate in _expand(entry):
+                key = identity(candidate.name)
+                if key not in found or candidate.is_named > found[key].is_named:
+                    found[key] = candidate._replace(name=_tidied(candidate.name))
     return sorted(found.values())
 
 
 def _tidied(name: str) -> str:
-    """`link/../a.usd` is beside the folder that the link leads to, so it is not `a.usd`."""
+    """The name without needless parts.
+
+    `link/../a.usd` is beside the folder that the link leads to, so it is not `a.usd`.
+    """
     tidy = os.path.normpath(name)
     if ".." not in name or identity(tidy) == identity(name):
         return tidy
@@ -60,7 +64,7 @@ def _expand(entry: str) -> list[Input]:
 
 
 def _is_glob(entry: str) -> bool:
-    """Brackets in the name of a folder that exists are only brackets."""
+    """Whether the entry is a pattern. Brackets in the name of a folder that exists are only brackets."""
     folder, base = os.path.split(entry)
     uncertain = base if os.path.isdir(folder) else entry
     return not os.path.lexists(entry) and glob.escape(uncertain) != uncertain

@@ -52,9 +52,11 @@ def _text(file: str) -> str:
 
 def _locate(name: str, folders: list[str]) -> str | None:
     """A path that exists, or a glob that matches. Windows has its own slashes, and macOS its own accents."""
+    if not name:
+        return None
     slashed = name.replace("\\", "/")
     spellings = dict.fromkeys((name, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))))
-    for folder in folders if name else ():
+    for folder in folders:
         for spelling in map(_as_path, spellings):
             if os.path.lexists(path := os.path.join(folder, spelling)):
                 return path

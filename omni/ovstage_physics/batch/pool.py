@@ -22,13 +22,16 @@ class Done(NamedTuple):
 
 
 def visible_gpus() -> list[str]:
-    """As CUDA_VISIBLE_DEVICES spells them, so that a share given by Slurm or Ray is kept to."""
+    """The GPUs as CUDA_VISIBLE_DEVICES spells them, so that a share given by Slurm or Ray is kept to."""
     named = os.environ.get("CUDA_VISIBLE_DEVICES")
     return [named.split(",")[index].strip() if named else str(index) for index in range(gpu_count())]
 
 
 class Pool:
-    """Use it from one thread that outlives it: a worker dies with the thread that started it."""
+    """The workers of a batch.
+
+    Use it from one thread that outlives it: a worker dies with the thread that started it.
+    """
 
     def __init__(self, jobs: int, limits: WorkerLimits, gpus: Sequence[str] = (), python: str = "") -> None:
         cores = len(os.sched_getaffinity(0))
@@ -48,7 +51,7 @@ class Pool:
             self._workers.popitem()[1].end()
 
     def versions(self) -> Versions:
-        """Of the packages that the workers have, which need not be this process's."""
+        """The versions of the packages that the workers have, which need not be this process's."""
         while not self._versions:
             worker = self._worker(0)
             if not worker.versions:

@@ -48,7 +48,10 @@ def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) ->
 
 
 def _examine(job: Job, limits: WorkerLimits, stage_limits: str) -> Result:
-    """On a node. The engine has a process of its own there too, so limits and logs are those of a plain run."""
+    """Checks one file on a node.
+
+    The engine has a process of its own there too, so limits and logs are those of a plain run.
+    """
     key = (limits, stage_limits, os.environ.get("CUDA_VISIBLE_DEVICES"))
     if key not in _pools:
         while _pools:

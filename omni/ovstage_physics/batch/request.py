@@ -52,15 +52,18 @@ class Request:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        """Kit guesses a setting's type from its spelling, and gives an array with gaps as a dictionary."""
-        kinds = {each.name: each.type for each in fields(cls)}
+        """The request in Kit's settings.
+
+        Kit guesses a setting's type from its spelling, and gives an array with gaps as a dictionary.
+        """
+        kinds = {setting.name: setting.type for setting in fields(cls)}
         values: dict[str, Any] = {"inputs": [], "out": ""}
         for name, value in settings.items():
             if name not in kinds:
                 raise InputError(f"{name} is not a setting of a batch. These are: {', '.join(kinds)}.")
             if kinds[name] == list[str]:
                 entries = list(value.values()) if isinstance(value, dict) else value
-                value = [str(each) for each in (entries if isinstance(entries, list | tuple) else [entries])]
+                value = [str(entry) for entry in (entries if isinstance(entries, list | tuple) else [entries])]
             elif kinds[name] is str:
                 value = str(value)
             elif type(value) is not kinds[name] and (type(value), kinds[name]) != (int, float):

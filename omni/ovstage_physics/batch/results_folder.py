@@ -127,9 +127,11 @@ class OutFolder:
         earlier = (self._earlier(RESULTS), self._earlier(SET_ASIDE))
         kept: dict[str, Results] = {}
         for name in names:
-            if source := next((each for each in earlier if name in each.names and holds(each[name])), None):
+            if source := next((results for results in earlier if name in results.names and holds(results[name])), None):
                 kept[name] = source
-        spare = {name: each for each in reversed(earlier) for name in each.names if kept.get(name) is not each}
+        spare = {
+            name: results for results in reversed(earlier) for name in results.names if kept.get(name) is not results
+        }
         if spare:
             aside = dict.fromkeys(earlier[1].names, earlier[1]) | spare
             self.replace_results((source[name] for name, source in aside.items()), SET_ASIDE)
@@ -158,7 +160,7 @@ class OutFolder:
 
 
 def _parsed(line: bytes, source: Path) -> Result | None:
-    """None for a line that was cut short, whose file then runs again."""
+    """The result on a line. None for a line that was cut short, whose file then runs again."""
     try:
         result = json.loads(line)
     except ValueError:

@@ -53,13 +53,16 @@ def run_batch(request: Request) -> int:
 
 
 def _writer(inputs: list[Input], request: Request) -> Writer:
-    """Opening every input takes long. It is needed only where --force would replace what is not one of our reports."""
-    files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(each.name for each in inputs)]
+    """The writer, told of the inputs.
+
+    Opening every input takes long. It is needed only where --force would replace what is not one of our reports.
+    """
+    files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(given.name for given in inputs)]
     if request.compare:
         files += results_folder.files_in(Path(request.compare))
     if request.force and results_folder.has_foreign_files(Path(request.out)):
         with Pool(0, request.limits(), python=request.python) as pool:
-            for _, used, _ in pool.run("used_files", [os.path.abspath(each.name) for each in inputs]):
+            for _, used, _ in pool.run("used_files", [os.path.abspath(given.name) for given in inputs]):
                 files += used if isinstance(used, set) else ()
     return Writer(files, force=request.force)
 
@@ -71,7 +74,7 @@ def _work_through(
     local_jobs = 0 if request.ray not in ("", "local") else request.jobs
     with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
         versions = pool.versions()
-        assets = [each.name for each in inputs] if request.all_layers else _assets(inputs, pool, console)
+        assets = [given.name for given in inputs] if request.all_layers else _assets(inputs, pool, console)
         if left_out := len(inputs) - len(assets):
             layers = words.count(left_out, "layer")
             console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
@@ -99,16 +102,19 @@ def _work_through(
 
 
 def _assets(inputs: list[Input], pool: Pool, console: Console) -> list[str]:
-    if len(inputs) == 1 or all(each.is_named for each in inputs):
-        return [each.name for each in inputs]
-    files = [identity(each.name) for each in inputs]
+    if len(inputs) == 1 or all(given.is_named for given in inputs):
+        return [given.name for given in inputs]
+    files = [identity(given.name) for given in inputs]
     read = tracked(pool.run("outline", files), len(files), "Finding assets", console)
     left_out = part_layers({file: value if isinstance(value, Outline) else Outline() for file, value, _ in read})
-    return [each.name for each, file in zip(inputs, files, strict=True) if each.is_named or file not in left_out]
+    return [given.name for given, file in zip(inputs, files, strict=True) if given.is_named or file not in left_out]
 
 
 def _holds(result: Result, options: Options, versions: Versions) -> bool:
-    """A file that failed runs again: the cause may have been the machine, or a limit."""
+    """Whether an earlier result still holds.
+
+    A file that failed runs again: the cause may have been the machine, or a limit.
+    """
     return (
         result["status"] not in FAILURES
         and (result["options"], result["versions"]) == (options, versions)

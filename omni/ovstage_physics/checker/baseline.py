@@ -48,17 +48,19 @@ class Baseline:
     def new_in(self, stage_file: Path, findings: Iterable[Finding]) -> list[Finding]:
         """Each finding, for just those of its prims that the baseline lacks."""
         name, fresh = _identity(stage_file), []
-        for each in findings:
-            prims = tuple(prim for prim in each.prims if (name, each.id, each.column or "", prim) not in self._known)
-            fresh += [replace(each, prims=prims)] if prims else []
+        for finding in findings:
+            prims = tuple(
+                prim for prim in finding.prims if (name, finding.id, finding.column or "", prim) not in self._known
+            )
+            fresh += [replace(finding, prims=prims)] if prims else []
         return fresh
 
     def text(self, checked: Iterable[tuple[Path, list[Finding]]]) -> str:
         """What the file must hold to accept these findings."""
         entries = [
-            {"file": self._name(file), "id": each.id, "column": each.column, "prims": list(each.prims)}
+            {"file": self._name(file), "id": finding.id, "column": finding.column, "prims": list(finding.prims)}
             for file, findings in checked
-            for each in findings
+            for finding in findings
         ]
         content = json.dumps({"format": FORMAT, "version": VERSION, "findings": entries}, indent=2)
         return f"{content}\n"
@@ -91,10 +93,15 @@ class Baseline:
         return entries
 
     def _name(self, stage_file: Path) -> str:
-        """As it is reached from the baseline. Where a link leads can differ between machines, and between edits."""
+        """The file's name as it is reached from the baseline.
+
+        Where a link leads can differ between machines, and between edits.
+        """
         folder, real = os.path.dirname(os.path.realpath(self._file)), os.path.realpath(stage_file)
         spellings = (os.path.abspath(stage_file), Path(os.path.realpath(stage_file.parent), stage_file.name), real)
-        names = (Path(os.path.relpath(each, folder)) for each in spellings if os.path.realpath(each) == real)
+        names = (
+            Path(os.path.relpath(spelling, folder)) for spelling in spellings if os.path.realpath(spelling) == real
+        )
         nearest = min(names, key=lambda name: name.parts.count(".."))
         return os.fsencode(nearest.as_posix()).decode(errors="surrogateescape")  # the same, whatever the locale
 
@@ -103,7 +110,9 @@ class Baseline:
         folders = (self._file.parent, Path(os.path.realpath(self._file)).parent)
         try:
             spelling = os.fsdecode(name.encode(errors="surrogateescape"))
-            return {_identity(folder / each) for folder in folders for each in (spelling, spelling.replace("\\", "/"))}
+            return {
+                _identity(folder / variant) for folder in folders for variant in (spelling, spelling.replace("\\", "/"))
+            }
         except ValueError:
             return set()
 

@@ -37,7 +37,7 @@ def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Sta
     seen: list[Finding] = []
     written: set[Opinion] = set()
     for _ in range(_MOST_ROUNDS):
-        repair = [opinion for each in after.findings for opinion in each.repair if opinion not in written]
+        repair = [opinion for finding in after.findings for opinion in finding.repair if opinion not in written]
         if seen and not repair:
             break
         seen += after.findings
@@ -53,11 +53,11 @@ def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Sta
 
 
 def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
-    counted, gone = {(each.id, each.column, prim) for each in remaining for prim in each.prims}, []
-    for each in earlier:
-        if prims := tuple(prim for prim in each.prims if (each.id, each.column, prim) not in counted):
-            counted.update((each.id, each.column, prim) for prim in prims)
-            gone.append(replace(each, prims=prims))
+    counted, gone = {(finding.id, finding.column, prim) for finding in remaining for prim in finding.prims}, []
+    for finding in earlier:
+        if prims := tuple(prim for prim in finding.prims if (finding.id, finding.column, prim) not in counted):
+            counted.update((finding.id, finding.column, prim) for prim in prims)
+            gone.append(replace(finding, prims=prims))
     return gone
 
 

@@ -94,7 +94,7 @@ def _require_linux() -> None:
 
 
 def _become_the_kit_app(settings: dict[str, Any]) -> NoReturn:
-    """In place of this process, so that signals and the exit status need no passing on.
+    """Starts Kit in place of this process, so that signals and the exit status need no passing on.
 
     The settings go by standard input: Kit's own command line would split a name at its commas and quotes.
     """

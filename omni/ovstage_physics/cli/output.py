@@ -14,7 +14,10 @@ from ..report.json import document
 
 
 class _Console(Console):
-    """When its reader has gone, as `head` does, the command still writes its files."""
+    """A console that outlives its pipe.
+
+    When its reader has gone, as `head` does, the command still writes its files.
+    """
 
     is_closed = False
 
@@ -24,7 +27,7 @@ class _Console(Console):
 
 
 class Output:
-    """With --json, standard output is the one document and all prose goes to standard error."""
+    """Where a command prints. With --json, standard output is the one document and all prose goes to standard error."""
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
@@ -57,6 +60,6 @@ def exit_for(findings: Iterable[Finding]) -> None:
 
 
 def _discard(descriptor: int) -> None:
-    """Or Python would meet the closed pipe again as it exits."""
+    """Points a closed pipe's descriptor at nothing, or Python would meet the closed pipe again as it exits."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), descriptor)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 
 from rich.progress import track
 
@@ -70,12 +70,12 @@ def flat_out(steps: int | None, output: Output) -> Iterable[object]:
 
 
 def watching(simulation: Simulation, steps: int | None, output: Output) -> Iterator[object]:
-    """In real time, taking in saved edits between steps, until the last step or until nobody reads on."""
+    """Yields turns in real time, taking in saved edits between steps, until the last step or until nobody reads on."""
     files = LayerFiles(simulation.stage)
     gaps = _say_new_gaps(simulation, [], output)
     output.say([text("Watching the stage's files. Save an edit to apply it. Ctrl-C stops.", "dim")])
     started, next_look = time.monotonic(), 0.0
-    for step in count() if steps is None else range(steps):
+    for step in islice(count(), steps):
         if time.monotonic() >= next_look:
             next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
             was_saved = files.have_changed()

@@ -13,7 +13,7 @@ from ..usd.open_stage import open_stage, usd_diagnostics
 
 @contextmanager
 def simulating(file: Path, variants: list[str] | None, device: Device, mode: Mode) -> Iterator[Simulation]:
-    """In a worker: nothing native can then print to our standard output, and a crash becomes a message."""
+    """A simulation in a worker, so that nothing native prints to our output, and a crash becomes a message."""
     stage = open_stage(file, variants or ())
     try:
         with usd_diagnostics(), Simulation(stage, device, mode, isolated=True) as simulation:

@@ -108,7 +108,7 @@ def real(name: str, default: float | Scaled, units: str = "", **details: Any) ->
 
 
 def token(name: str, *tokens: str, **details: Any) -> Column:
-    """The first token is the default."""
+    """A column of tokens. The first is the default."""
     return Column(name, TOKEN, tokens[0], tokens=tokens, **details)
 
 

@@ -82,7 +82,7 @@ def slots(type_name: str, schemas: frozenset[str]) -> dict[str, Slot]:
 
 @lru_cache(maxsize=65536)
 def slot(name: str, type_name: str, schemas: frozenset[str]) -> Slot | None:
-    """Also for a column whose type or API the prim lacks. None if the contract does not have it."""
+    """A column's slot, also for one whose type or API the prim lacks. None if the contract does not have it."""
     if found := slots(type_name, schemas).get(name):
         return found
     generic, instance = template(name)

@@ -25,13 +25,13 @@ def derive(prim: PrimView) -> Derived:
 
 
 def gravity(stage: StageView, scene: str | None) -> list[float]:
-    """Of a scene, or with None of the one that ovphysx makes up."""
+    """The gravity of a scene, or with None of the one that ovphysx makes up."""
     if scene is None:
         direction, magnitude = list(stage.units.down), EARTH_GRAVITY / stage.units.meters_per_unit
     else:
         prim = stage.prim(scene)
         direction, magnitude = prim.parsed("physics:gravityDirection"), effective(prim, "physics:gravityMagnitude")
-    return [each * magnitude + 0.0 for each in direction]
+    return [lane * magnitude + 0.0 for lane in direction]
 
 
 def _sizes(prim: PrimView) -> Derived:
@@ -66,11 +66,13 @@ def _mesh(prim: PrimView) -> Derived:
 
 
 def _shape(prim: PrimView) -> Derived:
-    """The parser goes by the exact name of the type, in the order of SHAPE_TYPES."""
+    """A collider's shape and size. The parser goes by the exact name of the type, in the order of SHAPE_TYPES."""
     if prim.type_name in names.SHAPE_TYPES:
         return {"shape": prim.type_name, "world_scale": prim.world_scale, **_sizes(prim)}
     children = [prim.stage.prim(path) for path in prim.stage.rows.tree.children(prim.path)]
-    lenders = [each for each in children if each.type_name in names.SHAPE_TYPES and names.COLLIDER not in each.schemas]
+    lenders = [
+        child for child in children if child.type_name in names.SHAPE_TYPES and names.COLLIDER not in child.schemas
+    ]
     if len(lenders) == 1:
         return {**_shape(lenders[0]), "shape_from": lenders[0].path}
     return {"shape": f"none: the parser builds only {', '.join(names.SHAPE_TYPES)}, which it tries in that order"}
@@ -90,7 +92,10 @@ def _collider(prim: PrimView) -> Derived:
 
 
 def _character(prim: PrimView) -> Derived:
-    """It never reads the axis. Where the prim is a collider too, the plain names are the collider's."""
+    """A character controller's capsule.
+
+    The parser never reads the axis. Where the prim is a collider too, the plain names are the collider's.
+    """
     if prim.type_name != "Capsule":
         return {"character_controller": "dropped without a word: it must be on a Capsule"}
     _, y, z = prim.world_scale

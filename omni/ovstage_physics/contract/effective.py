@@ -124,7 +124,10 @@ def _gravity(prim: PrimView, _: str) -> Override | None:
 
 
 def _newton(attribute: str, accept: Callable[[float], Any]) -> Callable[[PrimView, str], Override | None]:
-    """Newton's attribute counts where PhysX's column is not there to be read."""
+    """An override by one of Newton's attributes.
+
+    Newton's attribute counts where PhysX's column is not there to be read.
+    """
 
     def stand_in(prim: PrimView, name: str) -> Override | None:
         slot, own, seed = prim.slot(name), prim.written(name), prim.number(attribute)

@@ -78,10 +78,13 @@ def harmful_faults(row: Row) -> list[Fault]:
 
 
 def harmful_rows(rows: Rows) -> dict[str, list[Fault]]:
-    """The same for a whole stage. It looks at a column at a time, and at single rows only where that finds fault."""
+    """The harmful faults of every row.
+
+    It looks at a column at a time, and at single rows only where that finds fault.
+    """
     suspects = (table.paths[slot] for table in rows.tables() for slot in sorted(set(_suspects(table))))
     found = {path: harmful_faults(rows[path]) for path in (*suspects, *rows.keys() & {ROOT})}
-    return {path: each for path, each in found.items() if each}
+    return {path: its_faults for path, its_faults in found.items() if its_faults}
 
 
 def _suspects(table: Table) -> Iterator[int]:
@@ -106,7 +109,7 @@ def _suspects(table: Table) -> Iterator[int]:
 
 
 def _is_doubtful(name: str, numbers: Array) -> Any:
-    """For each row of numbers."""
+    """Whether each row of numbers needs a closer look."""
     if name == names.XFORM:
         return ~is_usable(numbers.reshape(-1, 4, 4))
     doubts = np.isnan(numbers) if _may_be_infinite(name) else ~np.isfinite(numbers)
@@ -151,7 +154,10 @@ def _number_fault(name: str, cell: Cell) -> Fault | None:
 
 
 def _mesh_fault(row: Row) -> Fault | None:
-    """A mesh without the collision API may still lend its shape to its parent."""
+    """What is wrong with a mesh, if anything.
+
+    A mesh without the collision API may still lend its shape to its parent.
+    """
     if row.type_name != "Mesh" or row.has(names.PROTO_PATH):
         return None
     points, indices, counts = (_numbers(row, name) for name in _MESH)

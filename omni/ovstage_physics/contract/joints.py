@@ -25,7 +25,7 @@ def is_bound(value: float) -> bool:
 
 
 def limits(joint: PrimView) -> dict[str, Limit]:
-    """By the instance of PhysxLimitAPI that tunes each."""
+    """The joint's limits, by the instance of PhysxLimitAPI that tunes each."""
     columns = {
         REVOLUTE: {"angular": BOUNDS},
         PRISMATIC: {"linear": BOUNDS},

@@ -32,7 +32,7 @@ def simulated_scenes(rows: Rows) -> list[str]:
 
 
 def steps_per_second(scene: Row) -> int:
-    """PhysX's setting if it is in range, else Newton's."""
+    """The rate that a scene asks for: PhysX's setting if it is in range, else Newton's."""
     if names.PHYSX_SCENE in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:
         return int(rate)
     newton = scene.get("newton:timeStepsPerSecond")
@@ -48,7 +48,7 @@ def step_rate(rows: Rows) -> int:
 def opts_out_of_gpu(rows: Rows) -> bool:
     scenes = (rows[path] for path in rows.of_type(names.SCENE))
     return any(
-        names.PHYSX_SCENE in each.schemas and not each.get("physxScene:enableGPUDynamics", True) for each in scenes
+        names.PHYSX_SCENE in scene.schemas and not scene.get("physxScene:enableGPUDynamics", True) for scene in scenes
     )
 
 

@@ -22,8 +22,8 @@ def _weld(name: str) -> Column:
 
 
 def _cooking(name: str, approximations: str, *columns: Column, gated: bool) -> Component:
-    each = (replace(column, gated=gated) for column in columns)
-    return api(name, *each, requires=names.COLLIDER, approximations=tuple(approximations.split()))
+    marked = (replace(column, gated=gated) for column in columns)
+    return api(name, *marked, requires=names.COLLIDER, approximations=tuple(approximations.split()))
 
 
 COMPONENTS = (

@@ -83,7 +83,7 @@ class PrimView:
         return value
 
     def number(self, name: str) -> float | None:
-        """For a column outside the contract, whose type nothing vouches for."""
+        """The value, if it is a number, of a column outside the contract, whose type nothing vouches for."""
         value = self.written(name)
         return value if isinstance(value, int | float) else None
 
@@ -102,7 +102,7 @@ class PrimView:
         return slot.column.parse(None if slot.inert else self.written(name), self.units)
 
     def instances(self, api: str) -> list[str]:
-        """Those that are applied, and that this joint type reads."""
+        """The instances of the API that are applied, and that this joint type reads."""
         read = INSTANCES_READ.get(self.type_name, {}).get(api, ())
         return [instance for instance in read if f"{api}:{instance}" in self.schemas]
 

@@ -1,4 +1,4 @@
-"""What the names on a prim say, whatever their values. Clones share one AuthoredNames."""
+"""What the names on a prim say, whatever their values. Clones share the answer."""
 
 import re
 from collections.abc import Iterable
@@ -31,8 +31,8 @@ class AuthoredNames:
 
     @cached_property
     def relationships(self) -> tuple[str, ...]:
-        """The declared ones whose targets must exist."""
-        types = {name: each.usd_type for name, each in self.kind.properties.items()}
+        """The declared relationships whose targets must exist."""
+        types = {name: declared.usd_type for name, declared in self.kind.properties.items()}
         return tuple(
             name for name in self.declared if types.get(name, "rel") == "rel" and not name.endswith(":excludes")
         )
@@ -89,7 +89,7 @@ def other_engine(name: str) -> str | None:
 
 
 def nearest(name: str, choices: Iterable[str], cutoff: float) -> str | None:
-    """Case and the order of words do not count."""
+    """The choice that was probably meant. Case and the order of words do not count."""
     by_lower = {choice.lower(): choice for choice in sorted(choices)}
     reordered = (choice for choice in by_lower.values() if _words(choice) == _words(name))
     close = get_close_matches(name.lower(), by_lower, 1, cutoff)
@@ -113,12 +113,12 @@ def _meant_type(type_name: str, kind: Kind, authored: tuple[str, ...]) -> str | 
         return shape
     if "phys" not in type_name.lower() and not any(map(is_physics_property, authored)):
         return None
-    return nearest(type_name, (each.name for each in schemas if each.is_physics and not each.is_applied), 0.88)
+    return nearest(type_name, (schema.name for schema in schemas if schema.is_physics and not schema.is_applied), 0.88)
 
 
 def _meant_api(applied: str, type_name: str) -> str | None:
     name, _, instance = applied.partition(":")
-    apis = {each.name: each for each in catalog().schemas.values() if each.is_physics and each.is_applied}
+    apis = {schema.name: schema for schema in catalog().schemas.values() if schema.is_physics and schema.is_applied}
     near = nearest(name, apis, 0.92) or nearest(f"{name}API", apis, 0.99)
     if near and near.startswith("Omni") != name.startswith("Omni"):
         return None  # another family of schemas, and no slip
@@ -129,11 +129,17 @@ def _meant_api(applied: str, type_name: str) -> str | None:
 
 
 def _meant_property(name: str, kind: Kind, cutoff: float) -> str | None:
-    own = [each for each in kind.properties if is_physics_property(each) or slot(each, kind.type_name, kind.schemas)]
+    own = [
+        column
+        for column in kind.properties
+        if is_physics_property(column) or slot(column, kind.type_name, kind.schemas)
+    ]
     common = ("physics:mass", "physics:density") if {names.RIGID_BODY, names.COLLIDER} & kind.schemas else ()
     namespace = name.partition(":")[0].lower()
-    schemas = (each for each in catalog().schemas.values() if each.is_physics and namespace.startswith("physx"))
-    siblings = (each for schema in schemas for each in schema.properties if each.lower().startswith(f"{namespace}:"))
+    schemas = (schema for schema in catalog().schemas.values() if schema.is_physics and namespace.startswith("physx"))
+    siblings = (
+        column for schema in schemas for column in schema.properties if column.lower().startswith(f"{namespace}:")
+    )
     return nearest(name, {*own, *common, *siblings}, cutoff)
 
 
@@ -143,6 +149,6 @@ def _is_read_regardless(name: str, kind: Kind) -> bool:
 
 
 def _likeliest(declaring: list[str], kind: Kind) -> str:
-    """Several schemas declare names such as physics:density."""
+    """The schema that was probably meant. Several schemas declare names such as physics:density."""
     preferred = names.MATERIAL if kind.type_name == "Material" else "PhysicsMassAPI"
     return preferred if preferred in declaring else min(declaring, key=lambda name: ("Root" in name, len(name)))

@@ -30,7 +30,7 @@ class Authoring:
         if self._prim.IsPseudoRoot():
             stage, key = self._prim.GetStage(), column.rpartition(":")[2]
             layers = (stage.GetSessionLayer(), stage.GetRootLayer())
-            return next((each.identifier for each in layers if each and each.pseudoRoot.HasInfo(key)), None)
+            return next((layer.identifier for layer in layers if layer and layer.pseudoRoot.HasInfo(key)), None)
         if column in _PRIM_FIELDS:
             specs = [spec for spec in self._prim.GetPrimStack() if spec.HasInfo(_PRIM_FIELDS[column])]
         elif column in (names.XFORM, names.RESET_XFORM_STACK):
@@ -47,7 +47,7 @@ class Authoring:
         return [name for name in self._prim.GetAuthoredPropertyNames() if not name.startswith(_FOLDED)]
 
     def opinion(self, name: str) -> AuthoredValue | None:
-        """None if the property is only declared, or its value is blocked."""
+        """A property's authored value. None if the property is only declared, or its value is blocked."""
         usd_property = self._prim.GetProperty(name)
         if isinstance(usd_property, Usd.Relationship):
             targets = [target.pathString for target in targets_of(usd_property)]

@@ -15,7 +15,7 @@ LOOK_CLOSER = "Look at the prim with `ovstage-physics inspect`, and at what the 
 def is_lost(prim: Subject, kind: BuiltKind) -> bool:
     if not prim.has_row or prim.is_built_as(kind) or prim.is_stencil:
         return False
-    return not any(each.startswith("OmniPhysics") for part in (prim, *prim.ancestors()) for each in part.schemas)
+    return not any(api.startswith("OmniPhysics") for part in (prim, *prim.ancestors()) for api in part.schemas)
 
 
 def is_lost_body(prim: Subject) -> bool:
@@ -38,8 +38,10 @@ def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Colle
 
 
 def is_intangible(body: Subject) -> bool:
-    """A free, dynamic body that can be seen and cannot be touched."""
+    """Whether a free, dynamic body can be seen and cannot be touched."""
     if not body.has_row or body.built.shape_count or not body.is_dynamic or body.colliders or body.joints:
         return False
     geometry = body.geometry_below()
-    return bool(geometry) and not any(names.COLLIDER in authored_names_of(each.usd).meant.schemas for each in geometry)
+    return bool(geometry) and not any(
+        names.COLLIDER in authored_names_of(gprim.usd).meant.schemas for gprim in geometry
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def same(first: Any, second: Any) -> bool:
-    """To the precision of float32."""
+    """Whether two values are the same, to the precision of float32."""
     if isinstance(first, list) and isinstance(second, list):
         return len(first) == len(second) and (first == second or all(map(same, first, second)))
     if isinstance(first, int | float) and isinstance(second, int | float):

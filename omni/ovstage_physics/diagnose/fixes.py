@@ -63,12 +63,12 @@ class _Writer:
     def _prim(self, path: Sdf.Path) -> Sdf.PrimSpec:
         if path.isEmpty:
             raise LookupError("the prim is outside its reach")
-        missing = [each for each in path.GetPrefixes() if not self.layer.GetPrimAtPath(each)]
-        self._undoing += [partial(self._drop_if_empty, each) for each in missing]
+        missing = [prefix for prefix in path.GetPrefixes() if not self.layer.GetPrimAtPath(prefix)]
+        self._undoing += [partial(self._drop_if_empty, prefix) for prefix in missing]
         return Sdf.CreatePrimInLayer(self.layer, path)
 
     def _property(self, prim: Sdf.PrimSpec, opinion: Opinion, target: Usd.EditTarget) -> None:
-        """The whole property is replaced, since its type may be what is wrong."""
+        """Replaces the whole property, since its type may be what is wrong."""
         path, kept = prim.path.AppendProperty(opinion.name), None
         if self.layer.GetPropertyAtPath(path):
             kept = Sdf.Layer.CreateAnonymous()
@@ -77,7 +77,7 @@ class _Writer:
         self._undoing.append(partial(self._restore_property, path, kept))
         self._restore_property(path, None)
         if opinion.usd_type == "rel":
-            paths = [target.MapToSpecPath(each).StripAllVariantSelections() for each in opinion.value or ()]
+            paths = [target.MapToSpecPath(named).StripAllVariantSelections() for named in opinion.value or ()]
             targets = Sdf.RelationshipSpec(prim, opinion.name, False).targetPathList
             targets.ClearEditsAndMakeExplicit()
             targets.explicitItems = paths

@@ -55,10 +55,13 @@ def inspect(
 
 
 def unknown_prim(path: str, known: Iterable[str], where: str) -> InputError:
-    """Paths that end in the same name come first, since a wrong parent is the common slip."""
-    paths = [each for each in known if not in_prototype(each) and each != ROOT]
+    """The error for a path that is no prim's, with the nearest that are.
+
+    Paths that end in the same name come first, since a wrong parent is the common slip.
+    """
+    paths = [other for other in known if not in_prototype(other) and other != ROOT]
     name = path.rstrip("/").rpartition("/")[2].lower()
-    namesakes = [each for each in paths if each.rpartition("/")[2].lower() == name]
+    namesakes = [other for other in paths if other.rpartition("/")[2].lower() == name]
     near = get_close_matches(path, namesakes, cutoff=0) or get_close_matches(path, paths, cutoff=0.4)
     hint = f"The nearest: {', '.join(near)}." if near else "The command `columns` lists the prims that have a row."
     return InputError(f"{where} has no prim {path}. {hint}")

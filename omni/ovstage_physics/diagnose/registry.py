@@ -52,7 +52,8 @@ class Registry(Mapping[str, Rule]):
 
     def _ids_meant(self, entries: Iterable[str]) -> set[str]:
         found: set[str] = set()
-        for word in " ".join([entries] if isinstance(entries, str) else entries).replace(",", " ").split():
+        text = entries if isinstance(entries, str) else " ".join(entries)
+        for word in text.replace(",", " ").split():
             stem = word.lower().rstrip(".-")
             patterns = (word.lower(), f"{stem}.*", f"{stem}-*")
             matches = {id for id in self if any(fnmatchcase(id.lower(), pattern) for pattern in patterns)}

@@ -8,8 +8,10 @@ from .subject import Subject
 
 def editable(prim: Subject, *opinions: Opinion) -> Repair:
     """The opinions, and what it takes for USD to heed them: it discards those inside an instance."""
-    instances = [each for each in prim.ancestors() if each.usd.IsInstance()] if prim.usd.IsInstanceProxy() else []
-    return (*(Opinion(each.path, Verb.UNINSTANCE) for each in instances), *opinions)
+    instances = (
+        [ancestor for ancestor in prim.ancestors() if ancestor.usd.IsInstance()] if prim.usd.IsInstanceProxy() else []
+    )
+    return (*(Opinion(instance.path, Verb.UNINSTANCE) for instance in instances), *opinions)
 
 
 def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:
@@ -31,6 +33,9 @@ def renamed(prim: Subject, name: str, new_name: str) -> Repair:
 
 
 def is_movable(prim: Subject, *properties: str) -> bool:
-    """A repair holds one value for each property, so it would flatten an animation."""
+    """Whether a repair may move the properties.
+
+    A repair holds one value for each property, so it would flatten an animation.
+    """
     attributes = filter(None, map(prim.usd.GetAttribute, properties))
     return not any(attribute.ValueMightBeTimeVarying() for attribute in attributes)

@@ -87,7 +87,10 @@ class Evidence(StageView):
         return self._inventory.get(path, _NOTHING)
 
     def value_faults(self, row: Row) -> list[Fault]:
-        """The transform aside, so that clones share the answer wherever they stand. Only a plane survives a bad one."""
+        """The faults of a row, the transform aside, so that clones share the answer wherever they stand.
+
+        Only a plane survives a bad one.
+        """
         if row.type_name == "Plane":
             return list(faults(row))
         place = row.layout.positions.get(names.XFORM, len(row.values))
@@ -97,11 +100,16 @@ class Evidence(StageView):
         return self._faults[key]
 
     def paths_under(self, root: str) -> Iterator[str]:
-        """Of the USD prims, with a row or without. It enters only the instances that have to do with physics."""
+        """The paths of the USD prims, with a row or without.
+
+        It enters only the instances that have to do with physics.
+        """
         start = self.usd.GetPrimAtPath(root)
-        prims = iter(Usd.PrimRange(start, _CONCRETE)) if start else None
-        for prim in prims or ():
-            if prims and (not prim.IsDefined() or (prim.IsInstance() and not self._holds_physics(prim.GetPrototype()))):
+        if not start:
+            return
+        prims = iter(Usd.PrimRange(start, _CONCRETE))
+        for prim in prims:
+            if not prim.IsDefined() or (prim.IsInstance() and not self._holds_physics(prim.GetPrototype())):
                 prims.PruneChildren()
             yield prim.GetPath().pathString
 

@@ -16,7 +16,10 @@ class Raised(NamedTuple):
 
 
 class Suppression:
-    """Only a finding that was raised, is selected and is more than a note can explain another."""
+    """Decides which findings stand.
+
+    Only a finding that was raised, is selected and is more than a note can explain another.
+    """
 
     def __init__(self, raised_at: Callable[[str], Iterable[Raised]], selected: Collection[str] | None) -> None:
         self._raised_at = raised_at

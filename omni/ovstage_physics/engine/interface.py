@@ -38,7 +38,7 @@ class Engine(Protocol):
     def built(self) -> Built: ...
 
     def rows(self, path: str | None = None) -> dict[str, Row]:
-        """Read back from ovstage: every row, or just one."""
+        """Every row, or just one, as read back from ovstage."""
 
     def values(self, path: str) -> dict[str, Any]:
         """What PhysX holds for one prim."""

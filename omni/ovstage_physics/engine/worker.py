@@ -37,7 +37,7 @@ class _Calls:
         return self._without_known_paths(reply) if isinstance(reply, Poses) else reply
 
     def _without_known_paths(self, poses: Poses) -> Poses:
-        """At every frame, the paths would cost more than the poses."""
+        """The poses, less paths that were sent before. At every frame, the paths would cost more than the poses."""
         if poses.paths == self._sent_paths:
             return replace(poses, paths=())
         self._sent_paths = poses.paths

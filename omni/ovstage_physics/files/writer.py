@@ -113,7 +113,10 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def _identities(file: str | Path) -> list[object]:
-    """Two names share one of these if they lead to one file, whether it exists yet or not."""
+    """The marks of a file's identity.
+
+    Two names share one of these if they lead to one file, whether it exists yet or not.
+    """
     real = os.path.realpath(file)
     try:
         status = os.stat(real)

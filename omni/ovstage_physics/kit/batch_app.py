@@ -31,7 +31,10 @@ def start_if_asked() -> None:
 
 
 def _run(settings: dict[str, Any]) -> int:
-    """Whatever goes wrong must become a status: Kit would log an exception, and run on for ever."""
+    """Runs the batch, and returns its exit status.
+
+    Whatever goes wrong must become a status: Kit would log an exception, and run on for ever.
+    """
     from ..model.errors import OvstagePhysicsError
     from ..simulation.signals import Termination
 

@@ -13,13 +13,16 @@ _PLAY_SIMULATIONS = "/app/player/playSimulations"
 
 
 def is_loaded() -> bool:
-    """ovphysx does not support sharing a process with these."""
+    """Whether Kit's own PhysX is loaded. ovphysx does not support sharing a process with it."""
     return _is_enabled("omni.physics") or _is_enabled("omni.physx")
 
 
 @contextmanager
 def paused(stage_id: Callable[[], int]) -> Iterator[None]:
-    """We do not register as an engine: Isaac Sim would then strip PhysxSceneAPI from the user's scenes."""
+    """Keeps Kit's own engines from simulating.
+
+    We do not register as an engine: Isaac Sim would then strip PhysxSceneAPI from the user's scenes.
+    """
     with ExitStack() as exits:
         settings = carb.settings.get_settings()
         # While this is set, Play makes Isaac Sim start even a deactivated engine, and add a scene to the stage.
@@ -45,7 +48,7 @@ def _resume(physics: Any, engine: Any, stage_id: Callable[[], int]) -> None:
 
 
 def _tell(physics: Any, engine: Any, hook: str, *arguments: int) -> None:
-    """The hook is another engine's code. Its failure must not leave the toggle half turned."""
+    """Calls another engine's hook. Its failure must not leave the toggle half turned."""
     try:
         if call := getattr(physics.get_simulation(engine).stage_update_fns, hook):
             call(*arguments)

@@ -56,7 +56,10 @@ class Controls:
         toggle.on_frame.append(self._refresh)
 
     def _add(self, what: str, addition: AbstractContextManager[Any]) -> Any:
-        """An app may lack a toolbar, or have menus that differ from those we know. The rest works without."""
+        """Adds a control, if the app can take it.
+
+        An app may lack a toolbar, or have menus that differ from those we know. The rest works without.
+        """
         try:
             return self._exits.enter_context(addition)
         except ImportError as error:

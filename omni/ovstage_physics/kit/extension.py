@@ -12,7 +12,10 @@ from .batch_app import start_if_asked
 
 
 class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
-    """With no stage to follow, as on the bare kernel, it only makes the package importable and runs batches."""
+    """The extension.
+
+    With no stage to follow, as on the bare kernel, it only makes the package importable and runs batches.
+    """
 
     def on_startup(self, ext_id: str) -> None:
         self._exits = ExitStack()

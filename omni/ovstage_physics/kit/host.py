@@ -30,7 +30,7 @@ def _context() -> Any:
 
 
 def data_folder(ext_id: str = "") -> Path:
-    """Asked of Kit, since it is beside the package in a clone and inside it in a wheel.
+    """The folder of the icons. It is asked of Kit, since it is beside the package in a clone and inside it in a wheel.
 
     During the extension's start, give its id: Kit does not count it as enabled yet.
     """
@@ -86,7 +86,7 @@ def stage_events(opened: Callback, closing: Callback, selected: Callback) -> Ite
 
     kinds = omni.usd.StageEventType
     events = {kinds.OPENED: opened, kinds.CLOSING: closing, kinds.SELECTION_CHANGED: selected}
-    with observing({_context().stage_event_name(kind): _without_event(each) for kind, each in events.items()}):
+    with observing({_context().stage_event_name(kind): _without_event(callback) for kind, callback in events.items()}):
         yield
 
 
@@ -97,14 +97,14 @@ def timeline_events(play: Callback, pause: Callback, stop: Callback) -> Iterator
     timeline = omni.timeline.get_timeline_interface()
     events = {"PLAY": _without_event(play), "PAUSE": _without_event(pause), "STOP": _without_event(stop)}
     if hasattr(omni.timeline, "GLOBAL_EVENT_PLAY"):
-        named = {getattr(omni.timeline, f"GLOBAL_EVENT_{kind}"): each for kind, each in events.items()}
+        named = {getattr(omni.timeline, f"GLOBAL_EVENT_{kind}"): callback for kind, callback in events.items()}
         with observing(named, only=timeline.get_event_key()):  # every other timeline sends the same events
             yield
         return
     stream, kinds = timeline.get_timeline_event_stream(), omni.timeline.TimelineEventType  # Isaac Sim 5
     with ExitStack() as exits:
-        for kind, each in events.items():
-            exits.callback(stream.create_subscription_to_pop_by_type(int(getattr(kinds, kind)), each).unsubscribe)
+        for kind, callback in events.items():
+            exits.callback(stream.create_subscription_to_pop_by_type(int(getattr(kinds, kind)), callback).unsubscribe)
         yield
 
 
@@ -122,7 +122,7 @@ def action(extension: str, name: str, run: Callback, description: str) -> Iterat
 
 @contextmanager
 def menu(extension: str, entries: Mapping[str, tuple[str, Callable[[], bool]]]) -> Iterator[Callback]:
-    """Entries are {text: (action, is it ticked)}. Yields what redraws the ticks."""
+    """Adds a menu. Entries are {text: (action, is it ticked)}. Yields what redraws the ticks."""
     import omni.kit.menu.utils as menus
 
     items = [
@@ -167,7 +167,10 @@ def toolbar_button(model: Any, icons: Path) -> Iterator[None]:
 
 @contextmanager
 def property_section(build: Callback, drop: Callback, name: str = "ovstage_physics") -> Iterator[None]:
-    """Kit builds the section anew for each selection. `drop` is told when it is no longer shown."""
+    """Adds a section to the Property window.
+
+    Kit builds the section anew for each selection. `drop` is told when it is no longer shown.
+    """
     import omni.kit.window.property as properties
     from omni.kit.window.property.templates import SimplePropertyWidget
 

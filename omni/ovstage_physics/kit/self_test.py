@@ -32,7 +32,7 @@ def _selection() -> str:
 
 
 def _importable(module: str) -> Callable[[], str]:
-    """Using these would change the user's clipboard or undo stack, so they are only imported."""
+    """Imports modules. To use them would change the user's clipboard or undo stack."""
     return lambda: f"{import_module(module).__name__} is there"
 
 

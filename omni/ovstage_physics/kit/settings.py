@@ -62,7 +62,7 @@ def _patience() -> float:
 
 
 def _kit_python() -> str | None:
-    """In a full Kit, sys.executable is Kit itself."""
+    """The interpreter that comes with Kit. In a full Kit, sys.executable is Kit itself."""
     if Path(sys.executable).name.lower().startswith("python"):
         return None
     folder = Path(carb.tokens.get_tokens_interface().resolve("${kit}"), "python")

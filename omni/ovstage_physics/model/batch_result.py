@@ -62,7 +62,7 @@ class Result(TypedDict):
 
 
 class Manifest(TypedDict):
-    """batch.json."""
+    """What batch.json holds."""
 
     format: int
     shard: list[int]  # which, and of how many

@@ -38,9 +38,11 @@ class Edit:
 
     @property
     def took_effect(self) -> bool:
+        """Whether the engine has the edit."""
         return self.route not in (Route.HELD, Route.IGNORED)
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, for JSON."""
         return {
             "path": self.path,
             "change": str(self.change),
@@ -67,6 +69,7 @@ class SyncReport:
         return bool(self.edits)
 
     def followed_by(self, later: "SyncReport") -> "SyncReport":
+        """This report and a later one, as one."""
         return SyncReport(
             (*self.edits, *later.edits),
             self.cells_written + later.cells_written,
@@ -75,6 +78,7 @@ class SyncReport:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, for JSON."""
         return {
             "edits": [edit.to_dict() for edit in self.edits],
             "cells_written": self.cells_written,
@@ -83,4 +87,4 @@ class SyncReport:
         }
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.edits), *(f"Lost: {each}" for each in self.lost)]) or "Nothing changed."
+        return "\n".join([*map(str, self.edits), *(f"Lost: {what}" for what in self.lost)]) or "Nothing changed."

@@ -8,13 +8,15 @@ from .repair import Repair
 
 
 class Severity(StrEnum):
+    """How grave a finding is."""
+
     ERROR = "error"
     WARNING = "warning"
     INFO = "info"
 
     @property
     def rank(self) -> int:
-        """0 for the gravest."""
+        """The place among the severities: 0 for the gravest."""
         return _GRAVEST_FIRST.index(self)
 
 
@@ -22,11 +24,15 @@ _GRAVEST_FIRST = tuple(Severity)
 
 
 class AtFault(StrEnum):
+    """Which side a finding blames."""
+
     ASSET = "asset"
     ENGINE = "engine"  # the USD is valid, and ovphysx falls short of it
 
 
 class RecordedKind(StrEnum):
+    """The classes of ovphysx's list of findings."""
+
     DEFECT = "defect"
     FRAGILE = "fragile"
     NOTE = "note"
@@ -40,6 +46,7 @@ class Recorded(NamedTuple):
     column: str
 
     def to_dict(self) -> dict[str, str]:
+        """Plain data, for JSON."""
         return {"class": str(self.kind), "component": self.component, "column": self.column}
 
 
@@ -78,6 +85,7 @@ class Finding:
 
     @property
     def prim(self) -> str:
+        """The first of the prims."""
         return self.prims[0]
 
     def to_dict(self) -> FindingData:

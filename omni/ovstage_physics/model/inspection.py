@@ -13,6 +13,8 @@ UNRECORDED = "no parser default is recorded"  # the note of a column outside the
 
 
 class Source(StrEnum):
+    """Where a column's value comes from."""
+
     AUTHORED = "authored"
     FALLBACK = "fallback"
     PRODUCER = "producer"
@@ -22,6 +24,8 @@ class Source(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ColumnReport:
+    """One column: what was written, its defaults, and what the parser takes."""
+
     group: str  # the prim type or API that the column belongs to
     source: Source
     value: Any = None
@@ -40,6 +44,7 @@ class ColumnReport:
 
     @property
     def present(self) -> bool:
+        """Whether ovstage has the column."""
         return self.source not in (Source.ABSENT, Source.DROPPED)
 
     @property
@@ -49,16 +54,19 @@ class ColumnReport:
         if not self.units.startswith("deg"):
             return None
         if isinstance(degrees, list):
-            return [math.radians(each) for each in degrees if isinstance(each, int | float)]
+            return [math.radians(angle) for angle in degrees if isinstance(angle, int | float)]
         return math.radians(degrees) if isinstance(degrees, int | float) else None
 
     def to_dict(self) -> dict[str, Any]:
-        content = {each.name: getattr(self, each.name) for each in fields(self)}
+        """Plain data, for JSON."""
+        content = {member.name: getattr(self, member.name) for member in fields(self)}
         return {"present": self.present, **content, "source": self.source.value, "radians": self.radians}
 
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """All that is known of one prim."""
+
     path: str
     type: str
     schemas: tuple[str, ...]
@@ -71,15 +79,18 @@ class Inspection:
     units: Units = field(default_factory=Units)
 
     def groups(self) -> dict[str, dict[str, ColumnReport]]:
+        """The columns by the type or API that they belong to."""
         grouped: dict[str, dict[str, ColumnReport]] = {}
         for name, column in self.columns.items():
             grouped.setdefault(column.group, {})[name] = column
         return grouped
 
     def surprises(self) -> dict[str, ColumnReport]:
+        """The columns that deserve a look."""
         return {name: column for name, column in self.columns.items() if column.surprise}
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, for JSON."""
         content: dict[str, Any] = strict(
             {
                 "path": self.path,

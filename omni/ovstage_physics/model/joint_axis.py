@@ -22,7 +22,7 @@ class JointAxis(NamedTuple):
     frames: tuple[Array, Array]  # the joint's frame in each body's, as matrices
 
     def state(self, first: Motion, second: Motion) -> tuple[float, float]:
-        """Position and velocity, in degrees or stage units."""
+        """The joint's position and velocity, in degrees or stage units."""
         start, end = (
             frame @ compose(np.ones(3), body.orientation, body.position)
             for frame, body in zip(self.frames, (first, second), strict=True)

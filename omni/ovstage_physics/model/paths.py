@@ -18,7 +18,7 @@ def lineage(path: str) -> Iterator[str]:
 
 
 def is_under(path: str, ancestor: str) -> bool:
-    """True for the ancestor itself too."""
+    """Whether the path is the ancestor, or below it."""
     return ancestor in (ROOT, path) or path.startswith(ancestor + "/")
 
 

@@ -17,7 +17,7 @@ class InstancerPoses(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Poses:
-    """Rigid bodies and articulation links, in world space and stage units."""
+    """The poses of rigid bodies and articulation links, in world space and stage units."""
 
     paths: tuple[str, ...]
     positions: Array  # (n, 3)
@@ -25,6 +25,7 @@ class Poses:
     instancers: dict[str, InstancerPoses] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Each body's position and orientation by its path."""
         poses = zip(self.paths, self.positions.tolist(), self.orientations.tolist(), strict=True)
         return {
             path: {"position": position, "orientation": orientation}
@@ -33,7 +34,7 @@ class Poses:
 
 
 class BodyArrays(NamedTuple):
-    """Rigid bodies and articulation links, one row each, in world space. Every array speaks DLPack."""
+    """The motion of rigid bodies and articulation links, one row each, in world space. Every array speaks DLPack."""
 
     paths: tuple[str, ...]
     positions: Any
@@ -60,6 +61,8 @@ class LogLine(NamedTuple):
 
 
 class BuiltKind(Flag):
+    """The kinds of object that the engine can build for a prim."""
+
     NOTHING = 0
     BODY = auto()  # dynamic or kinematic, outside an articulation
     LINK = auto()
@@ -72,6 +75,8 @@ class BuiltKind(Flag):
 
 
 class BuiltObject(NamedTuple):
+    """What the engine built for one prim."""
+
     kind: BuiltKind = BuiltKind.NOTHING
     mass: float | None = None
     shape_count: int = 0

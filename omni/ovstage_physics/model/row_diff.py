@@ -25,7 +25,7 @@ class RowDiff:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Empty where the whole row came or went."""
+        """The columns that differ. Empty where the whole row came or went."""
         return tuple(sorted({*self.written, *self.deleted})) if self.kind is EditKind.CHANGED else ()
 
     @property
@@ -36,7 +36,7 @@ class RowDiff:
 
 
 def compare(path: str, old: Row | None, new: Row | None) -> RowDiff | None:
-    """None if ovstage would hold the same either way."""
+    """The difference between two versions of a row. None if ovstage would hold the same either way."""
     before, after = old.cells() if old else {}, new.cells() if new else {}
     written = {name: cell for name, cell in after.items() if name not in before or not cell.same_as(before[name])}
     deleted = tuple(name for name, cell in before.items() if name not in after or after[name].type != cell.type)

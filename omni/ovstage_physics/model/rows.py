@@ -32,7 +32,9 @@ class Layout:
         self.fields = tuple(fields)
         self.positions = {field.name: position for position, field in enumerate(fields)}
         self.constants = {name: cell for name, cell in constants.items() if name not in self.positions}
-        types = {name: cell.type for name, cell in self.constants.items()} | {each.name: each.type for each in fields}
+        types = {name: cell.type for name, cell in self.constants.items()} | {
+            field.name: field.type for field in fields
+        }
         self.path_columns = tuple(name for name, column_type in types.items() if column_type.ids == "path")
         prim_type, schemas = constants.get(names.PRIM_TYPE), constants.get(names.SCHEMAS)
         self.type_name: str = prim_type.value if prim_type and isinstance(prim_type.value, str) else ""
@@ -129,7 +131,7 @@ class Table:
 
 
 class Rows(Mapping[str, Row]):
-    """Prim path to row."""
+    """Rows, by the paths of their prims."""
 
     def __init__(self, rows: Iterable[tuple[str, Row]] = ()) -> None:
         self._tree: PathTree | None = None
@@ -157,7 +159,10 @@ class Rows(Mapping[str, Row]):
 
     @property
     def tree(self) -> PathTree:
-        """BuiltKind when it is first needed: a stage that is only loaded and run does without."""
+        """The index of the paths.
+
+        It is made when it is first needed: a stage that is only loaded and run does without.
+        """
         if self._tree is None:
             self._tree = PathTree()
             for path in self._table_of:
@@ -186,8 +191,8 @@ class Rows(Mapping[str, Row]):
         """The (row, column) of each relationship that targets the path. Indexed at the first call."""
         if self._referrers is None:
             self._referrers = {}
-            for each, row in self.items():
-                self._index(each, row)
+            for referrer, row in self.items():
+                self._index(referrer, row)
         return list(self._referrers.get(path, ()))
 
     def copy(self) -> "Rows":

@@ -93,7 +93,10 @@ def rigid(matrices: Array) -> Array:
 
 
 def quaternion_of(matrices: Array) -> Array:
-    """Of transforms without scale. Each row below is a multiple of the answer; the longest is the most exact."""
+    """The rotations of transforms without scale.
+
+    Each row below is a multiple of the answer; the longest is the most exact.
+    """
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices[..., :3, :3], (-2, -1), (0, 1))
     multiples = np.array(
         [
@@ -124,6 +127,6 @@ def euler_xyz_of(matrices: Array) -> Array:
 
 
 def is_usable(matrices: Array) -> Any:
-    """Finite in PhysX's single precision, and not flattened along any axis. For one matrix, or for each of many."""
+    """Whether a matrix, or each of many, is finite in PhysX's single precision and flat along no axis."""
     with np.errstate(all="ignore"):
         return (np.abs(matrices) < FLT_MAX).all(axis=(-2, -1)) & (np.linalg.det(matrices[..., :3, :3]) != 0)

@@ -25,11 +25,11 @@ class Admission:
         self.held: dict[str, Fault] = {}
         self.accepted = wanted.copy() if start is None else start
         found = harmful_rows(self.accepted)
-        fatal = [path for path, each in found.items() if any(fault.harm is Harm.PROCESS for fault in each)]
-        left_out = {each for path in fatal for each in lost_with(self.accepted, path)}
+        fatal = [path for path, its_faults in found.items() if any(fault.harm is Harm.PROCESS for fault in its_faults)]
+        left_out = {lost for path in fatal for lost in lost_with(self.accepted, path)}
         for path in left_out:
             self.accepted.remove(path)
-        self.faulty = {path: each for path, each in found.items() if path not in left_out}
+        self.faulty = {path: its_faults for path, its_faults in found.items() if path not in left_out}
         self._stand_ins = stand_ins(self.accepted, self.faulty, unauthored)
         self.stored = self.accepted
         if replaced := [*self._stand_ins, *dangling_targets.dangling_rows(self.accepted)]:
@@ -66,7 +66,7 @@ class Admission:
         return stored_changes, [*refusals, *self._screened_out(changes, stored_changes)]
 
     def _pointing_at(self, paths: Iterable[str]) -> list[str]:
-        referrers = (each for path in paths for each in self.accepted.referrers(path))
+        referrers = (link for path in paths for link in self.accepted.referrers(path))
         return [referrer for referrer, column in referrers if column in dangling_targets.COLUMNS]
 
     def _stand_in(self, path: str) -> StandIn | None:
@@ -84,13 +84,16 @@ class Admission:
         return not in_prototype(path), layout is not None and layout.type_name in names.JOINT_TYPES, path
 
     def _objection(self, path: str, held: Collection[str]) -> Fault | None:
-        """A fault that the accepted row has too is no reason to hold the rest of an edit."""
+        """The reason to hold an edit back, if any.
+
+        A fault that the accepted row has too is no reason to hold the rest of an edit.
+        """
         old, new = self.accepted.get(path), self._wanted.get(path)
         if new is None:
             return None
         fresh = list(faults(new, self._exists))
-        known = {each.problem for each in faults(old, self._exists)} if old and fresh else set()
-        if fault := next((each for each in fresh if each.problem not in known), None):
+        known = {fault.problem for fault in faults(old, self._exists)} if old and fresh else set()
+        if fault := next((fault for fault in fresh if fault.problem not in known), None):
             return fault
         for needed in _needs(path, new):
             if needed in held and needed not in self.accepted:
@@ -99,8 +102,8 @@ class Admission:
 
     def _screen(self, changes: dict[str, RowDiff], edited: Collection[str]) -> dict[str, RowDiff]:
         paths = {*changes, *edited}
-        near = (each for path, change in changes.items() for each in (path, *_needs(path, change.row)))
-        if any(each in self._stand_ins for path in near for each in (path, *lineage(parent_of(path)))):
+        near = (needed for path, change in changes.items() for needed in (path, *_needs(path, change.row)))
+        if any(other in self._stand_ins for path in near for other in (path, *lineage(parent_of(path)))):
             for path in self.faulty.keys() & changes:
                 self.faulty[path] = harmful_faults(row) if (row := self.accepted.get(path)) else []
             earlier, self._stand_ins = self._stand_ins, stand_ins(self.accepted, self.faulty, self._unauthored)
@@ -125,6 +128,6 @@ class Admission:
 
 
 def _needs(path: str, row: Row) -> list[str]:
-    """The root row is nobody's parent: it has only the units."""
+    """The rows that a row cannot do without. The root row is nobody's parent: it has only the units."""
     above = [parent] if (parent := parent_of(path)) != ROOT else []
     return [*above, *(target for column in NEEDS for target in row.targets(column))]

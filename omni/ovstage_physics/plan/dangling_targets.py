@@ -19,15 +19,16 @@ def dangling_rows(rows: Rows) -> Iterator[str]:
 
 
 def tied_off(row: Row, rows: Rows) -> StandIn | None:
-    """None for a row that needs no stand-in.
+    """The stand-in for a row that points at nothing. None for any other.
 
     ovphysx ties a joint's missing end to the world's origin, which tears the robot apart. For each filtered pair that
     is missing, it searches the whole stage.
     """
-    for column in names.JOINT_ENDS if row.type_name in names.JOINT_TYPES else ():
-        if missing := [target for target in row.targets(column) if target not in rows]:
-            reason = f"{column} is {missing[0]}, which does not exist. The joint is left out until it does."
-            return StandIn(None, reason)
+    if row.type_name in names.JOINT_TYPES:
+        for column in names.JOINT_ENDS:
+            if missing := [target for target in row.targets(column) if target not in rows]:
+                reason = f"{column} is {missing[0]}, which does not exist. The joint is left out until it does."
+                return StandIn(None, reason)
     targets, position = row.targets(names.FILTERED_PAIRS), row.layout.positions.get(names.FILTERED_PAIRS)
     if position is None or not (missing := [target for target in targets if target not in rows]):
         return None

@@ -18,7 +18,7 @@ _READ_BACK_AS = {
 
 
 def expectations(change: RowDiff, topology: Topology) -> list[Expectation] | None:
-    """None unless every column of the change can be confirmed."""
+    """What must read back. None unless every column of the change can be confirmed."""
     expected = []
     for column in change.columns:
         quantity = next((quantity for pattern, quantity in _READ_BACK_AS.items() if fnmatchcase(column, pattern)), None)

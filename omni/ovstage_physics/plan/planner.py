@@ -38,7 +38,7 @@ class _NeedsReattachError(Exception):
 
 
 def plan(rows: Rows, changes: Mapping[str, RowDiff], origins: Origins, *, on_gpu: bool = False) -> Plan:
-    """`rows` already has the changes in it."""
+    """The plan for some changes. `rows` already has the changes in it."""
     topology = Topology(rows, with_replacements(rows, changes, origins))
     try:
         changeset, report = _Planner(topology, on_gpu).finish(origins)
@@ -131,7 +131,9 @@ class _Planner:
         topology = self._topology
         bodies = topology.bodies_under(path)
         # On their own, kinematic bodies glide there during the next step, and push what is in the way.
-        for body in () if all(map(topology.is_kinematic, bodies)) else bodies:
+        if all(map(topology.is_kinematic, bodies)):
+            bodies = []
+        for body in bodies:
             self._moved += 1
             is_new_robot = body not in self._carried and topology.is_articulated(body)
             self._taken_along += body != path or is_new_robot

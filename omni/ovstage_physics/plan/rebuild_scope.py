@@ -33,14 +33,14 @@ def why_not_rebuilt(path: str, topology: Topology) -> str | None:
                 return f"rebuilding {path} is not known to work, as it has {trait}"
     row = topology.rows.get(path)
     if row and names.COLLIDER in row.schemas and row.has(names.PROTO_PATH):
-        in_a_body = any(topology.rows.has_schema(each, names.RIGID_BODY) for each in lineage(parent_of(path)))
+        in_a_body = any(topology.rows.has_schema(ancestor, names.RIGID_BODY) for ancestor in lineage(parent_of(path)))
         if not in_a_body:
             return "ovphysx builds a static collider inside an instance only when it attaches"
     return None
 
 
 def rebuild_scope(seeds: Iterable[str], topology: Topology, limit: int) -> set[str]:
-    """Stops soon after it passes the limit."""
+    """The seeds and all that depends on them. It stops soon after it passes the limit."""
     scope = set(seeds)
     pending = list(scope)
     while pending and len(scope) <= limit:
@@ -92,7 +92,10 @@ def _dependents(path: str, topology: Topology) -> Iterator[str]:
 
 
 def _filters_around(collider: str, topology: Topology) -> Iterator[str]:
-    """Filters and groups are resolved to shapes when they are built, so a new shape is in none."""
+    """The rows whose filters may take the collider in.
+
+    Filters and groups are resolved to shapes when they are built, so a new shape is in none.
+    """
     was_built = (old := topology.before.get(collider)) is not None and names.COLLIDER in old.schemas
     for ancestor in lineage(collider):
         if any(row.targets(names.FILTERED_PAIRS) for row in topology.versions(ancestor)):

@@ -28,20 +28,24 @@ class StandIn(NamedTuple):
 
 
 def stand_ins(rows: Rows, faulty: Mapping[str, list[Fault]], unauthored: Unauthored) -> dict[str, StandIn]:
-    """As little as possible is lost: a setting, or else a shape, or else bodies and the joints that hold them."""
+    """The stand-ins for faulty rows.
+
+    As little as possible is lost: a setting, or else a shape, or else bodies and the joints that hold them.
+    """
     found = {}
     for path, faults in faulty.items():
         if settings := [fault for fault in faults if fault.harm is Harm.SETTING]:
             cells = {fault.column: unauthored(rows[path], fault.column) for fault in settings}
             found[path] = StandIn(_replaced(rows[path], cells), str(settings[0]))
     for path, fault in _with_harm(faulty, Harm.SHAPE):
-        for each in (path, *_referrers(rows, path, names.PROTO_PATH)):
-            row = found[each].row if each in found else rows[each]
-            found[each] = StandIn(row and _shapeless(row), str(fault))
+        for shape in (path, *_referrers(rows, path, names.PROTO_PATH)):
+            row = found[shape].row if shape in found else rows[shape]
+            found[shape] = StandIn(row and _shapeless(row), str(fault))
     for path, fault in _with_harm(faulty, Harm.PLACE):
         found[path] = StandIn(_replaced(rows[path], {names.XFORM: _AT_ORIGIN}), str(fault))
-        for each in (each for adrift in _adrift(rows, path) for each in lost_with(rows, adrift)):
-            found[each] = StandIn(None, str(fault) if each == path else f"it is placed by {path}, where {fault}")
+        for adrift in _adrift(rows, path):
+            for lost in lost_with(rows, adrift):
+                found[lost] = StandIn(None, str(fault) if lost == path else f"it is placed by {path}, where {fault}")
     return found
 
 
@@ -58,14 +62,14 @@ def _adrift(rows: Rows, path: str) -> Iterator[str]:
 
 
 def lost_with(rows: Rows, path: str) -> list[str]:
-    """A joint that was left would hold its other body to the world."""
+    """The rows that must go with a row. A joint that was left would hold its other body to the world."""
     lost: dict[str, None] = {}
     pending = [path]
     while pending:
-        for each in rows.tree.under(pending.pop()):
-            if each not in lost:
-                lost[each] = None
-                pending += _referrers(rows, each, *NEEDS)
+        for below in rows.tree.under(pending.pop()):
+            if below not in lost:
+                lost[below] = None
+                pending += _referrers(rows, below, *NEEDS)
     return list(lost)
 
 
@@ -78,7 +82,7 @@ def _referrers(rows: Rows, path: str, *columns: str) -> list[str]:
 
 
 def _shapeless(row: Row) -> Row:
-    """It stays a frame, and a body if it was one."""
+    """The row without its shape. It stays a frame, and a body if it was one."""
     schemas = tuple(sorted(name for name in row.schemas if "Collision" not in name))
     structure = {
         names.PRIM_TYPE: Cell(NAME, "Xform", Origin.PRODUCER),

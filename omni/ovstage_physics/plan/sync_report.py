@@ -30,7 +30,10 @@ def with_outcome(report: SyncReport, outcome: Outcome, rows: Rows) -> SyncReport
 
 
 def with_failures(report: SyncReport, refusals: list[Edit], ignored: Iterable[Edit]) -> SyncReport:
-    """A column that is ignored is reported as that, and not also as having reached the engine."""
+    """The report with the edits that failed.
+
+    A column that is ignored is reported as that, and not also as having reached the engine.
+    """
     held = {edit.path for edit in refusals}
     ignored = [edit for edit in ignored if edit.path not in held]
     in_vain = {(edit.path, column) for edit in ignored for column in edit.columns}

@@ -34,7 +34,7 @@ class Topology(JointGraph):
         return row is not None and names.RIGID_BODY in row.schemas and bool(row.get("physics:kinematicEnabled"))
 
     def bodies_under(self, path: str) -> list[str]:
-        return [each for each in self.rows.tree.under(path) if self.rows.has_schema(each, names.RIGID_BODY)]
+        return [below for below in self.rows.tree.under(path) if self.rows.has_schema(below, names.RIGID_BODY)]
 
     def joints_once_on(self, path: str) -> list[str]:
         """The changed joints that named the path before their change."""
@@ -56,7 +56,7 @@ class Topology(JointGraph):
     def is_articulated(self, path: str) -> bool:
         """Whether a body or joint may be part of an articulation."""
         roots = (table for table in self.rows.tables() if names.ARTICULATION_ROOT in table.layout.schemas)
-        return any(roots) and any(self.nearest(each, names.ARTICULATION_ROOT) for each in self.assembly(path))
+        return any(roots) and any(self.nearest(member, names.ARTICULATION_ROOT) for member in self.assembly(path))
 
     def moves_rigidly(self, path: str) -> bool:
         old, new = world_matrix(self.before, path), self.world(path)
@@ -69,6 +69,6 @@ class Topology(JointGraph):
         """Whether the prim lies in, or above, a point instancer or one of its prototypes."""
         instancers = self.rows.of_type(names.POINT_INSTANCER)
         anchors = (
-            each for instancer in instancers for each in (instancer, *self.rows[instancer].targets("prototypes"))
+            anchor for instancer in instancers for anchor in (instancer, *self.rows[instancer].targets("prototypes"))
         )
         return any(is_under(path, anchor) or is_under(anchor, path) for anchor in anchors)

@@ -6,7 +6,10 @@ from .topology import Topology
 
 
 def woken_by(change: RowDiff, action: Action, topology: Topology) -> list[str] | None:
-    """None for all. Waking a body wakes those that touch it. What a floor or a material touches, only PhysX knows."""
+    """The bodies to wake, or None for all.
+
+    Waking a body wakes those that touch it. What a floor or a material touches, only PhysX knows.
+    """
     if topology.is_joint(change.path):
         return topology.bodies_of(change.path)
     body = topology.body_of(change.path)

@@ -21,7 +21,10 @@ def whole_rows(rows: Rows) -> list[WriteGroup]:
 
 
 def changed_rows(rows: Rows, changes: Mapping[str, RowDiff], rebuilt: Collection[str] = ()) -> Ordinal:
-    """Rebuilt rows are deleted and written whole. Of the others, only what differs is touched."""
+    """The writes for some changes.
+
+    Rebuilt rows are deleted and written whole. Of the others, only what differs is touched.
+    """
     shrunk = (path for path, change in changes.items() if change.new and change.deleted)
     whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
     removed = [path for path, change in changes.items() if change.new is None]
@@ -30,7 +33,7 @@ def changed_rows(rows: Rows, changes: Mapping[str, RowDiff], rebuilt: Collection
 
 
 def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, WriteGroup]:
-    """For each joint, its ends as they are. Writing them makes ovphysx work out its frames again."""
+    """The writes that give each joint its ends as they are. Writing them makes ovphysx work out its frames again."""
     writes = {}
     for joint in sorted(joints):
         ends = {column: cell for column in names.JOINT_ENDS if (cell := rows[joint].cell(column))}

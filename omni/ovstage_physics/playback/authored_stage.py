@@ -4,7 +4,7 @@ from pxr import Tf, Usd
 
 
 class AuthoredStage:
-    """Population reads this stage, so it sees the user's own transforms and never the simulated poses above them."""
+    """The stage that population reads. It has the user's own transforms, and never the simulated poses."""
 
     def __init__(self, host: Usd.Stage, hidden_layer: str) -> None:
         self._host, self._hidden = host, hidden_layer

@@ -50,7 +50,7 @@ class _MissingPackagesError(EngineError):
 
 
 class Controller:
-    """The host reports what happens, and calls `frame` once in each of its frames."""
+    """The state of the toggle. The host reports what happens, and calls `frame` once in each of its frames."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -115,7 +115,7 @@ class Controller:
             self._loader = Loader(self._load(install=False))
 
     def install(self) -> None:
-        """Only ever at the user's request: it downloads."""
+        """Installs the engine, only ever at the user's request: it downloads."""
         self._release()
         self._loader = Loader(self._load(install=True))
 
@@ -129,7 +129,10 @@ class Controller:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Whatever goes wrong in here, the host lives, the stage is as it was, and the panel says why."""
+        """Turns an error into a state.
+
+        Whatever goes wrong in here, the host lives, the stage is as it was, and the panel says why.
+        """
         try:
             yield
         except Exception as error:

@@ -11,7 +11,10 @@ _SECONDS_PER_FRAME = 0.02
 
 
 class Loader(Generic[Result]):
-    """USD is read on the host's own thread, since the user may edit it. The rest runs on another."""
+    """Runs slices of work.
+
+    USD is read on the host's own thread, since the user may edit it. The rest runs on another.
+    """
 
     def __init__(self, slices: Slices[Result]) -> None:
         self._slices = slices
@@ -19,7 +22,7 @@ class Loader(Generic[Result]):
         self._slow_part: Future[object] | None = None
 
     def advance(self) -> Result | None:
-        """The result, once there is one."""
+        """Does a frame's share of the work. Returns the result, once there is one."""
         deadline = time.perf_counter() + _SECONDS_PER_FRAME
         try:
             while time.perf_counter() < deadline:

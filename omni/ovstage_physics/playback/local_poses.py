@@ -38,7 +38,8 @@ class Placer:
         # Under a parent that is stretched, a turned body's local transform has shear.
         gram = {parent: matrix[:3, :3] @ matrix[:3, :3].T for parent, matrix in parents.items()}
         is_even = {
-            parent: np.allclose(each, each[0, 0] * np.eye(3), atol=1e-5 * each[0, 0]) for parent, each in gram.items()
+            parent: np.allclose(products, products[0, 0] * np.eye(3), atol=1e-5 * products[0, 0])
+            for parent, products in gram.items()
         }
         self.shear_free = [resets or is_even[parent_of(path)] for path, resets in zip(paths, self.resets, strict=True)]
         self._inverse_offsets = np.linalg.pinv(np.nan_to_num(self._offsets))

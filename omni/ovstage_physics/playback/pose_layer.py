@@ -122,7 +122,7 @@ class PoseLayer:
 
 
 class _OpValues(dict[_Op, list[Any]]):
-    """For each op, its value for every moved body. Worked out in bulk, and only for the ops in use."""
+    """Each op's value for every moved body. Worked out in bulk, and only for the ops in use."""
 
     def __init__(self, matrices: Array, turns: Array) -> None:
         self._numbers: dict[str, Callable[[], Array]] = {

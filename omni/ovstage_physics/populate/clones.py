@@ -55,7 +55,7 @@ class Template(NamedTuple):
         return clone + path[len(self.root) :] if is_inside else path
 
     def columns(self, row: Row, clones: list[str]) -> Iterator[list[Value]]:
-        """For each field of the row, its value in each clone."""
+        """The value of each field of the row in each clone."""
         for column, value in zip(row.layout.fields, row.values, strict=True):
             if column.type.ids != "path" or not isinstance(value, tuple) or not self._points_inside(value):
                 yield [value] * len(clones)
@@ -100,7 +100,7 @@ class Clones:
         )
 
     def can_skip_insides(self, prim: Usd.Prim, path: str, prototype: str | None) -> bool:
-        """`prototype` names that of an instance."""
+        """Whether the prim's insides can be copied from a sample. `prototype` names that of an instance."""
         source = self._possible and (prototype or self._sources(prim, path))
         key = self._family(prim, path, source) if source else None
         if key is None:
@@ -111,7 +111,7 @@ class Clones:
         return is_skipped
 
     def families(self) -> list[Family]:
-        """Those with members whose insides have not been read."""
+        """The families with members whose insides have not been read."""
         return [family for family in self._families.values() if family.skipped]
 
     def take(self, chosen: Callable[[Family, str], bool]) -> list[str]:
@@ -124,21 +124,24 @@ class Clones:
         return taken
 
     def take_those_in_samples(self) -> list[str]:
-        """A sample must be read in full, even where it holds clones of something else."""
+        """Takes back the clones that lie inside samples.
+
+        A sample must be read in full, even where it holds clones of something else.
+        """
         samples = tuple(f"{path}/" for family in self.families() for path in family.samples)
         return self.take(lambda _, path: path.startswith(samples))
 
     def _family(self, prim: Usd.Prim, path: str, source: Hashable) -> Hashable | None:
-        """Equal for prims whose descendants get their opinions from the same specs, and inherit the same."""
+        """A key shared by prims whose descendants get their opinions from the same specs, and inherit the same."""
         kind = kind_of(prim)
         if "Boundable" in kind.traits:  # its own row may depend on what points at it from inside
             return None
         if not (bindings := self._bindings.inherited_below(prim, path)):
             return kind, source
-        if any(each.collection for level in bindings for each in level):
+        if any(binding.collection for level in bindings for binding in level):
             return None
         relative = tuple(
-            tuple(each._replace(material=each.material.removeprefix(f"{path}/")) for each in level)
+            tuple(binding._replace(material=binding.material.removeprefix(f"{path}/")) for binding in level)
             for level in bindings
         )
         return kind, source, relative

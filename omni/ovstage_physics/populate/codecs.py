@@ -65,7 +65,7 @@ class Codec(NamedTuple):
 
 @cache
 def codec_for(usd_type: str) -> Codec | None:
-    """None for a type that holds no value, such as `opaque`."""
+    """The codec of a USD type. None for a type that holds no value, such as `opaque`."""
     element = _COLUMN_TYPES.get(usd_type.removesuffix("[]"))
     if element is None:
         return None
@@ -76,7 +76,7 @@ def codec_for(usd_type: str) -> Codec | None:
 
 
 def _number_encoder(column: ColumnType, usd_type: Sdf.ValueTypeName) -> Callable[[Any], Value | None]:
-    """Nearly every value already has the declared type, and then its bytes are the cell."""
+    """An encoder of numbers. Nearly every value already has the declared type, and then its bytes are the cell."""
     exact = type(usd_type.defaultValue)
     as_bytes: Callable[[Any], bytes | memoryview]
     if column.is_array and (column.dtype, column.lanes) == ("int32", 1):
@@ -101,7 +101,7 @@ def _number_encoder(column: ColumnType, usd_type: Sdf.ValueTypeName) -> Callable
 
 
 def _shared_bytes(integers: Any) -> bytes | memoryview:
-    """USD copies an array before it changes it, so a view stays as it is.
+    """The bytes of an array, shared with USD. USD copies an array before it changes it, so a view stays as it is.
 
     Not so for arrays of reals: those of a .usdc are mapped from the file, which may be overwritten. Integers are
     compressed there, and so are in memory of their own.
@@ -131,7 +131,8 @@ def _encode_text(column: ColumnType, value: Any) -> Value | None:
     if column.is_array != type(value).__name__.endswith("Array"):
         return None
     texts: list[str] = []
-    for item in value if column.is_array else [value]:
+    items = value if column.is_array else [value]
+    for item in items:
         if column.lanes == 2 and isinstance(item, Sdf.AssetPath):
             texts += [item.path, item.resolvedPath]
         elif column.lanes == 1 and isinstance(item, str | Sdf.PathExpression):

@@ -14,7 +14,7 @@ from .prototypes import Prototypes
 
 
 class Dirt(NamedTuple):
-    """Row paths."""
+    """The paths of the rows to read again."""
 
     subtrees: list[str]  # no one lies inside another
     prims: list[str]
@@ -28,7 +28,7 @@ def touches_instancing(notices: Notices, stage: Usd.Stage, rows: Rows) -> bool:
         if path == ROOT or in_prototype(path):
             return True
         prim = stage.GetPrimAtPath(path)
-        if prim and any(each.IsInstance() for each in Usd.PrimRange(prim)):
+        if prim and any(below.IsInstance() for below in Usd.PrimRange(prim)):
             return True
         if any(rows[row].has(names.PROTO_PATH) for row in rows.tree.under(path)):
             return True
@@ -44,7 +44,7 @@ def dirt(notices: Notices, rows: Rows, links: LinkIndex, before: Prototypes, now
         appearances = list(_appearances(path, now))
         (subtrees if _rebinds(edited) else prims).update(appearances)  # descendants inherit a binding
         if any(name.startswith("collection:") for name in edited):
-            prims.update(watcher for each in appearances for watcher in links.watchers_of(each))
+            prims.update(watcher for appearance in appearances for watcher in links.watchers_of(appearance))
     # Whether a collider borrows a child's shape depends on all its children.
     parents = {parent_of(path) for path in subtrees}
     subtrees |= {parent for parent in parents if _may_borrow_shape(rows, parent)}

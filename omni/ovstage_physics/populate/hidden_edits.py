@@ -78,7 +78,10 @@ def _choices(spec: Sdf.PrimSpec, fields: set[str]) -> dict[str, object]:
 
 
 def _edited_spec(specs: list[Sdf.Spec], site: Site) -> Sdf.Spec | None:
-    """USD tells only which layers changed. Within one, the edit target knows which variant was meant."""
+    """The spec that the edit went to.
+
+    USD tells only which layers changed. Within one, the edit target knows which variant was meant.
+    """
     in_layers = [spec for spec in specs if spec.layer.identifier in site.layers]
     targeted = [spec for spec in in_layers if (spec.layer.identifier, spec.path) == site.targeted]
     return next(iter(targeted or in_layers), None)

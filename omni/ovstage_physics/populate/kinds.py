@@ -41,8 +41,10 @@ def kind_for(type_name: str, authored_apis: tuple[str, ...]) -> Kind:
         type_name,
         tuple(applied),
         schemas,
-        schemas | {each.name for each in types},
+        schemas | {schema.name for schema in types},
         properties,
-        any(each.is_physics and each.name not in producer_quirks.MODIFIERS for each in (*types, *applied.values())),
+        any(
+            schema.is_physics and schema.name not in producer_quirks.MODIFIERS for schema in (*types, *applied.values())
+        ),
         prim_type is not None and not prim_type.is_physics,
     )

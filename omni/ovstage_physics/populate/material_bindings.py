@@ -37,12 +37,18 @@ class BindingResolver:
     def resolve(self, prim: Usd.Prim, path: str) -> tuple[str | None, list[str]]:
         """The bound material, and the prims whose collections had a say."""
         levels = self.inherited_below(prim, path)
-        consulted = [str(each.collection.GetPrimPath()) for level in levels for each in level if each.collection]
+        consulted = [
+            str(binding.collection.GetPrimPath()) for level in levels for binding in level if binding.collection
+        ]
         for purpose in _PURPOSES:
             winner = None
             for level in levels:
-                candidates = (each for each in level if each.purpose == purpose and self._covers(each, prim))
-                binding = next((each for each in candidates if not winner or each.overrides_descendants), None)
+                candidates = (
+                    binding for binding in level if binding.purpose == purpose and self._covers(binding, prim)
+                )
+                binding = next(
+                    (candidate for candidate in candidates if not winner or candidate.overrides_descendants), None
+                )
                 winner = binding or winner
             if winner:
                 return winner.material, consulted
@@ -54,8 +60,8 @@ class BindingResolver:
 
     def inherited_by_path(self, path: str) -> Levels:
         if path not in self._inherited:
-            for each in reversed(list(takewhile(lambda each: each not in self._inherited, lineage(path)))):
-                self._inherited[each] = self.inherited_below(self._stage.GetPrimAtPath(each), each)
+            for ancestor in reversed(list(takewhile(lambda ancestor: ancestor not in self._inherited, lineage(path)))):
+                self._inherited[ancestor] = self.inherited_below(self._stage.GetPrimAtPath(ancestor), ancestor)
         return self._inherited[path]
 
     def _covers(self, binding: Binding, prim: Usd.Prim) -> bool:
@@ -70,7 +76,7 @@ class BindingResolver:
 
 
 def _bindings_of(prim: Usd.Prim) -> tuple[Binding, ...]:
-    """Collection bindings first: on one prim, they outrank the direct binding."""
+    """The prim's bindings. Those of collections come first, since they outrank the direct binding."""
     by_collection, direct = [], []
     for name in Usd.Prim.GetAuthoredPropertyNames(prim):
         if not name.startswith(_PREFIX) or not (relationship := prim.GetRelationship(name)):

@@ -49,7 +49,7 @@ class Notices:
 
 
 class Watcher:
-    """Runs inside the user's own edits, so it only takes notes."""
+    """Listens to a stage. It runs inside the user's own edits, so it only takes notes."""
 
     def __init__(self, stage: Usd.Stage) -> None:
         self.notices = Notices()
@@ -104,7 +104,7 @@ class Watcher:
             self.notices.sites[path] = Site(self._changed_layers, (layer, target.MapToSpecPath(path)), fields)
 
     def _moves(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, resynced: list[Sdf.Path]) -> dict[str, str]:
-        """From each new path to the old one."""
+        """The old path of each prim that was renamed, by its new one."""
         moves = {}
         for path in resynced:
             how, other = notice.GetPrimResyncType(path)

@@ -85,7 +85,9 @@ class Population:
         """The prim of a row path. None unless it takes part in the stage."""
         usd_path = self.prototypes.usd_path(path)
         prim = self.stage.GetPrimAtPath(usd_path) if usd_path else None
-        return prim if is_live(prim) and not (in_prototype(path) and prim.IsInstanceProxy()) else None
+        if prim is None or not is_live(prim):
+            return None
+        return None if in_prototype(path) and prim.IsInstanceProxy() else prim
 
     def has_prim(self, path: str) -> bool:
         return self.prim(path) is not None
@@ -160,7 +162,7 @@ class Population:
         return not kind.is_physics and ("Boundable" in kind.traits or Role.ANCHOR in needed)
 
     def _link_copies(self) -> None:
-        """Only an edit needs to know how copied rows hang together."""
+        """Indexes how copied rows hang together, which only an edit needs to know."""
         for template, clones in self._copies:
             for clone in clones:
                 for path, links in template.links_of(clone):
@@ -256,12 +258,18 @@ class Population:
         return row, links if kind.is_physics else self._watching_materials(prim, links)
 
     def _watching_materials(self, prim: Usd.Prim, links: Links) -> Links:
-        """If one that it binds becomes a physics material, the prim earns a row."""
+        """The links, with the materials that the prim binds.
+
+        If one becomes a physics material, the prim earns a row.
+        """
         materials = [self.prototypes.row_path(material.pathString) for material in bound_materials(prim)]
         return links._replace(watches=(*links.watches, *materials)) if materials else links
 
     def _settle_ancestors(self, reader: Reader, reasonless: set[str], parents: Iterable[str]) -> None:
-        """Deepest first, since each decision may change whether the parent is needed. `parents` are known to be."""
+        """Gives or takes the rows of mere ancestors. `parents` are known to need one.
+
+        It goes deepest first, since each decision may change whether the parent is needed.
+        """
         parents = set(parents)
         by_depth: dict[int, set[str]] = {}
         for path in reasonless:
@@ -343,7 +351,10 @@ def _units(stage: Usd.Stage) -> Units:
 
 
 def _usable(units: Units, otherwise: Units) -> Units:
-    """The root row keeps a unit that is no size, to be reported. No other value may be worked out from it."""
+    """The units to work with.
+
+    The root row keeps a unit that is no size, to be reported. No other value may be worked out from it.
+    """
     unusable = (name for name in ("meters_per_unit", "kilograms_per_unit") if not 0 < getattr(units, name) < math.inf)
     return replace(units, **{name: getattr(otherwise, name) for name in unusable})
 

@@ -19,7 +19,7 @@ class History:
 
     @property
     def paths(self) -> KeysView[str]:
-        """At or below these, a prim may be another than it was."""
+        """The paths at or below which a prim may be another than it was."""
         return self._events.keys()
 
     def note(self, moves: dict[str, str], removals: list[str]) -> None:
@@ -37,7 +37,9 @@ class History:
     def former_path(self, path: str) -> str | None:
         """Where the prim that is now at the path was at first. None if it is new."""
         turn = self._turns
-        while events := [event for each in lineage(path) for event in self._events.get(each, ()) if event.turn < turn]:
+        while events := [
+            event for ancestor in lineage(path) for event in self._events.get(ancestor, ()) if event.turn < turn
+        ]:
             latest = max(events, key=lambda event: (event.turn, event.source is not None, len(event.path)))
             if latest.source is None:
                 return None

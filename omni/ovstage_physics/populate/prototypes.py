@@ -35,7 +35,7 @@ class Prototypes:
             if self.instances(usd_root)
         }
         self._of_instance = {
-            path: name for name, each in self.by_name.items() for path in self.instances(each.usd_path)
+            path: name for name, prototype in self.by_name.items() for path in self.instances(prototype.usd_path)
         }
 
     def row_path(self, usd_path: str) -> str:
@@ -45,7 +45,7 @@ class Prototypes:
         return self._names.get(root, root) + inside
 
     def usd_path(self, row_path: str) -> str | None:
-        """None for a prototype that nothing uses any more."""
+        """A row's path in USD. None for a prototype that nothing uses any more."""
         if not in_prototype(row_path):
             return row_path
         root, inside = _split(row_path)
@@ -59,7 +59,7 @@ class Prototypes:
         return name in self.by_name and self.by_name[name].has_physics
 
     def instances(self, usd_root: str) -> list[str]:
-        """USD paths. Some lie inside other prototypes."""
+        """The USD paths of a prototype's instances. Some lie inside other prototypes."""
         if usd_root not in self._instances:
             prims = self._prims[usd_root].GetInstances() if usd_root in self._prims else ()
             paths = (str(_Prim.GetPath(prim)) for prim in prims if is_live(prim))

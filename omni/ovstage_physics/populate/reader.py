@@ -208,10 +208,12 @@ class Reader:
                 continue
             members = Usd.CollectionAPI.ComputeIncludedObjects(query, self._stage)
             schema = producer_quirks.EXPANDED_COLLECTIONS[name]
-            chosen = (each for each in members if isinstance(each, Usd.Prim) and schema in kind_of(each).schemas)
-            paths = tuple(sorted(self._row_path(each.GetPath()) for each in chosen))
+            chosen = (
+                member for member in members if isinstance(member, Usd.Prim) and schema in kind_of(member).schemas
+            )
+            paths = tuple(sorted(self._row_path(member.GetPath()) for member in chosen))
             draft.put(f"collection:{name}", PATH_LIST, paths, Origin.PRODUCER)
-            draft.watches += [self._row_path(each.GetPrimPath()) for each in query.GetIncludedCollections()]
+            draft.watches += [self._row_path(included.GetPrimPath()) for included in query.GetIncludedCollections()]
 
     def _custom_data(self, draft: _Draft, prim: Usd.Prim) -> None:
         value = prim.GetCustomDataByKey(producer_quirks.LOCAL_VELOCITIES)

@@ -116,7 +116,10 @@ class Recipe:
         return self._fields.get(key) or self._fields.setdefault(key, Field(name, column_type, origin))
 
     def layout(self, found: tuple[Field | str, ...]) -> Layout:
-        """`found` has the fields that were read, and the names of attributes that must stay absent."""
+        """The layout of a row.
+
+        `found` has the fields that were read, and the names of attributes that must stay absent.
+        """
         layout = self._layouts.get(found)
         if layout is None:
             fallbacks = {name: cell for name, cell in self._fallbacks.items() if name not in found}
@@ -136,13 +139,19 @@ class Recipe:
         return self.has_data and (name.startswith("material:binding") or bool(catalog().declaring(name)))
 
     def _supplied(self, authored: frozenset[str], units: Units) -> Iterator[tuple[str, Cell]]:
-        for rule in producer_quirks.SUPPLIED if self.has_data else ():
-            if not self.kind.traits.issuperset(rule.needs) or (rule.lost_when_authored and rule.column in authored):
+        if not self.has_data:
+            return
+        for supplied in producer_quirks.SUPPLIED:
+            if not self.kind.traits.issuperset(supplied.needs) or (
+                supplied.lost_when_authored and supplied.column in authored
+            ):
                 continue
-            cell = Cell.of(rule.type, rule.value(units), Origin.PRODUCER)
-            instances = [api for api in self.kind.applied if api.startswith(f"{rule.needs[0]}:")]
-            for applied_name in instances if INSTANCE_PLACEHOLDER in rule.column else [""]:
-                yield instantiate(rule.column, applied_name), cell
+            cell = Cell.of(supplied.type, supplied.value(units), Origin.PRODUCER)
+            if INSTANCE_PLACEHOLDER in supplied.column:
+                instances = (api for api in self.kind.applied if api.startswith(f"{supplied.needs[0]}:"))
+                yield from ((instantiate(supplied.column, api), cell) for api in instances)
+            else:
+                yield supplied.column, cell
 
     def _gpu_settings(self) -> dict[str, Cell]:
         if names.PHYSX_SCENE not in self.kind.schemas:  # without it the engine asks for the GPU by itself

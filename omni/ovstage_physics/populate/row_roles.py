@@ -20,7 +20,9 @@ def own_role(prim: Usd.Prim, kind: Kind) -> Role:
             role |= Role.INSTANCER
     elif kind.type_name in names.SHAPE_TYPES and names.COLLIDER not in kind.schemas:
         role |= Role.CARRIER if borrowed_shape(prim.GetParent()) is not None else Role.NONE
-    if not kind.is_physics and any(is_physics_material(prim.GetStage(), each) for each in bound_materials(prim)):
+    if not kind.is_physics and any(
+        is_physics_material(prim.GetStage(), material) for material in bound_materials(prim)
+    ):
         role |= Role.BINDER
     return role
 
@@ -46,11 +48,13 @@ def bound_materials(prim: Usd.Prim) -> list[Sdf.Path]:
 
 def _reaches_physics(instancer: Usd.Prim, seen: set[Sdf.Path]) -> bool:
     seen.add(instancer.GetPath())
-    for target in (
-        targets_of(instancer.GetRelationship("prototypes")) if instancer.HasRelationship("prototypes") else ()
-    ):
+    if not instancer.HasRelationship("prototypes"):
+        return False
+    for target in targets_of(instancer.GetRelationship("prototypes")):
         prototype = instancer.GetStage().GetPrimAtPath(target.GetPrimPath())
-        for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies()) if is_live(prototype) else ():
+        if not is_live(prototype):
+            continue
+        for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies()):
             kind = kind_of(prim)
             is_new_instancer = kind.type_name == names.POINT_INSTANCER and prim.GetPath() not in seen
             if kind.is_physics or (is_new_instancer and _reaches_physics(prim, seen)):

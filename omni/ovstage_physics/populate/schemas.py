@@ -128,7 +128,10 @@ class Catalog:
         return schema if schema and schema.kind == "concreteTyped" else None
 
     def api(self, applied_name: str) -> Schema | None:
-        """None if the name is unknown, or has an instance when it must not, or the other way round."""
+        """An applied API's schema.
+
+        None if the name is unknown, or has an instance when it must not, or the other way round.
+        """
         name, _, instance = applied_name.partition(":")
         schema = self.schemas.get(name)
         return schema if schema and schema.is_applied and schema.is_multiple_apply == bool(instance) else None
@@ -161,7 +164,9 @@ class Catalog:
         exact: dict[str, list[str]] = {}
         templates: dict[str, list[tuple[str, str]]] = {}
         for schema in self.schemas.values():
-            for name in self._own_names(schema) if schema.is_physics else ():
+            if not schema.is_physics:
+                continue
+            for name in self._own_names(schema):
                 if INSTANCE_PLACEHOLDER in name:
                     pattern = re.escape(name).replace(INSTANCE_PLACEHOLDER, "(.+)")
                     templates.setdefault(name.partition(":")[0], []).append((pattern, schema.name))
@@ -198,13 +203,13 @@ def _modules() -> Iterator[tuple[Path, dict[str, Any], bool]]:
 
 
 def look_for_schemas_in(folders: Iterable[str]) -> None:
-    """For a host, such as Isaac Sim, whose own interpreter does not have the schema packages."""
+    """Adds places to look, for a host such as Isaac Sim whose own interpreter lacks the schema packages."""
     _package_folders[:] = folders
     importlib.invalidate_caches()
 
 
 def physics_schema_folders() -> list[Path]:
-    """Found without importing the packages, which would register them with the host's USD."""
+    """The folders of the schema files. Importing their packages would register them with the host's USD."""
     folders = []
     for package, subfolders in _PHYSICS_PACKAGES.items():
         spec = PathFinder.find_spec(package, _package_folders) or importlib.util.find_spec(package)

@@ -15,7 +15,10 @@ _CHARTED_FINDINGS = 12
 
 
 def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None = None) -> Iterator[str]:
-    """In pieces, so that the results need not all be in memory. The table is drawn from data, a part at a time."""
+    """The page, in pieces, so that the results need not all be in memory.
+
+    The table is drawn from data, a part at a time.
+    """
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,

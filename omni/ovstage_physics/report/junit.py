@@ -12,7 +12,7 @@ from .totals import Totals
 
 
 def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
-    errors = sum(totals.verdicts[each] for each in FAILURES)
+    errors = sum(totals.verdicts[status] for status in FAILURES)
     counts = (
         f'name="ovstage-physics" tests="{totals.files}" failures="{totals.verdicts["faulty"]}" '
         f'errors="{errors}" time="{totals.seconds:.3f}"'
@@ -26,13 +26,13 @@ def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
 def _case(result: Result) -> Element:
     file = _legal(result["file"])
     case = Element("testcase", name=file, classname=os.path.dirname(file) or ".", time=f"{result['seconds']:.3f}")
-    errors = [each for each in result["findings"] if each["severity"] == Severity.ERROR]
-    others = [each for each in result["findings"] if each["severity"] != Severity.ERROR]
+    errors = [finding for finding in result["findings"] if finding["severity"] == Severity.ERROR]
+    others = [finding for finding in result["findings"] if finding["severity"] != Severity.ERROR]
     if result["status"] in FAILURES:
         error = SubElement(case, "error", type=str(result["status"]), message=_legal(result["reason"]))
         error.text = _legal(f"{result['reason']}\n{result['log']}".strip())
     if errors:
-        ids = ", ".join(dict.fromkeys(each["id"] for each in errors))
+        ids = ", ".join(dict.fromkeys(finding["id"] for finding in errors))
         SubElement(case, "failure", type="findings", message=_legal(ids)).text = _described(errors)
     if others:
         SubElement(case, "system-out").text = _described(others)
@@ -40,9 +40,11 @@ def _case(result: Result) -> Element:
 
 
 def _described(findings: Iterable[FindingData]) -> str:
-    return _legal("\n".join("{severity} {prim} [{id}]\n  {message}\n  Fix: {fix}".format(**each) for each in findings))
+    return _legal(
+        "\n".join("{severity} {prim} [{id}]\n  {message}\n  Fix: {fix}".format(**finding) for finding in findings)
+    )
 
 
 def _legal(text: str) -> str:
-    """XML has no way to write control characters, or these two."""
+    """The text without what XML cannot write: control characters, and two others."""
     return re.sub("[\ufffe\uffff]", "\ufffd", words.printable(text))

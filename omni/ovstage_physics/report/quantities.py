@@ -18,14 +18,16 @@ SOURCES = {
 
 
 def in_stage_units(found: Inspection) -> Inspection:
-    columns = {name: replace(each, units=words.units(each.units, found.units)) for name, each in found.columns.items()}
+    columns = {
+        name: replace(column, units=words.units(column.units, found.units)) for name, column in found.columns.items()
+    }
     return replace(found, columns=columns)
 
 
 def quantity(value: Any, column: ColumnReport) -> str:
-    """With its units, and an angle in radians too."""
+    """A value with its units, and an angle in radians too."""
     if column.type.endswith("MATRIX") and isinstance(value, list) and len(value) == 16:
-        axes = ", ".join(words.value([round(each, 6) for each in value[start : start + 3]]) for start in (0, 4, 8))
+        axes = ", ".join(words.value([round(lane, 6) for lane in value[start : start + 3]]) for start in (0, 4, 8))
         return f"at {words.value(value[12:15])}, axes {axes}"
     if value in (FLT_MAX, math.inf):
         return "unlimited"

@@ -60,5 +60,8 @@ def _uri(file: Path) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF, braces mark a placeholder and `[a](b)` is a link. Other brackets stand for themselves."""
+    """A message that stays text.
+
+    In SARIF, braces mark a placeholder and `[a](b)` is a link. Other brackets stand for themselves.
+    """
     return {"text": printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}

@@ -29,7 +29,7 @@ def verdict(result: Result) -> str:
     """The status, with "findings" told apart by their severity."""
     if result["status"] != Status.FINDINGS:
         return str(result["status"])
-    return "faulty" if any(each["severity"] == Severity.ERROR for each in result["findings"]) else "doubtful"
+    return "faulty" if any(finding["severity"] == Severity.ERROR for finding in result["findings"]) else "doubtful"
 
 
 class Totals:
@@ -43,7 +43,7 @@ class Totals:
             self.verdicts[verdict(result)] += 1
             self.statuses[result["status"]] += 1
             self.seconds += result.get("seconds", 0.0)
-            self._files_by_finding.update({(each["id"], each["severity"]) for each in result["findings"]})
+            self._files_by_finding.update({(finding["id"], finding["severity"]) for finding in result["findings"]})
             if "device" in result:
                 steps, engine = result["options"]["steps"], result["versions"]["ovphysx"]
                 setup = f"{steps} steps with ovphysx {engine} on the {result['device'].upper()}"
@@ -55,10 +55,13 @@ class Totals:
 
     @property
     def passed(self) -> bool:
-        return not any(self.verdicts[each] for each in (*FAILURES, "faulty"))
+        return not any(self.verdicts[kind] for kind in (*FAILURES, "faulty"))
 
     def commonest(self, limit: int) -> list[tuple[str, str, int]]:
-        """Id, severity and number of files. Notes come last, since nearly every file has some."""
+        """The commonest findings, with their severity and number of files.
+
+        Notes come last, since nearly every file has some.
+        """
         rows = [(id, severity, files) for (id, severity), files in self._files_by_finding.items()]
         return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row[1] != Severity.ERROR, row))[:limit]
 

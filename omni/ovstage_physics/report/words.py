@@ -11,7 +11,7 @@ _SHOWN_ITEMS = 16
 
 
 def printable(text: object) -> str:
-    """Control characters spelled out, so that a user's text cannot drive the terminal."""
+    """The text with control characters spelled out, so that a user's text cannot drive the terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 

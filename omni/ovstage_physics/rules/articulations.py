@@ -43,7 +43,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
         return
     is_nested = prim.stage.graph.nearest(parent_of(prim.path), names.ARTICULATION_ROOT) is not None
     below = [prim.stage.prim(path) for path in prim.stage.rows.tree.under(prim.path)]
-    starts = [each for each in below if names.RIGID_BODY in each.schemas or each.type_name in names.JOINT_TYPES]
+    starts = [member for member in below if names.RIGID_BODY in member.schemas or member.type_name in names.JOINT_TYPES]
     bodies: dict[str, Subject] = {}
     for start in starts:
         if start.path not in bodies and not any(body.path in bodies for body in start.joined_bodies):
@@ -183,5 +183,5 @@ def _is_kinematic_link(body: Subject) -> bool:
 def _roots_over(link: Subject) -> Iterator[Subject]:
     bodies = assembly(link)
     members = (*bodies, *(joint for body in bodies for joint in body.joints))
-    above = {each.path: each for member in members for each in (member, *member.ancestors())}
-    return (each for each in above.values() if names.ARTICULATION_ROOT in each.schemas)
+    above = {above.path: above for member in members for above in (member, *member.ancestors())}
+    return (prim for prim in above.values() if names.ARTICULATION_ROOT in prim.schemas)

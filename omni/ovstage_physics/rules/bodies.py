@@ -80,7 +80,7 @@ def nested_body_loose(prim: Subject) -> Iterator[Hit]:
 
     The hierarchy only places a body at the start. It does not attach it.
     """
-    outer = next((each for each in prim.ancestors() if names.RIGID_BODY in each.schemas), None)
+    outer = next((ancestor for ancestor in prim.ancestors() if names.RIGID_BODY in ancestor.schemas), None)
     if outer and prim.is_dynamic and outer.is_built_as(_MOVING) and prim.is_built_as(_MOVING) and not prim.joints:
         yield Hit(f"The body falls away from {outer.path}: it is a body of its own, and no joint holds it.")
 

@@ -37,10 +37,10 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
         return
     kind, geometry = prim.authored.kind.type_name or "typeless prim", prim.geometry_below()
     lead = f"{names.COLLIDER} is on this {kind}"
-    shapes = [each for each in geometry if each.authored.kind.type_name in names.SHAPE_TYPES]
+    shapes = [gprim for gprim in geometry if gprim.authored.kind.type_name in names.SHAPE_TYPES]
     if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
         return  # ovphysx does take a single child for the shape. That child has a finding
-    if any(names.COLLIDER in each.authored.kind.schemas for each in geometry):
+    if any(names.COLLIDER in gprim.authored.kind.schemas for gprim in geometry):
         yield Hit(
             f"{lead}, to no effect. The colliders below it do the work.",
             names.SCHEMAS,
@@ -158,16 +158,16 @@ def _moved_down(holder: Subject, shapes: list[Subject]) -> Repair:
     apis = [name for name in holder.authored.kind.applied if "Collision" in name and ":" not in name]
     apis += [name for name in ("PhysxTriggerAPI",) if name in holder.schemas]
     settings = {api: [name for name in holder.authored.declared if api in catalog().declaring(name)] for api in apis}
-    if not repairs.is_movable(holder, *(name for each in settings.values() for name in each)):
+    if not repairs.is_movable(holder, *(name for group in settings.values() for name in group)):
         return ()
     opinions = [Opinion(holder.path, Verb.REMOVE, api) for api in apis]
     shared = () if names.RIGID_BODY not in holder.schemas else ("physics:simulationOwner",)
-    for name in (name for each in settings.values() for name in each if name not in shared):
+    for name in (name for group in settings.values() for name in group if name not in shared):
         opinions += repairs.blocked(holder, name)
     for shape in shapes:
         is_mesh = shape.authored.kind.type_name == "Mesh"
         for api in apis:
             if api != _MERGE and (is_mesh or api in (names.COLLIDER, "PhysxCollisionAPI", "PhysxTriggerAPI")):
-                values = (each for name in settings[api] for each in repairs.copied(holder, name, shape.path))
+                values = (opinion for name in settings[api] for opinion in repairs.copied(holder, name, shape.path))
                 opinions += repairs.editable(shape, Opinion(shape.path, Verb.APPLY, api), *values)
     return tuple(dict.fromkeys(opinions))

@@ -32,11 +32,11 @@ def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
     All instances share one prototype, so USD ignores what a layer says about the prims inside any one of them.
     """
     lost = [
-        each
+        opinion
         for spec in prim.usd.GetPrimStack()
         for child in spec.nameChildren
         if not ((proxy := prim.usd.GetChild(child.name)) and child in proxy.GetPrimStack())
-        for each in _discarded(prim, child, f"{prim.path}/{child.name}")
+        for opinion in _discarded(prim, child, f"{prim.path}/{child.name}")
     ]
     if lost:
         what = listed(dict.fromkeys(f"{name} on {path}" for path, name in lost), 3)
@@ -63,8 +63,8 @@ def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
         if is_chosen and _is_simulated(prim):
             continue
         specs = (spec.variantSets[name] for spec in prim.usd.GetPrimStack() if name in spec.variantSets)
-        variants = (variant for each in specs for variant in each.variantList)
-        physical = sorted({each.name for each in variants if _holds_physics(each.primSpec, set())})
+        variants = (variant for variant_set in specs for variant in variant_set.variantList)
+        physical = sorted({variant.name for variant in variants if _holds_physics(variant.primSpec, set())})
         if not physical or selected in physical:
             continue
         state = f"is set to {selected}{'' if is_chosen else ', which it lacks'}" if selected else "has no selection"
@@ -100,9 +100,9 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
     """
     if prim.usd.IsDefined():
         return
-    specs = [each for spec in prim.usd.GetPrimStack() for each in specs_from(spec)]
+    specs = [below for spec in prim.usd.GetPrimStack() for below in specs_from(spec)]
     # Importers keep the sources of their references under an over.
-    is_library = any(each.specifier != Sdf.SpecifierOver or each.hasReferences for each in specs)
+    is_library = any(spec.specifier != Sdf.SpecifierOver or spec.hasReferences for spec in specs)
     is_source = prim.usd.GetParent().IsPseudoRoot() and any(spec.typeName for spec in specs)
     if not is_library and not is_source and (lost := [name for spec in specs for name in _physics_names(spec)]):
         yield Hit(f"{listed(dict.fromkeys(lost))} has no effect, because this prim is an over that nothing defines.")
@@ -153,11 +153,13 @@ def _discarded(instance: Subject, spec: Sdf.PrimSpec, path: str) -> Iterator[tup
         yield path, "active = false"
     if not proxy and is_physics_name(spec.typeName):
         yield path, spec.typeName
-    for each in spec.properties:
-        matters = is_physics_name(each.name) or (has_row and each.name.startswith(_DIMENSIONS))
-        composed = proxy.GetAttribute(each.name) if proxy and isinstance(each, Sdf.AttributeSpec) else None
-        if matters and not (composed and composed.Get() == each.default):
-            yield path, each.name
+    for usd_property in spec.properties:
+        matters = is_physics_name(usd_property.name) or (has_row and usd_property.name.startswith(_DIMENSIONS))
+        composed = (
+            proxy.GetAttribute(usd_property.name) if proxy and isinstance(usd_property, Sdf.AttributeSpec) else None
+        )
+        if matters and not (composed and composed.Get() == usd_property.default):
+            yield path, usd_property.name
     for child in spec.nameChildren:
         yield from _discarded(instance, child, f"{path}/{child.name}")
 
@@ -183,4 +185,6 @@ def _holds_physics(root: Sdf.PrimSpec, seen: set[tuple[str, str]]) -> bool:
 
 def _physics_names(spec: Sdf.PrimSpec) -> Iterator[str]:
     apis = spec.GetInfo("apiSchemas").ApplyOperations([]) if spec.HasInfo("apiSchemas") else ()
-    return filter(is_physics_name, (spec.typeName, *(apis or ()), *(each.name for each in spec.properties)))
+    return filter(
+        is_physics_name, (spec.typeName, *(apis or ()), *(usd_property.name for usd_property in spec.properties))
+    )

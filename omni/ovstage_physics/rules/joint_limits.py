@@ -31,7 +31,9 @@ def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
     USD takes a missing bound for no bound. The parser takes it for 0 and turns the limit on. This holds for
     revolute and prismatic joints, and for each PhysicsLimitAPI instance of a D6 joint.
     """
-    for limit in joints.limits(prim).values() if prim.type_name in (REVOLUTE, PRISMATIC, "PhysicsJoint") else ():
+    if prim.type_name not in (REVOLUTE, PRISMATIC, D6):
+        return
+    for limit in joints.limits(prim).values():
         if absent := [column for column in limit.columns if prim.is_absent(column)]:
             low, high = limit.values
             result = "locks the joint at" if low >= high else "limits the joint to"

@@ -179,5 +179,5 @@ def _constraints(joint: Subject) -> tuple[dict[int, tuple[float, float]], list[i
 
 
 def _travel(limit: joints.Limit) -> tuple[float, float]:
-    """Limits in the wrong order have a finding of their own."""
+    """How far a slider may go. Limits in the wrong order have a finding of their own."""
     return limit.values if limit.values[0] <= limit.values[1] else (-math.inf, math.inf)

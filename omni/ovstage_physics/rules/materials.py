@@ -53,7 +53,7 @@ def material_inside_instance(prim: Subject) -> Iterator[Hit]:
     material = prim.first_target(names.PHYSICS_BINDING)
     if not material or not prim.usd.IsInstanceProxy() or not prim.stage.rows.has_schema(material, names.MATERIAL):
         return
-    inside = (each.usd for each in (prim, *prim.ancestors()) if each.usd.IsInstanceProxy())
+    inside = (above.usd for above in (prim, *prim.ancestors()) if above.usd.IsInstanceProxy())
     if any(name.startswith("material:binding") for usd in inside for name in usd.GetAuthoredPropertyNames()):
         friction = prim.stage.prim(material).parsed("physics:dynamicFriction")
         message = (

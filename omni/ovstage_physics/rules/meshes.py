@@ -56,7 +56,7 @@ def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
         or not holder.is_built_as(BuiltKind.SHAPE)
     ):
         return
-    is_asked_for = any(each.written(column) not in (None, "none", "meshSimplification") for each in (prim, holder))
+    is_asked_for = any(source.written(column) not in (None, "none", "meshSimplification") for source in (prim, holder))
     if is_asked_for or not holder.parsed("physics:collisionEnabled"):
         return  # an approximation that is misspelt, or lacks its API, has a finding of its own
     cells = [prim.cell(name) for name in ("points", "faceVertexCounts", "faceVertexIndices")]
@@ -120,13 +120,13 @@ def _is_hollow(points: bytes, counts: bytes, indices: bytes) -> bool:
     corners -= corners.mean(axis=0)
     starts, places = np.repeat(np.cumsum(sizes) - sizes, sizes), np.arange(len(order))
     starts, places = starts[places - starts >= 2], places[places - starts >= 2]  # a fan of triangles for each face
-    first, second, third = (corners[order[each]] for each in (starts, places - 1, places))
+    first, second, third = (corners[order[picks]] for picks in (starts, places - 1, places))
     normals = np.cross(second - first, third - first)
     normals *= np.sign((first * normals).sum()) or 1  # outwards, whichever way the faces wind
     areas, depth = np.linalg.norm(normals, axis=1), _DEEP * np.linalg.norm(np.ptp(corners, axis=0))
     opening = normals.sum(axis=0)  # zero for a closed surface
     if (width := np.linalg.norm(opening)) > _MUCH * areas.sum() and np.ptp(corners @ opening) > depth * width:
         return True
-    first, normals, areas = (each[:: 1 + len(areas) // _SAMPLES] for each in (first, normals, areas))
+    first, normals, areas = (values[:: 1 + len(areas) // _SAMPLES] for values in (first, normals, areas))
     heights = corners[:: 1 + len(corners) // (4 * _SAMPLES)] @ normals.T - (first * normals).sum(axis=1)
     return bool(areas[heights.max(axis=0) > depth * areas].sum() > _MUCH * areas.sum())

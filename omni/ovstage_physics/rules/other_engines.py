@@ -100,7 +100,10 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
 
 
 def _is_lost_servo(prim: Subject) -> bool:
-    """A plain motor does nothing until it is commanded, in any engine. One with a bias holds a position."""
+    """Whether an actuator would hold a joint that has no drive.
+
+    A plain motor does nothing until it is commanded, in any engine. One with a bias holds a position.
+    """
     bias, target = (
         prim.authoring.opinion(name) if name in prim.authored.foreign else None
         for name in ("mjc:biasType", "mjc:target")
@@ -116,5 +119,5 @@ def _is_lost(prim: Subject, name: str) -> bool:
     if not endings or not prim.authored.kind.is_physics:
         return False
     opinion = prim.authoring.opinion(name)
-    has_counterpart = any(each.endswith(endings) and prim.number(each) for each in prim.row.cells())
+    has_counterpart = any(column.endswith(endings) and prim.number(column) for column in prim.row.cells())
     return bool(opinion and opinion.value) and not has_counterpart

@@ -50,10 +50,10 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
         if not (relationship := prim.usd.GetRelationship(name)):
             continue
         targets = targets_of(relationship)
-        problems = [f"{each}, which {state}" for each in targets if (state := _absence(prim, each))]
+        problems = [f"{target}, which {state}" for target in targets if (state := _absence(prim, target))]
         if not targets and (stack := relationship.GetPropertyStack()):
             lost = stack[0].targetPathList.GetAddedOrExplicitItems() if hasattr(stack[0], "targetPathList") else ()
-            problems = [f"{each}, which is outside the prim that was referenced" for each in lost]
+            problems = [f"{target}, which is outside the prim that was referenced" for target in lost]
         if problems:
             others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
             is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
@@ -125,15 +125,20 @@ def _absence(prim: Subject, path: Sdf.Path) -> str | None:
 def _leads_to(prim: Subject, column: str) -> Iterator[tuple[str, str]]:
     """The relationships, each as (prim, column), that carry on from this one."""
     rows, name = prim.stage.rows, column.rpartition(":")[2]
-    for target in prim.row.targets(column) if name in _FOLLOWED else ():
+    if name not in _FOLLOWED:
+        return
+    for target in prim.row.targets(column):
         path, _, collection = target.partition(".")
         if name == "includes":
-            yield from [(path, f"{collection}:includes")] if collection else ()
+            if collection:
+                yield path, f"{collection}:includes"
         elif name == "parentLink":
             yield path, f"physxTendon:{prim.written(column.replace(name, 'parentAttachment'))}:parentLink"
         elif name == "prototypes":
-            yield from ((each, name) for each in rows.of_type(names.POINT_INSTANCER) if is_under(each, path))
+            yield from (
+                (instancer, name) for instancer in rows.of_type(names.POINT_INSTANCER) if is_under(instancer, path)
+            )
         else:
             yield from (
-                (path, each) for each in prim.stage.prim(path).row.layout.path_columns if each.endswith(_MIMICS)
+                (path, link) for link in prim.stage.prim(path).row.layout.path_columns if link.endswith(_MIMICS)
             )

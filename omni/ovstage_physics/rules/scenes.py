@@ -97,7 +97,7 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
     elif (
         units
         and not is_near(magnitude, earth)
-        and any(is_near(magnitude, EARTH_GRAVITY * each) for each in (1, 100, 1000))
+        and any(is_near(magnitude, EARTH_GRAVITY * factor) for factor in (1, 100, 1000))
     ):
         pace = "slow motion" if magnitude < earth else "a rush"
         message = f"Bodies fall in {pace}: gravityMagnitude is {magnitude:g}, and Earth's is {earth:g} in these units."

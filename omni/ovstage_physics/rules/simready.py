@@ -225,7 +225,7 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
     if names.COLLIDER in prim.schemas:
         scale, skew = _distortion(prim)
         if max(scale) - min(scale) > _TOLERANCE * max(scale) or skew > _TOLERANCE:
-            factors = ", ".join(map(number, scale)) + " and a skew" * (skew > _TOLERANCE)
+            factors = ", ".join(map(number, scale)) + (" and a skew" if skew > _TOLERANCE else "")
             yield Hit(f"The {prim.authored.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
 
 

@@ -51,7 +51,7 @@ def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
     if (
         not cell
         or cell.origin is Origin.AUTHORED
-        or not any(names.RIGID_BODY in each.layout.schemas for each in rows.tables())
+        or not any(names.RIGID_BODY in table.layout.schemas for table in rows.tables())
     ):
         return
     scenes = [prim.stage.prim(path) for path in simulated_scenes(rows)]
@@ -60,7 +60,7 @@ def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
     if not authored:
         message = f"{lead} and gravity is 981 units/s^2. If it is in metres, bodies fall 100 times too fast."
         yield Hit(message, names.METERS_PER_UNIT)
-    elif any(is_near(each, EARTH_GRAVITY) for each in authored):
+    elif any(is_near(magnitude, EARTH_GRAVITY) for magnitude in authored):
         message = (
             f"{lead}, while its gravity is in metres. A mass that comes from density is a million times too small."
         )

@@ -114,8 +114,10 @@ def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
     does not, and the engine takes its default.
     """
     row = prim.stage.wanted_rows.get(prim.path)
-    for name in prim.authored.declared if row and prim.authored.kind.is_physics else ():
-        declared, cell = prim.authored.kind.properties.get(name), row.cell(name) if row else None
+    if row is None or not prim.authored.kind.is_physics:
+        return
+    for name in prim.authored.declared:
+        declared, cell = prim.authored.kind.properties.get(name), row.cell(name)
         if declared is None or (cell and (cell.type.ids == "path") == (declared.usd_type == "rel")):
             continue
         opinion = prim.authoring.opinion(name)
@@ -147,22 +149,25 @@ def token_unknown(prim: Subject) -> Iterator[Hit]:
 
 
 def _shape(usd_type: str) -> object:
-    """Types of one shape hold the same values."""
+    """A key that is equal for types that hold the same values."""
     codec = codec_for(usd_type)
     return (codec.type.lanes, codec.type.is_array, codec.type.ids, codec.type.dtype[:4]) if codec else usd_type
 
 
 def _looks_like_setting(name: str, found: AuthoredNames) -> bool:
-    """Exporters also keep notes of their own in these namespaces. Where an API is unknown, that is the finding."""
+    """Whether an unknown attribute was meant to change the simulation.
+
+    Exporters also keep notes of their own in these namespaces. Where an API is unknown, that is the finding.
+    """
     if found.unknown_apis or template(name)[0] in NEVER_READ or name.startswith(("newton:", "state:")):
         return False
-    own = {short(each).lower() for each in found.meant.properties if is_physics_name(each)}
+    own = {short(declared).lower() for declared in found.meant.properties if is_physics_name(declared)}
     is_alike = name.count(":") == 1 and bool(get_close_matches(short(name).lower(), own, 1, 0.65))
     return is_alike or not name.startswith("physics:")
 
 
 def _is_valueless(spec: Sdf.PropertySpec | None) -> bool:
-    """A blocked attribute, or one that is only declared, asks for nothing."""
+    """Whether an attribute is blocked or only declared, and so asks for nothing."""
     if not isinstance(spec, Sdf.AttributeSpec):
         return False
     return not spec.HasInfo("timeSamples") and (spec.default is None or isinstance(spec.default, Sdf.ValueBlock))

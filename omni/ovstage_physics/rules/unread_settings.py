@@ -24,7 +24,11 @@ _TURNS = ("rotX", "rotY", "rotZ")
 _DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
 # For each API, the types or APIs of which its prim must have one.
 _HOSTS: dict[str, tuple[str, ...]] = {
-    **{name: (each.requires,) for name, each in COMPONENTS.items() if each.requires and name not in PER_AXIS},
+    **{
+        name: (component.requires,)
+        for name, component in COMPONENTS.items()
+        if component.requires and name not in PER_AXIS
+    },
     **dict.fromkeys((*PER_AXIS, MIMIC, "PhysxTendonAxisAPI", "PhysxTendonAxisRootAPI", "NewtonMimicAPI"), (D6,)),
     "PhysxCollisionAPI": (names.COLLIDER, _DEFORMABLE),
     names.MASS: (names.RIGID_BODY, names.COLLIDER, _DEFORMABLE, "PhysxParticleSetAPI"),
@@ -53,7 +57,10 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
         if not (meant := _meant(prim, strays, owner)):
             continue
         (name, value), *others = meant.items()
-        api, also = catalog().api(owner), f" The same goes for {listed(each for each, _ in others)}." if others else ""
+        api, also = (
+            catalog().api(owner),
+            f" The same goes for {listed(other for other, _ in others)}." if others else "",
+        )
         cause = (
             f"{owner} is not applied"
             if api
@@ -109,7 +116,9 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
     A revolute joint reads only angular, and a prismatic one only linear. A mimic joint is read only as rotX, rotY or
     rotZ, even on a prismatic joint.
     """
-    for api in (*PER_AXIS, MIMIC) if prim.type_name in names.JOINT_TYPES else ():
+    if prim.type_name not in names.JOINT_TYPES:
+        return
+    for api in (*PER_AXIS, MIMIC):
         if api not in prim.schemas:
             continue
         read, applied = _read(prim.type_name, api), instances(prim.schemas, api)
@@ -120,7 +129,7 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             reads = f"only {listed(read, 7)}" if read else f"no instance of {api}"
             lost = f" That loses {listed(values)}." if values else ""
             message = f"{name} has no effect, because a {prim.type_name} reads {reads}.{lost}"
-            meant = next((each for each in read if each.lower() == instance.lower()), None)
+            meant = next((known for known in read if known.lower() == instance.lower()), None)
             if read and prim.type_name in (REVOLUTE, PRISMATIC) and len(applied) == 1:
                 meant = meant or read[0]  # it has one axis, so there is no doubt which
             fix = f"Apply it as {api}:{meant}, and rename its attributes to match." if meant else None
@@ -137,8 +146,10 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
     Joint state, armature and friction work only in an articulation, soft limits only outside one, and cooking settings
     only for their own approximation.
     """
+    if not prim.has_row:
+        return
     by_reason: dict[str, list[str]] = {}
-    for name in prim.authored.declared if prim.has_row else ():
+    for name in prim.authored.declared:
         if not name.startswith(("physx", "state:")) or name.endswith(_HAVE_OWN_RULE):
             continue
         slot = prim.slot(name)
@@ -194,7 +205,7 @@ def _reapplied(prim: Subject, old: str, new: str) -> Repair:
     moves = {name: name.replace(before, after, 1) for name in properties}
     if not repairs.is_movable(prim, *properties) or any(map(prim.authoring.opinion, _existing(prim, moves.values()))):
         return ()
-    values = (each for name, new_name in moves.items() for each in repairs.renamed(prim, name, new_name))
+    values = (opinion for name, new_name in moves.items() for opinion in repairs.renamed(prim, name, new_name))
     return repairs.editable(prim, Opinion(prim.path, Verb.REMOVE, old), Opinion(prim.path, Verb.APPLY, new), *values)
 
 

@@ -22,7 +22,10 @@ from .follower import Follower
 
 
 class Diagnosis:
-    """Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage."""
+    """The findings and inspections of a pipeline.
+
+    Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage.
+    """
 
     def __init__(self, follower: Follower, engine: Engine) -> None:
         self._follower = follower
@@ -58,7 +61,10 @@ class Diagnosis:
         return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
 
     def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
-        """USD composes nothing below an inactive or unloaded prim, so there it cannot be said what exists."""
+        """The inspection of a path that has no prim.
+
+        USD composes nothing below an inactive or unloaded prim, so there it cannot be said what exists.
+        """
         above = next(filter(None, map(evidence.usd.GetPrimAtPath, lineage(path))), None)
         if above and not (above.IsActive() and above.IsLoaded()):
             state = "not loaded. Load it" if above.IsActive() else "inactive. Activate it"

@@ -39,12 +39,15 @@ class Follower:
         return self.admission.stored
 
     def attach(self) -> None:
-        """Touches no USD object, so it may run on another thread."""
+        """Gives the engine all the rows. It touches no USD object, so it may run on another thread."""
         self._apply(ChangeSet([Ordinal(groups=whole_rows(self.stored_rows))]))
         self.on_gpu = self._engine.device() is Device.GPU
 
     def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
-        """Also returns the paths of the rows that changed and of the prims that were edited."""
+        """Takes the edits in.
+
+        Returns the report, and the paths of the rows that changed and of the prims that were edited.
+        """
         notices = self._watcher.notices
         return self._take_in(list(self.population.update(notices, time_code)), notices)
 
@@ -66,7 +69,7 @@ class Follower:
         return earlier.followed_by(replace(report, edits=news)), [ROOT]
 
     def reset(self, time_code: float) -> tuple[SyncReport, list[str]]:
-        """Returns the same as `sync`, but reports only the edits that did not take effect."""
+        """Starts the engine afresh. Returns the same as `sync`, but reports only the edits that did not take effect."""
         notices = self._watcher.notices
         edited = self.population.update(notices, time_code)
         changes, refusals = self.admission.admit(edited, retry=True)
@@ -98,13 +101,13 @@ class Follower:
         return origins
 
     def _in_vain(self, notices: Notices) -> list[Edit]:
-        """One reason for each column."""
+        """The edits that reach no row, with one reason for each column."""
         edits = (*hidden_edits(notices, self.population), *ignored_edits(notices, self.population))
         return list({(edit.path, edit.columns): edit for edit in edits}.values())
 
     def _bodies_under(self, path: str) -> Iterator[str]:
         bodies = (
-            each for each in self.stored_rows.tree.under(path) if self.stored_rows.has_schema(each, names.RIGID_BODY)
+            below for below in self.stored_rows.tree.under(path) if self.stored_rows.has_schema(below, names.RIGID_BODY)
         )
         return (body for body in bodies if not in_prototype(body))
 

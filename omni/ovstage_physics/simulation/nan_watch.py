@@ -9,7 +9,10 @@ from ..model.edits import Edit, SyncReport
 
 
 class NanWatch:
-    """Reading poses costs more than a small step. So it looks ever more rarely, and at all that the user reads."""
+    """Looks for NaN after an edit.
+
+    Reading poses costs more than a small step. So it looks ever more rarely, and at all that the user reads.
+    """
 
     def __init__(self) -> None:
         self._edit: Edit | None = None

@@ -19,7 +19,7 @@ Handler = Callable[[int, FrameType | None], Any]
 
 
 class HeldSignals:
-    """Inside it, a signal's Python handler runs only at `deliver`, at the end, or when the sender insists."""
+    """A context in which a signal's Python handler runs only at `deliver`, at the end, or when the sender insists."""
 
     def __init__(self) -> None:
         self._handlers: dict[int, Handler] = {}
@@ -68,7 +68,10 @@ class Termination:
 
 
 def _set_python_handler(number: int, handler: Handler) -> None:
-    """Python would also take the signal away from native code, such as Kit or ROS, that has claimed it since."""
+    """Sets Python's handler alone.
+
+    Python would also take the signal away from native code, such as Kit or ROS, that has claimed it since.
+    """
     native = _Action()
     _sigaction(number, None, native)
     signal.signal(number, handler)

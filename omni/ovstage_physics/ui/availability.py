@@ -17,16 +17,14 @@ _LIBRARIES = {
 def why_no_ui(*, headless: bool) -> str | None:
     if importlib.util.find_spec("omni.ui") is None:
         return "ovui is not installed. It needs Python 3.12. In the project's folder, run: pip install '.[view]'"
-    for library, reason in _LIBRARIES.items() if sys.platform == "linux" else ():
+    if sys.platform != "linux":
+        return None
+    for library, reason in _LIBRARIES.items():
         try:
             ctypes.CDLL(library)
         except OSError:
             return reason
-    if (
-        not headless
-        and sys.platform == "linux"
-        and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    ):
+    if not headless and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return "there is no display. --screenshot OUT.png draws the panel without one"
     environment = os.environ | ({"OMNIUI_HEADLESS": "1"} if headless else {})
     with tempfile.TemporaryDirectory() as scratch:  # ImGui leaves an imgui.ini wherever it runs

@@ -15,7 +15,7 @@ _SHARES = (3.2, 2.2, 2, 2, 2)
 
 
 def label(text: str, name: str = "", **options: Any) -> Any:
-    """Wraps and never clips. Users' text stays text: ImGui would cut it at "##"."""
+    """A label that wraps and never clips. Users' text stays text: ImGui would cut it at "##"."""
     return ui.Label(
         printable(text).replace("…", "..."),  # Kit's font has no ellipsis
         name=name,
@@ -103,7 +103,7 @@ def _cells(texts: tuple[str, ...], names: list[str]) -> None:
 
 
 def _stacked(line: ColumnLine) -> None:
-    """In a narrow dock the cells go one below the other, less those that only repeat the value."""
+    """The cells for a narrow dock: one below the other, less those that only repeat the value."""
     facts = [line.source]
     facts += [f"parser default {line.parser_default}"] if line.parser_default not in ("", line.value) else []
     facts += [f"effective {line.effective}"] if line.effective not in ("", line.value) else []

@@ -31,7 +31,10 @@ class Actions(NamedTuple):
 
 
 class Panel:
-    """Make it inside a container. The host calls `refresh` in each frame in which the panel can be seen."""
+    """The inspector.
+
+    Make it inside a container. The host calls `refresh` in each frame in which the panel can be seen.
+    """
 
     def __init__(self, controller: Controller, actions: Actions, *, with_stage: bool = True) -> None:
         self._controller, self._actions, self._with_stage = controller, actions, with_stage

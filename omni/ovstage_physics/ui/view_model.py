@@ -152,8 +152,8 @@ def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted
     for name, column in columns.items():
         is_surprise = bool(column.surprise) or name in explained
         value, default, effective = (
-            "" if each is None else quantity(each, column)
-            for each in (column.value, column.parser_default, column.effective)
+            "" if shown is None else quantity(shown, column)
+            for shown in (column.value, column.parser_default, column.effective)
         )
         if (is_surprise or not wanted.only_surprises) and wanted.matches(name, column.group, value):
             source = SOURCES[column.source] + (f" in {os.path.basename(column.layer)}" if column.layer else "")

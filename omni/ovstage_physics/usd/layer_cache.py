@@ -20,7 +20,10 @@ class CachedLayers:
         return layer or Sdf.Layer.FindOrOpen(file)
 
     def refresh(self, stage: Usd.Stage) -> None:
-        """USD gives a stage no copy of its other layers, so each is reloaded, or else named in a warning."""
+        """Brings a stage's layers up to date.
+
+        USD gives a stage no copy of its other layers, so each is reloaded, or else named in a warning.
+        """
         while layers := [layer for layer in stage.GetUsedLayers() if layer.identifier in self._unchecked]:
             self._unchecked.difference_update(layer.identifier for layer in layers)
             for layer in filter(None, layers):  # a reload may drop the later ones

@@ -54,7 +54,7 @@ def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ())
             raise InputError(f"{path} {_diagnose(path, head, None)}")
         if path.is_symlink() and stage.GetCompositionErrors() and path.resolve().suffix == path.suffix:
             # USD looks for other layers beside the link. Most often they are beside the file that it leads to.
-            stage = min(stage, open_stage(path.resolve()), key=lambda each: len(each.GetCompositionErrors()))
+            stage = min(stage, open_stage(path.resolve()), key=lambda candidate: len(candidate.GetCompositionErrors()))
         cached.refresh(stage)
         for variant in selections:
             _select_variant(stage, variant, path)
@@ -75,7 +75,7 @@ def usd_diagnostics() -> Iterator[None]:
 
 def usd_reason(error: Exception) -> str:
     """The first of USD's messages, without the C++ source position."""
-    reasons = [each.commentary for each in error.args if hasattr(each, "commentary")]
+    reasons = [problem.commentary for problem in error.args if hasattr(problem, "commentary")]
     return " ".join((reasons[0] if reasons else str(error)).split())[:300]
 
 

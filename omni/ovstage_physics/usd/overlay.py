@@ -13,12 +13,12 @@ from .open_stage import usd_reason
 
 
 def layer_kind(name: str, mark: str) -> FileKind:
-    """Layers that have `mark` in their customLayerData."""
+    """The kind of the layers that have `mark` in their customLayerData."""
     return FileKind(name, partial(_has_mark, mark), is_layer=True)
 
 
 def save_over(layer: Sdf.Layer, stage: Usd.Stage, destination: Destination) -> None:
-    """The input becomes its one sublayer, by a relative path, so that the two can move together."""
+    """Saves the layer. The input becomes its one sublayer, by a relative path, so that the two can move together."""
     source = Path(os.path.relpath(stage.GetRootLayer().realPath, destination.location.parent)).as_posix()
     layer.subLayerPaths = [source if source.startswith("../") else f"./{source}"]
     with destination.draft() as draft:

@@ -4,7 +4,7 @@ from pxr import Sdf, Tf, Usd
 
 
 def targets_of(relationship: Usd.Relationship) -> list[Sdf.Path]:
-    """None at all where one layer has an attribute of the same name, for which USD raises."""
+    """A relationship's targets. None at all where one layer has an attribute of the same name, for which USD raises."""
     try:
         return list(Usd.Relationship.GetTargets(relationship))
     except Tf.ErrorException:

@@ -35,7 +35,7 @@ _STEPS[list(b"{[(")], _STEPS[list(b"}])")] = 1, -1
 
 
 def refuse_deep_text(file: str, limits: StageLimits) -> None:
-    """USD's text parser recurses, and overflows the stack on a file that is nested deeply enough."""
+    """Refuses a file that is nested so deeply that USD's text parser would overflow the stack."""
     with open(file, "rb") as stream:
         text = stream.read(_TEXT_TO_LOOK_AT) if stream.read(5) == b"#usda" else b""
     steps = _STEPS[np.frombuffer(_PROSE.sub(b"", text), np.uint8)]

@@ -42,7 +42,10 @@ def layer_files(layers: Iterable[Sdf.Layer]) -> set[str]:
 
 
 def named_file(layer: Sdf.Layer, asset: str) -> str:
-    """USD leaves a path such as `parts/arm.usd` as it is when it finds no file; it would look beside the layer."""
+    """The file that an asset path means.
+
+    USD leaves a path such as `parts/arm.usd` as it is when it finds no file; it would look beside the layer.
+    """
     path = _outermost(layer.ComputeAbsolutePath(Sdf.Layer.SplitIdentifier(asset)[0]))
     return os.path.normpath(os.path.join(os.path.dirname(_outermost(layer.realPath)), path))
 
@@ -61,7 +64,10 @@ def _named_by(file: str) -> Iterator[str]:
 
 
 def _files_meant(layer: Sdf.Layer, asset: str) -> Iterator[str]:
-    """An expression may come to any of the texts in it, with any values for its variables."""
+    """The files that an asset path may mean.
+
+    An expression may come to any of the texts in it, with any values for its variables.
+    """
     spellings = re.findall(r"""["']([^"']+)["']""", asset) if asset.startswith("`") else [asset]
     for spelling in spellings:
         file = named_file(layer, spelling)

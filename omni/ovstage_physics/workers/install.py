@@ -29,7 +29,7 @@ class Packages(NamedTuple):
 
 
 def packages_folder() -> Path:
-    """Outside the extension's folder, since Kit unloads every module under that when it is disabled."""
+    """Where the engine is installed. Not in the extension's folder: Kit unloads all modules there on disabling it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     home = Path(os.environ.get("OVSTAGE_PHYSICS_HOME") or cache / "ovstage-physics")
     return home / f"engine-{RELEASE}-python{sys.version_info.major}.{sys.version_info.minor}"

@@ -19,10 +19,12 @@ def interpreter(worker: Worker) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that start the worker's Python."""
     environment = dict(os.environ)
     if folders := environment.get("LD_LIBRARY_PATH"):  # Kit's own plugins on it crash the engine
-        kept = [each for each in folders.split(os.pathsep) if not each.rstrip("/").endswith("kernel/plugins")]
+        kept = [folder for folder in folders.split(os.pathsep) if not folder.rstrip("/").endswith("kernel/plugins")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
     if libraries := environment.get("LD_PRELOAD"):  # Isaac Sim's python.sh puts Kit's Carbonite ahead of the engine's
-        environment["LD_PRELOAD"] = " ".join(each for each in re.split("[ :]", libraries) if "libcarb" not in each)
+        environment["LD_PRELOAD"] = " ".join(
+            library for library in re.split("[ :]", libraries) if "libcarb" not in library
+        )
     if worker.python or worker.packages:  # or Isaac Sim's older Warp would come first
         for name in ("PYTHONPATH", "PYTHONHOME"):
             environment.pop(name, None)

@@ -26,7 +26,7 @@ class BadMessageError(Exception):
 
 
 class _Portable(pickle.Pickler):
-    """NumPy's own pickles do not load in an older NumPy, such as Isaac Sim 5 has."""
+    """Pickles arrays as bytes. NumPy's own pickles do not load in an older NumPy, such as Isaac Sim 5 has."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
@@ -59,7 +59,7 @@ def send(pipe: IO[bytes], message: object) -> None:
 
 
 def receive(pipe: IO[bytes]) -> Any:
-    """Raises EOFError if the other side has gone."""
+    """The next message. Raises EOFError if the other side has gone."""
     (length,) = _LENGTH.unpack(_read(pipe, _LENGTH.size).read())
     payload = _read(pipe, length)
     try:

@@ -17,10 +17,11 @@ _SET_PARENT_DEATH_SIGNAL = 1
 
 
 class Server:
-    """Make it before any slow import, so that the worker does not outlive its parent even then.
+    """Answers a parent's requests.
 
-    With `dies_with_starter`, the kernel ends the worker when the thread that started it ends. That works even while
-    native code hangs with Python's lock held, but only suits a parent whose thread outlives its workers.
+    Make it before any slow import, so that the worker does not outlive its parent even then. With `dies_with_starter`,
+    the kernel ends the worker when the thread that started it ends. That works even while native code hangs with
+    Python's lock held, but only suits a parent whose thread outlives its workers.
     """
 
     def __init__(self, reply_descriptor: int, scratch: str, *, dies_with_starter: bool = False) -> None:

@@ -22,7 +22,7 @@ _PROBES: tuple[tuple[SimObjectType, str, BuiltKind], ...] = (
 
 
 def read_inventory(objects: Objects, paths: Collection[str] | None = None) -> Inventory:
-    """Of the given prims, or of all."""
+    """What was built for the given prims, or for all."""
     found: Inventory = {}
     for kind, built_as in _BODIES.items():
         values = objects.read(kind, ["mass", "shapeCount"], paths)

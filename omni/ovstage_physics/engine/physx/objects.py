@@ -66,16 +66,16 @@ class Objects:
             tuple(paths),
             np.concatenate(bodies["position"]),
             np.concatenate(bodies["orientation"]),
-            {path: InstancerPoses(each["position"], each["orientation"]) for path, each in instancers.items()},
+            {path: InstancerPoses(arrays["position"], arrays["orientation"]) for path, arrays in instancers.items()},
         )
 
     def arrays(self, on_device: bool) -> BodyArrays:
-        """NumPy arrays, or Warp arrays that never leave the device that the engine keeps the state on."""
+        """Poses and velocities as NumPy arrays, or as Warp arrays that never leave the engine's device."""
         paths: list[str] = []
         pieces: dict[str, list[Any]] = {name: [] for name in _LANES}
         for kind in BODY_KINDS:
             with self._reading(kind, list(_LANES)) as groups:
-                for index, group in enumerate(each for each in groups if not each.is_array):
+                for index, group in enumerate(group for group in groups if not group.is_array):
                     name = self._dictionary.token_to_string(group.attribute)
                     pieces[name].append(_tensors().cloned(group.tensors[0]))
                     if name == "position":
@@ -85,7 +85,7 @@ class Objects:
 
     def built(self) -> Built:
         poses = self.poses()
-        instances = sum(int(each.orientations.any(axis=1).sum()) for each in poses.instancers.values())
+        instances = sum(int(instancer.orientations.any(axis=1).sum()) for instancer in poses.instancers.values())
         return Built(
             bodies=len(poses.paths) + instances,
             shapes=len(self.paths_of(SimObjectType.SHAPE, SimObjectType.COMPOUND_SHAPE)),
@@ -103,7 +103,7 @@ class Objects:
         return found
 
     def read(self, kind: SimObjectType, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
-        """Attribute to path to value. A point instancer has its own, plural, names for its arrays."""
+        """Values by attribute and by path. A point instancer has its own, plural, names for its arrays."""
         values: Values = defaultdict(dict)
         if paths is None or paths:
             with self._reading(kind, attributes, paths) as groups:
@@ -115,7 +115,10 @@ class Objects:
         return values
 
     def write(self, kind: SimObjectType, attribute: str, values: Mapping[str, Any]) -> None:
-        """Every path must name an object of the kind. Articulations that share a prim must be written together."""
+        """Writes one attribute.
+
+        Every path must name an object of the kind. Articulations that share a prim must be written together.
+        """
         if not values:
             return
         with self._physx.write_sync(kind, attribute, prim_paths=self._ids(values)) as session:
@@ -133,7 +136,7 @@ class Objects:
             self.write(SimObjectType.RIGID_BODY, "wake", awake)
 
     def update_links(self, articulations: Collection[str]) -> None:
-        """In device memory, links do not follow written joint state by themselves.
+        """Makes links follow written joint state, which in device memory they do not by themselves.
 
         Elsewhere they do, and this call does harm: it takes a warm-up step that kicks resting bodies.
         """
@@ -162,7 +165,10 @@ class Objects:
         return self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
 
     def _keys(self, kind: SimObjectType, group: Any) -> list[str]:
-        """A root above several groups of joined bodies gives an articulation for each. The later ones get a number."""
+        """The key of each object in a group.
+
+        A root above several groups of joined bodies gives an articulation for each. The later ones get a number.
+        """
         paths = self._paths(group)
         if kind != SimObjectType.ARTICULATION:
             return paths
@@ -176,7 +182,9 @@ class Objects:
     def _paths(self, group: Any) -> list[str]:
         ids = self._dictionary.get_paths(group.prim_list)[group.prim_offset :][: group.prim_count]
         texts = self._texts
-        return [texts.get(each) or texts.setdefault(each, self._dictionary.path_to_string(each)) for each in ids]
+        return [
+            texts.get(path_id) or texts.setdefault(path_id, self._dictionary.path_to_string(path_id)) for path_id in ids
+        ]
 
 
 def prim_of(key: str) -> str:
@@ -192,7 +200,10 @@ def _tensors() -> ModuleType:
 
 
 def _copy(tensor: Any) -> Array:
-    """One bulk transfer, from the device if it is there. ovphysx cannot close while a view of its memory lives."""
+    """A copy by one bulk transfer, from the device if it is there.
+
+    ovphysx cannot close while a view of its memory lives.
+    """
     return np.array(tensor.numpy())
 
 

@@ -72,7 +72,7 @@ def read_values(physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary", path
     values: dict[str, Any] = {}
     for kind, label, wanted in _KINDS:
         probe = "position" if kind in BODY_KINDS else "physxPointer"
-        if not any(path in each for each in objects.read(kind, [probe], [path]).values()):
+        if not any(path in by_path for by_path in objects.read(kind, [probe], [path]).values()):
             continue
         built_as.append(label)
         found: dict[str, dict[str, Any]] = {}

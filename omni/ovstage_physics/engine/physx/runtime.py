@@ -47,7 +47,10 @@ def start(placement: Placement) -> Runtime:
 
 
 def use_no_threads() -> None:
-    """For a process of our own that has no cores to spare. PhysX's eight threads would only wait for each other."""
+    """Turns PhysX's threads off, for a process of our own that has no cores to spare.
+
+    PhysX's eight threads would only wait for each other.
+    """
     ovphysx.set_global_config(GlobalConfigKey.NUM_THREADS, 0)
 
 

@@ -39,7 +39,7 @@ class State:
     joints: Values = field(default_factory=lambda: defaultdict(dict))
 
     def at_the_start(self, rebuilt: Collection[str]) -> "State":
-        """Without what a fresh start would take from the stage: velocities, and all of what is built again."""
+        """The state less what a fresh start takes from the stage: velocities, and all of what is built again."""
         for name in _VELOCITY:
             self.bodies.pop(name, None)
         for values in (*self.bodies.values(), *self.joints.values()):
@@ -78,7 +78,7 @@ def capture(objects: Objects, carry: Carry) -> State:
 
 
 def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True) -> tuple[str, ...]:
-    """Returns the links whose pose or velocity the user set to no effect."""
+    """Writes the state back. Returns the links whose pose or velocity the user set to no effect."""
     _restore_bodies(objects, saved, carry)
     if not objects.read(_LINK, ["position"], carry.paths)["position"]:
         return ()
@@ -105,7 +105,7 @@ def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True
 
 
 def prime_articulations(objects: Objects, physx: ovphysx.PhysX) -> None:
-    """The joints of an articulation that was built while running have no state until a step has run.
+    """Takes a tiny step: until one has run, an articulation that was built while running has no joint state.
 
     In that instant its links stand at their authored angles, and may kick whatever is there. This undoes it.
     """
@@ -188,7 +188,7 @@ def _restore_bodies(objects: Objects, saved: State, carry: Carry) -> None:
 
 
 def _usable(saved: Values, name: str, carry: Carry) -> dict[str, Array]:
-    """Without what the user has just set, and without NaN: an edit may be what mends it."""
+    """The saved values, without what the user has just set, and without NaN: an edit may be what mends it."""
     user_set = {path for path, quantity in carry.user_set if ATTRIBUTES[quantity] == name}
     values = {path: value for path, value in saved[name].items() if path not in user_set}
     if values and np.isfinite(np.concatenate(list(values.values()))).all():
@@ -197,13 +197,19 @@ def _usable(saved: Values, name: str, carry: Carry) -> dict[str, Array]:
 
 
 def _root_links(roots: Values, links: Values) -> dict[str, str]:
-    """ovphysx does not name an articulation's root link, but it gives that link's pose."""
+    """Each articulation's root link.
+
+    ovphysx does not name an articulation's root link, but it gives that link's pose.
+    """
     at: dict[bytes, list[str]] = {}
     for link, position in links["position"].items():
         at.setdefault(position.tobytes() + links["orientation"][link].tobytes(), []).append(link)
 
     def likeness(path: str, link: str) -> tuple[int, float]:
-        """Among robots in one place, the path tells. Among links in one place, the velocity; or the root is first."""
+        """How likely the link is to be the root.
+
+        Among robots in one place, the path tells. Among links in one place, the velocity; or the root is first.
+        """
         gap = sum(np.abs(links[name][link] - roots[_OF_ROOTS[name]][path]).sum() for name in _VELOCITY)
         return len(posixpath.commonpath([prim_of(path), link])), -float(gap)
 

@@ -39,7 +39,10 @@ def joined(pieces: list[Any], rows: int, lanes: int) -> Any:
 
 
 def _finished(tensor: Any) -> Any:
-    """On a GPU a copy is only queued, and ovphysx must not have its buffer back before it is done."""
+    """The tensor, once it has been copied.
+
+    On a GPU a copy is only queued, and ovphysx must not have its buffer back before it is done.
+    """
     if tensor.device.is_cuda:
         warp.synchronize_stream(tensor.device)
     return tensor

@@ -22,7 +22,7 @@ class _QuickDictionary(ovstage.PathDictionary):  # type: ignore[misc]
     def _string_array(values: Sequence[str]) -> tuple[Any, Any]:
         """Overrides a private method that builds its (pointer, length) pairs one ctypes object at a time."""
         if len(values) < _MANY:
-            return ovstage.PathDictionary._string_array(values)  # type: ignore[no-any-return]
+            return ovstage.PathDictionary._string_array(values)  # type: ignore[no-any-return]  # noqa: SLF001
         text = np.frombuffer("\0".join([*values, ""]).encode(), np.uint8)
         ends = np.flatnonzero(text == 0)
         starts = np.concatenate([[0], ends[:-1] + 1])
@@ -35,7 +35,7 @@ def _string_type() -> Any:
     """ovstage's struct for a string. None unless it is exactly a pointer and a length: another would corrupt memory."""
     if not ovstage.__version__.startswith(f"{STORE_RELEASE}.") or not hasattr(ovstage.PathDictionary, "_string_array"):
         return None
-    array, _ = ovstage.PathDictionary._string_array([])
+    array, _ = ovstage.PathDictionary._string_array([])  # noqa: SLF001
     struct = array._type_
     has_fields = list(struct._fields_) == [("ptr", ctypes.c_char_p), ("length", ctypes.c_size_t)]
     return struct if has_fields and ctypes.sizeof(struct) == 2 * np.dtype(np.uintp).itemsize else None

@@ -23,10 +23,14 @@ class _Lenient(Decoder):
         return bytes(data.tobytes())
 
     def _resolved(self, column: str, cell: Cell) -> Cell:
-        """Tokens and paths are numbered alike. An id is taken for what it should be, unless its text says not."""
+        """The cell with its ids as text.
+
+        Tokens and paths are numbered alike. An id is taken for what it should be, unless its text says not.
+        """
         if cell.type.dtype == "uint64" and (expected := id_namespace(column) or cell.type.ids):
             is_token = expected == "token" or self._spells_prim_paths(cell)
-            for namespace in ("token", "path") if is_token else ("path", "token"):
+            likeliest_first = ("token", "path") if is_token else ("path", "token")
+            for namespace in likeliest_first:
                 with suppress(RuntimeError):
                     texts = tuple(map(getattr(self, namespace), cell.numbers().tolist()))
                     is_single = not cell.type.is_array and cell.type.lanes == 1

@@ -41,16 +41,16 @@ def tracked(items: Iterable[_Item], total: int, doing: str, console: Console) ->
 def summary(
     results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None, page: Path
 ) -> Iterator[Text]:
-    failed = (f"{each['file']}: {_reason(each)}" for each in results if each["status"] in FAILURES)
-    yield from _some("failed", "bold magenta", failed, sum(totals.verdicts[each] for each in FAILURES))
-    faulty = (f"{each['file']}: {_errors(each)}" for each in results if verdict(each) == "faulty")
+    failed = (f"{result['file']}: {_reason(result)}" for result in results if result["status"] in FAILURES)
+    yield from _some("failed", "bold magenta", failed, sum(totals.verdicts[status] for status in FAILURES))
+    faulty = (f"{result['file']}: {_errors(result)}" for result in results if verdict(result) == "faulty")
     yield from _some("error", "bold red", faulty, totals.verdicts["faulty"])
     if changes is not None:
         lines = (f"{file}: {_described(change)}" for file, change in changes.items())
         yield from _some("changed", "bold blue", lines, len(changes))
         kinds = ", ".join(f"{files:,} {CHANGES[kind]}" for kind, files in count_changes(changes.values()).items())
         yield text(f"Since the earlier run: {kinds or 'nothing changed'}.")
-    counts = [f"{totals.verdicts[each]:,} {VERDICTS[each]}" for each in reversed(VERDICTS) if totals.verdicts[each]]
+    counts = [f"{totals.verdicts[kind]:,} {VERDICTS[kind]}" for kind in reversed(VERDICTS) if totals.verdicts[kind]]
     yield text(f"{words.count(totals.files, 'asset')}: {', '.join(counts) or 'nothing to check'}.", "bold")
     yield from (text(f"Simulated {setup}.") for setup in sorted(totals.setups))
     yield text(f"The report is {page}")

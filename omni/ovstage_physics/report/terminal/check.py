@@ -15,7 +15,7 @@ from .text import finding_list, indented, text
 
 def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator[RenderableType]:
     yield from finding_list(_shown(found, everything))
-    fixable = sum(bool(each.repair) for each in _shown(found, everything))
+    fixable = sum(bool(finding.repair) for finding in _shown(found, everything))
     hint = f" --fix OUT.usda has a fix for {fixable:,} of them." if fixable else ""
     yield text(f"{file}: {_tally(found, everything)}.{hint}", "bold")
 
@@ -23,12 +23,12 @@ def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator
 def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableType]:
     fixed, remaining = _shown(outcome.fixed, everything), _shown(outcome.after.findings, everything)
     yield text("Mended:" if fixed else "Nothing could be mended without a person's choice.", "bold green")
-    for each in fixed:
-        others = f" and {len(each.prims) - 1:,} more" if len(each.prims) > 1 else ""
-        yield indented(text(f"{each.prim}{others} [{each.id}]"))
+    for finding in fixed:
+        others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
+        yield indented(text(f"{finding.prim}{others} [{finding.id}]"))
     groups = {
-        "Still there after its fix:": [each for each in remaining if each.repair],
-        "Needs a person's choice:": [each for each in remaining if not each.repair],
+        "Still there after its fix:": [finding for finding in remaining if finding.repair],
+        "Needs a person's choice:": [finding for finding in remaining if not finding.repair],
     }
     for heading, group in groups.items():
         if group:
@@ -43,12 +43,12 @@ def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableTyp
 
 
 def _shown(found: list[Finding], everything: bool) -> list[Finding]:
-    return [each for each in found if everything or each.severity is not Severity.INFO]
+    return [finding for finding in found if everything or finding.severity is not Severity.INFO]
 
 
 def _tally(found: list[Finding], everything: bool) -> str:
-    counts = Counter(each.severity for each in found)
-    parts = [words.count(counts[each], each.value) for each in (Severity.ERROR, Severity.WARNING)]
+    counts = Counter(finding.severity for finding in found)
+    parts = [words.count(counts[severity], severity.value) for severity in (Severity.ERROR, Severity.WARNING)]
     if notes := counts[Severity.INFO]:
         parts.append(words.count(notes, "note") + ("" if everything else " (--all shows notes)"))
     return ", ".join(parts)

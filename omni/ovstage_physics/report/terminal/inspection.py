@@ -36,7 +36,7 @@ _SHOWN_SURPRISES = 12
 def inspection(found: Inspection, everything: bool = False) -> Iterator[RenderableType]:
     found = in_stage_units(found)
     yield Text.assemble(text(found.path, "bold"), text(f"  {found.type}", "cyan"))
-    if apis := [name for name in found.schemas if not any(each.startswith(f"{name}:") for each in found.schemas)]:
+    if apis := [name for name in found.schemas if not any(other.startswith(f"{name}:") for other in found.schemas)]:
         yield indented(text(f"APIs: {_folded(apis)}"))
     if found.dropped_schemas:
         yield indented(text(f"Applied, but unknown to ovphysx: {', '.join(found.dropped_schemas)}", "yellow"))
@@ -57,7 +57,7 @@ def _folded(apis: list[str]) -> str:
     instances: dict[str, list[str]] = {}
     for name, _, instance in (api.partition(":") for api in apis):
         instances.setdefault(name, []).append(instance)
-    return ", ".join(f"{name} ({' '.join(each)})" if any(each) else name for name, each in instances.items())
+    return ", ".join(f"{name} ({' '.join(applied)})" if any(applied) else name for name, applied in instances.items())
 
 
 def _heading(title: str, remark: str = "") -> Text:
@@ -116,7 +116,7 @@ def _columns(found: Inspection, everything: bool) -> Iterator[RenderableType]:
     layers = {column.layer for name, column in found.columns.items() if name in shown} - {None}
     if len(layers) == 1:  # then it is said once
         yield _heading("Columns", f"authored in {os.path.basename(str(*layers))}, unless marked")
-        found = replace(found, columns={name: replace(each, layer=None) for name, each in found.columns.items()})
+        found = replace(found, columns={name: replace(column, layer=None) for name, column in found.columns.items()})
     elif shown:
         yield _heading("Columns", "value, and where it comes from")
     for group, columns in found.groups().items():
