@@ -8,8 +8,7 @@ from pathlib import Path
 
 import scenes
 
-from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.checker.check import check_simulation
+from omni.ovstage_physics import check
 
 LINKS = 6
 CLONES = (100, 1_000)
@@ -61,8 +60,7 @@ def command_seconds(name: str, file: Path) -> float:
 def check_seconds(file: Path) -> tuple[float, int]:
     """In this process, so that starting Python does not flatter the growth."""
     start = time.perf_counter()
-    with Simulation(file, "cpu") as simulation:
-        found = check_simulation(simulation)
+    found = check(file, device="cpu").findings
     return time.perf_counter() - start, len(found)
 
 
@@ -72,8 +70,8 @@ if __name__ == "__main__":
         print("| robot | run, s | check, s | ratio |\n| --- | --- | --- | --- |")
         for file in [one, *map(Path, sys.argv[1:])]:
             pairs = [(command_seconds("run", file), command_seconds("check", file)) for _ in range(3)]
-            run, check = map(min, zip(*pairs, strict=True))
-            print(f"| {file.stem} | {run:.2f} | {check:.2f} | {check / run:.2f} |")
+            running, checking = map(min, zip(*pairs, strict=True))
+            print(f"| {file.stem} | {running:.2f} | {checking:.2f} | {checking / running:.2f} |")
         check_seconds(one)
         print("\n| clones | check, s | ms a clone | findings |\n| --- | --- | --- | --- |")
         for count in CLONES:

@@ -28,7 +28,7 @@ def milliseconds(file, isolated):
         controller.frame(0)
         longest = max(longest, perf_counter() - started)
         sleep(0.005)
-    engine, steps, added, paused = controller.simulation._engine, [], [], []
+    engine, steps, added, paused = controller.simulation._pipeline.engine, [], [], []
     step = engine.step
 
     def timed_step(*arguments):

@@ -39,7 +39,7 @@ EDITS = {
 
 def time_syncs(simulation, edit, repeats, step_every=1):
     """Milliseconds for each sync: (all of it, the part inside the engine layer)."""
-    engine, timings, inside = simulation._engine, [], [0.0]
+    engine, timings, inside = simulation._pipeline.engine, [], [0.0]
     apply = engine.apply
 
     def timed_apply(changes):

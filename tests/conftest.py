@@ -1,13 +1,14 @@
 import os
+from functools import cache
 
-import native_producer
 import pytest
 import stages
 from hypothesis import HealthCheck, Phase, settings
 
-from omni.ovstage_physics import Simulation
+import omni.ovstage_physics as package
 from omni.ovstage_physics.engine.cuda import gpu_count
-from omni.ovstage_physics.engine.physx.runtime import use_no_threads
+
+pytest.register_assert_rewrite("rule_cases")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -17,14 +18,27 @@ settings.register_profile("ci", settings.get_profile("seeded"), phases=[Phase.ge
 settings.load_profile("ci" if os.environ.get("CI") else "seeded")
 
 
-def pytest_sessionstart():
-    native_producer.register_schemas()  # only works before ovstage first reads a schema
-    use_no_threads()  # the cores go to the other test processes
+def pytest_addoption(parser):
+    parser.addoption("--update-snapshots", action="store_true", help="Write what the rules now say as their snapshots.")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not gpu_count():
         pytest.skip("CUDA finds no GPU")
+    if item.get_closest_marker("engine"):
+        prepare_the_engine()
+    else:
+        assert "simulate" not in item.fixturenames, "A test that simulates needs the mark engine."
+
+
+@cache
+def prepare_the_engine():
+    import native_producer
+
+    from omni.ovstage_physics.engine.physx.runtime import use_no_threads
+
+    native_producer.register_schemas()  # only works before ovstage first reads a schema
+    use_no_threads()  # the cores go to the other test processes
 
 
 @pytest.fixture
@@ -35,9 +49,22 @@ def simulate():
     def start(stage, **options):
         if isinstance(stage, str):
             stage = stages.in_memory(stage)
-        opened.append(Simulation(stage, **{"device": "cpu", **options}))
+        opened.append(package.Simulation(stage, **{"device": "cpu", **options}))
         return opened[-1]
 
     yield start
     for simulation in opened:
         simulation.close()
+
+
+@pytest.fixture
+def snapshot(request):
+    """Compares a text with the file in snapshots/ that is named after the test's parameter."""
+    file = request.path.parent / "snapshots" / f"{request.node.callspec.id}.txt"
+
+    def compare(text):
+        if request.config.getoption("--update-snapshots"):
+            file.write_text(text, encoding="utf-8")
+        assert file.exists() and text == file.read_text(encoding="utf-8"), "If it is right, pass --update-snapshots."
+
+    return compare

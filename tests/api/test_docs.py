@@ -13,6 +13,8 @@ import stage_editor
 import stages
 from commands import command
 
+pytestmark = pytest.mark.engine
+
 PAGES = [stages.PROJECT / "README.md", *sorted((stages.PROJECT / "docs").glob("*.md"))]
 
 

@@ -9,6 +9,8 @@ import stages
 
 from omni.ovstage_physics.populate.schemas import physics_schema_folders
 
+pytestmark = pytest.mark.engine
+
 PRINT_ROWS = """
 import sys
 from pxr import Plug, Usd

@@ -6,6 +6,7 @@ Add to those files at a release. Never change what they hold.
 
 import json
 import shutil
+from pathlib import Path
 
 import batches
 import numpy as np
@@ -18,6 +19,8 @@ from released import STORED
 
 import omni.ovstage_physics as package
 from omni.ovstage_physics import Simulation, open_stage
+
+pytestmark = pytest.mark.engine
 
 SURFACE = json.loads((STORED / "surface.json").read_text())
 
@@ -125,3 +128,16 @@ def test_a_batch_can_be_run_again_in_its_folder(stored):
     assert batches.results(stored / "before")["gone.usda"] in map(
         json.loads, (stored / "batch/set-aside.jsonl").read_text().splitlines()
     )
+
+
+def test_every_public_name_loads_and_is_documented_and_every_returned_type_is_exported():
+    exported = [getattr(package, name) for name in package.__all__]
+    assert all(thing.__doc__ for thing in exported)
+    types = (
+        released.imported(f"{module}.{name}")
+        for module, names in released.NAMES.items()
+        if module
+        for name in names.split()
+    )
+    assert [kind for kind in types if kind not in exported] == []
+    assert (Path(package.__file__).parent / "py.typed").exists()

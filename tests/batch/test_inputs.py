@@ -12,6 +12,8 @@ from omni.ovstage_physics.batch.asset_roots import parts
 from omni.ovstage_physics.batch.inputs import gather, identity
 from omni.ovstage_physics.batch.layer_outline import outline
 
+pytestmark = pytest.mark.engine
+
 BODY = f'def Cube "top" ({stages.SOLID}) {{}}'
 
 

@@ -18,6 +18,8 @@ from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Limits, Request
 from omni.ovstage_physics.batch.tasks import Job
 
+pytestmark = pytest.mark.engine
+
 ONE_JOB = ("--out", "out", "--jobs", 1, "--device", "cpu")
 
 

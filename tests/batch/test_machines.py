@@ -22,6 +22,8 @@ from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Limits, Request
 from omni.ovstage_physics.batch.tasks import Job
 
+pytestmark = pytest.mark.engine
+
 LIBRARY = ("batch", "lib", "--device", "cpu")
 AWKWARD = 'lib/it\'s "a", [b]=${app} é.usda'
 
@@ -102,6 +104,7 @@ def test_workers_are_spread_over_the_gpus(tmp_path):
     assert [environments.count(b"CUDA_VISIBLE_DEVICES=GPU-" + gpu) for gpu in (b"a", b"b")] == [2, 1]
 
 
+@pytest.mark.kit
 def test_the_kit_app_takes_any_name_and_exits_with_our_status(folder, kit):
     done = run(folder, "batch", AWKWARD, "lib/z_crashes.usda", "--device", "cpu", "--out", "kit", "--kit", "--json")
     assert (done.returncode, json.loads(done.stdout)["ran"]) == (1, 2) and "[Error]" not in done.stderr
@@ -110,6 +113,7 @@ def test_the_kit_app_takes_any_name_and_exits_with_our_status(folder, kit):
     assert refused.returncode == 2 and "nowhere does not exist" in refused.stderr
 
 
+@pytest.mark.kit
 def test_the_kit_app_matches_plain_python_on_real_assets(tmp_path, kit):
     inputs = ("batch", stages.shared("assets"), stages.shared("cases"), "--device", "cpu", "--jobs", 1, "--steps", 10)
     runs = [
@@ -136,6 +140,7 @@ def test_ctrl_c_stops_the_kit_app(tmp_path, kit):
 @pytest.mark.parametrize(
     ("settings", "status"), [(["inputs/0=a.usda", "inputs/1=2024", "out=7", "steps=5", "all_layers=true"], 0), ([], 2)]
 )
+@pytest.mark.kit
 def test_the_kit_app_takes_settings_from_its_command_line(tmp_path, kit, settings, status):
     ball(tmp_path / "a.usda"), ball(tmp_path / "2024/b.usda")
     (tmp_path / "exts").mkdir()

@@ -13,6 +13,8 @@ from omni.ovstage_physics.checker.baseline import BASELINE, Baseline
 from omni.ovstage_physics.files.writer import Writer
 from omni.ovstage_physics.model.finding import Severity
 
+pytestmark = pytest.mark.engine
+
 FOUND = [Finding("too-heavy", Severity.ERROR, ("/é",), "Heavy.", "Lighten it.")]
 ASSET = Path("mes pièces/A.USDA")
 KNOWN = Path("KNOWN.JSON")

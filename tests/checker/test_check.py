@@ -1,63 +1,23 @@
-"""Each fault is found once, on its prim, and what is healthy is left alone."""
+"""`check`, `findings` and `inspect` on whole stages. Each rule's own cases are in tests/rules."""
 
 import json
+import math
+from dataclasses import replace
 
 import faults
 import pytest
 import stage_editor
 import stages
-from pxr import Gf
+from commands import document
+from faults import checked, edited, serious
+from pxr import Gf, Usd
+from rule_cases import InUsd, all_cases
 from stage_editor import BODY, COLLIDER
 
-from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.checker.check import check_simulation
+from omni.ovstage_physics import InputError, Simulation, check
 from omni.ovstage_physics.diagnose.fixes import apply_repair
-from omni.ovstage_physics.diagnose.registry import RULES
 
-
-def named(cases):
-    return [pytest.param(*case, id=f"{case[0]}-{index}") for index, case in enumerate(cases)]
-
-
-def serious(findings):
-    return [each for each in findings if each.severity != "info" and not each.id.startswith("RB.")]
-
-
-def checked(stage, steps=0, **options):
-    with Simulation(stage, "cpu", **options) as simulation:
-        return serious(check_simulation(simulation, steps=steps))
-
-
-def edited(edit):
-    e = stage_editor.build(faults.healthy)
-    edit(e)
-    return e.stage
-
-
-@pytest.mark.parametrize(("id", "prim", "has_repair", "edit"), named(faults.FAULTS))
-def test_one_cause_gives_one_finding_and_its_repair_mends_it(id, prim, has_repair, edit):
-    stage = edited(edit)
-    found = checked(stage, 30 if id.startswith("trial") else 0)
-    assert [(each.id, each.prims, bool(each.repair)) for each in found] == [(id, (prim,), has_repair)]
-    if has_repair:
-        before = stage.GetRootLayer().ExportToString()
-        undo = apply_repair(stage, found[0].repair)
-        assert checked(stage) == []
-        undo()
-        assert stage.GetRootLayer().ExportToString() == before
-
-
-@pytest.mark.parametrize("name", faults.HARMLESS)
-def test_no_false_alarm(name):
-    assert checked(edited(faults.HARMLESS[name]), 40) == []
-
-
-def test_no_rule_is_without_a_test():
-    apart = {"trial-nan", "articulation-loop", "pose-nan", "relationship-cycle"}
-    wanted = {
-        id for id, rule in RULES.items() if (rule.needs_usd or rule.raised_elsewhere) and not id.startswith("RB.")
-    }
-    assert wanted <= {case[0] for case in faults.FAULTS} | apart
+pytestmark = pytest.mark.engine
 
 
 @pytest.mark.filterwarnings("ignore::omni.ovstage_physics.EditWarning")
@@ -68,21 +28,21 @@ def test_findings_follow_live_edits_and_their_undoing(simulate):
     skipped = (
         "trial",
         "engine-log",
-        "layer",
-        "composition",
         "value",
         "held",
         "shape-not",
         "stage-units",
         "payload",
     )
-    for id, prim, _, edit in faults.FAULTS:
+    every = ((case.id, fault) for case in all_cases() if isinstance(case, InUsd) for fault in case.faulty)
+    for id, fault in every:
+        prim = fault.prim
         if id.startswith(skipped) or id == "gravity-off-scale" or (id, prim) == ("target-missing", faults.ELBOW):
             continue
-        edit(e)
+        fault.edit(e)
         found = serious(simulation.findings())
         assert [(each.id, each.prim) for each in found] == [(id, prim)]
-        assert found[0] in simulation.inspect(prim).findings
+        assert replace(found[0], prims=(prim,)) in simulation.inspect(prim).findings
         e.stage.GetRootLayer().TransferContent(clean.GetRootLayer())
         assert serious(simulation.findings()) == []
 
@@ -98,16 +58,6 @@ def test_an_edit_to_one_prim_clears_the_finding_on_another(simulate):
     assert [each.id for each in serious(simulation.findings())] == ["nested-body-loose"]
 
 
-def test_a_loop_in_an_articulation():
-    def close(**values):
-        ends = {"body0": "/arm/base", "body1": "/arm/fore", "localPos0": (2, 0, 0)}
-        return edited(lambda e: e.add("/arm/loop", "PhysicsRevoluteJoint", axis="Y", **ends, **values))
-
-    (finding,) = checked(close())
-    assert finding.id in ("articulation-loop", "joint-not-built") and "loop" in finding.message and finding.log
-    assert checked(close(excludeFromArticulation=True)) == []
-
-
 def test_a_hinge_to_the_world_really_is_welded(simulate):
     stage = edited(lambda e: (faults.retype(e, "/arm/mount", "PhysicsRevoluteJoint"), e.set("/arm/mount", axis="Y")))
     simulation = simulate(stage)
@@ -121,11 +71,6 @@ def test_axes_that_are_not_unit_really_lose_the_centre_of_mass(simulate):
         return simulate(edited(lambda e: e.set("/box", **values))).inspect("/box").engine["center_of_mass"][2]
 
     assert (centre(Gf.Quatf(1, 0, 0, 1)), centre(Gf.Quatf(0.6, 0, 0, 0.8))) == pytest.approx((0, 0.1))
-
-
-def test_nan_is_traced_to_its_step():
-    (finding,) = checked(edited(lambda e: e.set(faults.ELBOW, drive__damping=1e9, drive__targetVelocity=1e30)), 5)
-    assert finding.id == "trial-nan" and "/arm/fore" in finding.prims and "step 2 " in finding.message
 
 
 def test_the_message_has_the_engines_number_in_a_worker_too():
@@ -156,13 +101,19 @@ def test_a_repair_goes_to_the_edit_target_and_its_undoing_spares_later_edits():
     assert stage.GetRootLayer().ExportToString() == root
 
 
-def test_the_reported_cases_and_their_fixed_twins():
+def reported_cases():
+    expected = stages.SHARED / "cases/expected.json"
+    return list(json.loads(expected.read_text())) if expected.exists() else [None]
+
+
+@pytest.mark.parametrize("name", reported_cases())
+def test_a_reported_case_and_its_fixed_twin(name):
     folder = stages.shared("cases")
-    for name, case in json.loads((folder / "expected.json").read_text()).items():
-        prims = {prim for each in checked(folder / f"{name}.usda", 20) for prim in each.prims}
-        assert prims & set(case["prims"]) if case["prims"] else not prims, name
-        if case["prims"]:
-            assert checked(folder / f"fixed/{name}.usda", 20) == [], name
+    expected = set(json.loads((folder / "expected.json").read_text())[name]["prims"])
+    prims = {prim for finding in checked(folder / f"{name}.usda", 20) for prim in finding.prims}
+    assert prims & expected if expected else not prims
+    if expected:
+        assert checked(folder / f"fixed/{name}.usda", 20) == []
 
 
 @pytest.mark.parametrize(
@@ -178,3 +129,96 @@ def test_the_reported_cases_and_their_fixed_twins():
 )
 def test_what_real_assets_lose(asset, id, count):
     assert sum(len(each.prims) for each in checked(stages.shared("assets") / asset) if each.id == id) == count
+
+
+def negative_radius(e):
+    e.add("/it", "Sphere", COLLIDER, radius=-1)
+
+
+def kinematic_base(e):
+    faults.limited_mimic(e, "rotX")
+    e.set("/arm/base", kinematicEnabled=True)
+
+
+def body_in_an_instance(e):
+    e.set("/Crate/shape", BODY)
+    e.add("/it", "PhysicsFixedJoint", body1="/crate/parts/shape")
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause", "symptom"),
+    [
+        (negative_radius, "shape-not-built", "value-invalid"),
+        (lambda e: e.set("/scene", gravityMagnitude=-math.inf), "gravity-unresolved", "value-invalid"),
+        (kinematic_base, "articulation-link-kinematic", "articulation-not-built"),
+        (kinematic_base, "articulation-link-kinematic", "mimic-not-built"),
+        (body_in_an_instance, "body-not-built", "joint-not-built"),
+        (lambda e: e.set(faults.ELBOW, body1="/arm/gone"), "target-missing", "joint-not-built"),
+        (lambda e: e.unapply("/box", COLLIDER), "body-without-collider", "trial-fell-through"),
+    ],
+)
+def test_a_finding_gives_way_only_to_a_cause_that_is_selected(edit, cause, symptom):
+    def ids(**selection):
+        return {finding.id for finding in checked(edited(edit), 40, **selection)}
+
+    assert ids() == ids(select=[cause, symptom]) == {cause}
+    assert ids(select=symptom) == {symptom}
+
+
+def test_a_line_of_the_log_does_not_bring_an_ignored_finding_back():
+    stage = edited(lambda e: e.set(faults.ELBOW, lowerLimit=-9, upperLimit=math.inf))
+    (finding,) = checked(stage)
+    assert finding.log and checked(stage, ignore=finding.id) == []
+
+
+def test_inspect_and_findings_agree_on_a_missing_layer(simulate, tmp_path):
+    file = tmp_path / "scene.usda"
+    file.write_text(stages.usda('def Xform "it" (references = @./gone.usda@) {}'))
+    simulation = simulate(file)
+    (finding,), inspection = simulation.findings(), simulation.inspect("/it")
+    assert (finding.id, finding.file) == ("layer-missing", str(file))
+    assert inspection.findings == (finding,) and COLLIDER not in inspection.no_row
+    with pytest.raises(InputError, match=r"may be in .*gone\.usda"):
+        simulation.inspect("/it/link")
+
+
+@pytest.mark.parametrize("file", [stages.FAULTY, stages.OWN / "corners.usda"], ids=lambda file: file.stem)
+def test_findings_inspect_and_check_agree_on_every_prim(simulate, file):
+    def faults_in(findings):
+        return {(finding.id, finding.column, prim) for finding in findings for prim in finding.prims}
+
+    simulation = simulate(file)
+    paths = {"/", *(str(prim.GetPath()) for prim in simulation.stage.Traverse(Usd.TraverseInstanceProxies()))}
+    inspected = faults_in(finding for path in paths for finding in simulation.inspect(path).findings)
+    assert inspected and inspected == {fault for fault in faults_in(simulation.findings()) if fault[2] in paths}
+    assert faults_in(check(file, 0, ignore="engine-log", device="cpu").findings) == faults_in(simulation.findings())
+
+
+def test_the_function_gives_what_the_command_prints():
+    result = check(stages.FAULTY, steps=5, ignore=["RB"], device="cpu")
+    printed = document("check", stages.FAULTY, "--steps", 5, "--ignore", "RB", "--device", "cpu")
+    assert result.findings and result.to_dict()["findings"] == printed["findings"]
+    assert json.loads(json.dumps(result.to_dict()))["built"]["bodies"] == result.built.bodies > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [({"steps": 0.5}, "steps=60"), ({"steps": -1}, "steps=60"), ({"select": "trial-nam"}, "trial-nan")],
+)
+def test_a_wrong_argument_gets_the_right_call(arguments, said):
+    with pytest.raises(InputError, match=said):
+        check(stages.FAULTY, **arguments)
+
+
+@pytest.mark.parametrize("end", ["", "/shape"])
+def test_a_joint_is_in_its_articulation_whether_it_names_a_link_or_its_collider(simulate, end):
+    e = stage_editor.Editor(stages.in_memory(stages.FLOOR))
+    for index, name in enumerate("abc"):
+        e.add(f"/{name}", "Xform", BODY, *[stage_editor.ROOT][index:], at=(index, 0, 5))
+        e.add(f"/{name}/shape", "Cube", COLLIDER, size=0.5)
+    for first, second in ("ab", "bc"):
+        ends = {"body0": f"/{first}{end}", "body1": f"/{second}{end}", "localPos0": (1, 0, 0)}
+        e.add(f"/{first}{second}", "PhysicsRevoluteJoint", **ends)
+    e.set("/bc", "PhysxJointAxisAPI:angular", physxJointAxis__angular__armature=0.5)
+    found = simulate(e.stage).inspect("/bc")
+    assert found.engine["armature"] == 0.5 and found.derived["in_articulation"] and serious(found.findings) == []

@@ -15,6 +15,8 @@ from typer.testing import CliRunner
 from omni.ovstage_physics import InputError, Simulation
 from omni.ovstage_physics.cli.app import app
 
+pytestmark = pytest.mark.engine
+
 
 def check(*arguments):
     return CliRunner().invoke(

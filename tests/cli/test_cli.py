@@ -4,6 +4,8 @@ from commands import command, document
 from pxr import Sdf
 from stages import FLOOR, SOLID, placed
 
+pytestmark = pytest.mark.engine
+
 VARIANTS = f"""{FLOOR}
 def Sphere "ball" ({SOLID}; variantSets = "size"; variants = {{
     string size = "small"

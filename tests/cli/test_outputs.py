@@ -21,6 +21,8 @@ from omni.ovstage_physics.cli.app import app
 from omni.ovstage_physics.files.kinds import PAGE
 from omni.ovstage_physics.files.writer import Writer
 
+pytestmark = pytest.mark.engine
+
 # Each option, with the rest of its command and the suffix of what it writes.
 OPTIONS = {
     "run --record": ("run robot.usda --steps 1", ".usda"),

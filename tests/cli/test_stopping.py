@@ -12,6 +12,8 @@ import pytest
 import stages
 from pxr import Sdf
 
+pytestmark = pytest.mark.engine
+
 ENDLESS = ("--steps", 10**8)
 
 

@@ -5,6 +5,8 @@ import stages
 from commands import command
 from headless_ui import ui_environment
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.mark.parametrize("size", [(1100, 800), (330, 900)])
 def test_a_screenshot_shows_the_selected_prim(tmp_path, size):

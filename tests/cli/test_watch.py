@@ -7,6 +7,8 @@ import pytest
 import stages
 from stages import SOLID, placed
 
+pytestmark = pytest.mark.engine
+
 
 def ball(extra=""):
     return stages.usda(f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 5))}\n{extra}\n}}')

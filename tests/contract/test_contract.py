@@ -1,20 +1,23 @@
 """Our tables against the contract that comes with the installed ovphysx."""
 
 import re
+import tomllib
+from importlib import metadata
 
 import published_contract
 import pytest
 import stages
 
 from omni.ovstage_physics.contract.column import ANY_INSTANCE, Producer
-from omni.ovstage_physics.contract.components import COMPONENTS, DESCRIBED_VERSION
+from omni.ovstage_physics.contract.components import COMPONENTS
 from omni.ovstage_physics.contract.joint_columns import INSTANCES_READ, PER_AXIS
 from omni.ovstage_physics.diagnose.column_report import raw_fallback
 from omni.ovstage_physics.diagnose.comparisons import same
-from omni.ovstage_physics.diagnose.registry import RULES
 from omni.ovstage_physics.engine.physx.prim_values import version
+from omni.ovstage_physics.model.release import RELEASE, REQUIREMENTS, STORE_RELEASE
 from omni.ovstage_physics.model.units import Units
 from omni.ovstage_physics.report.rule_docs import markdown
+from omni.ovstage_physics.rules import RULES
 
 CENTIMETRES = Units(0.01)
 PRODUCERS = {"resolved USD": Producer.RESOLVED, "not written": Producer.AUTHORED, "when unauthored": Producer.SUPPLIED}
@@ -27,7 +30,7 @@ def recorded_for(release):
 
 
 def test_the_tables_describe_the_installed_version():
-    assert version().startswith(f"{DESCRIBED_VERSION}.")
+    assert version().startswith(f"{RELEASE}.")
 
 
 def test_every_component_is_recorded():
@@ -80,7 +83,7 @@ def test_every_finding_of_the_installed_version_has_a_rule():
         published_contract.text("findings"), lambda line: [c.strip() for c in line.split("|")[1:-1] if "---" not in c]
     )
     assert len(listed) == 66
-    assert set(listed) == recorded_for(DESCRIBED_VERSION)
+    assert set(listed) == recorded_for(RELEASE)
 
 
 def test_every_finding_of_the_specification_has_a_rule():
@@ -92,8 +95,15 @@ def test_every_finding_of_the_specification_has_a_rule():
 def test_every_rule_explains_itself():
     for id, rule in RULES.items():
         assert re.fullmatch(r"[a-z]+(-[a-z]+)+|RB(\.COL)?\.\d{3}", id)
-        assert rule.title and rule.cause and rule.remedy, id
+        assert rule.title and rule.cause and rule.fix, id
 
 
 def test_the_manual_lists_the_rules_as_they_are():
     assert (stages.PROJECT / "docs/findings.md").read_text() == markdown(RULES.values())
+
+
+def test_the_release_is_the_one_that_is_pinned():
+    project = tomllib.loads((stages.PROJECT / "pyproject.toml").read_text())["project"]
+    assert set(REQUIREMENTS) < set(project["dependencies"])
+    assert REQUIREMENTS[0].startswith(f"ovphysx>={RELEASE}.")
+    assert metadata.version("ovstage").startswith(f"{STORE_RELEASE}.")

@@ -10,7 +10,9 @@ from hand_written import SOLID, cube, prim, rows_of, running, written
 from stages import usda
 
 from omni.ovstage_physics import inspect_ovstage
-from omni.ovstage_physics.diagnose.registry import RULES
+from omni.ovstage_physics.rules import RULES
+
+pytestmark = pytest.mark.engine
 
 FREE = {"physics:lowerLimit": -math.inf, "physics:upperLimit": math.inf}
 ARTICULATION = "PhysicsArticulationRootAPI PhysxArticulationAPI"

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from stages import SOLID, in_memory, placed
 
+pytestmark = pytest.mark.engine
+
 VOLUMES = {
     "Cube": lambda half_extents, **_: 8 * math.prod(half_extents),
     "Sphere": lambda radius, **_: 4 / 3 * math.pi * radius**3,

@@ -10,6 +10,8 @@ from omni.ovstage_physics.contract.effective import effective
 from omni.ovstage_physics.contract.view import StageView
 from omni.ovstage_physics.model.rows import Row
 
+pytestmark = pytest.mark.engine
+
 
 def composition(name):
     """Path to (type, APIs, relationships), as the contract lists them."""

@@ -15,6 +15,8 @@ from omni.ovstage_physics.diagnose import ledger
 from omni.ovstage_physics.model import names
 from omni.ovstage_physics.report.terminal.inspection import inspection
 
+pytestmark = pytest.mark.engine
+
 PRIMS = f"""
 def Cube "box" (apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxJointAPI"]) {{
     float physics:mass = 0.5
@@ -112,8 +114,8 @@ def test_an_edit_rechecks_only_what_it_touched(simulate, monkeypatch):
         "\n".join(f'def Cube "c{index}" ({stages.SOLID}) {{}}' for index in range(5)), mode="authored"
     )
     assert {len(finding.prims) for finding in simulation.findings()} == {5}
-    checked, check = [], ledger.check
-    monkeypatch.setattr(ledger, "check", lambda prim: checked.append(prim.path) or check(prim))
+    checked, recheck = [], ledger.Ledger._recheck
+    monkeypatch.setattr(ledger.Ledger, "_recheck", lambda self, prim: checked.append(prim.path) or recheck(self, prim))
     simulation.stage.GetPrimAtPath("/c1").CreateAttribute("size", Sdf.ValueTypeNames.Double).Set(1)
     simulation.stage.RemovePrim("/c2")
     found = {finding.id: finding.prims for finding in simulation.findings()}

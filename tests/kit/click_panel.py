@@ -88,7 +88,7 @@ with started(home, extensions) as isaac:
     loaded()
     isaac.timeline.play()
     isaac.until(lambda: stage.GetSessionLayer().subLayerPaths)
-    os.kill(controller.simulation._engine.process.pid, signal.SIGKILL)
+    os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGKILL)
     isaac.draw(1.5)
     assert "ovphysx: Failed" in texts(panel) and any("crashed" in text for text in texts(panel))
     assert not stage.GetSessionLayer().subLayerPaths and stage.GetRootLayer().ExportToString() == before

@@ -12,6 +12,8 @@ from headless_ui import require, ui_environment
 
 from omni.ovstage_physics import __version__
 
+pytestmark = [pytest.mark.engine, pytest.mark.kit, pytest.mark.slow]
+
 
 @pytest.fixture
 def in_kit(tmp_path):

@@ -5,6 +5,8 @@ from commands import command, document
 from pxr import Gf, Usd, UsdGeom
 from stages import FLOOR, SOLID, placed
 
+pytestmark = pytest.mark.engine
+
 AWKWARD = f"""{FLOOR}
 def Xform "parent" {{
     {placed((1, 2, 3), (2, 2, 2), (10, 20, 30))}

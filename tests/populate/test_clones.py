@@ -9,6 +9,8 @@ from omni.ovstage_physics.populate import clones
 from omni.ovstage_physics.populate.notices import Watcher
 from omni.ovstage_physics.populate.population import Population
 
+pytestmark = pytest.mark.engine
+
 
 def fleet():
     e = stage_editor.build(stage_editor.instances)

@@ -1,6 +1,8 @@
 import pytest
 from stages import FLOOR, placed
 
+pytestmark = pytest.mark.engine
+
 TETRAHEDRON = """
     point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
     int[] faceVertexCounts = [3, 3, 3, 3]

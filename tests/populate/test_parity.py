@@ -14,6 +14,8 @@ from omni.ovstage_physics.engine.store.read import read_rows
 from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.populate.schemas import catalog
 
+pytestmark = pytest.mark.engine
+
 
 def both_rows(simulation, file):
     def is_not_a_proxy(path):

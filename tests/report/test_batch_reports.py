@@ -20,6 +20,8 @@ from omni.ovstage_physics.report.html import page
 from omni.ovstage_physics.report.terminal.batch import tracked
 from omni.ovstage_physics.report.totals import Totals
 
+pytestmark = pytest.mark.engine
+
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
 MISSING = 'def "part" (references = @./gone.usda@) {}'
 

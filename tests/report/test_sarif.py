@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from omni.ovstage_physics import Finding
 from omni.ovstage_physics.model.finding import Severity
 from omni.ovstage_physics.report.sarif import sarif
+
+pytestmark = pytest.mark.engine
 
 
 def run_for(file, message="Bad.", failures=()):

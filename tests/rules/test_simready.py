@@ -4,19 +4,18 @@ import pytest
 import stage_editor
 import stages
 from faults import BRICK
+from rule_cases import Judged
 from stage_editor import BODY, COLLIDER, MASS
 
-from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.checker.check import check_simulation
-from omni.ovstage_physics.diagnose.registry import RULES
+from omni.ovstage_physics import check
+
+pytestmark = pytest.mark.engine
 
 MESH = "PhysicsMeshCollisionAPI"
 
 
 def verdicts(stage, static=False):
-    with Simulation(stage, "cpu") as simulation:
-        found = check_simulation(simulation, static=static, steps=0)
-    return {each.id: each for each in found if each.id.startswith("RB.")}
+    return {finding.id: finding for finding in check(stage, 0, static, select="RB", device="cpu").findings}
 
 
 def staged(build, value):
@@ -57,33 +56,46 @@ def weighed(e, apis):
     e.add("/it/shape", "Cube", COLLIDER, *apis, mass=2)
 
 
-# The id, its severity, how to build the stage, a value that fails, and one that passes.
+def verdicts_on(build, static=False):
+    return lambda value: verdicts(staged(build, value), static).values()
+
+
 CASES = [
-    ("RB.001", "error", lambda e, apis: e.add("/it", "Cube", *apis), [COLLIDER], [BODY, COLLIDER]),
-    ("RB.COL.001", "error", lambda e, apis: e.add("/it", "Cube", *apis), [BODY], [BODY, COLLIDER]),
-    ("RB.COL.001", "error", lambda e, kind: e.add("/it", kind, COLLIDER), "Xform", "Cube"),
-    ("RB.003", "error", lambda e, kind: e.add("/it", kind, BODY), "Scope", "Xform"),
-    ("RB.005", "error", instanced, [BODY, COLLIDER], [COLLIDER]),
-    ("RB.006", "info", nested, False, True),
-    ("RB.009", "error", below("Cube", turn=(0, 0, 30)), (1, 2, 1), (1, 1, 2)),
-    ("RB.COL.002", "error", lambda e, apis: e.add("/it", "Cube", *apis), [BODY, COLLIDER], [COLLIDER]),
-    ("RB.COL.003", "error", lambda e, kind: e.add("/it", kind, COLLIDER, MESH), "Cube", "Mesh"),
-    ("RB.COL.004", "error", below("Sphere"), (1, 2, 1), (2, 2, 2)),
-    ("RB.COL.004", "error", instanced_ball, (1, 1, 3), (-3, 3, 3)),
-    ("RB.007", "warning", weighed, [], [MASS]),
-    ("RB.008", "info", lambda e, more: e.add("/it", "Cube", BODY, COLLIDER, MASS, mass=1, **more), {}, {"density": 9}),
+    Judged(
+        "RB.001", verdicts_on(lambda e, apis: e.add("/it", "Cube", *apis)), faulty=[COLLIDER], healthy=[BODY, COLLIDER]
+    ),
+    Judged(
+        "RB.COL.001", verdicts_on(lambda e, apis: e.add("/it", "Cube", *apis)), faulty=[BODY], healthy=[BODY, COLLIDER]
+    ),
+    Judged("RB.COL.001", verdicts_on(lambda e, kind: e.add("/it", kind, COLLIDER)), faulty="Xform", healthy="Cube"),
+    Judged("RB.003", verdicts_on(lambda e, kind: e.add("/it", kind, BODY)), faulty="Scope", healthy="Xform"),
+    Judged("RB.005", verdicts_on(instanced), faulty=[BODY, COLLIDER], healthy=[COLLIDER]),
+    Judged("RB.006", verdicts_on(nested), faulty=False, healthy=True),
+    Judged("RB.009", verdicts_on(below("Cube", turn=(0, 0, 30))), faulty=(1, 2, 1), healthy=(1, 1, 2)),
+    Judged(
+        "RB.COL.002",
+        verdicts_on(lambda e, apis: e.add("/it", "Cube", *apis), static=True),
+        faulty=[BODY, COLLIDER],
+        healthy=[COLLIDER],
+    ),
+    Judged(
+        "RB.COL.003", verdicts_on(lambda e, kind: e.add("/it", kind, COLLIDER, MESH)), faulty="Cube", healthy="Mesh"
+    ),
+    Judged("RB.COL.004", verdicts_on(below("Sphere")), faulty=(1, 2, 1), healthy=(2, 2, 2)),
+    Judged("RB.COL.004", verdicts_on(instanced_ball), faulty=(1, 1, 3), healthy=(-3, 3, 3)),
+    Judged("RB.007", verdicts_on(weighed), faulty=[], healthy=[MASS]),
+    Judged(
+        "RB.008",
+        verdicts_on(lambda e, more: e.add("/it", "Cube", BODY, COLLIDER, MASS, mass=1, **more)),
+        faulty={},
+        healthy={"density": 9},
+    ),
 ]
 
 
-@pytest.mark.parametrize(("id", "severity", "build", "fails", "passes"), CASES, ids=[case[0] for case in CASES])
-def test_a_rule_fails_and_passes(id, severity, build, fails, passes):
-    static = id == "RB.COL.002"
-    assert verdicts(staged(build, fails), static)[id].severity == severity
-    assert id not in verdicts(staged(build, passes), static)
-
-
-def test_all_eleven_are_tested():
-    assert len({case[0] for case in CASES}) == sum(id.startswith("RB.") for id in RULES) == 11
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
+    case.verify(snapshot)
 
 
 def test_static_waives_the_body_and_a_simulation_takes_verdicts_as_notes(simulate):
@@ -97,14 +109,13 @@ def test_the_specifications_sample_passes():
     e.add("/RobotHead", "Xform", BODY, MASS, mass=10, at=(0, 0, 1))
     for path in ("/RobotHead/Head", "/RobotHead/Jaw", "/GroundPlane"):
         e.add(path, "Mesh", COLLIDER, **BRICK)
-    with Simulation(e.stage, "cpu") as simulation:
-        assert [(each.id, each.severity) for each in check_simulation(simulation)] == [("RB.008", "info")]
+    assert [(each.id, each.severity) for each in check(e.stage, device="cpu").findings] == [("RB.008", "info")]
 
 
 @pytest.mark.parametrize(
     ("id", "build", "values"),
     [
-        ("RB.003", CASES[3][2], ("Scope", "Xform")),
+        ("RB.003", lambda e, kind: e.add("/it", kind, BODY), ("Scope", "Xform")),
         ("RB.005", instanced, ([BODY, COLLIDER], [COLLIDER])),
         ("RB.009", below("Cube", turn=(0, 0, 30)), ((1, 2, 1), (2, 2, 2))),
         ("RB.COL.004", below("Sphere"), ((1, 2, 1), (2, 2, 2))),

@@ -17,6 +17,8 @@ from omni.ovstage_physics.model.rows import Row
 from omni.ovstage_physics.populate.schemas import catalog
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
 
+pytestmark = pytest.mark.engine
+
 INVALID, NO_SHAPE, NO_BODY, HELD = "value-invalid", "shape-not-built", "body-not-built", "held-back"
 CYCLE = "relationship-cycle"
 HULL = {"approximation": "convexHull", "at": (0, 20, 1)}

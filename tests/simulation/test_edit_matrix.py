@@ -11,6 +11,8 @@ from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.plan import planner, routes
 
+pytestmark = pytest.mark.engine
+
 
 def after_a_second(stage):
     with Simulation(stage, "cpu") as simulation:

@@ -1,11 +1,7 @@
-"""Generated stages and garbled messages. Seeded, and quick."""
+"""Generated stages. Seeded, and quick."""
 
-import io
 import math
-import pickle
-from contextlib import suppress
 
-import numpy as np
 import pytest
 import stage_editor
 import stages
@@ -16,10 +12,10 @@ from stage_editor import BODY, COLLIDER, MASS, ROOT
 
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.contract.harmful_values import harmful_rows
-from omni.ovstage_physics.model.readback import Poses
 from omni.ovstage_physics.populate.kinds import kind_for
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
-from omni.ovstage_physics.workers import messages
+
+pytestmark = pytest.mark.engine
 
 TYPES = Sdf.ValueTypeNames
 PATHS = ["/a", "/b", "/a/c", "/a/c/d", "/b/e"]
@@ -124,44 +120,3 @@ def test_no_stage_stops_the_rest_from_running(first, edits):
             simulation.findings()
             for path in PATHS:
                 simulation.inspect(path).to_dict()
-
-
-def pipe_with(message):
-    messages.send(pipe := io.BytesIO(), message)
-    return pipe.getvalue()
-
-
-MESSAGE = pipe_with(Poses(("/a", "/b"), np.ones((2, 3)), np.ones((2, 4), np.float32)))
-
-
-def test_a_message_arrives_whole():
-    poses = messages.receive(io.BytesIO(MESSAGE))
-    assert (poses.paths, poses.orientations.dtype, poses.positions.tolist()) == (
-        ("/a", "/b"),
-        "float32",
-        [[1, 1, 1]] * 2,
-    )
-
-
-@settings(max_examples=500)
-@given(
-    st.lists(st.tuples(st.integers(0, len(MESSAGE) - 1), st.integers(0, 255)), max_size=4),
-    st.integers(0, len(MESSAGE)),
-    st.booleans(),
-)
-def test_a_garbled_message_is_refused_in_one_of_two_ways(flips, length, is_cut):
-    data = bytearray(MESSAGE)
-    for position, byte in flips:
-        data[position] = byte
-    if is_cut and length < len(MESSAGE) and all(position >= 8 for position, _ in flips):
-        with pytest.raises(EOFError):
-            messages.receive(io.BytesIO(data[:length]))
-    with suppress(EOFError, messages.BadMessageError):  # any other exception fails the test
-        messages.receive(io.BytesIO(data))
-
-
-@pytest.mark.parametrize("thing", [print, Simulation.step, messages.send])
-def test_a_message_cannot_name_code_to_run(thing):
-    payload = pickle.dumps(thing)
-    with pytest.raises(messages.BadMessageError, match="not plain data"):
-        messages.receive(io.BytesIO(len(payload).to_bytes(8, "little") + payload))

@@ -6,6 +6,8 @@ from pxr import Sdf, Usd
 
 from omni.ovstage_physics import Route
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.fixture
 def editor(tmp_path):

@@ -19,6 +19,8 @@ from stages import SOLID, placed
 import omni.ovstage_physics
 from omni.ovstage_physics import EditWarning, InputError, Simulation, open_stage
 
+pytestmark = pytest.mark.engine
+
 OURS = os.path.dirname(omni.ovstage_physics.__file__)
 GRAVITY = 240 / 128  # each step's gain in speed is then exact, however many there are
 BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 0))} }}'

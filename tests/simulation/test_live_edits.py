@@ -15,6 +15,8 @@ from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.model.errors import EditWarning
 from omni.ovstage_physics.plan import gpu_checks
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.fixture
 def running(simulate):
@@ -152,7 +154,9 @@ def test_an_edit_wakes_the_sleepers_that_it_affects(running, edit, sleeper):
         asleep = {
             path: flag
             for kind in BODY_KINDS
-            for path, flag in simulation._engine._objects.read(kind, ["isSleeping"])["isSleeping"].items()
+            for path, flag in simulation._pipeline.engine.backend.objects.read(kind, ["isSleeping"])[
+                "isSleeping"
+            ].items()
         }
         if asleep.get(sleeper, asleep["/toy"]):  # an instance does not say, but it lands before the toy does
             break
@@ -305,7 +309,7 @@ def test_an_edit_that_the_table_does_not_know_re_attaches_and_says_what_is_lost(
 def test_the_plan_for_a_gpu_keeps_only_what_read_back_confirms(running, monkeypatch):
     """The engine is on the CPU here. Only the planning is as it would be for a GPU."""
     simulation, editor = running(stage_editor.props, stage_editor.articulations, steps=3)
-    simulation._follower.on_gpu = True
+    simulation._pipeline.follower.on_gpu = True
     editor.set("/arm/shoulder", drive__targetPosition=10)
     editor.set("/lift", at=(0, 21, 1.1))
     editor.set("/box", at=(1, 3, 1))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 import stage_editor
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -15,6 +16,8 @@ from omni.ovstage_physics.model import names
 from omni.ovstage_physics.populate.notices import Notices
 from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
+
+pytestmark = pytest.mark.engine
 
 SCENES = [
     (stage_editor.props, stage_editor.groups, stage_editor.variants),
@@ -178,8 +181,8 @@ def apply(edits, batch):
 
 def assert_in_step(simulation):
     fresh = Population(simulation.stage)
-    fresh.update(Notices(), simulation._population.time)
-    held = simulation._follower.held
+    fresh.update(Notices(), simulation._pipeline.follower.population.time)
+    held = simulation._pipeline.follower.admission.held
     in_ovstage, wanted = stored(read_rows(simulation.ovstage, simulation.ordinal)), stored(fresh.rows)
     for expected, excused in ((stored(simulation.rows), ()), (wanted, held)):
         for path in sorted((in_ovstage.keys() | expected.keys()).difference(excused)):

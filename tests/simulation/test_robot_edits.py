@@ -13,6 +13,8 @@ from stage_editor import BODY, COLLIDER, ROOT
 
 from omni.ovstage_physics import EditWarning, Route
 
+pytestmark = pytest.mark.engine
+
 MOVES = {
     "moved": robot_edits.shift(2, 1, 0),
     "turned": robot_edits.turn(100),

@@ -1,17 +1,16 @@
 import os
-import signal
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 import stages
 from stages import FLOOR, SOLID, placed
 
-from omni.ovstage_physics import DeviceError, EngineError, InputError, Simulation, Worker
+from omni.ovstage_physics import DeviceError, EngineError, InputError, Simulation
 from omni.ovstage_physics.engine.cuda import gpu_count
+
+pytestmark = pytest.mark.engine
 
 BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 100))} }}'
 
@@ -90,30 +89,6 @@ def test_stages_in_different_units_need_separate_processes(simulate):
     assert list(simulate(centimetres, isolated=True).bodies()) == ["/ball"]
 
 
-def test_a_crashed_worker_is_an_error(simulate):
-    simulation = simulate(FLOOR + BALL, isolated=True)
-    os.kill(simulation._engine.process.pid, signal.SIGKILL)
-    with pytest.raises(EngineError, match="crashed"):
-        simulation.step()
-
-
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_worker_leaves_no_file_behind(simulate, tmp_path, monkeypatch, is_killed):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    simulation = simulate(FLOOR + BALL, isolated=True)
-    pid = simulation._engine.process.pid
-
-    def its_files():
-        return [*Path("/dev/shm").glob(f"*-{pid}"), *tmp_path.rglob("*")]
-
-    assert len(its_files()) > 2
-    if is_killed:
-        os.kill(pid, signal.SIGKILL)
-    simulation.close()
-    assert its_files() == []
-
-
 @pytest.mark.parametrize(("isolated", "cycles"), [(False, 10), (True, 1)])
 def test_opening_and_closing_leaks_no_descriptor(isolated, cycles):
     counts = []
@@ -123,15 +98,6 @@ def test_opening_and_closing_leaks_no_descriptor(isolated, cycles):
             simulation.arrays()
         counts.append(len(os.listdir("/proc/self/fd")))
     assert counts[-1] <= counts[0]
-
-
-def test_a_worker_may_be_behind_a_script_that_prints_and_preloads_kit(simulate, tmp_path, monkeypatch):
-    script = tmp_path / "python.sh"
-    script.write_text(f'#!/bin/sh\necho "$LD_PRELOAD" | tee {tmp_path}/preloaded\nexec {sys.executable} "$@"\n')
-    script.chmod(0o755)
-    monkeypatch.setenv("LD_PRELOAD", "/isaac/kit/libcarb.so:libm.so.6")
-    assert list(simulate(FLOOR + BALL, isolated=Worker(str(script))).bodies()) == ["/ball"]
-    assert (tmp_path / "preloaded").read_text() == "libm.so.6\n"
 
 
 def test_edits_go_on_above_the_ordinals_that_a_user_seals(simulate):

@@ -8,11 +8,10 @@ from ovphysx.types import SimObjectType
 from omni.ovstage_physics.contract.components import slot
 from omni.ovstage_physics.engine.interface import Placement
 from omni.ovstage_physics.engine.physx import runtime
-from omni.ovstage_physics.engine.physx.log import EngineLog
 from omni.ovstage_physics.engine.physx.objects import Objects
 from omni.ovstage_physics.engine.physx.prim_values import read_values
 from omni.ovstage_physics.engine.store.write import Store
-from omni.ovstage_physics.model.cells import MATRIX, NAME, NAME_LIST, Cell, Origin
+from omni.ovstage_physics.model.cells import FLOAT, MATRIX, NAME, NAME_LIST, Cell, Origin
 from omni.ovstage_physics.model.changeset import Ordinal
 from omni.ovstage_physics.model.options import Device
 from omni.ovstage_physics.model.rows import Row, Rows
@@ -46,7 +45,9 @@ def cube(at=(0, 0, 0), apis="", columns=None):
 
 
 def rows_of(prims, **units):
-    return Rows({"/": Units(**units).to_row(set()), **prims}.items())
+    """A row of None is left out."""
+    rows = {"/": Units(**units).to_row(set()), **prims}
+    return Rows((path, row) for path, row in rows.items() if row)
 
 
 @contextmanager
@@ -60,9 +61,8 @@ def written(rows):
 
 
 class Run:
-    def __init__(self, physx, store):
-        self.physx, self.store, self._log = physx, store, EngineLog()
-        self._log.listen()
+    def __init__(self, started, store):
+        self.physx, self.store, self._log = started.physx, store, started.log
 
     def step(self, count):
         for _ in range(count):
@@ -85,12 +85,38 @@ class Run:
 
 @contextmanager
 def running(rows):
-    physx, _ = runtime.start(Placement(Device.CPU))
+    started = runtime.start(Placement(Device.CPU))
+    physx = started.physx
     with written(rows) as store:
         try:
-            run = Run(physx, store)
+            run = Run(started, store)
             physx.wait_task(physx.attach_ovstage(store.stage, read_ordinal=store.ordinal))
             yield run
         finally:
             physx.wait_task(physx.detach_ovstage())
             physx.destroy()
+
+
+def real(value):
+    return cell(FLOAT, value)
+
+
+def scene(columns=None, apis="PhysxSceneAPI"):
+    return {"/it": prim("PhysicsScene", apis, columns)}
+
+
+def hinged(apis="", columns=None, root=""):
+    limited = {"physics:body0": ["/a"], "physics:body1": ["/b"], "physics:lowerLimit": -9, "physics:upperLimit": 9}
+    return {"/a": cube(apis=root), "/b": cube(), "/it": prim("PhysicsRevoluteJoint", apis, limited | (columns or {}))}
+
+
+def joint(body0, body1, columns=None, type_name="PhysicsRevoluteJoint"):
+    ends = {f"physics:body{side}": [end] for side, end in enumerate((body0, body1)) if end}
+    return prim(type_name, "", ends | (columns or {}))
+
+
+def chain(apis="", **changed):
+    """Bodies a, b and c in a row, with the joints ab and bc. Keywords add prims, or take their place."""
+    bodies = {"/a": cube(apis=apis), "/b": cube((1, 0, 0)), "/c": cube((2, 0, 0))}
+    joints = {"/ab": joint("/a", "/b"), "/bc": joint("/b", "/c")}
+    return bodies | joints | {f"/{name.replace('_', '/')}": row for name, row in changed.items()}

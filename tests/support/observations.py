@@ -23,7 +23,7 @@ def observe(simulation):
     masses = {
         path: mass
         for kind in BODY_KINDS
-        for path, mass in simulation._engine._objects.read(kind, ["mass"])["mass"].items()
+        for path, mass in simulation._pipeline.engine.backend.objects.read(kind, ["mass"])["mass"].items()
     }
     return seen | {f"mass of {path}": np.log(mass + 1e-9) for path, mass in masses.items()}
 

@@ -40,7 +40,6 @@ NAMES = {
     "simulation.by_hand": "OvstageInspector",
     "simulation.simulation": "Simulation",
 }
-_UNDOCUMENTED = ("in_slices",)
 _INSPECTED = ("/", "/World/arm", "/World/arm/elbow", "/World/arm/upper", "/World/crates/top", "/World/crates/bottom")
 _KEYED_BY_NAME = ("columns", "files", "layers")  # their keys are the user's data
 
@@ -85,7 +84,7 @@ def _described(name, thing):
         if dataclasses.is_dataclass(thing) or issubclass(thing, tuple) or thing.__name__ == "Simulation":
             yield from _parameters(name, thing)
         for member, value in vars(thing).items():
-            if not member.startswith("_") and member not in _UNDOCUMENTED:
+            if not member.startswith("_"):
                 yield from _described(f"{name}.{member}", value) if inspect.isfunction(value) else [f"{name}.{member}"]
 
 

@@ -4,7 +4,7 @@ import stages
 from pxr import Gf, Sdf, Usd
 
 from omni.ovstage_physics.populate.kinds import kind_of
-from omni.ovstage_physics.populate.schemas import INSTANCE, catalog
+from omni.ovstage_physics.populate.schemas import INSTANCE_PLACEHOLDER, catalog
 
 BODY, COLLIDER, MASS = "PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"
 ROOT = "PhysicsArticulationRootAPI"
@@ -21,7 +21,7 @@ def _usd_type(prim, name):
         declared = (
             catalog()
             .schemas[schema]
-            .properties.get(name.replace(f":{instance}:", f":{INSTANCE}:") if instance else name)
+            .properties.get(name.replace(f":{instance}:", f":{INSTANCE_PLACEHOLDER}:") if instance else name)
         )
         return Sdf.ValueTypeNames.Find(declared.usd_type)
     return Sdf.ValueTypeNames.Float

@@ -14,6 +14,8 @@ from stages import FLOOR, SOLID, placed
 
 from omni.ovstage_physics import InputError, Simulation, open_stage
 
+pytestmark = pytest.mark.engine
+
 BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 1))} double radius = 0.25\n}}'
 SCENE = stages.usda(FLOOR + BALL)
 

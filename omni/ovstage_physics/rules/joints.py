@@ -26,7 +26,7 @@ _AXES = "XYZ"
     "joint-not-built",
     Severity.ERROR,
     reads=Reads.USD,
-    explained_by=["body-not-built", "target-missing", "held-back", *LOST_ARTICULATION],
+    explained_by=["body-not-built", "target-missing", "held-back", "articulation-link-kinematic"],
     log_signs=["closed articulation"],
     on=[D6],
     fix=LOOK_CLOSER,

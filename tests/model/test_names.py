@@ -1,0 +1,26 @@
+"""Which names are meant for physics, and what units are called."""
+
+import pytest
+
+from omni.ovstage_physics.diagnose.wording import quantity
+from omni.ovstage_physics.model.names import is_physics_name, is_physics_property
+from omni.ovstage_physics.model.units import Units
+from omni.ovstage_physics.report import words
+
+
+@pytest.mark.parametrize(
+    "name", ["physics:mass", "PhysXRigidBody:x", "drive:angular:x", "PhysxSceneAPI", "material:binding:physics"]
+)
+def test_a_physics_name(name):
+    assert is_physics_name(name)
+
+
+@pytest.mark.parametrize("name", ["physicsNotes", "driver:name", "Mesh", "material:binding", "mjc:armature"])
+def test_another_name(name):
+    assert not is_physics_name(name)
+    assert is_physics_property(name, with_mujoco=True) == name.startswith("mjc:")
+
+
+@pytest.mark.parametrize(("meters", "name"), [(1, "m"), (0.01, "cm"), (0.0254, "in"), (0.5, "(0.5 m)")])
+def test_a_finding_and_a_column_call_a_unit_the_same(meters, name):
+    assert (quantity(2, "length", Units(meters)), words.units("length", Units(meters))) == (f"2 {name}", name)

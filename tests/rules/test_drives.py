@@ -1,0 +1,54 @@
+"""Drives and joint axes: each rule with its fault, and without."""
+
+import math
+
+import pytest
+from faults import SHOULDER, hinge
+from hand_written import hinged, prim, real
+from rule_cases import ByHand, Fault, InUsd, Judged, judged_as
+from stage_editor import ROOT
+
+pytestmark = pytest.mark.engine
+SPEEDS = {"physxJoint:maxJointVelocity": real(math.inf), "newton:velocityLimit": real(5)}
+UNLIMITED_JOINT = {"/it": prim("PhysicsRevoluteJoint", "PhysxJointAPI", SPEEDS)}
+
+
+CASES = [
+    InUsd(
+        "drive-without-gain",
+        faulty=[
+            Fault(SHOULDER, lambda e: e.set(SHOULDER, drive__stiffness=0)),
+            Fault("/hinge", lambda e: hinge(e, "PhysicsDriveAPI:angular", drive__targetVelocity=9)),
+        ],
+        healthy={
+            "a damped velocity drive": lambda e: hinge(
+                e, "PhysicsDriveAPI:angular", drive__targetVelocity=9, drive__damping=1
+            )
+        },
+    ),
+    ByHand(
+        "envelope-instance-unknown",
+        lambda v: hinged(f"PhysxDrivePerformanceEnvelopeAPI:{v}"),
+        faulty="transX",
+        healthy="angular",
+    ),
+    ByHand(
+        "joint-axis-keeps-newton-value",
+        lambda v: hinged(
+            "PhysxJointAxisAPI:angular", {"physxJointAxis:angular:armature": v, "newton:armature": real(3)}, ROOT
+        ),
+        faulty=0,
+        healthy=1,
+    ),
+    Judged(
+        "joint-velocity-inf-yields",
+        lambda version: judged_as(version, UNLIMITED_JOINT),
+        faulty="0.6.3",
+        healthy="0.7.2",
+    ),
+]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
+    case.verify(snapshot)

@@ -1,0 +1,33 @@
+"""Joints and their frames: each rule with its fault, and without."""
+
+import pytest
+from faults import ELBOW, hinge, retype
+from pxr import Gf
+from rule_cases import Fault, InUsd
+
+pytestmark = pytest.mark.engine
+
+
+CASES = [
+    InUsd(
+        "joint-not-built",
+        faulty=[
+            Fault("/it", lambda e: e.add("/it", "PhysicsFixedJoint", body0="/floor")),
+            Fault("/arm/mount", lambda e: retype(e, "/arm/mount", "PhysicsRevoluteJoint")),
+        ],
+        healthy={"a disabled joint": lambda e: hinge(e, jointEnabled=False)},
+    ),
+    InUsd(
+        "joint-snaps",
+        faulty=[
+            Fault(ELBOW, lambda e: e.set("/arm/fore", at=(2.5, 0, 0))),
+            Fault(ELBOW, lambda e: e.set(ELBOW, localRot0=Gf.Quatf(0.6, 0.8, 0, 0))),
+        ],
+        healthy={"a bent elbow": lambda e: e.set("/arm/fore", at=(1, 0, -1), turn=(0, 90, 0))},
+    ),
+]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
+    case.verify(snapshot)

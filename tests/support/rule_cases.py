@@ -1,0 +1,114 @@
+"""The three ways to give a rule a faulty case and a healthy one. Each compares all that it says with a snapshot."""
+
+import re
+import runpy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import stages
+from faults import checked, edited
+from hand_written import rows_of, written
+
+from omni.ovstage_physics import apply_repair, check, inspect_ovstage
+from omni.ovstage_physics.contract.view import StageView
+from omni.ovstage_physics.diagnose.ledger import Ledger
+from omni.ovstage_physics.rules import RULES
+
+
+@dataclass
+class Fault:
+    """An edit to the stage of `faults.healthy`, and the prims that it is then found on."""
+
+    prim: str
+    edit: Callable
+    has_repair: bool = False
+    also: Sequence[str] = ()
+
+
+@dataclass
+class InUsd:
+    """Each fault gives this one finding and no other, and its repair mends it. Each healthy edit gives none."""
+
+    id: str
+    faulty: list[Fault]
+    healthy: dict[str, Callable]
+    steps: int = 0
+
+    def __str__(self):
+        return self.id
+
+    def verify(self, snapshot):
+        findings = []
+        for fault in self.faulty:
+            stage = edited(fault.edit)
+            found = checked(stage, self.steps)
+            expected = (self.id, (fault.prim, *fault.also), fault.has_repair)
+            assert [(finding.id, finding.prims, bool(finding.repair)) for finding in found] == [expected]
+            alone = check(stage, self.steps, select=self.id, device="cpu").findings
+            assert found[0] in alone
+            findings += found
+            if fault.has_repair:
+                before = stage.GetRootLayer().ExportToString()
+                undo = apply_repair(stage, found[0].repair)
+                assert checked(stage) == []
+                undo()
+                assert stage.GetRootLayer().ExportToString() == before
+        for name, edit in self.healthy.items():
+            assert checked(edited(edit), 40) == [], name
+        snapshot(described(findings))
+
+
+@dataclass
+class Judged:
+    """`judge` gives the findings for a value. The rule is among them for `faulty`, and not for `healthy`."""
+
+    id: str
+    judge: Callable
+    faulty: Any
+    healthy: Any
+
+    def __str__(self):
+        return self.id
+
+    def findings(self, value):
+        return self.judge(value)
+
+    def verify(self, snapshot):
+        found = [finding for finding in self.findings(self.faulty) if finding.id == self.id]
+        assert found
+        assert self.id not in {finding.id for finding in self.findings(self.healthy)}
+        snapshot(described(found))
+
+
+class ByHand(Judged):
+    """Here `judge` gives the prims for a value, which are written straight into an ovstage in centimetres."""
+
+    def findings(self, value):
+        with written(rows_of(self.judge(value), meters_per_unit=0.01)) as store:
+            return inspect_ovstage(store.stage, store.ordinal).findings()
+
+
+def judged_as(version, prims):
+    """The findings that the rows would have on another release of ovphysx."""
+    return Ledger(RULES).gather(StageView(rows_of(prims), version))
+
+
+def described(findings):
+    lines = []
+    for finding in findings:
+        lines.append(
+            f"{finding.severity} at {' '.join(finding.prims)} ({finding.column}); at fault: {finding.at_fault}"
+        )
+        lines += [f"  {finding.message}", f"  Fix: {finding.fix}"]
+        lines += (
+            f"  Repair: {verb} {prim} {name} {value} {usd_type}".rstrip()
+            for prim, verb, name, value, usd_type in finding.repair
+        )
+        lines += (f"  Log: {line}" for line in finding.log)
+    return re.sub(r"anon:[^@>]*", "anon", "\n".join(lines)) + "\n"
+
+
+def all_cases():
+    files = sorted((stages.PROJECT / "tests/rules").glob("test_*.py"))
+    return [case for file in files for case in runpy.run_path(file)["CASES"]]
