@@ -1,5 +1,6 @@
 """The one mechanism of rules: registering, matching, selecting, and what every rule must have."""
 
+import re
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -14,7 +15,6 @@ from omni.ovstage_physics.diagnose.registry import Registry
 from omni.ovstage_physics.diagnose.rule import Reads, rule
 from omni.ovstage_physics.model.release import RECORDED_RELEASES, RELEASE
 from omni.ovstage_physics.rules import RULES
-import re
 
 
 def test_every_rule_that_can_show_has_a_case_and_every_snapshot_a_rule():

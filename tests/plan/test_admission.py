@@ -5,8 +5,8 @@ import math
 from hand_written import chain, cube, joint, prim, rows_of
 
 from omni.ovstage_physics import Route
-from omni.ovstage_physics.plan.admission import Admission
 from omni.ovstage_physics.model.rows import Field, Layout, Row
+from omni.ovstage_physics.plan.admission import Admission
 
 
 def as_populated(row):

@@ -1,16 +1,25 @@
 """Articulations: each rule with its fault, and without."""
 
+from unittest.mock import patch
+
 import pytest
+from faults import checked, edited, loop
 from hand_written import cube, prim
-from rule_cases import ByHand, Fault, InUsd
+from rule_cases import ByHand, Fault, InUsd, Judged
 from stage_editor import ROOT
+
+from omni.ovstage_physics.engine.physx import backend
+from omni.ovstage_physics.engine.physx.inventory import read_inventory
+from omni.ovstage_physics.model.readback import BuiltKind, BuiltObject
 
 pytestmark = pytest.mark.engine
 
 
-def loop(e, **values):
-    ends = {"body0": "/arm/base", "body1": "/arm/fore", "localPos0": (2, 0, 0)}
-    e.add("/arm/loop", "PhysicsRevoluteJoint", axis="Y", **ends, **values)
+def with_a_loop(is_built):
+    """The engine drops a joint that closes a loop. Here its inventory may list one, as its log says that it would."""
+    listed = {"/arm/loop": BuiltObject(BuiltKind.JOINT)} if is_built else {}
+    with patch.object(backend, "read_inventory", lambda *query: read_inventory(*query) | listed):
+        return checked(edited(loop))
 
 
 CASES = [
@@ -28,11 +37,7 @@ CASES = [
         faulty=[Fault("/arm/base", lambda e: e.set("/arm/base", kinematicEnabled=True))],
         healthy={"a kinematic body on its own": lambda e: e.set("/box", kinematicEnabled=True)},
     ),
-    InUsd(
-        "articulation-loop",
-        faulty=[Fault("/arm/loop", loop)],
-        healthy={"an excluded joint": lambda e: loop(e, excludeFromArticulation=True)},
-    ),
+    Judged("articulation-loop", with_a_loop, faulty=True, healthy=False),
     ByHand(
         "articulation-root-nested",
         lambda v: {"/up": prim("Xform", v), "/up/it": cube(apis=ROOT)},

@@ -1,7 +1,7 @@
 """Joints and their frames: each rule with its fault, and without."""
 
 import pytest
-from faults import ELBOW, hinge, retype
+from faults import ELBOW, SHOULDER, hinge, loop, retype
 from pxr import Gf
 from rule_cases import Fault, InUsd
 
@@ -14,8 +14,12 @@ CASES = [
         faulty=[
             Fault("/it", lambda e: e.add("/it", "PhysicsFixedJoint", body0="/floor")),
             Fault("/arm/mount", lambda e: retype(e, "/arm/mount", "PhysicsRevoluteJoint")),
+            Fault(SHOULDER, loop),
         ],
-        healthy={"a disabled joint": lambda e: hinge(e, jointEnabled=False)},
+        healthy={
+            "a disabled joint": lambda e: hinge(e, jointEnabled=False),
+            "a loop that an excluded joint closes": lambda e: loop(e, excludeFromArticulation=True),
+        },
     ),
     InUsd(
         "joint-snaps",

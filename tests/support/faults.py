@@ -50,6 +50,11 @@ def hinge(e, *apis, **values):
     e.add("/hinge", "PhysicsRevoluteJoint", *apis, body1="/box", localPos0=(0, 3, 0.2), **values)
 
 
+def loop(e, **values):
+    ends = {"body0": "/arm/base", "body1": "/arm/fore", "localPos0": (2, 0, 0)}
+    e.add("/arm/loop", "PhysicsRevoluteJoint", axis="Y", **ends, **values)
+
+
 def retype(e, path, type_name):
     e.stage.GetPrimAtPath(path).SetTypeName(type_name)
 

@@ -99,7 +99,8 @@ def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
 def articulation_loop(prim: Subject) -> Iterator[Hit]:
     """A joint closes a loop, and the engine chose to leave it out of the articulation.
 
-    It is built as a plain joint, which is softer and has no joint state.
+    It is built as a plain joint, which is softer and has no joint state. On the CPU, ovphysx 0.7.0 logs that it does
+    this and then drops the joint, which shows as `joint-not-built`.
     """
     is_plain = prim.is_built_as(BuiltKind.JOINT) and can_articulate(prim)
     if is_plain and sum(body.is_built_as(BuiltKind.LINK) for body in prim.joined_bodies) == 2:

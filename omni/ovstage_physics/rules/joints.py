@@ -8,7 +8,7 @@ import numpy as np
 from ..contract import joints
 from ..contract.joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
-from ..diagnose.assemblies import LOST_ARTICULATION, lost_articulation
+from ..diagnose.assemblies import lost_articulation
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
