@@ -13,9 +13,9 @@ import stage_editor
 import stages
 from commands import command
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
-PAGES = [stages.PROJECT / "README.md", *sorted((stages.PROJECT / "docs").glob("*.md"))]
+PAGES = sorted([*stages.PROJECT.glob("*.md"), *stages.PROJECT.glob("docs/*.md")])
 
 
 def examples(page, language):
@@ -65,14 +65,22 @@ def test_the_example_of_a_stage_written_by_hand_runs(capsys):
     assert "/World/box Its parent /World has no row" in capsys.readouterr().out
 
 
-def test_the_python_example_runs():
-    (example,) = examples("docs/python.md", "python")
+@pytest.mark.parametrize(("index", "expected"), [(0, "rebuild-collider"), (1, "warning /World/arm/elbow")])
+def test_the_python_examples_run(index, expected):
+    example = examples("docs/python.md", "python")[index]
     result = subprocess.run([sys.executable, "-c", example], cwd=stages.PROJECT, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert "rebuild-collider" in result.stdout
+    assert expected in result.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_are_named_exist(page):
+    folders = (stages.PROJECT, stages.PROJECT / "omni/ovstage_physics")
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text())
+    assert [file for file in named if not any((folder / file).exists() for folder in folders)] == []

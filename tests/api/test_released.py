@@ -20,7 +20,7 @@ from released import STORED
 import omni.ovstage_physics as package
 from omni.ovstage_physics import Simulation, open_stage
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 SURFACE = json.loads((STORED / "surface.json").read_text())
 

@@ -8,7 +8,7 @@ import stages
 from batches import ball
 
 from omni.ovstage_physics import InputError
-from omni.ovstage_physics.batch.asset_roots import parts
+from omni.ovstage_physics.batch.asset_roots import part_layers
 from omni.ovstage_physics.batch.inputs import gather, identity
 from omni.ovstage_physics.batch.layer_outline import outline
 
@@ -30,7 +30,7 @@ def names(*arguments):
 
 def assets(folder):
     files = {identity(name): os.path.relpath(name, folder) for name in names(str(folder))}
-    return {files[file] for file in files.keys() - parts({file: outline(file) for file in files})}
+    return {files[file] for file in files.keys() - part_layers({file: outline(file) for file in files})}
 
 
 def test_folders_globs_and_files_give_each_file_once(tmp_path):

@@ -15,10 +15,10 @@ from batches import ball, results, run, summary
 from omni.ovstage_physics import InputError
 from omni.ovstage_physics.batch.merge import merge_shards
 from omni.ovstage_physics.batch.pool import Pool
-from omni.ovstage_physics.batch.request import Limits, Request
+from omni.ovstage_physics.batch.request import Request, WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 ONE_JOB = ("--out", "out", "--jobs", 1, "--device", "cpu")
 
@@ -144,7 +144,7 @@ def test_a_wrapper_that_prints_and_an_answer_that_is_garbled(tmp_path):
         f'#!/bin/sh\necho Hello\nexec "{sys.executable}" -c "{corrupt}" "$@"'
     )
     wrapper.chmod(0o755)
-    with Pool(1, Limits(60), python=str(wrapper)) as pool:
+    with Pool(1, WorkerLimits(60), python=str(wrapper)) as pool:
         (result,) = pool.examine([Job("a.usda", "a.usda", {})])
     assert (result["status"], result["versions"]) == ("crashed", {"format": 1}) and "garbled" in result["reason"]
 

@@ -19,10 +19,10 @@ from pxr import UsdUtils
 
 from omni.ovstage_physics.batch import ray_pool
 from omni.ovstage_physics.batch.pool import Pool
-from omni.ovstage_physics.batch.request import Limits, Request
+from omni.ovstage_physics.batch.request import Request, WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 LIBRARY = ("batch", "lib", "--device", "cpu")
 AWKWARD = 'lib/it\'s "a", [b]=${app} é.usda'
@@ -80,7 +80,7 @@ def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
     monkeypatch.setattr(ray_pool, "_pools", pools := {})
     job = Job("a.usda", str(stages.EXAMPLE), Request(["a.usda"], "out", device="cpu").options())
     try:
-        assert "more than 3 prims" in ray_pool._examine(job, Limits(60), "prims=3")["reason"]
+        assert "more than 3 prims" in ray_pool._examine(job, WorkerLimits(60), "prims=3")["reason"]
     finally:
         pools.popitem()[1].close()
 
@@ -94,7 +94,7 @@ def test_ray_does_not_ship_the_current_folder_under_uv(monkeypatch):
 
 
 def test_workers_are_spread_over_the_gpus(tmp_path):
-    with Pool(3, Limits(60), gpus=["GPU-a", "GPU-b"]) as pool:
+    with Pool(3, WorkerLimits(60), gpus=["GPU-a", "GPU-b"]) as pool:
         assert len(list(pool.run("outline", [str(stages.EXAMPLE)] * 3))) == 3
         children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
         environments = []

@@ -4,7 +4,7 @@ from commands import command, document
 from pxr import Sdf
 from stages import FLOOR, SOLID, placed
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 VARIANTS = f"""{FLOOR}
 def Sphere "ball" ({SOLID}; variantSets = "size"; variants = {{

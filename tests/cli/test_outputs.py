@@ -21,7 +21,7 @@ from omni.ovstage_physics.cli.app import app
 from omni.ovstage_physics.files.kinds import PAGE
 from omni.ovstage_physics.files.writer import Writer
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 # Each option, with the rest of its command and the suffix of what it writes.
 OPTIONS = {

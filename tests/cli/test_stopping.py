@@ -12,7 +12,7 @@ import pytest
 import stages
 from pxr import Sdf
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 ENDLESS = ("--steps", 10**8)
 

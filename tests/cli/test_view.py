@@ -5,7 +5,7 @@ import stages
 from commands import command
 from headless_ui import ui_environment
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 
 @pytest.mark.parametrize("size", [(1100, 800), (330, 900)])

@@ -7,7 +7,7 @@ import pytest
 import stages
 from stages import SOLID, placed
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 
 def ball(extra=""):

@@ -13,14 +13,14 @@ import stages
 from batches import ball, run, summary
 from rich.console import Console
 
-from omni.ovstage_physics import Finding
+from omni.ovstage_physics import Built, CheckResult, Finding
 from omni.ovstage_physics.model.batch_result import finished
 from omni.ovstage_physics.model.finding import Severity
 from omni.ovstage_physics.report.html import page
 from omni.ovstage_physics.report.terminal.batch import tracked
 from omni.ovstage_physics.report.totals import Totals
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
 MISSING = 'def "part" (references = @./gone.usda@) {}'
@@ -107,7 +107,8 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     fault = Finding("too-heavy", Severity.ERROR, ("/World/é", "/World/b"), f"Says {words}", words, "physics:mass")
     doubt = Finding("too-light", Severity.WARNING, ("/World/c",), "Light.", "Add mass.")
     checked = [(f"lib/{index:04}.usda", [doubt] * (index % 1000 == 7) * (1 + index // 1000)) for index in range(5000)]
-    results = [finished(file, found) for file, found in (*checked, (f"{HOSTILE}.usda", [doubt, fault]))]
+    checked.append((f"{HOSTILE}.usda", [doubt, fault]))
+    results = [finished(file, CheckResult(found, Built(0, 0, 0, 0), "cpu", None)) for file, found in checked]
     (tmp_path / "page.html").write_text("".join(page(results, Totals(results))), encoding="utf-8")
     browser.get((tmp_path / "page.html").as_uri())
     assert find(browser, "#matches").text == "5,001 of 5,001"

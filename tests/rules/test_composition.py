@@ -1,21 +1,11 @@
 """Physics that composition leaves out: each rule with its fault, and without."""
 
 import pytest
-from faults import TYPES, raw
+from faults import TYPES, in_variant, raw
 from rule_cases import Fault, InUsd
-from stage_editor import BODY, COLLIDER, MASS
+from stage_editor import MASS
 
 pytestmark = pytest.mark.engine
-
-
-def in_variant(e, selection=None):
-    sets = e.add("/toy", "Sphere", radius=0.2, at=(0, 9, 0.2)).GetVariantSets().AddVariantSet("mode")
-    for name in ("plain", "solid"):
-        sets.AddVariant(name)
-    sets.SetVariantSelection("solid")
-    with sets.GetVariantEditContext():
-        e.set("/toy", BODY, COLLIDER)
-    sets.SetVariantSelection(selection) if selection else sets.ClearVariantSelection()
 
 
 def unloaded(e):

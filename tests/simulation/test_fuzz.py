@@ -15,7 +15,7 @@ from omni.ovstage_physics.contract.harmful_values import harmful_rows
 from omni.ovstage_physics.populate.kinds import kind_for
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 TYPES = Sdf.ValueTypeNames
 PATHS = ["/a", "/b", "/a/c", "/a/c/d", "/b/e"]

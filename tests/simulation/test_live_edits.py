@@ -11,6 +11,7 @@ from pxr import Sdf, UsdGeom
 from stage_editor import BODY, COLLIDER, FACES
 
 from omni.ovstage_physics.engine.physx.objects import BODY_KINDS
+from omni.ovstage_physics.model.changeset import Quantity
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.model.errors import EditWarning
 from omni.ovstage_physics.plan import gpu_checks
@@ -316,7 +317,7 @@ def test_the_plan_for_a_gpu_keeps_only_what_read_back_confirms(running, monkeypa
     assert dearest_route(simulation.sync()) == Route.UPDATE
     editor.set("/free", mass=9)
     assert "only on the CPU" in str(simulation.sync())
-    monkeypatch.setitem(gpu_checks._READ_BACK_AS, "drive:*:physics:targetPosition", "jointStiffness")
+    monkeypatch.setitem(gpu_checks._READ_BACK_AS, "drive:*:physics:targetPosition", Quantity.STIFFNESS)
     before = position(simulation, "/free")
     editor.set("/arm/shoulder", drive__targetPosition=20)
     assert "did not read back" in str(simulation.sync())

@@ -13,11 +13,12 @@ from stage_editor import BODY, COLLIDER, MASS, ROOT
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.engine.store.read import read_rows
 from omni.ovstage_physics.model import names
+from omni.ovstage_physics.plan.dangling_targets import dangling_rows
 from omni.ovstage_physics.populate.notices import Notices
 from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 SCENES = [
     (stage_editor.props, stage_editor.groups, stage_editor.variants),
@@ -182,7 +183,7 @@ def apply(edits, batch):
 def assert_in_step(simulation):
     fresh = Population(simulation.stage)
     fresh.update(Notices(), simulation._pipeline.follower.population.time)
-    held = simulation._pipeline.follower.admission.held
+    held = {*simulation._pipeline.follower.admission.held, *dangling_rows(fresh.rows)}
     in_ovstage, wanted = stored(read_rows(simulation.ovstage, simulation.ordinal)), stored(fresh.rows)
     for expected, excused in ((stored(simulation.rows), ()), (wanted, held)):
         for path in sorted((in_ovstage.keys() | expected.keys()).difference(excused)):

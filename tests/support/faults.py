@@ -55,6 +55,16 @@ def loop(e, **values):
     e.add("/arm/loop", "PhysicsRevoluteJoint", axis="Y", **ends, **values)
 
 
+def in_variant(e, selection=None):
+    sets = e.add("/toy", "Sphere", radius=0.2, at=(0, 9, 0.2)).GetVariantSets().AddVariantSet("mode")
+    for name in ("plain", "solid"):
+        sets.AddVariant(name)
+    sets.SetVariantSelection("solid")
+    with sets.GetVariantEditContext():
+        e.set("/toy", BODY, COLLIDER)
+    sets.SetVariantSelection(selection) if selection else sets.ClearVariantSelection()
+
+
 def retype(e, path, type_name):
     e.stage.GetPrimAtPath(path).SetTypeName(type_name)
 

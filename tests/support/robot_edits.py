@@ -16,7 +16,7 @@ from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics
 from omni.ovstage_physics import EditWarning, Simulation, open_stage
 from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 from omni.ovstage_physics.plan import planner
-from omni.ovstage_physics.plan.routes import Remedy
+from omni.ovstage_physics.plan.routes import Action
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
 
 WORLD, CELL, ROBOT = "/World", "/World/cell", "/World/cell/robot"
@@ -283,7 +283,7 @@ def _after_a_reattach(seed, robots):
     """The poses soon after the same sequence, had its last sync re-attached."""
     sequence = Sequence(seed, robots)
     with Simulation(sequence.stage, "cpu") as simulation, pytest.MonkeyPatch.context() as patch:
-        sequence.play(simulation, lambda: patch.setattr(planner, "choose", lambda *_: (Remedy.REATTACH, "")))
+        sequence.play(simulation, lambda: patch.setattr(planner, "choose", lambda *_: (Action.REATTACH, "")))
         simulation.step(2)
         return motion(simulation)
 

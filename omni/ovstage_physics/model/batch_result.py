@@ -3,11 +3,13 @@
 from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-from .check_result import CheckResult
 from .errors import InputError
 from .finding import FindingData, Severity
+
+if TYPE_CHECKING:  # it loads NumPy, which the command line starts without
+    from .check_result import CheckResult
 
 FORMAT = 1
 
@@ -88,7 +90,7 @@ class FileChange(TypedDict, total=False):
     removed: bool
 
 
-def finished(file: str, checked: CheckResult) -> Result:
+def finished(file: str, checked: "CheckResult") -> Result:
     findings = [replace(finding, file=file).to_dict() for finding in checked.findings]
     is_clean = all(finding.severity is Severity.INFO for finding in checked.findings)
     status = Status.OK if is_clean else Status.FINDINGS

@@ -19,6 +19,8 @@ FLT_MAX = float(np.finfo(np.float32).max)
 
 
 class Origin(StrEnum):
+    """Where a cell's value comes from."""
+
     AUTHORED = "authored"
     FALLBACK = "fallback"  # the schema's value for an attribute that nobody authored
     PRODUCER = "producer"  # made or rewritten by population

@@ -14,12 +14,16 @@ class _Choice(StrEnum):
 
 
 class Device(_Choice):
+    """Where the engine is to run."""
+
     AUTO = "auto"
     CPU = "cpu"
     GPU = "gpu"
 
 
 class Mode(_Choice):
+    """Which values population writes."""
+
     RESOLVED = "resolved"  # what NVIDIA's producer writes
     AUTHORED = "authored"  # authored values only, so that the parser's defaults take over
 

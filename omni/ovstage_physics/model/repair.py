@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 
 class Verb(StrEnum):
+    """What one step of a repair does to its prim."""
+
     SET = "set"  # the property `name`; a value of None blocks it
     APPLY = "apply"  # the API `name`
     REMOVE = "remove"  # the API `name`

@@ -1,7 +1,7 @@
 """Where NVIDIA's producer does something that the schema definitions do not say.
 
 Everything else about a family of schemas follows from its definitions. Each entry here was
-measured against the real producer, and tests/test_parity.py keeps measuring it.
+measured against the real producer, and tests/populate/test_parity.py keeps measuring it.
 """
 
 from collections.abc import Callable

@@ -27,8 +27,9 @@ def check_document(checks: FileChecks) -> dict[str, Any]:
 
 def check_page(checks: FileChecks) -> Iterator[str]:
     """The page of a batch, for these files."""
-    results = [failed(str(file), Status.ERROR, reason) for file, reason in checks.errors.items()]
+    results = []
     for checked in checks.checked:
         results.append(finished(str(checked.file), checked.result))
         results[-1]["seconds"] = checked.seconds
+    results += (failed(str(file), Status.ERROR, reason) for file, reason in checks.errors.items())
     return page(results, Totals(results))

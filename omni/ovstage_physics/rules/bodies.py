@@ -15,7 +15,14 @@ from ..model.readback import BuiltKind
 _MOVING = BuiltKind.BODY | BuiltKind.LINK
 
 
-@rule("body-not-built", Severity.ERROR, reads=Reads.USD, on=[names.RIGID_BODY], fix=LOOK_CLOSER)
+@rule(
+    "body-not-built",
+    Severity.ERROR,
+    reads=Reads.USD,
+    log_signs=["no bodies defined at body0 and body1"],
+    on=[names.RIGID_BODY],
+    fix=LOOK_CLOSER,
+)
 def body_not_built(prim: Subject) -> Iterator[Hit]:
     """A rigid body is not simulated.
 

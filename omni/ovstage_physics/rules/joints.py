@@ -27,7 +27,7 @@ _AXES = "XYZ"
     Severity.ERROR,
     reads=Reads.USD,
     explained_by=["body-not-built", "target-missing", "held-back", "articulation-link-kinematic"],
-    log_signs=["closed articulation"],
+    log_signs=["closed articulation", "no bodies defined at body0 and body1"],
     on=[D6],
     fix=LOOK_CLOSER,
 )
