@@ -33,8 +33,9 @@ def milliseconds(file, isolated):
 
     def timed_step(*arguments):
         started = perf_counter()
-        step(*arguments)
+        taken = step(*arguments)
         steps.append(perf_counter() - started)
+        return taken
 
     engine.step = timed_step
     for transport, timings in ((controller.play, added), (controller.pause, paused)):

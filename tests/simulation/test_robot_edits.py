@@ -177,6 +177,8 @@ def test_a_pose_that_the_joints_cannot_keep_is_listed_as_lost(simulate):
     ids=["root link", "child then parents", "there and back"],
 )
 def test_a_renamed_robot_flies_on(simulate, flat, renames):
+    if not flat and stages.IS_OLD_USD:
+        pytest.skip("this OpenUSD cannot rename a prim inside a reference")
     renamed, control = (simulate(in_a_cell("floating arm", flat, floor=False)) for _ in range(2))
     for simulation in (renamed, control):
         simulation.step(20)
@@ -204,9 +206,9 @@ def test_a_rename_that_usd_does_not_tell_of_is_listed_as_lost(simulate):
     e = stage_editor.build(stage_editor.props)
     simulation = simulate(e.stage)
     simulation.step(5)
-    edit = Sdf.BatchNamespaceEdit()
-    edit.Add("/free", "/loose")
-    e.stage.GetRootLayer().Apply(edit)
+    layer = e.stage.GetRootLayer()
+    Sdf.CopySpec(layer, "/free", layer, "/loose")
+    e.remove("/free")
     (lost,) = simulation.sync().lost
     assert lost.startswith("the motion of /free: /loose starts afresh")
 

@@ -15,6 +15,7 @@ OWN = PROJECT / "tests/data"
 SHARED = PROJECT.parent / "shared"
 OVPHYSX = Path(find_spec("ovphysx").origin).parent
 SAMPLES = sorted((OVPHYSX / "samples/data").glob("*.usda"))
+IS_OLD_USD = Usd.GetVersion() < (0, 25)  # as in Isaac Sim 5
 
 FLOOR = """
 def PhysicsScene "scene" {}

@@ -224,6 +224,7 @@ def test_each_limit_holds_for_a_stage_in_memory(monkeypatch, limit):
         Simulation(stage, "cpu")
 
 
+@pytest.mark.skipif(stages.IS_OLD_USD, reason="the parser of this OpenUSD has a lower limit of its own")
 def test_a_limit_can_be_raised(tmp_path):
     file = written(tmp_path / "a.usda", stages.usda(FLOOR + 'def Xform "a" {\n' * 210 + BALL + "\n}" * 210))
     assert command("run", file).returncode == 2

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pxr import Sdf, Tf, Usd
 
 from ..model.names import is_physics_property
+from ..usd.versions import changed_fields, renames_in
 from . import producer_quirks
 from .prim_history import History
 from .prototypes import is_live
@@ -23,8 +24,6 @@ _READ_BY_PREFIX = ("xformOp", "material:binding", "collection:")
 _READ_METADATA = frozenset(
     {"customData", "inactiveIds", "apiSchemas", "typeName", "metersPerUnit", "kilogramsPerUnit", "upAxis"}
 )
-_RESYNC = Usd.Notice.ObjectsChanged.PrimResyncType
-_DESTINATIONS = (_RESYNC.RenameDestination, _RESYNC.ReparentDestination, _RESYNC.RenameAndReparentDestination)
 
 
 class Site(NamedTuple):
@@ -98,18 +97,14 @@ class Watcher:
             self._note_site(notice, stage, path)
 
     def _note_site(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, path: Sdf.Path) -> None:
-        if fields := notice.GetChangedFields(path):
+        if fields := changed_fields(notice, path):
             target = stage.GetEditTarget()
             layer = target.GetLayer().identifier if target.IsValid() else ""
             self.notices.sites[path] = Site(self._changed_layers, (layer, target.MapToSpecPath(path)), fields)
 
     def _moves(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage, resynced: list[Sdf.Path]) -> dict[str, str]:
         """The old path of each prim that was renamed, by its new one."""
-        moves = {}
-        for path in resynced:
-            how, other = notice.GetPrimResyncType(path)
-            if how in _DESTINATIONS:
-                moves[path.pathString] = other.pathString
+        moves = renames_in(notice, resynced)
         if not moves and Sdf.Path.absoluteRootPath not in resynced:
             return moves
         # A referenced prim is renamed by a relocate. Of the first one, USD says only that anything may differ.

@@ -18,6 +18,7 @@ from ..model.rows import Row, Rows
 from ..model.stage_limits import StageLimits
 from ..model.units import Units
 from ..usd.relationships import membership
+from ..usd.versions import lists_by_path
 from . import producer_quirks
 from .clones import Clones, Family, Template
 from .dependencies import NO_LINKS, LinkIndex, Links
@@ -307,7 +308,7 @@ class Population:
 
     def _may_list(self, owner: str, name: str, paths: Iterable[str]) -> bool:
         query = membership(self.prim(owner), name)
-        if query is None or in_prototype(owner) or not query.UsesPathExpansionRuleMap():
+        if query is None or in_prototype(owner) or not lists_by_path(query):
             return True
         return any(map(query.IsPathIncluded, paths))
 

@@ -13,6 +13,7 @@ from ..model.options import VariantSelection
 from ..model.stage_limits import StageLimits
 from .layer_cache import CachedLayers
 from .size_guard import PrimCount, refuse_deep_text
+from .versions import errors_of
 
 _EXTENSIONS = (".usd", ".usda", ".usdc", ".usdz")
 _CONVERT = "Convert it to USD first, with {} or Isaac Sim's importer."
@@ -52,9 +53,9 @@ def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ())
             raise InputError(f"{path} {_diagnose(path, head, error)}") from None
         if stage is None:
             raise InputError(f"{path} {_diagnose(path, head, None)}")
-        if path.is_symlink() and stage.GetCompositionErrors() and path.resolve().suffix == path.suffix:
+        if path.is_symlink() and errors_of(stage) and path.resolve().suffix == path.suffix:
             # USD looks for other layers beside the link. Most often they are beside the file that it leads to.
-            stage = min(stage, open_stage(path.resolve()), key=lambda candidate: len(candidate.GetCompositionErrors()))
+            stage = min(stage, open_stage(path.resolve()), key=lambda candidate: len(errors_of(candidate)))
         cached.refresh(stage)
         for variant in selections:
             _select_variant(stage, variant, path)
