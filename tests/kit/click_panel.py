@@ -95,9 +95,17 @@ with started(home, extensions) as isaac:
     isaac.click(find(panel, "restart"))
     loaded()
     assert "ovphysx: Playing" in texts(panel)
+    os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGSTOP)
+    isaac.draw(1.5)
+    isaac.click(find(panel, "cancel"))
+    assert "ovphysx: Cancelled" in texts(panel) and not stage.GetSessionLayer().subLayerPaths
+    isaac.click(find(panel, "restart"))
+    loaded()
     isaac.timeline.pause()
+    isaac.app.update()
     assert controller.state == "Paused"
     isaac.timeline.stop()
+    isaac.app.update()
     assert controller.state == "Stopped"
     isaac.enable(False)
     print("every click did its job", flush=True)

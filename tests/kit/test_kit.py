@@ -64,6 +64,16 @@ def test_a_whole_session_leaves_no_trace(in_kit, physics_extensions, tmp_path):
     assert "the session ended well" in output
 
 
+def test_the_toggle_is_safe_at_any_moment_and_cooking_does_not_fail(in_kit, physics_extensions, tmp_path):
+    output = in_kit("toggle_any_time.py", physics_extensions, stages.EXAMPLE, env=ui_environment(tmp_path))
+    assert "the stage was safe throughout" in output
+    assert any("[Warning]" in line and "ovphysx: " in line and "/apart" in line for line in output.splitlines())
+
+
+def test_on_windows_it_says_at_once_that_it_needs_linux(in_kit, tmp_path):
+    assert "the window says: ovstage-physics needs Linux" in in_kit("on_windows.py", env=ui_environment(tmp_path))
+
+
 def test_clicks_and_typing_drive_the_panel(in_kit, tmp_path):
     output = in_kit("click_panel.py", stages.FAULTY, env=ui_environment(tmp_path))
     assert "every click did its job" in output and "patience is 'long'" in output

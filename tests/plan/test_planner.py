@@ -7,6 +7,7 @@ from omni.ovstage_physics import Route
 from omni.ovstage_physics.model.changeset import Quantity
 from omni.ovstage_physics.model.row_diff import compare
 from omni.ovstage_physics.plan import planner
+from omni.ovstage_physics.plan.read_back import Caution
 
 ROOT = "PhysicsArticulationRootAPI"
 LIMITS = {"physics:lowerLimit": -9, "physics:upperLimit": 9}
@@ -66,6 +67,6 @@ def test_a_loop_or_a_large_scope_needs_a_reattach(monkeypatch):
 
 
 def test_what_the_user_sets_is_not_carried_over_and_on_a_gpu_must_read_back():
-    changes, _ = planned({"/it": cube()}, {"/it": cube((0, 0, 1))}, on_gpu=True)
+    changes, _ = planned({"/it": cube()}, {"/it": cube((0, 0, 1))}, caution=Caution.DIRECT_GPU)
     assert set(changes.carry.user_set) == {("/it", Quantity.POSITION), ("/it", Quantity.ORIENTATION)}
     assert [(each.quantity, each.value) for each in changes.expectations] == [(Quantity.POSITION, [0, 0, 1])]

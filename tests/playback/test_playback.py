@@ -1,26 +1,22 @@
 """Poses on a host's stage, and the states of the controller. No UI is needed."""
 
-import os
-import signal
 import subprocess
 import sys
-import time
 
-import numpy as np
 import pytest
 import stage_editor
 import stages
-from pxr import Gf, Sdf, Usd, UsdGeom
+from playing import assert_shown, layers, pages, run, settle, world
+from pxr import Gf, Sdf, UsdGeom, UsdPhysics
 from stages import FLOOR, SOLID, placed
 
-from omni.ovstage_physics.playback import loader
+from omni.ovstage_physics.playback import job
 from omni.ovstage_physics.playback.controller import Controller, Options, State
 from omni.ovstage_physics.ui import view_model
 from omni.ovstage_physics.workers import install
 
 pytestmark = pytest.mark.engine
 
-FRAME = 1 / 60
 SPIN = "vector3f physics:angularVelocity = (50, 90, 20)\n"
 AWKWARD = f"""{FLOOR}
 def Xform "turned" {{
@@ -46,55 +42,6 @@ def Cube "quaternion" ({SOLID}) {{
 def Cube "still" ({SOLID}) {{ {placed((30, 0, 9))} bool physics:kinematicEnabled = true
 }}
 """
-
-
-def settle(controller):
-    frames = 0
-    while controller.state in (State.LOADING, State.INSTALLING):
-        controller.frame(0)
-        frames += 1
-        time.sleep(0.002)
-    return frames
-
-
-@pytest.fixture
-def playing():
-    controllers = []
-
-    def start(stage, frames=0, **options):
-        controllers.append(controller := Controller(Options("cpu", **options)))
-        controller.set_stage(stage)
-        controller.set_enabled(True)
-        settle(controller)
-        controller.play()
-        run(controller, frames)
-        return controller
-
-    yield start
-    for controller in controllers:
-        controller.set_enabled(False)
-
-
-def run(controller, frames):
-    for _ in range(frames):
-        controller.frame(FRAME)
-
-
-def world(stage, path):
-    return UsdGeom.Xformable(stage.GetPrimAtPath(path)).ComputeLocalToWorldTransform(Usd.TimeCode.Default())
-
-
-def assert_shown(controller):
-    assert controller.state is State.PLAYING, controller.problem
-    for path, pose in controller.simulation.bodies().items():
-        shown = Gf.Transform(world(controller.stage, path))
-        turn = shown.GetRotation().GetQuat()
-        assert list(shown.GetTranslation()) == pytest.approx(pose["position"], abs=1e-4), path
-        assert abs(np.dot([*turn.imaginary, turn.real], pose["orientation"])) == pytest.approx(1, abs=1e-4), path
-
-
-def layers(stage):
-    return {layer.identifier: layer.ExportToString() for layer in stage.GetUsedLayers()}
 
 
 def test_poses_are_right_under_any_parent_and_never_come_back_as_edits(playing):
@@ -157,27 +104,8 @@ def test_a_worker_shows_the_same_poses_with_live_edits(playing):
     assert shown[0] == shown[1] and "xformOp:translate" in shown[0]
 
 
-@pytest.mark.parametrize(("blow", "said"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "no answer")])
-def test_a_worker_that_dies_or_hangs_loses_nothing(playing, blow, said):
-    editor = stage_editor.build(stage_editor.props)
-    controller = playing(editor.stage, 10, isolated=True)
-    worker = controller.simulation._pipeline.engine
-    worker._patience = 0.5
-    editor.set("/box", size=0.2)
-    edited = editor.stage.GetRootLayer().ExportToString()
-    os.kill(worker.process.pid, blow)
-    run(controller, 1)
-    assert controller.state is State.FAILED and said in view_model.header(controller).notice
-    assert worker.process.poll() is not None and not editor.stage.GetSessionLayer().subLayerPaths
-    assert editor.stage.GetRootLayer().ExportToString() == edited
-    controller.restart()
-    settle(controller)
-    run(controller, 40)
-    assert world(editor.stage, "/box").ExtractTranslation()[2] == pytest.approx(0.1, abs=0.01)
-
-
 def test_loading_is_spread_over_frames_and_survives_edits_meanwhile(monkeypatch):
-    monkeypatch.setattr(loader, "_SECONDS_PER_FRAME", 1e-4)
+    monkeypatch.setattr(job, "_SECONDS_PER_FRAME", 1e-4)
     editor = stage_editor.build(stage_editor.props)
     controller = Controller(Options("cpu"))
     controller.set_stage(editor.stage)
@@ -188,7 +116,7 @@ def test_loading_is_spread_over_frames_and_survives_edits_meanwhile(monkeypatch)
     editor.remove("/stack")
     editor.set("/free", mass=9)
     settle(controller)
-    controller.frame(0)
+    run(controller, 1)
     assert "/stack" not in controller.simulation.rows and controller.simulation.columns("/free")["physics:mass"] == 9
     controller.set_enabled(False)
 
@@ -197,11 +125,11 @@ def test_the_page_makes_sense_for_any_selection(playing):
     editor = stage_editor.build(stage_editor.props)
     editor.add("/lamp", "SphereLight")
     editor.set("/rock", points=stage_editor.CORNERS * 100)
-    controller, everything = playing(editor.stage), view_model.Filter()
+    controller = playing(editor.stage)
 
     def page(*paths):
         controller.set_selection(paths)
-        return view_model.prim_page(controller, everything)
+        return pages(controller)[0]
 
     assert "Select a prim" in page().notice
     assert "never sees this prim" in page("/lamp").notice
@@ -216,6 +144,34 @@ def test_the_view_model_needs_no_ui_and_no_terminal_packages():
     script = "import sys, omni.ovstage_physics.ui.view_model, omni.ovstage_physics.diagnose.fixes; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"omni.ui", "rich", "typer", "jinja2", "ovphysx", "ovstage", "warp"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("name", ["anymal_c", "leap_hand"])
+def test_a_real_robot_loads_plays_takes_edits_and_is_inspected(playing, name):
+    plays_takes_edits_and_is_inspected(playing, stages.shared_asset(name))
+
+
+def test_a_robot_that_ships_with_ovphysx_loads_plays_takes_edits_and_is_inspected(playing):
+    plays_takes_edits_and_is_inspected(playing, stages.OVPHYSX / "samples/data/CartPole.usda")
+
+
+def plays_takes_edits_and_is_inspected(playing, file):
+    """As in Isaac Sim: referenced into a stage of the host's, with the engine in a worker."""
+    stage = stages.in_memory("")
+    stage.GetRootLayer().subLayerPaths.append(str(file))
+    controller = playing(stage, 20, isolated=True)
+    assert_shown(controller)
+    link = list(controller.simulation.bodies())[-1]
+    UsdPhysics.MassAPI.Apply(stage.GetPrimAtPath(link)).CreateMassAttr(1.25)
+    UsdPhysics.CollisionGroup.Define(stage, "/group").GetCollidersCollectionAPI().IncludePath(link)
+    run(controller, 1)
+    stage_editor.Editor(stage).add("/crate", "Cube", stage_editor.BODY, stage_editor.COLLIDER, at=(9, 9, 9))
+    run(controller, 5)
+    assert_shown(controller)
+    controller.set_selection([link])
+    prim, whole = pages(controller)
+    assert ("mass", "1.25") in prim.values["Engine"] and {link, "/crate"} <= {line.path for line in whole.edits}
+    assert all(line.took_effect for line in whole.edits) and controller.state is State.PLAYING
 
 
 def test_a_python_without_the_engine_is_offered_an_install(playing, tmp_path):

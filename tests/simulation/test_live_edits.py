@@ -11,10 +11,8 @@ from pxr import Sdf, UsdGeom
 from stage_editor import BODY, COLLIDER, FACES
 
 from omni.ovstage_physics.engine.physx.objects import BODY_KINDS
-from omni.ovstage_physics.model.changeset import Quantity
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.model.errors import EditWarning
-from omni.ovstage_physics.plan import gpu_checks
 
 pytestmark = pytest.mark.engine
 
@@ -305,35 +303,6 @@ def test_an_edit_that_the_table_does_not_know_re_attaches_and_says_what_is_lost(
     report = simulation.sync()
     assert dearest_route(report) == Route.REATTACH and "has been measured" in str(report)
     assert "breakable joints" in report.lost[0]
-
-
-def test_the_plan_for_a_gpu_keeps_only_what_read_back_confirms(running, monkeypatch):
-    """The engine is on the CPU here. Only the planning is as it would be for a GPU."""
-    simulation, editor = running(stage_editor.props, stage_editor.articulations, steps=3)
-    simulation._pipeline.follower.on_gpu = True
-    editor.set("/arm/shoulder", drive__targetPosition=10)
-    editor.set("/lift", at=(0, 21, 1.1))
-    editor.set("/box", at=(1, 3, 1))
-    assert dearest_route(simulation.sync()) == Route.UPDATE
-    editor.set("/free", mass=9)
-    assert "only on the CPU" in str(simulation.sync())
-    monkeypatch.setitem(gpu_checks._READ_BACK_AS, "drive:*:physics:targetPosition", Quantity.STIFFNESS)
-    before = position(simulation, "/free")
-    editor.set("/arm/shoulder", drive__targetPosition=20)
-    assert "did not read back" in str(simulation.sync())
-    assert position(simulation, "/free") == before
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("name", ["robot drive target", "body moved", "cube size", "robot first limits"])
-def test_edits_on_the_gpu_agree_with_the_cpu(running, name):
-    exhibits = (stage_editor.articulations, stage_editor.props)
-    pairs = [running(*exhibits, steps=10, device=device, isolated=True) for device in ("cpu", "gpu")]
-    for simulation, editor in pairs:
-        CASES[name].edit(editor)
-        simulation.step(30)
-    for path in ("/box", "/free", "/arm/fore"):
-        assert position(pairs[1][0], path) == pytest.approx(position(pairs[0][0], path), abs=0.05)
 
 
 def test_a_worker_follows_edits_exactly_as_the_local_engine_does(running):

@@ -7,8 +7,7 @@ import pytest
 import stages
 from stages import FLOOR, SOLID, placed
 
-from omni.ovstage_physics import DeviceError, EngineError, InputError, Simulation
-from omni.ovstage_physics.engine.cuda import gpu_count
+from omni.ovstage_physics import EngineError, InputError, Simulation
 
 pytestmark = pytest.mark.engine
 
@@ -183,39 +182,3 @@ def test_a_closed_simulation_says_so(simulate):
     simulation.close()
     with pytest.raises(EngineError, match="closed"):
         simulation.bodies()
-
-
-@pytest.mark.skipif(gpu_count(), reason="this machine has a GPU")
-def test_asking_for_a_gpu_without_one_is_an_error(simulate):
-    assert simulate(BALL, device="auto").device == "cpu"
-    with pytest.raises(DeviceError, match="CUDA finds none"):
-        simulate(BALL, device="gpu")
-
-
-@pytest.mark.skipif(gpu_count(), reason="this machine has a GPU")
-@pytest.mark.parametrize("device", ["gpu", "auto"])
-def test_the_engine_s_quiet_fall_back_to_the_cpu_is_noticed(device):
-    """The driver check is made to pass, so the real engine is set up for a GPU that is not there."""
-    script = f"""
-from omni.ovstage_physics import DeviceError, Simulation
-from omni.ovstage_physics.engine.physx import runtime
-runtime.gpu_count = lambda: 1
-try:
-    print(Simulation({str(stages.EXAMPLE)!r}, {device!r}).device)
-except DeviceError as error:
-    print(error)"""
-    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert said.startswith("cpu" if device == "auto" else "The GPU was asked for, but ovphysx is on the CPU")
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("name", ["boxes_falling_on_groundplane", "CartPole", "simple_physics_scene_cpu"])
-def test_the_gpu_agrees_with_the_cpu(simulate, name):
-    file = stages.OVPHYSX / f"samples/data/{name}.usda"
-    cpu, gpu = simulate(file, isolated=True), simulate(file, device="gpu", isolated=True)
-    for simulation in (cpu, gpu):
-        simulation.step(60)
-    assert (cpu.device, gpu.device) == ("cpu", "gpu")
-    assert gpu.bodies().keys() == cpu.bodies().keys()
-    for path, pose in cpu.bodies().items():
-        np.testing.assert_allclose(gpu.bodies()[path]["position"], pose["position"], atol=0.05)

@@ -55,6 +55,10 @@ def shared(relative):
     return SHARED / relative
 
 
+def shared_asset(name):
+    return shared("assets") / json.loads(shared("assets/index.json").read_text())[name]["entry"]
+
+
 def corpus():
     """Parameters for every sample and shared asset. Pass each through `located`."""
     files = [pytest.param(file, id=file.stem) for file in SAMPLES]

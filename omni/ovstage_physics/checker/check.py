@@ -45,7 +45,7 @@ def check(
         engine, intent = pipeline.engine, Intent.STATIC_ASSET if static else Intent.MOVING_ASSET
         built = engine.built()
         findings = pipeline.diagnosis.judge(intent, selected, partial(_run_trial, pipeline, steps))
-        result = CheckResult(findings, built, engine.device().value, engine.poses())
+        result = CheckResult(findings, built, pipeline.device.value, engine.poses())
         on_phase("close")
     return result
 

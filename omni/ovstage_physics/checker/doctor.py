@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from importlib import metadata
 from typing import Literal, NamedTuple
 
-from ..engine.cuda import gpu_count
-from ..model.errors import OvstagePhysicsError
+from ..engine import cuda
+from ..model.errors import DeviceError, OvstagePhysicsError
 from ..model.units import EARTH_GRAVITY
 
 _REINSTALL = "In the project's folder, run: pip install ."
@@ -17,14 +17,7 @@ _OPTIONAL = {
     "ray": "Only needed for `batch --ray`: pip install '.[ray]'",
     "omniverse-kit": "Only needed to load the extension outside Isaac Sim. On Python 3.12: pip install '.[kit]'",
 }
-_FALLING_BALL = """#usda 1.0
-(
-    metersPerUnit = 1
-    upAxis = "Z"
-)
-def PhysicsScene "scene" {}
-def Sphere "ball" (apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}
-"""
+_HEIGHT = 10.0
 
 
 class Check(NamedTuple):
@@ -34,7 +27,16 @@ class Check(NamedTuple):
     fix: str = ""
 
 
+NO_GPU = Check("gpu simulation", "absent", "CUDA finds no GPU", "With an NVIDIA GPU, check its driver: nvidia-smi")
+
+
 def checks() -> Iterator[Check]:
+    yield from installed()
+    yield _drop_a_box("cpu")
+    yield _drop_a_box("gpu") if cuda.gpu_count() else NO_GPU
+
+
+def installed() -> Iterator[Check]:
     yield Check("python", "ok", f"{platform.python_version()} at {sys.executable}")
     for package in (*_REQUIRED, *_OPTIONAL):
         try:
@@ -46,28 +48,22 @@ def checks() -> Iterator[Check]:
                 "not installed",
                 _OPTIONAL.get(package, _REINSTALL),
             )
-    yield _drop_a_ball("cpu")
-    if gpu_count():
-        yield _drop_a_ball("gpu")
-    else:
-        yield Check("gpu simulation", "absent", "CUDA finds no GPU", "With an NVIDIA GPU, check its driver: nvidia-smi")
 
 
-def _drop_a_ball(device: str) -> Check:
+def _drop_a_box(device: str) -> Check:
     name = f"{device} simulation"
     try:
-        from pxr import Usd
-
+        from ..simulation.probe_scenes import box, stage_of
         from ..simulation.simulation import Simulation
 
-        stage = Usd.Stage.CreateInMemory()
-        stage.GetRootLayer().ImportFromString(_FALLING_BALL)
-        with Simulation(stage, device, isolated=True) as simulation:
+        with Simulation(stage_of(box("box", (0, 0, _HEIGHT))), device, isolated=True) as simulation:
             simulation.step(60)
-            fall = -float(simulation.poses().positions[:, 2].sum())
+            fall = _HEIGHT - float(simulation.poses().positions[:, 2].sum())
+    except DeviceError as error:
+        return Check(name, "broken", str(error), "Check the GPU's driver: nvidia-smi")
     except (ImportError, OvstagePhysicsError) as error:
         return Check(name, "broken", str(error), _REINSTALL)
-    detail = f"a ball fell {fall:.2f} m in one second"
+    detail = f"a box fell {fall:.2f} m in one second"
     return (
         Check(name, "ok", detail) if abs(fall - EARTH_GRAVITY / 2) < 0.2 else Check(name, "broken", detail, _REINSTALL)
     )

@@ -9,7 +9,7 @@ import typer
 from .. import __version__
 from ..model import stage_limits
 from ..model.errors import OvstagePhysicsError
-from ..simulation.signals import Termination
+from ..model.platforms import why_unsupported
 from .batch import batch, merge
 from .check import check
 from .columns import columns
@@ -46,6 +46,10 @@ def _options(
 
 
 def main() -> None:
+    if reason := why_unsupported():
+        _fail(reason)
+    from ..simulation.signals import Termination
+
     termination = Termination()
     try:
         app(prog_name="ovstage-physics")

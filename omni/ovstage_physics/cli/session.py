@@ -7,6 +7,7 @@ from pathlib import Path
 from ..model.errors import EngineError
 from ..model.finding import Finding
 from ..model.options import Device, Mode
+from ..simulation.pipeline import Pipeline
 from ..simulation.simulation import Simulation
 from ..usd.open_stage import open_stage, usd_diagnostics
 
@@ -16,7 +17,8 @@ def simulating(file: Path, variants: list[str] | None, device: Device, mode: Mod
     """A simulation in a worker, so that nothing native prints to our output, and a crash becomes a message."""
     stage = open_stage(file, variants or ())
     try:
-        with usd_diagnostics(), Simulation(stage, device, mode, isolated=True) as simulation:
+        # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
+        with usd_diagnostics(), Simulation(Pipeline.load(stage, device, mode, isolated=True)) as simulation:
             yield simulation
     except EngineError as error:
         raise type(error)(f"{file}: {error}") from error

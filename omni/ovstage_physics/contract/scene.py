@@ -3,6 +3,7 @@
 import math
 
 from ..model import names
+from ..model.options import Device
 from ..model.rows import Row, Rows
 
 DEFAULT_RATE = 60
@@ -52,7 +53,17 @@ def opts_out_of_gpu(rows: Rows) -> bool:
     )
 
 
+def real_device(engine: Device, rows: Rows) -> Device:
+    """Where PhysX runs. An edit may have turned GPU dynamics off since the engine started."""
+    return Device.CPU if engine is Device.GPU and opts_out_of_gpu(rows) else engine
+
+
 def allows_direct_gpu(rows: Rows) -> bool:
-    has_ccd = any(rows[path].get("physxScene:enableCCD") for path in rows.of_type(names.SCENE))
-    has_kinematics = any(rows[path].get("physics:kinematicEnabled") for path in rows.with_schema(names.RIGID_BODY))
-    return not (has_ccd or has_kinematics or rows.with_schema(*_HOST_APIS))
+    suspects = (*rows.of_type(names.SCENE), *rows.with_schema(names.RIGID_BODY, *_HOST_APIS))
+    return not any(needs_the_host(rows[path]) for path in suspects)
+
+
+def needs_the_host(row: Row) -> str | None:
+    """The column or API of a row that does not work with DirectGPU."""
+    flag = "physxScene:enableCCD" if row.type_name == names.SCENE else "physics:kinematicEnabled"
+    return flag if row.get(flag) else next((api for api in _HOST_APIS if api in row.schemas), None)

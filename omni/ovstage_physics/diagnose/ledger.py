@@ -52,8 +52,10 @@ class Ledger:
             overall = list(self._raise(Reads.STAGE, stage, stage)) if isinstance(stage, Evidence) else []
             if at is None:
                 self._bring_up_to_date(stage)
-                trial = run_trial() if run_trial else None
-                overall += self._raise(Reads.RUN, stage, trial) if trial else ()
+            trial = run_trial() if run_trial else None
+            overall += self._raise(Reads.RUN, stage, trial) if trial else ()
+            overall += self._raise(Reads.DEVICE, stage, stage) if isinstance(stage, Evidence) else ()
+            if at is None:
                 found = self._of_all(overall, selected)
                 found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
             else:

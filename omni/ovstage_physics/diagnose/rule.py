@@ -19,6 +19,7 @@ class Reads(Enum):
     ROWS = auto()  # the PrimView of each row. These also judge rows that were written by hand
     USD = auto()  # the Subject of each prim: its USD, its row, and what the engine built
     STAGE = auto()  # the Evidence, once for the stage
+    DEVICE = auto()  # the Evidence, once for the stage, and after the steps of any trial
     RUN = auto()  # the Trial of `check`
     LOG = auto()  # each EngineLine that no other finding accounts for
     NOTHING = auto()  # it can never affect a stage, and only accounts for a row of ovphysx's list

@@ -1,14 +1,16 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from pxr import Sdf, Usd
 
 from ..contract.harmful_values import Fault, Harm, faults
+from ..contract.scene import real_device
 from ..contract.view import PrimView, StageView
-from ..engine.interface import Engine
+from ..engine.interface import Readings
 from ..model import names
 from ..model.cells import Array
 from ..model.options import Device
@@ -35,6 +37,13 @@ class Intent(Enum):
     STATIC_ASSET = auto()
 
 
+class HiddenPose(NamedTuple):
+    """Why a host cannot show a body moving: an attribute in a stronger layer. With neither, it is in an instance."""
+
+    attribute: str | None = None
+    layer: str | None = None
+
+
 class Evidence(StageView):
     """All that a rule may know of a stage. It keeps what it reads, so it serves only until the next edit.
 
@@ -45,8 +54,9 @@ class Evidence(StageView):
         self,
         population: Population,
         admission: Admission,
-        engine: Engine,
+        engine: Readings,
         version: str,
+        hidden_poses: Mapping[str, HiddenPose],
         *,
         seconds: float = 0.0,
         intent: Intent = Intent.SIMULATION,
@@ -60,14 +70,17 @@ class Evidence(StageView):
         self.harmful = admission.faulty  # accepted, and yet kept from the engine
         self.held = admission.held  # edits that were not accepted
         self.prototypes = population.prototypes
+        self.hidden_poses = hidden_poses
         self.poses = engine.poses
+        self.device_state = engine.device_state
         self._read_inventory = engine.inventory
         self._inventory: Inventory = {}
         self._has_all = False
         self._subjects: dict[str, Subject] = {}
         self._faults: dict[Row, list[Fault]] = {}
         self._matters: dict[Sdf.Path, bool] = {}
-        super().__init__(admission.accepted, version, on_gpu=engine.device() is Device.GPU)
+        device = real_device(engine.device_state().device, admission.stored)
+        super().__init__(admission.accepted, version, on_gpu=device is Device.GPU)
 
     @cached_property
     def composition_errors(self) -> list[CompositionError]:

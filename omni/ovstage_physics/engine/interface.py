@@ -5,33 +5,43 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.options import Device
-from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
 from ..workers.interpreter import Worker
 
-__all__ = ["Engine", "Placement", "Worker"]  # Worker was released at this path
+__all__ = ["Engine", "Placement", "Readings", "Worker"]  # Worker was released at this path
 
 
 class Placement(NamedTuple):
     device: Device
     direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
+    fallback: str = ""  # why it is the CPU, though there is a GPU
 
 
-class Engine(Protocol):
+class Readings(Protocol):
+    """What findings and inspections read from an engine."""
+
+    def device_state(self) -> DeviceState: ...
+
+    def version(self) -> str:
+        """The release of ovphysx."""
+
+    def poses(self) -> Poses: ...
+
+    def values(self, path: str) -> dict[str, Any]:
+        """What PhysX holds for one prim."""
+
+    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
+        """What PhysX built for those prims, or for all."""
+
+
+class Engine(Readings, Protocol):
     is_isolated: ClassVar[bool]  # it runs in a worker process
 
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
     def step(self, count: int, dt: float, substeps: int = 1) -> int:
         """Takes steps of `substeps` times `dt`, and says how many. It stops early when that takes long."""
-
-    def device(self) -> Device:
-        """Where PhysX really runs: CPU or GPU."""
-
-    def version(self) -> str:
-        """The release of ovphysx."""
-
-    def poses(self) -> Poses: ...
 
     def arrays(self, on_device: bool) -> BodyArrays: ...
 
@@ -40,13 +50,10 @@ class Engine(Protocol):
     def rows(self, path: str | None = None) -> dict[str, Row]:
         """Every row, or just one, as read back from ovstage."""
 
-    def values(self, path: str) -> dict[str, Any]:
-        """What PhysX holds for one prim."""
-
-    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
-        """What PhysX built for those prims, or for all."""
-
     def take_log(self) -> list[LogLine]:
         """The warnings and errors since the last call."""
+
+    def abort(self) -> None:
+        """Ends a call that another thread is in, if that can be done. Only `close` may follow."""
 
     def close(self) -> None: ...

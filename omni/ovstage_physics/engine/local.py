@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
-from ..model.options import Device
-from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
 from .interface import Placement
 from .physx import runtime
@@ -61,8 +60,8 @@ class LocalEngine:
                 taken += 1
         return taken
 
-    def device(self) -> Device:
-        return self.backend.device
+    def device_state(self) -> DeviceState:
+        return self.backend.device_state()
 
     def version(self) -> str:
         return version()
@@ -93,6 +92,9 @@ class LocalEngine:
 
     def take_log(self) -> list[LogLine]:
         return self.backend.take_log()
+
+    def abort(self) -> None:
+        """Native code in this process cannot be stopped."""
 
     def close(self) -> None:
         self._unfinished = None

@@ -1,34 +1,33 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
-import math
-import threading
-import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from ..model.changeset import ChangeSet, Outcome
 from ..model.errors import EngineError, OvstagePhysicsError
-from ..model.options import Device
-from ..model.readback import BodyArrays, Built, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
 from ..workers import messages
 from ..workers.child import Child
 from ..workers.interpreter import Worker
+from ..workers.watchdog import Watchdog
 from .interface import Placement
 
 _SECONDS_TO_CLOSE = 2
+_UNTOUCHED = "Your stage is untouched."
 
 
 class RemoteEngine:
     is_isolated: ClassVar[bool] = True
 
-    def __init__(self, placement: Placement, worker: Worker) -> None:
+    def __init__(self, worker: Worker) -> None:
+        """Returns at once. Call `start` next."""
         self._ended: str | None = None
         self._pose_paths: tuple[str, ...] = ()
-        self._worker = worker
-        self._patience = self._deadline = math.inf  # until the stage has loaded
+        self._patience = worker.patience
+        self._watchdog: Watchdog | None = None
         try:
             self._child = Child("engine.worker", worker)
         except OSError as error:
@@ -36,26 +35,23 @@ class RemoteEngine:
                 f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."
             ) from None
         self.process = self._child.process
-        if worker.patience:
-            threading.Thread(target=self._watch, name="ovphysx watchdog", daemon=True).start()
-        try:
-            self._call("start", placement)
-        except BaseException:
-            self._end("it did not start")
-            raise
+
+    def start(self, placement: Placement) -> None:
+        pid = self._call("start", placement)
+        if self._patience:
+            cause = f"it gave no answer and did no work for {self._patience:g} s, and was stopped. {_UNTOUCHED}"
+            self._watchdog = Watchdog(pid, self._patience, partial(self.abort, cause))
 
     def apply(self, changes: ChangeSet) -> Outcome:
-        started = time.monotonic()
         outcome: Outcome = self._call("apply", changes)
-        if self._worker.patience and self._patience == math.inf:
-            self._patience = self._worker.patience + 10 * (time.monotonic() - started)
         return outcome
 
     def step(self, count: int, dt: float, substeps: int = 1) -> int:
         return int(self._call("step", count, dt, substeps))
 
-    def device(self) -> Device:
-        return Device(self._call("device"))
+    def device_state(self) -> DeviceState:
+        state: DeviceState = self._call("device_state")
+        return state
 
     def version(self) -> str:
         return str(self._call("version"))
@@ -88,15 +84,17 @@ class RemoteEngine:
     def take_log(self) -> list[LogLine]:
         return list(self._call("take_log"))
 
+    def abort(self, cause: str = "it was stopped") -> None:
+        self._ended = self._ended or cause
+        self.process.kill()
+
     def close(self) -> None:
-        self._patience = min(self._patience, _SECONDS_TO_CLOSE)
-        with suppress(EngineError):
-            self._call("close")
         self._end("it was closed")
 
     def _call(self, method: str, *arguments: object) -> Any:
         if self._ended is None:
-            self._deadline = time.monotonic() + self._patience
+            if self._watchdog:
+                self._watchdog.asked()
             try:
                 messages.send(self._child.requests, (method, arguments))
                 reply = messages.receive(self._child.replies)
@@ -112,19 +110,15 @@ class RemoteEngine:
                     raise reply
                 return reply
             finally:
-                self._deadline = math.inf
+                if self._watchdog:
+                    self._watchdog.answered()
         raise EngineError(f"The engine's process has ended: {self._ended}")
 
-    def _watch(self) -> None:
-        while self._ended is None:
-            time.sleep(0.1)
-            if time.monotonic() > self._deadline:
-                self._ended = f"it gave no answer for {self._patience:.0f} s, and was stopped. Your stage is untouched."
-                self.process.kill()
-
     def _cause_of_death(self) -> str:
-        return "\n".join([f"it {self._child.cause_of_death()}. Your stage is untouched.", *self._child.last_lines(8)])
+        return "\n".join([f"it {self._child.cause_of_death()}. {_UNTOUCHED}", *self._child.last_lines(8)])
 
     def _end(self, cause: str) -> None:
         self._ended = self._ended or cause
+        if self._watchdog:
+            self._watchdog.end()
         self._child.end(_SECONDS_TO_CLOSE)

@@ -1,20 +1,12 @@
-"""Starting an engine, here or in a worker. Its packages are imported only then: that is slow, and may fail."""
+"""Starting an engine in this process. Its packages are imported only then: that is slow, and may fail."""
 
 from typing import TYPE_CHECKING
 
 from ..model.errors import EngineError
-from ..workers.interpreter import Worker
-from .interface import Engine, Placement
-from .remote import RemoteEngine
+from .interface import Placement
 
 if TYPE_CHECKING:
     from .local import LocalEngine
-
-
-def start_engine(placement: Placement, isolated: bool | Worker) -> Engine:
-    if not isolated:
-        return local_engine(placement)
-    return RemoteEngine(placement, isolated if isinstance(isolated, Worker) else Worker())
 
 
 def local_engine(placement: Placement, *, threads: bool = True) -> "LocalEngine":

@@ -16,7 +16,9 @@ from .start import local_engine
 def main(reply_descriptor: int, scratch: str) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # these are the parent's to handle
         signal.signal(number, signal.SIG_IGN)
-    Server(reply_descriptor, scratch).serve(_Calls().answer)
+    calls = _Calls()
+    Server(reply_descriptor, scratch).serve(calls.answer)
+    calls.close()
 
 
 class _Calls:
@@ -28,13 +30,17 @@ class _Calls:
         try:
             if method == "start":
                 self._engine = local_engine(*arguments, threads=(os.cpu_count() or 1) > 2)
-                return None
+                return os.getpid()  # the parent knows only that of a script that wraps the interpreter
             reply = getattr(self._engine, method)(*arguments)
         except OvstagePhysicsError as error:
             return error
         except Exception as error:  # the parent may not have the packages to unpickle it
             return EngineError(f"The engine failed in {method}: {type(error).__name__}: {error}")
         return self._without_known_paths(reply) if isinstance(reply, Poses) else reply
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
 
     def _without_known_paths(self, poses: Poses) -> Poses:
         """The poses, less paths that were sent before. At every frame, the paths would cost more than the poses."""

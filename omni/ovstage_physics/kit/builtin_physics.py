@@ -1,15 +1,20 @@
 """Pausing Kit's own physics, so that two engines do not move one stage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 
-import carb
 import carb.settings
 
 import omni.kit.app
 
 _PLAY_SIMULATIONS = "/app/player/playSimulations"
+# The extensions that pass the timeline on to Kit's engines, and how to get at each.
+_STAGE_UPDATE_NODES = {
+    "omni.physics.stageupdate": "get_physics_stage_update_node_interface",
+    "omni.physx.stageupdate": "get_physx_stage_update_node_interface",
+}
 
 
 def is_loaded() -> bool:
@@ -18,42 +23,29 @@ def is_loaded() -> bool:
 
 
 @contextmanager
-def paused(stage_id: Callable[[], int]) -> Iterator[None]:
-    """Keeps Kit's own engines from simulating.
+def paused() -> Iterator[None]:
+    """Keeps the timeline from Kit's own engines. Stop it first: they put the authored poses back only on Stop.
 
-    We do not register as an engine: Isaac Sim would then strip PhysxSceneAPI from the user's scenes.
+    They stay active, or Isaac Sim would hide PhysX's properties and choose other variants. Nor do we register as an
+    engine, or it would strip PhysxSceneAPI from the user's scenes.
     """
     with ExitStack() as exits:
         settings = carb.settings.get_settings()
-        # While this is set, Play makes Isaac Sim start even a deactivated engine, and add a scene to the stage.
-        if settings.get(_PLAY_SIMULATIONS):
+        if settings.get(_PLAY_SIMULATIONS):  # with it, Play makes Isaac Sim add a scene and warm its engine up
             settings.set(_PLAY_SIMULATIONS, False)
             exits.callback(settings.set, _PLAY_SIMULATIONS, True)
-        if _is_enabled("omni.physics"):
-            from omni.physics.core import get_physics_interface
-
-            physics = get_physics_interface()
-            for engine in list(filter(physics.is_simulation_active, physics.get_simulation_ids())):
-                _tell(physics, engine, "on_detach")
-                physics.deactivate_simulation(engine)
-                exits.callback(_resume, physics, engine, stage_id)
+        # The setting is not enough: each call of SimulationContext.render turns it on again.
+        for extension in filter(_is_enabled, _STAGE_UPDATE_NODES):
+            node = getattr(import_module(extension), _STAGE_UPDATE_NODES[extension])()
+            if not node.timeline_events_blocked():
+                node.block_timeline_events(True)
+                exits.callback(_unblock, extension, node)
         yield
 
 
-def _resume(physics: Any, engine: Any, stage_id: Callable[[], int]) -> None:
-    if engine in physics.get_simulation_ids() and not physics.is_simulation_active(engine):
-        physics.activate_simulation(engine)
-        if stage_id() > 0:
-            _tell(physics, engine, "on_attach", stage_id())
-
-
-def _tell(physics: Any, engine: Any, hook: str, *arguments: int) -> None:
-    """Calls another engine's hook. Its failure must not leave the toggle half turned."""
-    try:
-        if call := getattr(physics.get_simulation(engine).stage_update_fns, hook):
-            call(*arguments)
-    except Exception as error:
-        carb.log_warn(f"ovstage-physics: {hook} of {physics.get_simulation_name(engine)} failed: {error}")
+def _unblock(extension: str, node: Any) -> None:
+    if _is_enabled(extension):  # at shutdown it may have gone first
+        node.block_timeline_events(False)
 
 
 def _is_enabled(extension: str) -> bool:

@@ -8,6 +8,7 @@ import carb
 import omni.ext
 
 from .. import __version__
+from ..model.platforms import why_unsupported
 from .batch_app import start_if_asked
 
 
@@ -19,6 +20,9 @@ class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
 
     def on_startup(self, ext_id: str) -> None:
         self._exits = ExitStack()
+        if reason := why_unsupported():  # before any other import of ours, which would fail in obscurer words
+            self._refuse(reason)
+            return
         if _has("omni.usd") and _has("omni.timeline"):
             from .toggle import Toggle
 
@@ -33,6 +37,16 @@ class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
     def on_shutdown(self) -> None:
         self._exits.close()
         carb.log_info("ovstage-physics stopped")
+
+    def _refuse(self, reason: str) -> None:
+        carb.log_warn(reason)
+        if _has("omni.ui"):
+            import omni.ui as ui
+
+            window = ui.Window("ovstage Physics", width=420, height=110)
+            with window.frame:
+                ui.Label(reason, word_wrap=True)
+            self._exits.callback(window.destroy)
 
 
 def _has(module: str) -> bool:

@@ -54,10 +54,28 @@ def select(paths: Sequence[str]) -> None:
     _context().get_selection().set_selected_prim_paths(list(paths), True)
 
 
-def is_playing() -> bool:
+def _timeline() -> Any:
     import omni.timeline
 
-    return bool(omni.timeline.get_timeline_interface().is_playing())
+    return omni.timeline.get_timeline_interface()
+
+
+def is_playing() -> bool:
+    return bool(_timeline().is_playing())
+
+
+def is_stopped() -> bool:
+    return bool(_timeline().is_stopped())
+
+
+def stop_timeline() -> None:
+    """Stops it now, where Kit would wait for its next frame. Not for a callback of the UI or of the timeline."""
+    _timeline().stop()
+    _timeline().commit()
+
+
+def timeline_seconds() -> float:
+    return float(_timeline().get_current_time())
 
 
 def copy(text: str) -> None:

@@ -46,7 +46,7 @@ _TRIALS: dict[str, Callable[[], object]] = {
     "stage": lambda: f"{host.stage()}, id {host.stage_id()}",
     "selection": _selection,
     "stage events": lambda: _entered(host.stage_events(_nothing, _nothing, _nothing)),
-    "timeline": lambda: "playing" if host.is_playing() else "not playing",
+    "timeline": lambda: f"{'stopped' if host.is_stopped() else 'not stopped'}, at {host.timeline_seconds():g} s",
     "timeline events": lambda: _entered(host.timeline_events(_nothing, _nothing, _nothing)),
     "action": lambda: _entered(host.action(_NAME, "trial", _nothing, "A trial")),
     "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),

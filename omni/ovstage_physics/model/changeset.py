@@ -23,6 +23,15 @@ class Quantity(Enum):
     STIFFNESS = auto()
     DAMPING = auto()
     MAX_FORCE = auto()
+    LIMITS = auto()
+    MASS = auto()
+    GRAVITY_DISABLED = auto()
+    STATIC_FRICTION = auto()
+    DYNAMIC_FRICTION = auto()
+    RESTITUTION = auto()
+    CONTACT_OFFSET = auto()
+    REST_OFFSET = auto()
+    BUILT = auto()  # 1 if the engine has an object for the prim, and else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +80,7 @@ class Carry:
     user_set: Collection[tuple[str, Quantity]] = ()
     # How the frame that a body stands in was moved, turned and scaled, in world space.
     shifts: Mapping[str, Array] = field(default_factory=dict)
+    placed: Mapping[str, Array] = field(default_factory=dict)  # bodies to put at a pose, in world space
     renamed: Mapping[str, str] = field(default_factory=dict)  # new path: old path
     afresh: Collection[str] = ()  # new bodies and their joints, at paths where others were
     kinematic: Collection[str] = ()  # these have a pose, but take no velocity

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .cells import Array
 from .finding import Severity
+from .options import Device
 
 
 class InstancerPoses(NamedTuple):
@@ -58,6 +59,15 @@ class LogLine(NamedTuple):
 
     severity: Severity  # a warning or an error
     text: str
+
+
+class DeviceState(NamedTuple):
+    """Where an engine runs, and what has gone wrong there."""
+
+    device: Device  # CPU or GPU
+    direct: bool  # the state stays in device memory
+    fallback: str  # why it is the CPU, though there is a GPU
+    shortfalls: dict[str, int]  # for the column of each GPU buffer that has overflowed, the size needed, or 0
 
 
 class BuiltKind(Flag):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from ..contract.harmful_values import Exists, Fault, Harm, faults, harmful_faults, harmful_rows
+from ..contract.scene import needs_the_host
 from ..model import names
 from ..model.edits import Edit, EditKind, Route
 from ..model.paths import ROOT, in_prototype, lineage, parent_of
@@ -23,6 +24,7 @@ class Admission:
         """`start` has the rows to begin with, where the engine already holds others than those that are wanted."""
         self._wanted, self._exists, self._unauthored = wanted, exists, unauthored
         self.held: dict[str, Fault] = {}
+        self.is_direct_gpu = False  # it is chosen for the first rows, and cannot be left
         self.accepted = wanted.copy() if start is None else start
         found = harmful_rows(self.accepted)
         fatal = [path for path, its_faults in found.items() if any(fault.harm is Harm.PROCESS for fault in its_faults)]
@@ -95,6 +97,10 @@ class Admission:
         known = {fault.problem for fault in faults(old, self._exists)} if old and fresh else set()
         if fault := next((fault for fault in fresh if fault.problem not in known), None):
             return fault
+        if self.is_direct_gpu and (feature := needs_the_host(new)):
+            return Fault(
+                feature, f"{feature} does not work with DirectGPU", "Start the simulation again, to do without"
+            )
         for needed in _needs(path, new):
             if needed in held and needed not in self.accepted:
                 return Fault("", f"it needs {needed}, which is held back", "Mend that first")

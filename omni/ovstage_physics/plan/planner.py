@@ -10,9 +10,10 @@ from ..model.edits import Edit, Route, SyncReport
 from ..model.paths import is_under
 from ..model.row_diff import RowDiff, with_replacements
 from ..model.rows import Rows
+from . import read_back
 from .carried_state import Origins, carry, lost_by_renaming, lost_state
 from .futile_moves import futile_moves
-from .gpu_checks import expectations
+from .read_back import Caution
 from .rebuild_scope import has_loop, rebuild_scope, why_not_rebuilt
 from .routes import Action, choose
 from .sync_report import with_failures
@@ -25,6 +26,7 @@ MOST_ROWS_REBUILT = 300
 MOST_BODIES_REBUILT = 50
 MOST_BODIES_MOVED = 300  # one by one, and more than half of the stage
 MOST_BODIES_TAKEN_ALONG = 100  # by a parent or a root link. For each, ovphysx goes through the whole stage
+_UNREADABLE = "an update in place could not be read back from the GPU"
 
 
 class Plan(NamedTuple):
@@ -37,11 +39,11 @@ class _NeedsReattachError(Exception):
         self.reason, self.culprit = reason, culprit
 
 
-def plan(rows: Rows, changes: Mapping[str, RowDiff], origins: Origins, *, on_gpu: bool = False) -> Plan:
+def plan(rows: Rows, changes: Mapping[str, RowDiff], origins: Origins, caution: Caution = Caution.NONE) -> Plan:
     """The plan for some changes. `rows` already has the changes in it."""
     topology = Topology(rows, with_replacements(rows, changes, origins))
     try:
-        changeset, report = _Planner(topology, on_gpu).finish(origins)
+        changeset, report = _Planner(topology, caution).finish(origins)
     except _NeedsReattachError as need:
         changeset, report = _reattach(topology, origins, need)
     report = replace(report, lost=(*report.lost, *lost_by_renaming(changes, origins)))
@@ -63,7 +65,8 @@ def _reattach(topology: Topology, origins: Origins, need: _NeedsReattachError) -
 class _Planner:
     """Plans edits to a running simulation, or raises _NeedsReattachError."""
 
-    def __init__(self, topology: Topology, on_gpu: bool) -> None:
+    def __init__(self, topology: Topology, caution: Caution) -> None:
+        self._caution = caution
         self._topology = topology
         self._rebuilt: dict[str, Route] = {}
         self._carried: set[str] = set()
@@ -71,7 +74,7 @@ class _Planner:
         self._moved = self._taken_along = 0
         self._on_moved_anchors: set[str] = set()  # joints
         self._expected: list[Expectation] = []
-        self._edits = [self._plan(change, on_gpu) for change in topology.changes.values()]
+        self._edits = [self._plan(change) for change in topology.changes.values()]
 
     def finish(self, origins: Origins) -> Plan:
         topology, rows = self._topology, self._topology.rows
@@ -88,6 +91,8 @@ class _Planner:
             ordinals = [Ordinal(deleted_rows=both.deleted_rows), replace(both, deleted_rows=())]
         stateful = (path for path in self._rebuilt if topology.has(path, names.RIGID_BODY) or topology.is_joint(path))
         carried = self._carried.union(path for path in stateful if path in rows)
+        if self._caution is Caution.GPU:
+            self._expected += (built for path in self._rebuilt for built in read_back.of_rebuild(path, topology))
         remade = self._on_moved_anchors.union(rebuilt)
         changeset = ChangeSet(
             ordinals,
@@ -102,18 +107,15 @@ class _Planner:
             changeset, SyncReport(tuple(self._edits), _count_cells(ordinals), tuple(rebuilt), lost_state(rows, remade))
         )
 
-    def _plan(self, change: RowDiff, on_gpu: bool) -> Edit:
+    def _plan(self, change: RowDiff) -> Edit:
         topology, path = self._topology, change.path
         action, reason = choose(change, topology)
         if action is Action.REATTACH:
             raise _NeedsReattachError(reason, path)
         if topology.is_instanced_by_points(path):
             raise _NeedsReattachError("ovphysx expands a point instancer only when it attaches", path)
-        if on_gpu:
-            expected = expectations(change, topology) if action < Action.REBUILD else None
-            if expected is None:
-                raise _NeedsReattachError("cheaper ways have been measured only on the CPU", path)
-            self._expected += expected
+        if self._caution is not Caution.NONE:
+            action, reason = self._confirmable(change, action, reason)
         seeds = [path] if action is Action.REBUILD else []
         if action is Action.MOVE:
             seeds, reason = list(self._move(path)), "joint frames are fixed when the joint is built"
@@ -125,6 +127,17 @@ class _Planner:
             else:
                 self._woken.update(woken)
         return Edit(path, change.columns, route, "" if route is Route.UPDATE else reason, change.kind)
+
+    def _confirmable(self, change: RowDiff, action: Action, reason: str) -> tuple[Action, str]:
+        """The cheapest action for a change that read-back can confirm, and the reason for it."""
+        if action < Action.REBUILD and (expected := read_back.of_update(change, self._topology, self._caution)):
+            self._expected += expected
+            return action, reason
+        if self._caution is Caution.DIRECT_GPU:
+            raise _NeedsReattachError("with DirectGPU, only moves, velocities and drives stay in place", change.path)
+        if change.row.type_name == names.SCENE:
+            raise _NeedsReattachError(_UNREADABLE, change.path)
+        return Action.REBUILD, reason or _UNREADABLE
 
     def _move(self, path: str) -> Iterator[str]:
         """Notes whose state to keep, since ovphysx puts all below back at its authored pose. Yields stale joints."""

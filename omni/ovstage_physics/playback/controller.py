@@ -2,20 +2,23 @@
 
 import importlib.util
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from pxr import Usd
 
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..populate.schemas import look_for_schemas_in
-from ..simulation.pipeline import Slices
 from ..simulation.simulation import Simulation
-from ..workers.install import Installation, Packages, locate, packages_folder
+from ..simulation.slices import Slices, errand
+from ..workers.install import Installation, locate, packages_folder
 from ..workers.interpreter import Worker
-from .loader import Loader
-from .playback import Playback
+from .job import Activity, Job
+from .playback import OnLog, Playback
+from .prompt_reads import BusyError
 
 
 class State(StrEnum):
@@ -27,6 +30,7 @@ class State(StrEnum):
     STOPPED = "Stopped"
     PLAYING = "Playing"
     PAUSED = "Paused"
+    CANCELLED = "Cancelled"
     FAILED = "Failed"
 
 
@@ -52,7 +56,7 @@ class _MissingPackagesError(EngineError):
 class Controller:
     """The state of the toggle. The host reports what happens, and calls `frame` once in each of its frames."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, on_log: OnLog = lambda line: None) -> None:
         self.options = options
         self.enabled = False
         self.stage: Usd.Stage | None = None
@@ -60,22 +64,35 @@ class Controller:
         self.playback: Playback | None = None
         self.installation: Installation | None = None
         self.problem = ""
-        self.revision = 0  # goes up when what a panel shows below its header may have changed
+        self._on_log = on_log
+        self._revision = 0
         self._transport = State.STOPPED
         self._trouble: State | None = None
-        self._loader: Loader[Playback] | None = None
+        self._loading: Job[Playback] | None = None
+        self._thread = ThreadPoolExecutor(1, "ovstage-physics")  # one, so that an engine closes before the next starts
 
     @property
     def state(self) -> State:
         if not self.enabled or self.stage is None:
             return State.NO_STAGE if self.enabled else State.OFF
-        if self._loader:
+        if self._loading:
             return State.INSTALLING if self.installation else State.LOADING
         return self._trouble or self._transport
 
     @property
     def simulation(self) -> Simulation | None:
         return self.playback.simulation if self.playback else None
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        """Changes when what a panel shows below its header may have."""
+        return self._revision, self.playback.revision if self.playback else 0
+
+    @property
+    def activity(self) -> Activity | None:
+        """The work that has outlasted a frame."""
+        work = self._loading or self.playback
+        return work.activity if work else None
 
     def set_enabled(self, enabled: bool) -> None:
         if enabled != self.enabled:
@@ -93,18 +110,18 @@ class Controller:
 
     def set_selection(self, paths: Sequence[str]) -> None:
         self.selection = tuple(paths)
-        self.revision += 1
+        self._revision += 1
 
     def play(self) -> None:
         self._transport = State.PLAYING
 
     def pause(self) -> None:
         self._transport = State.PAUSED
-        self.revision += 1
+        self._revision += 1
 
     def stop(self) -> None:
         self._transport = State.STOPPED
-        self.revision += 1
+        self._revision += 1
         with self.guarded():
             if self.playback:
                 self.playback.stop()
@@ -112,20 +129,27 @@ class Controller:
     def restart(self) -> None:
         self._release()
         if self.enabled and self.stage is not None:
-            self._loader = Loader(self._load(install=False))
+            self._loading = Job(self._load(install=False), self._thread)
 
     def install(self) -> None:
         """Installs the engine, only ever at the user's request: it downloads."""
         self._release()
-        self._loader = Loader(self._load(install=True))
+        self._loading = Job(self._load(install=True), self._thread)
 
-    def frame(self, seconds: float) -> None:
+    def cancel(self) -> None:
+        """Gives up the work that the user is waiting for, and the engine with it."""
+        if activity := self.activity:
+            self._release()
+            self._trouble, self.problem = State.CANCELLED, f"Cancelled: {activity.what}. Your stage is untouched."
+
+    def frame(self, seconds: float, timeline: float | None = None) -> None:
+        """`timeline` is the time at which the host shows the stage's animation, in seconds."""
         with self.guarded():
-            if self._loader and (playback := self._loader.advance()):
-                self.playback, self._loader = playback, None
-                self.revision += 1
-            elif self.playback and self.playback.frame(seconds if self._transport is State.PLAYING else 0.0):
-                self.revision += 1
+            if self._loading and self._loading.advance():
+                self.playback, self._loading = self._loading.result, None
+                self._revision += 1
+            elif self.playback:
+                self.playback.frame(seconds if self._transport is State.PLAYING else 0.0, timeline)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -135,6 +159,8 @@ class Controller:
         """
         try:
             yield
+        except BusyError:
+            raise
         except Exception as error:
             self._release()
             self._trouble = State.NEEDS_PACKAGES if isinstance(error, _MissingPackagesError) else State.FAILED
@@ -142,14 +168,12 @@ class Controller:
             self.problem = str(error) if is_ours else f"A fault in ovstage-physics: {type(error).__name__}: {error}"
 
     def _release(self) -> None:
-        loader, playback, installation = self._loader, self.playback, self.installation
-        self._loader = self.playback = self.installation = self._trouble = None
+        loading, playback = self._loading, self.playback
+        self._loading = self.playback = self.installation = self._trouble = None
         self.problem = ""
-        self.revision += 1
-        if installation:
-            installation.cancel()
-        if loader:
-            loader.abandon()
+        self._revision += 1
+        if loading:
+            loading.abandon()
         if playback:
             playback.close()
 
@@ -157,14 +181,14 @@ class Controller:
         options = self.options
         if install:
             self.installation = Installation(options.host_python, packages_folder())
-            yield self.installation.run
+            yield from errand(self.installation.run, "Installing the engine", self.installation.cancel)
             self.installation = None
         worker: Worker | bool = False
         if options.isolated or options.python or importlib.util.find_spec("ovphysx") is None:
-            worker = chosen = options.worker()
-            found: list[Packages] = []
-            yield lambda: found.append(locate(chosen))
-            if found[0].missing:
-                raise _MissingPackagesError(f"{options.python or 'This Python'} lacks {', '.join(found[0].missing)}.")
-            look_for_schemas_in(found[0].folders)
-        return (yield from Playback.in_slices(self.stage, options.device, options.mode, worker))
+            worker = options.worker()
+            found = yield from errand(partial(locate, worker), "Looking for the engine")
+            if found.missing:
+                raise _MissingPackagesError(f"{options.python or 'This Python'} lacks {', '.join(found.missing)}.")
+            look_for_schemas_in(found.folders)
+        loading = Playback.in_slices(self.stage, options.device, options.mode, worker, self._thread, self._on_log)
+        return (yield from loading)

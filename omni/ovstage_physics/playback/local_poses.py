@@ -34,6 +34,7 @@ class Placer:
         for position, (path, resets) in enumerate(zip(paths, self.resets, strict=True)):
             worlds[position] = local_matrix(rows.get(path)) @ (IDENTITY if resets else parents[parent_of(path)])
             self._offsets[position], self._carriers[position] = (IDENTITY, -1) if resets else frames[parent_of(path)]
+        self.is_carried: Array = self._carriers >= 0  # by another body, which it lies under
         self._scales = signed_scale(worlds)
         # Under a parent that is stretched, a turned body's local transform has shear.
         gram = {parent: matrix[:3, :3] @ matrix[:3, :3].T for parent, matrix in parents.items()}
@@ -46,7 +47,7 @@ class Placer:
 
     def local_matrices(self, poses: Poses) -> Array:
         worlds = compose(self._scales, poses.orientations, poses.positions)
-        relative, carried = worlds.copy(), self._carriers >= 0
+        relative, carried = worlds.copy(), self.is_carried
         with np.errstate(all="ignore"):
             if carried.any():
                 relative[carried] = worlds[carried] @ np.linalg.pinv(np.nan_to_num(worlds[self._carriers[carried]]))

@@ -1,75 +1,194 @@
-"""Playing a host's stage: its edits go in, and poses come back onto it."""
+"""Playing a host's stage: its edits go in, and poses come back onto it. No call waits long for the engine."""
 
 import time
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Callable, Collection
+from concurrent.futures import Executor, wait
+from contextlib import ExitStack, closing, suppress
 
 from pxr import Usd
 
+from ..contract.scene import real_device
 from ..model import names
-from ..model.edits import Edit, Route, SyncReport
-from ..simulation.pipeline import FRAME, Pipeline, Slices
+from ..model.edits import Edit, Route
+from ..model.finding import Finding, Severity
+from ..model.inspection import Inspection
+from ..model.options import Device
+from ..model.readback import DeviceState, LogLine, Poses
+from ..simulation.diagnosis import Diagnosis
+from ..simulation.pipeline import FRAME, Pipeline
 from ..simulation.simulation import Simulation
+from ..simulation.slices import Slices, errand
 from ..workers.interpreter import Worker
-from .authored_stage import AuthoredStage
+from .clock import Clock
+from .job import Activity, Job
 from .pose_layer import PoseLayer
+from .prompt_reads import BusyError, PromptReads
 
-_MOST_STEPS_IN_A_FRAME = 4  # a stage that is too heavy runs slowly, where catching up would freeze the host
+_SECONDS_BETWEEN_LOGS = 0.25
+_SECONDS_TO_CLOSE = 0.08
+_MOST_LINES = 200
+
+OnLog = Callable[[LogLine], None]
 
 
 class Playback:
-    def __init__(self, pipeline: Pipeline, authored: AuthoredStage, poses: PoseLayer) -> None:
-        self.simulation = Simulation(pipeline)
-        self._pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, poses: PoseLayer, thread: Executor, on_log: OnLog) -> None:
+        self.simulation = Simulation(pipeline)  # its calls wait for the engine. Make none while there is `activity`
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
-        self._authored, self._poses = authored, poses
-        self._owed = 0.0
-        self._has_played = False
+        self.log: deque[LogLine] = deque(maxlen=_MOST_LINES)  # each line once, the oldest first
+        self._on_log = on_log
+        self.revision = 0  # goes up when findings, inspections or the log may have changed
+        self._pipeline, self._poses, self._thread = pipeline, poses, thread
+        self._reads = PromptReads(pipeline.engine, thread)
+        pipeline.diagnosis = Diagnosis(pipeline.follower, self._reads, poses.hidden)
+        self._clock = Clock()
+        self._job: Job[None] | None = None
+        self._device = DeviceState(Device.CPU, False, "", {})
+        self._next_log = 0.0
+        self._has_played = self._is_reset_due = self._is_show_due = False
 
     @classmethod
-    def in_slices(cls, stage: Usd.Stage, device: str, mode: str, isolated: bool | Worker) -> Slices["Playback"]:
-        poses = PoseLayer(stage)
-        authored = AuthoredStage(stage, poses.layer.identifier)
-        with ExitStack() as on_failure:
-            on_failure.callback(authored.close)
-            pipeline = yield from Pipeline.load_in_slices(authored.stage, device, mode, isolated)
-            on_failure.callback(pipeline.close)
-            yield pipeline.engine.poses  # the first read loads Warp, which would stall the first frame
-            on_failure.pop_all()
-        return cls(pipeline, authored, poses)
+    def in_slices(
+        cls, stage: Usd.Stage, device: str, mode: str, isolated: bool | Worker, thread: Executor, on_log: OnLog
+    ) -> Slices["Playback"]:
+        with ExitStack() as unless_loaded:
+            poses = unless_loaded.enter_context(closing(PoseLayer(stage)))
+            pipeline = yield from Pipeline.load_in_slices(poses.authored.stage, device, mode, isolated)
+            unless_loaded.callback(pipeline.close)
+            playback = cls(pipeline, poses, thread, on_log)
+            yield from playback._read_poses()  # the first read loads Warp
+            yield from playback._read_log()
+            unless_loaded.pop_all()
+        return playback
 
-    def frame(self, seconds: float) -> SyncReport:
-        """Takes in the frame's edits as one sync, and lets that much time pass. Zero holds."""
-        started = time.perf_counter()
-        self._authored.mirror()
-        report = self.simulation.sync()
-        synced = time.perf_counter()
-        if report:
-            self.sync_seconds = synced - started
-        self._owed = min(self._owed + seconds, _MOST_STEPS_IN_A_FRAME * FRAME)
-        steps = int(self._owed / FRAME + 0.25)  # so that jitter in a 60 Hz host does not skip and double steps
-        if steps:
-            self._owed -= steps * FRAME
-            self.simulation.step(steps)
-            self.step_seconds, self._has_played = (time.perf_counter() - synced) / steps, True
-        played = self._pipeline.played_edits if steps else ()
-        if any(map(self._changes_frames, (*report.edits, *played))):
-            self._poses.forget()
-        if self._has_played and (steps or report):
-            self._poses.show(self.simulation.poses(), self.simulation.rows, self._authored.stage)
-        return report
+    @property
+    def activity(self) -> Activity | None:
+        """What is left over from the last frame."""
+        return self._job.activity if self._job else None
+
+    @property
+    def device(self) -> Device:
+        return real_device(self._device.device, self._pipeline.stored_rows)
+
+    def frame(self, seconds: float, timeline: float | None = None) -> None:
+        """Takes in the edits as one sync, and lets that much time pass. Zero holds.
+
+        `timeline` is the host's time in seconds, at which animation is read. While the engine is at work the edits
+        gather, so a drag arrives at the rate that the engine can take, and ends on its last value.
+        """
+        self._clock.tick(seconds, timeline)
+        self._job = self._job or Job(self._work(), self._thread)
+        if self._job.advance():
+            self._job = None
+
+    def findings(self) -> list[Finding]:
+        """As `Simulation.findings`, or BusyError."""
+        return self._diagnosis_at_rest().findings(self._pipeline.time)
+
+    def inspect(self, path: str) -> Inspection:
+        """As `Simulation.inspect`, or BusyError."""
+        return self._diagnosis_at_rest().inspect(path, self._pipeline.time)
+
+    def forget_late_reads(self) -> None:
+        """Call when `findings` and `inspect` have given all that was wanted, so that the next calls read afresh."""
+        self._reads.forget()
 
     def stop(self) -> None:
         self._poses.withdraw()
-        if self._has_played:
-            self._has_played, self._owed = False, 0.0
-            self.simulation.reset()
+        self._clock.stop()
+        self._is_reset_due, self._has_played = self._is_reset_due or self._has_played, False
 
     def close(self) -> None:
-        self._poses.withdraw()
-        self._authored.close()
-        self.simulation.close()
+        self._poses.close()
+        self._pipeline.engine.abort()  # a worker that hangs would not leave when asked
+        if self._job:
+            self._job.abandon()
+        self._pipeline.stop_following()
+        with suppress(RuntimeError):  # Python is exiting, and takes no more work for its threads
+            wait([self._thread.submit(self._pipeline.close)], _SECONDS_TO_CLOSE)  # after what the engine is still doing
+
+    def _diagnosis_at_rest(self) -> Diagnosis:
+        if self._job or self._pipeline.pending:  # the stage, the rows and the engine would not agree
+            raise BusyError
+        return self._pipeline.diagnosis
+
+    def _work(self) -> Slices[None]:
+        pipeline, clock = self._pipeline, self._clock
+        self._poses.authored.mirror()
+        if self._is_reset_due:
+            self._is_reset_due = False
+            yield from pipeline.reset_in_slices(clock.timeline)
+            self._note_news()
+        yield from self._take_in_edits()
+        steps, timeline = clock.take_steps(), clock.timeline
+        if timeline is not None and clock.take_jump():
+            self._note_changes((yield from pipeline.seek(timeline - steps * FRAME)))
+        if steps and not self._is_reset_due:
+            self._has_played, started = True, time.perf_counter()
+            if timeline is not None:
+                pipeline.align(timeline - steps * FRAME)
+            yield from pipeline.step_in_slices(steps)
+            self.step_seconds = (time.perf_counter() - started) / steps
+            self._note_changes(pipeline.played_edits)
+            self._is_show_due = True
+        if self._has_played and (self._is_show_due or self._poses.edits.touched):
+            yield from self._show()
+        if time.monotonic() > self._next_log:
+            yield from self._read_log()
+
+    def _take_in_edits(self) -> Slices[None]:
+        pipeline, typed, started = self._pipeline, self._poses.edits, time.perf_counter()
+        has_edits = bool(pipeline.pending or typed.placed or typed.in_vain)
+        report = yield from pipeline.sync_in_slices()
+        if typed.placed:
+            placed, typed.placed = typed.placed, {}
+            report = report.followed_by((yield from pipeline.place(placed)))
+        pipeline.recent_edits.extend(typed.in_vain)
+        typed.in_vain.clear()
+        self._note_changes(report.edits)
+        if report:
+            self.sync_seconds = time.perf_counter() - started
+        if has_edits:
+            self._note_news()
+
+    def _show(self) -> Slices[None]:
+        poses, hidden = (yield from self._read_poses()), dict(self._poses.hidden)
+        if self._has_played and not self._pipeline.pending.resynced:  # meanwhile, Stop or a deletion may have come
+            self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.follower.population.time)
+            self._is_show_due = False
+            self.revision += hidden != self._poses.hidden
+
+    def _read_poses(self) -> Slices[Poses]:
+        engine = self._pipeline.engine
+        return (yield from errand(engine.poses, "Reading poses", engine.abort))
+
+    def _read_log(self) -> Slices[None]:
+        engine = self._pipeline.engine
+        read = errand(lambda: (engine.take_log(), engine.device_state()), "Waiting for the engine", engine.abort)
+        lines, device = yield from read
+        self._next_log = time.monotonic() + _SECONDS_BETWEEN_LOGS
+        if device.fallback != self._device.fallback:
+            lines.append(LogLine(Severity.WARNING, f"The GPU is not used: {device.fallback}."))
+        self.revision += device != self._device
+        self._device = device
+        for line in dict.fromkeys(lines):
+            if line not in self.log:
+                self.log.append(line)
+                self._on_log(line)
+                self.revision += 1
+
+    def _note_news(self) -> None:
+        self._reads.forget()
+        self._next_log = 0.0
+        self.revision += 1
+
+    def _note_changes(self, edits: Collection[Edit]) -> None:
+        self._is_show_due |= bool(edits)
+        if any(map(self._changes_frames, edits)):
+            self._poses.forget()
 
     def _changes_frames(self, edit: Edit) -> bool:
         if edit.route is not Route.UPDATE or not edit.columns:
             return edit.took_effect
-        return names.XFORM in edit.columns and not self.simulation.rows.has_schema(edit.path, names.RIGID_BODY)
+        return names.XFORM in edit.columns and not self._pipeline.stored_rows.has_schema(edit.path, names.RIGID_BODY)

@@ -1,78 +1,73 @@
 """Showing simulated poses on a stage, from a layer that is nobody's but ours."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from pxr import Sdf, Usd, Vt
 
+from ..diagnose.subject import HiddenPose
 from ..model.cells import Array
 from ..model.readback import InstancerPoses, Poses
 from ..model.rows import Row, Rows
-from ..model.transforms import euler_xyz_of, local_matrix, quaternion_of, signed_scale
+from ..model.transforms import local_matrix
+from .authored_stage import AuthoredStage
 from .local_poses import Placer, instancer_arrays
+from .op_forms import ORDER, Form, Op, OpValues, form_of
+from .pose_edits import PoseEdits
 
 _TYPES = Sdf.ValueTypeNames
-_TRANSLATE, _ORIENT, _EULER, _SCALE, _MATRIX = (
-    f"xformOp:{op}" for op in ("translate", "orient", "rotateXYZ", "scale", "transform")
-)
-_USUAL_TYPES = {
-    _TRANSLATE: _TYPES.Double3,
-    _ORIENT: _TYPES.Quatd,
-    _EULER: _TYPES.Double3,
-    _SCALE: _TYPES.Double3,
-    _MATRIX: _TYPES.Matrix4d,
-}
-
-
-_Op = tuple[str, str]  # an xformOp's name and value type
+_KINEMATIC = "physics:kinematicEnabled"
 
 
 class PoseLayer:
-    """An anonymous sublayer of the session layer, there only from `show` to `withdraw`.
-
-    A pose overrides the body's own kind of xformOps. A manipulator that drags the body then authors the
-    very attributes that the simulation reads, underneath this layer.
-    """
+    """An anonymous sublayer of the session layer, there only from `show` to `withdraw`."""
 
     def __init__(self, host: Usd.Stage) -> None:
         self.layer = Sdf.Layer.CreateAnonymous("ovphysx-poses")
-        self._session = host.GetSessionLayer()
+        self.authored = AuthoredStage(host, self.layer.identifier)
+        self.edits = PoseEdits(host, self.authored.stage, self.layer)
+        self.hidden: dict[str, HiddenPose] = {}
+        self._host, self._session = host, host.GetSessionLayer()
         self._session_fields: set[str] | None = None  # what it had before we were in it
         self._placer: Placer | None = None
-        self._shown: Array = np.empty((0, 4, 4))
-        self._ops: dict[int, list[tuple[_Op, Sdf.AttributeSpec]]] = {}  # for each body that was shown, its ops' specs
-        self._instancers: dict[str, bytes] = {}
+        self._dynamic: set[str] = set()  # the bodies that are, or have been since Play
+        self._start(Placer({}, ()), Rows())
 
     def forget(self) -> None:
         """Call when bodies, their scales or their parents have changed."""
         self._placer = None
 
-    def show(self, poses: Poses, rows: Rows, authored: Usd.Stage) -> None:
-        """Writes the bodies that have moved. `authored` is the stage without this layer."""
+    def show(self, poses: Poses, rows: Rows, time_code: float) -> None:
+        """Writes the bodies that have moved."""
+        self.edits.time_code = time_code
         if self._session_fields is None:
             self._session_fields = set(self._session.pseudoRoot.ListInfoKeys())
-            self._session.subLayerPaths.insert(0, self.layer.identifier)
-        is_new = self._placer is None or self._placer.paths != poses.paths
-        if self._placer is None or is_new:
-            self._placer, self._ops, self._instancers = Placer(rows, poses.paths), {}, {}
-            self._shown = np.reshape([local_matrix(rows.get(path)) for path in poses.paths], (-1, 4, 4))
-        matrices = self._placer.local_matrices(poses)
-        # A NaN compares as unmoved, and so never reaches the stage.
-        moved = np.flatnonzero((np.abs(matrices - self._shown) > 1e-6 + 2e-7 * np.abs(matrices)).any(axis=(1, 2)))
-        moved = moved[np.isfinite(matrices[moved]).all(axis=(1, 2))]
-        self._shown[moved] = matrices = matrices[moved]
-        scales = signed_scale(matrices)
-        turns = matrices[:, :3, :3] / scales[..., None]
-        values = _OpValues(matrices, turns)
+            with self.edits.our_change():
+                self._session.subLayerPaths.insert(0, self.layer.identifier)
+        placer = self._placer
+        is_new = placer is None or placer.paths != poses.paths or self.edits.is_layer_reshaped
+        if placer is None or is_new:
+            self._placer = placer = Placer(rows, poses.paths)
+            self._start(placer, rows)
+        stale = self._take_touched(rows)
+        matrices = placer.local_matrices(poses)
+        has_moved = (np.abs(matrices - self._shown) > 1e-6 + 2e-7 * np.abs(matrices)).any(axis=(1, 2))
+        moved = np.flatnonzero(has_moved & self._is_free & np.isfinite(matrices).all(axis=(1, 2)))
+        self._shown[moved] = matrices[moved]
         # Nothing may read a stage inside the block, so what new bodies need is gathered before it.
-        forms = {index: self._form(self._placer, index, authored) for index in moved.tolist() if index not in self._ops}
-        with Sdf.ChangeBlock():
+        forms = self._forms(placer, [index for index in moved.tolist() if index not in self._ops], time_code)
+        values = OpValues(self._divisors[moved] @ matrices[moved] - self._offsets[moved])
+        if poses.instancers:
+            self._note_hidden({path: ["positions", "orientationsf"] for path in poses.instancers})
+        with self.edits.our_change():
             if is_new:
                 self.layer.rootPrims.clear()
+            for prim in filter(None, map(self.layer.GetPrimAtPath, stale)):
+                prim.properties.clear()
             for position, index in enumerate(moved.tolist()):
                 if index in forms:
-                    self._ops[index] = self._declare(self._placer, index, forms[index], scales[position])
+                    self._ops[index] = self._declare(placer.paths[index], forms[index], resets=placer.resets[index])
                 for op, spec in self._ops[index]:
                     spec.default = values[op][position]
             for path, instancer in poses.instancers.items():
@@ -82,7 +77,7 @@ class PoseLayer:
         """Leaves the session layer as it was."""
         if self._session_fields is None:
             return
-        with Sdf.ChangeBlock():
+        with self.edits.our_change():
             if self.layer.identifier in self._session.subLayerPaths:
                 self._session.subLayerPaths.remove(self.layer.identifier)
             if not self._session.subLayerPaths:
@@ -90,27 +85,68 @@ class PoseLayer:
                     self._session.pseudoRoot.ClearInfo(key)
         self.layer.Clear()
         self._session_fields = self._placer = None
+        for notes in (self.hidden, self._dynamic, self.edits.placed, self.edits.touched):
+            notes.clear()
 
-    @staticmethod
-    def _form(placer: Placer, index: int, authored: Usd.Stage) -> dict[str, Any]:
-        """The ops to write, and the value type that each has in the user's layers."""
-        prim = authored.GetPrimAtPath(placer.paths[index])
-        order = list(prim.GetAttribute("xformOpOrder").Get() or ()) if prim.HasAttribute("xformOpOrder") else []
-        names = [_TRANSLATE, _EULER if _EULER in order else _ORIENT, _SCALE]
-        if _MATRIX in order or not placer.shear_free[index]:
-            names = [_MATRIX]
-        return {name: prim.GetAttribute(name).GetTypeName() if name in order else _USUAL_TYPES[name] for name in names}
+    def close(self) -> None:
+        self.withdraw()
+        self.edits.close()
+        self.authored.close()
 
-    def _declare(
-        self, placer: Placer, index: int, form: dict[str, Any], scale: Array
-    ) -> list[tuple[_Op, Sdf.AttributeSpec]]:
-        prim = Sdf.CreatePrimInLayer(self.layer, placer.paths[index])
-        order = Sdf.AttributeSpec(prim, "xformOpOrder", _TYPES.TokenArray, Sdf.VariabilityUniform)
-        order.default = ["!resetXformStack!", *form] if placer.resets[index] else list(form)
-        specs = {name: Sdf.AttributeSpec(prim, name, usd_type) for name, usd_type in form.items()}
-        if constant := specs.pop(_SCALE, None):
-            constant.default = form[_SCALE].type.pythonClass(*scale.tolist())
-        return [((name, str(form[name])), spec) for name, spec in specs.items()]
+    def _start(self, placer: Placer, rows: Rows) -> None:
+        """Begins with no body shown."""
+        paths = placer.paths
+        self._indices = {path: index for index, path in enumerate(paths)}
+        self._ops: dict[int, list[tuple[Op, Sdf.AttributeSpec]]] = {}  # for each body that is shown, its ops' specs
+        self._instancers: dict[str, bytes] = {}
+        self._shown: Array = np.reshape([local_matrix(rows.get(path)) for path in paths], (-1, 4, 4))
+        self._divisors, self._offsets = np.zeros((2, len(paths), 4, 4))
+        # A kinematic body goes where the stage puts it, so the stage shows it by itself, at any time of its animation.
+        self._dynamic.update(path for path in paths if path not in rows or not rows[path].get(_KINEMATIC))
+        self._is_free = placer.is_carried | np.array([path in self._dynamic for path in paths], bool)
+        self.hidden.clear()
+        self.edits.is_layer_reshaped = False
+
+    def _take_touched(self, rows: Rows) -> list[str]:
+        """The prims whose ops the user may have changed. Each is shown anew, if it is not where the stage has it."""
+        touched = {path for top in self.edits.touched for path in rows.tree.under(top)}
+        self.edits.touched.clear()
+        for path in touched:
+            self.hidden.pop(path, None)
+            self._instancers.pop(path, None)
+            if (index := self._indices.get(path)) is not None:
+                self._ops.pop(index, None)
+                self._shown[index] = local_matrix(rows[path])
+        return sorted(touched)
+
+    def _forms(self, placer: Placer, indices: list[int], time_code: float) -> dict[int, Form]:
+        forms = {}
+        for index in indices:
+            prim = self.authored.stage.GetPrimAtPath(placer.paths[index])
+            forms[index] = form = form_of(prim, time_code, self._shown[index], is_shear_free=placer.shear_free[index])
+            self._divisors[index], self._offsets[index, 3, :3] = np.linalg.inv(form.kept), form.offset
+            if prim.IsInstanceProxy():
+                self.hidden[placer.paths[index]] = HiddenPose()
+        if forms:
+            self._note_hidden({placer.paths[index]: form.attributes for index, form in forms.items()})
+        return forms
+
+    def _note_hidden(self, attributes: dict[str, Iterable[str]]) -> None:
+        stack = self._host.GetLayerStack()
+        for layer in stack[: stack.index(self.layer)] if self.layer in stack else ():
+            shown = "the session layer" if layer == self._session else layer.identifier
+            for path in filter(layer.GetPrimAtPath, attributes):
+                for name in attributes[path]:
+                    spec = layer.GetAttributeAtPath(f"{path}.{name}")
+                    if spec and (spec.HasInfo("default") or spec.HasInfo("timeSamples")):
+                        self.hidden.setdefault(path, HiddenPose(name, shown))
+
+    def _declare(self, path: str, form: Form, *, resets: bool) -> list[tuple[Op, Sdf.AttributeSpec]]:
+        prim = Sdf.CreatePrimInLayer(self.layer, path)
+        if form.order:
+            order = Sdf.AttributeSpec(prim, ORDER, _TYPES.TokenArray, Sdf.VariabilityUniform)
+            order.default = ["!resetXformStack!", *form.order] if resets else form.order
+        return [(op, Sdf.AttributeSpec(prim, op[0], _TYPES.Find(op[1]))) for op in form.written]
 
     def _show_instancer(self, path: str, row: Row, poses: InstancerPoses) -> None:
         state = poses.positions.tobytes() + poses.orientations.tobytes()
@@ -119,22 +155,6 @@ class PoseLayer:
             prim = Sdf.CreatePrimInLayer(self.layer, path)
             for name, value_type, value in instancer_values(row, poses):
                 (prim.attributes.get(name) or Sdf.AttributeSpec(prim, name, value_type)).default = value
-
-
-class _OpValues(dict[_Op, list[Any]]):
-    """Each op's value for every moved body. Worked out in bulk, and only for the ops in use."""
-
-    def __init__(self, matrices: Array, turns: Array) -> None:
-        self._numbers: dict[str, Callable[[], Array]] = {
-            _TRANSLATE: lambda: matrices[:, 3, :3],
-            _ORIENT: lambda: quaternion_of(turns),
-            _EULER: lambda: euler_xyz_of(turns),
-            _MATRIX: lambda: matrices,
-        }
-
-    def __missing__(self, op: _Op) -> list[Any]:
-        array_class = _TYPES.Find(f"{op[1]}[]").type.pythonClass
-        return self.setdefault(op, list(array_class.FromNumpy(np.ascontiguousarray(self._numbers[op[0]]()))))
 
 
 def instancer_values(row: Row, poses: InstancerPoses) -> Iterator[tuple[str, Sdf.ValueTypeName, Any]]:

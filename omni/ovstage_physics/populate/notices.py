@@ -1,6 +1,7 @@
 """Gathering USD's change notices until the next sync."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -63,6 +64,20 @@ class Watcher:
     def take(self) -> Notices:
         notices, self.notices = self.notices, Notices()
         return notices
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """A context for the work on the notices so far. Edits made meanwhile are the next sync's.
+
+        If the work fails, they are put back.
+        """
+        in_hand = self.notices
+        try:
+            self.notices = Notices()
+            yield
+        except BaseException:
+            self.notices = in_hand
+            raise
 
     def close(self) -> None:
         for listener in self._listeners:

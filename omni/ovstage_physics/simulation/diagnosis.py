@@ -1,6 +1,6 @@
 """Inspections and findings for a running simulation."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -10,9 +10,9 @@ from ..contract.view import StageView
 from ..diagnose.authored_values import Authoring
 from ..diagnose.inspector import inspect, unknown_prim
 from ..diagnose.ledger import Ledger
-from ..diagnose.subject import Evidence, Intent
+from ..diagnose.subject import Evidence, HiddenPose, Intent
 from ..diagnose.trial import Trial
-from ..engine.interface import Engine
+from ..engine.interface import Readings
 from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
@@ -27,7 +27,10 @@ class Diagnosis:
     Findings are about the rows as they were accepted, harmful ones too. Columns are those of ovstage.
     """
 
-    def __init__(self, follower: Follower, engine: Engine) -> None:
+    def __init__(
+        self, follower: Follower, engine: Readings, hidden_poses: Mapping[str, HiddenPose] | None = None
+    ) -> None:
+        self._hidden_poses = {} if hidden_poses is None else hidden_poses  # a host keeps them up to date
         self._follower = follower
         self._engine = engine
         self._ledger = Ledger(RULES)
@@ -81,7 +84,9 @@ class Diagnosis:
 
     def _evidence(self, seconds: float, intent: Intent = Intent.SIMULATION) -> Evidence:
         population, admission = self._follower.population, self._follower.admission
-        return Evidence(population, admission, self._engine, self._version, seconds=seconds, intent=intent)
+        return Evidence(
+            population, admission, self._engine, self._version, self._hidden_poses, seconds=seconds, intent=intent
+        )
 
     def _in_file(self, findings: Iterable[Finding]) -> list[Finding]:
         file = self._file

@@ -1,25 +1,30 @@
 """Keeping the engine in step with a stage that is being edited."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from ..engine.interface import Engine
 from ..model import names
+from ..model.cells import Array
 from ..model.changeset import ChangeSet, Ordinal, Outcome
-from ..model.edits import Edit, SyncReport
+from ..model.edits import Edit, Route, SyncReport
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype
 from ..model.row_diff import compare
 from ..model.rows import Rows
 from ..plan.admission import Admission
-from ..plan.carried_state import Origins
+from ..plan.carried_state import Origins, and_others
+from ..plan.placing import plan_placing
 from ..plan.planner import plan
+from ..plan.read_back import Caution
 from ..plan.sync_report import with_failures, with_outcome
 from ..plan.writes import changed_rows, whole_rows
 from ..populate.hidden_edits import hidden_edits
 from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
+from .slices import Slices, errand
 
 
 class Follower:
@@ -27,7 +32,7 @@ class Follower:
         self.population = population
         self.admission = Admission(population.rows, population.has_prim, population.unauthored)
         self.ordinal = 0
-        self.on_gpu = False
+        self.caution = Caution.NONE
         self._engine = engine
         self._watcher = watcher
         self._report_in_hand = SyncReport()  # while the engine works on it
@@ -38,20 +43,25 @@ class Follower:
         """What ovstage holds."""
         return self.admission.stored
 
-    def attach(self) -> None:
-        """Gives the engine all the rows. It touches no USD object, so it may run on another thread."""
-        self._apply(ChangeSet([Ordinal(groups=whole_rows(self.stored_rows))]))
-        self.on_gpu = self._engine.device() is Device.GPU
+    def attach(self) -> Slices[None]:
+        """Gives the engine all the rows."""
+        rows, engine = self.stored_rows, self._engine
+        changeset = yield from errand(lambda: ChangeSet([Ordinal(groups=whole_rows(rows))]), "Reading the stage")
+        yield from self._apply(changeset, "Building the stage")
+        state = yield from errand(engine.device_state, "Building the stage", engine.abort)
+        if state.device is Device.GPU:
+            self.caution = Caution.DIRECT_GPU if state.direct else Caution.GPU
+        self.admission.is_direct_gpu = state.direct
 
-    def sync(self, time_code: float) -> tuple[SyncReport, list[str]]:
+    def sync(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
         """Takes the edits in.
 
         Returns the report, and the paths of the rows that changed and of the prims that were edited.
         """
         notices = self._watcher.notices
-        return self._take_in(list(self.population.update(notices, time_code)), notices)
+        return (yield from self._take_in(list(self.population.update(notices, time_code)), notices))
 
-    def recover(self, time_code: float) -> tuple[SyncReport, list[str]]:
+    def recover(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
         """Does the work of a sync that an exception cut short. It trusts only the stage and ovstage."""
         in_ovstage, population = self._engine.rows(), self.population.anew(time_code)
         start, differing = population.rows.copy(), []
@@ -62,33 +72,38 @@ class Follower:
                 differing.append(path)
         self.population = population
         self.admission = Admission(population.rows, population.has_prim, population.unauthored, start)
+        self.admission.is_direct_gpu = self.caution is Caution.DIRECT_GPU
         notices, earlier = self._watcher.notices, self._report_in_hand
         notices.history.forget(lambda source: source not in in_ovstage)  # the engine has seen to those moves
-        report, _ = self._take_in(differing, notices)
+        report, _ = yield from self._take_in(differing, notices)
         news = tuple(edit for edit in report.edits if edit not in earlier.edits)
         return earlier.followed_by(replace(report, edits=news)), [ROOT]
 
-    def reset(self, time_code: float) -> tuple[SyncReport, list[str]]:
+    def reset(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
         """Starts the engine afresh. Returns the same as `sync`, but reports only the edits that did not take effect."""
         notices = self._watcher.notices
         edited = self.population.update(notices, time_code)
         changes, refusals = self.admission.admit(edited, retry=True)
-        self._apply(
-            ChangeSet([changed_rows(self.stored_rows, changes)] if changes else [], reattach=True, restart=True)
-        )
-        self._watcher.take()
+        in_vain, ordinals = self._in_vain(notices), [changed_rows(self.stored_rows, changes)] if changes else []
+        with self._watcher.set_aside():
+            yield from self._apply(ChangeSet(ordinals, reattach=True, restart=True), "Returning to the start")
         touched = {*edited, *changes, *notices.edited, *notices.resynced}
-        return with_failures(SyncReport(), refusals, self._in_vain(notices)), sorted(touched)
+        return with_failures(SyncReport(), refusals, in_vain), sorted(touched)
 
-    def _take_in(self, edited: list[str], notices: Notices) -> tuple[SyncReport, list[str]]:
+    def place(self, worlds: Mapping[str, Array]) -> Slices[SyncReport]:
+        """Puts bodies at the poses in some world matrices. The stage and ovstage stay as they are."""
+        changeset, report = plan_placing(self.stored_rows, worlds)
+        return with_outcome(report, (yield from self._apply(changeset, _work_of(report))), self.stored_rows)
+
+    def _take_in(self, edited: list[str], notices: Notices) -> Slices[tuple[SyncReport, list[str]]]:
         changes, refusals = self.admission.admit(edited, retry=bool(notices or edited))
-        origins, report = self._origins(notices), SyncReport()
-        if changes or origins:
-            changeset, report = plan(self.stored_rows, changes, origins, on_gpu=self.on_gpu)
-            self._report_in_hand = report
-            report = with_outcome(report, self._apply(changeset), self.stored_rows)
-        report = with_failures(report, refusals, self._in_vain(notices))
-        self._watcher.take()
+        origins, in_vain, report = self._origins(notices), self._in_vain(notices), SyncReport()
+        with self._watcher.set_aside():
+            if changes or origins:
+                changeset, report = plan(self.stored_rows, changes, origins, self.caution)
+                self._report_in_hand = report
+                report = with_outcome(report, (yield from self._apply(changeset, _work_of(report))), self.stored_rows)
+            report = with_failures(report, refusals, in_vain)
         self._report_in_hand = SyncReport()
         return report, sorted({*edited, *changes, *notices.edited, *notices.resynced})
 
@@ -111,7 +126,15 @@ class Follower:
         )
         return (body for body in bodies if not in_prototype(body))
 
-    def _apply(self, changeset: ChangeSet) -> Outcome:
-        outcome = self._engine.apply(changeset)
+    def _apply(self, changeset: ChangeSet, what: str) -> Slices[Outcome]:
+        outcome = yield from errand(partial(self._engine.apply, changeset), what, self._engine.abort)
         self.ordinal = outcome.ordinal
         return outcome
+
+
+def _work_of(report: SyncReport) -> str:
+    if not report.edits:
+        return "Applying an edit"
+    first = report.edits[0]
+    doing = "Attaching the stage again for" if first.route is Route.REATTACH else "Building"
+    return f"{doing} {first.path}{and_others(report.edits)}"

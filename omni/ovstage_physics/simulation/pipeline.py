@@ -2,21 +2,23 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, closing
-from typing import Self, TypeAlias, TypeVar
+from functools import partial
+from typing import Self, TypeAlias
 
 from pxr import Usd
 
 from ..contract import scene
-from ..engine.interface import Engine, Placement
-from ..engine.start import start_engine
+from ..engine.interface import Engine
 from ..model import names
+from ..model.cells import Array
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
 from ..model.rows import Rows
-from ..populate.notices import Watcher
+from ..model.transforms import world_matrix
+from ..populate.notices import Notices, Watcher
 from ..populate.population import Population, collector_paused
 from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker
@@ -24,13 +26,12 @@ from .diagnosis import Diagnosis
 from .follower import Follower
 from .nan_watch import NanWatch
 from .signals import HeldSignals
+from .slices import Slices, at_once, errand
+from .startup import start_engine
 
 FRAME = 1 / 60
 _CLOSED = "This Simulation is closed. Make a new one."
 
-Result = TypeVar("Result")
-# Work that does a little at each `next`. A callable that it yields uses no USD, and must finish before the next.
-Slices: TypeAlias = Generator[Callable[[], object] | None, None, Result]
 StageOrPath: TypeAlias = Usd.Stage | str | os.PathLike[str]
 
 
@@ -47,6 +48,7 @@ class Pipeline:
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self.nan_watch = NanWatch()
         self._engine: Engine | None = engine
+        self._origin: float | None = None  # the stage's time, in seconds, at our time zero. By default its start
         self._watcher = watcher
         self._is_cut_short = False  # an exception has left a sync half done
         self._unread = SyncReport()  # of a sync that was interrupted before it could return
@@ -54,27 +56,21 @@ class Pipeline:
 
     @classmethod
     def load(cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker) -> Self:
-        with collector_paused(), closing(cls.load_in_slices(source, device, mode, isolated)) as slices:
-            while True:
-                try:
-                    slow_part = next(slices)
-                except StopIteration as finished:
-                    loaded: Self = finished.value
-                    return loaded
-                if slow_part:
-                    slow_part()
+        with collector_paused():
+            return at_once(cls.load_in_slices(source, device, mode, isolated))
 
     @classmethod
-    def load_in_slices(cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker) -> Slices[Self]:
+    def load_in_slices(
+        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, checks_gpu: bool = True
+    ) -> Slices[Self]:
         wanted, chosen_mode, stage = Device(device), Mode(mode), _stage_of(source)
         with ExitStack() as unless_loaded:  # the load may fail, or be given up
             watcher = unless_loaded.enter_context(closing(Watcher(stage)))
             population = yield from _populate(stage, watcher, chosen_mode, force_gpu=wanted is Device.GPU)
-            placement, started = _placement(wanted, population.rows), []
-            yield lambda: started.append(unless_loaded.enter_context(closing(start_engine(placement, isolated))))
-            follower = Follower(population, started[0], watcher)
-            yield follower.attach
-            pipeline = cls(follower, started[0], watcher, chosen_mode)
+            engine = yield from start_engine(wanted, population.rows, isolated, unless_loaded, checks_gpu=checks_gpu)
+            follower = Follower(population, engine, watcher)
+            yield from follower.attach()
+            pipeline = cls(follower, engine, watcher, chosen_mode)
             unless_loaded.pop_all()
         return pipeline
 
@@ -88,55 +84,103 @@ class Pipeline:
     def stored_rows(self) -> Rows:
         return self.follower.stored_rows
 
+    @property
+    def device(self) -> Device:
+        return scene.real_device(self.engine.device_state().device, self.stored_rows)
+
+    @property
+    def pending(self) -> Notices:
+        """The edits that the next sync will take in."""
+        return self._watcher.notices
+
+    def stop_following(self) -> None:
+        """The part of `close` that belongs on the thread that edits the stage."""
+        self._watcher.close()
+
     def close(self) -> None:
         engine, self._engine = self._engine, None
-        self._watcher.close()
+        self.stop_following()
         if engine:
             engine.close()
 
     def sync(self) -> SyncReport:
         if self._has_work():
             with HeldSignals():
-                report = self._sync(self.time)
-                self.recent_edits.extend(report.edits)
-                self.nan_watch.note(report, self.time)
-                self._unread = self._unread.followed_by(report)
+                self._unread = self._unread.followed_by(at_once(self.sync_in_slices()))
         report, self._unread = self._unread, SyncReport()
         return report
 
     def step(self, count: int = 1, dt: float | None = None) -> None:
         """Takes steps without a sync first. A signal's handler runs only between two of them."""
-        substeps = 1 if dt else self._substeps
-        length, start, taken = (dt or FRAME) / substeps, self.time, 0
-        self.played_edits = set()
         with HeldSignals() as signals:
-            while taken < count:
-                signals.deliver()
-                taken += self._advance(count - taken, length, substeps)
-                self.time = start + taken * substeps * length
+            at_once(self.step_in_slices(count, dt, between=signals.deliver))
 
     def reset(self) -> SyncReport:
         """Returns to time zero. The report has the edits since the last sync, if they did not take effect."""
         recovered = self.sync() if self._has_work() and self._is_cut_short else SyncReport()
         with HeldSignals():
-            self._is_cut_short = True
-            report, changed = self.follower.reset(self._time_code(0.0))
-            self.time, self.nan_watch = 0.0, NanWatch()
-            self.diagnosis.invalidate([*changed, *self.stored_rows.of_type(names.SCENE)])
-            self._substeps = self._count_substeps()
-            self._is_cut_short = False
-            self.recent_edits.extend(report.edits)
-        return recovered.followed_by(report)
+            return recovered.followed_by(at_once(self.reset_in_slices()))
+
+    def sync_in_slices(self) -> Slices[SyncReport]:
+        if not self._has_work():
+            return SyncReport()
+        return self._noted((yield from self._sync(self.time)))
+
+    def step_in_slices(
+        self, count: int, dt: float | None = None, between: Callable[[], None] = lambda: None
+    ) -> Slices[None]:
+        substeps = 1 if dt else self._substeps
+        length, start, taken = (dt or FRAME) / substeps, self.time, 0
+        self.played_edits = set()
+        while taken < count:
+            between()
+            taken += yield from self._advance(count - taken, length, substeps)
+            self.time = start + taken * substeps * length
+
+    def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
+        self._is_cut_short, self._origin = True, stage_seconds
+        report, changed = yield from self.follower.reset(self._time_code(0.0))
+        self.time, self.nan_watch = 0.0, NanWatch()
+        self.diagnosis.invalidate([*changed, *self.stored_rows.of_type(names.SCENE)])
+        self._substeps = self._count_substeps()
+        self._is_cut_short = False
+        self.recent_edits.extend(report.edits)
+        return report
+
+    def place(self, worlds: Mapping[str, Array]) -> Slices[SyncReport]:
+        """Puts bodies at the poses in some world matrices, until the next reset."""
+        return self._noted((yield from self.follower.place(worlds)))
+
+    def align(self, stage_seconds: float) -> None:
+        """Says which of the stage's times it is now. Animation goes on from there."""
+        self._origin = stage_seconds - self.time
+
+    def seek(self, stage_seconds: float) -> Slices[tuple[Edit, ...]]:
+        """Jumps to another time of the stage's animation. Returns what that changed."""
+        self.align(stage_seconds)
+        if not self.follower.population.is_animated:
+            return ()
+        played, rows = (yield from self._play(self.time)), self.stored_rows
+        moved = (path for edit in played if names.XFORM in edit.columns for path in rows.tree.under(edit.path))
+        # Left to themselves they would sweep there within one step, and fling all that is in the way.
+        if kinematic := [path for path in moved if path in rows and rows[path].get("physics:kinematicEnabled")]:
+            yield from self.follower.place({path: world_matrix(rows, path) for path in kinematic})
+        return played
 
     def _has_work(self) -> bool:
         if self._engine is None:
             raise EngineError(_CLOSED)
-        return bool(self._watcher.notices) or self.follower.population.is_animated or self._is_cut_short
+        return bool(self.pending) or self.follower.population.is_animated or self._is_cut_short
 
-    def _sync(self, seconds: float) -> SyncReport:
+    def _noted(self, report: SyncReport) -> SyncReport:
+        self.recent_edits.extend(report.edits)
+        self.nan_watch.note(report, self.time)
+        return report
+
+    def _sync(self, seconds: float) -> Slices[SyncReport]:
         follow = self.follower.recover if self._is_cut_short else self.follower.sync
         self._is_cut_short = True
-        report, changed = follow(self._time_code(seconds))
+        report, changed = yield from follow(self._time_code(seconds))
         self.diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
             self._substeps = self._count_substeps()
@@ -144,24 +188,33 @@ class Pipeline:
         self._is_cut_short = False
         return report
 
-    def _advance(self, count: int, length: float, substeps: int) -> int:
+    def _play(self, seconds: float) -> Slices[tuple[Edit, ...]]:
+        """Takes the time samples of a moment to the engine. Animation that plays smoothly is no news."""
+        played = (yield from self._sync(seconds)).edits
+        self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
+        return played
+
+    def _advance(self, count: int, length: float, substeps: int) -> Slices[int]:
         """Takes one or more of the steps, and says how many."""
+        engine = self.engine
         if not self.follower.population.is_animated:
             # In this process a call costs little, and an exception in a long one would lose the count.
-            return self.engine.step(count if self.engine.is_isolated else 1, length, substeps)
+            steps = partial(engine.step, count if engine.is_isolated else 1, length, substeps)
+            return (yield from errand(steps, "Stepping", engine.abort))
         start = self.time
         for done in range(1, substeps + 1):
-            # A kinematic body is to be there when the step ends. Animation that plays smoothly is no news.
-            played = self._sync(start + done * length).edits
-            self.played_edits.update(played)
-            self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
-            self.engine.step(1, length)
+            # A kinematic body is to be there when the step ends.
+            self.played_edits.update((yield from self._play(start + done * length)))
+            yield from errand(partial(engine.step, 1, length), "Stepping", engine.abort)
             self.time = start + done * length
         return 1
 
     def _time_code(self, seconds: float) -> float:
-        time_code: float = self.stage.GetStartTimeCode() + seconds * self.stage.GetTimeCodesPerSecond()
-        return round(time_code, 9)  # or a sum of steps falls just short of a sample, and misses a held value
+        rate: float = self.stage.GetTimeCodesPerSecond()
+        start: float = self.stage.GetStartTimeCode() if self._origin is None else self._origin * rate
+        return round(
+            start + seconds * rate, 9
+        )  # or a sum of steps falls just short of a sample, and misses a held value
 
     def _count_substeps(self) -> int:
         return scene.step_rate(self.stored_rows) // scene.DEFAULT_RATE
@@ -185,9 +238,3 @@ def _populate(stage: Usd.Stage, watcher: Watcher, mode: Mode, *, force_gpu: bool
                 break
         else:
             return population
-
-
-def _placement(wanted: Device, rows: Rows) -> Placement:
-    if wanted is Device.AUTO and scene.opts_out_of_gpu(rows):
-        return Placement(Device.CPU)
-    return Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(rows))

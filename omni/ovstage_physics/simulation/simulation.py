@@ -41,6 +41,8 @@ class Simulation:
     ) -> None:
         """A `Pipeline` in place of the stage is one that a host has loaded in slices."""
         self._pipeline = stage if isinstance(stage, Pipeline) else Pipeline.load(stage, device, mode, isolated)
+        if not isinstance(stage, Pipeline) and (fallback := self._pipeline.engine.device_state().fallback):
+            warnings.warn(f"The GPU is not used: {fallback}.", RuntimeWarning, stacklevel=2)
 
     def __enter__(self) -> Self:
         return self
@@ -145,7 +147,7 @@ class Simulation:
     @property
     def device(self) -> str:
         """Where the engine really runs: "cpu" or "gpu"."""
-        return self._pipeline.engine.device().value
+        return self._pipeline.device.value
 
     @property
     def rows(self) -> Rows:

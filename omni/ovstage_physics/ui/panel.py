@@ -10,6 +10,7 @@ import omni.ui as ui
 
 from ..model.finding import Finding
 from ..playback.controller import Controller, State
+from ..playback.prompt_reads import BusyError
 from ..report.words import printable
 from . import cards, view_model
 from .style import STYLE
@@ -53,20 +54,19 @@ class Panel:
             self._body = ui.Frame(height=0, build_fn=self._build_body)
         self.refresh()
 
-    def refresh(self, *, now: bool = False) -> None:
+    def refresh(self, *, now: bool = False) -> bool:
+        """Says whether the panel is now up to date."""
         if not now and time.monotonic() < self._next_refresh:
-            return
+            return False
         started, controller = time.monotonic(), self._controller
         shown = (controller.revision, self.filter.search, self.filter.only_surprises, self._is_wide)
-        with controller.guarded():
-            if shown != self._shown:
-                self._shown, self.prim, self.stage = shown, PrimPage(), StagePage()
-                self._body.rebuild()
-                self.prim = view_model.prim_page(controller, self.filter)
-                self.stage = view_model.stage_page(controller, self.filter) if self._with_stage else StagePage()
-            self._show_header(view_model.header(controller))
+        is_current = shown == self._shown or self._turn_pages()
+        self._show_header(view_model.header(controller))
+        self._shown = shown if is_current else None
         # However large the stage, the panel takes no more than a fifth of the host's time.
-        self._next_refresh = time.monotonic() + max(_SECONDS_BETWEEN_REFRESHES, 4 * (time.monotonic() - started))
+        pause = 4 * (time.monotonic() - started)
+        self._next_refresh = time.monotonic() + (max(_SECONDS_BETWEEN_REFRESHES, pause) if is_current else pause)
+        return is_current
 
     def destroy(self) -> None:
         """Widgets hold their callbacks, and those hold the panel."""
@@ -77,12 +77,28 @@ class Panel:
     def _is_wide(self) -> bool:
         return bool(self.root.computed_width >= _WIDE)
 
+    def _turn_pages(self) -> bool:
+        """Says whether it could. While the engine is busy, the old pages stay."""
+        pages = PrimPage(), StagePage()
+        try:
+            with self._controller.guarded():
+                pages = view_model.pages(self._controller, self.filter, with_stage=self._with_stage)
+        except BusyError:
+            return False
+        self.prim, self.stage = pages
+        self._body.rebuild()
+        return True
+
     def _build_header(self) -> None:
         with ui.HStack(height=0, spacing=10):
             self._toggle = ui.Button("", width=84, height=26, identifier="toggle", clicked_fn=self._on_toggle)
             self._status = ui.Label("", identifier="status")
         self._facts = ui.Label("", name="dim", height=0)
         self._progress = ui.ProgressBar(height=18)
+        self._waiting = ui.HStack(height=0, spacing=10)
+        with self._waiting:
+            ui.Button("Cancel", width=84, height=26, identifier="cancel", clicked_fn=self._controller.cancel)
+            self._activity = ui.Label("", name="warning", word_wrap=True, identifier="activity")
 
     def _show_header(self, header: view_model.Header) -> None:
         self._toggle.text = "Turn off" if self._controller.enabled else "Turn on"
@@ -90,6 +106,7 @@ class Panel:
         self._facts.text, self._facts.visible = header.facts, bool(header.facts)
         self._progress.visible = header.progress is not None
         self._progress.model.set_value(header.progress or 0.0)
+        self._activity.text, self._waiting.visible = printable(header.waiting), bool(header.waiting)
         self._filters.visible = self._controller.playback is not None
         if (header.state, header.notice) != (self._state, self._notice):
             self._state, self._notice = header.state, header.notice
@@ -100,9 +117,9 @@ class Panel:
         controller = self._controller
         with ui.VStack(height=0, spacing=4):
             cards.label(self._notice)
-            if self._state not in (State.FAILED, State.NEEDS_PACKAGES):
+            if self._state not in (State.FAILED, State.CANCELLED, State.NEEDS_PACKAGES):
                 return
-            if self._state is State.FAILED:
+            if self._state is not State.NEEDS_PACKAGES:
                 ui.Button("Restart", width=84, height=26, identifier="restart", clicked_fn=controller.restart)
             elif not controller.options.python:
                 ui.Button("Install", width=84, height=26, identifier="install", clicked_fn=controller.install)
@@ -165,6 +182,10 @@ class Panel:
                 cards.edit_card(line, partial(self._actions.select, [line.path]))
             if not page.edits:
                 cards.label("Edit the stage, and see here how each edit reached the engine.", "dim")
+        if page.log:
+            with self._section("The engine's log"):
+                for severity, text in page.log:
+                    cards.label(text, severity.value)
 
     @contextmanager
     def _section(self, title: str, suffix: str = "", *, collapsed: bool = False, spacing: int = 4) -> Iterator[None]:

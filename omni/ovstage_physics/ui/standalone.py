@@ -70,7 +70,9 @@ class Viewer:
             self.controller.frame(0)
             time.sleep(0.005)
         for _ in range(3):  # the width is known only after a frame, and decides the layout
-            self.panel.refresh(now=True)
+            while not self.panel.refresh(now=True):
+                self.controller.frame(0)
+                time.sleep(0.005)
             await testing.wait_frames(3)
 
     def _use_python(self, python: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,16 +10,18 @@ from ..model.edits import Edit, Route
 from ..model.errors import InputError
 from ..model.finding import Finding, Severity
 from ..model.inspection import ColumnReport, Inspection
+from ..model.readback import LogLine
 from ..playback.controller import Controller, State
+from ..playback.playback import Playback
 from ..report import words
 from ..report.quantities import SOURCES, in_stage_units, named_value, quantity
 from ..workers.install import SIZE, packages_folder
 
-_MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS = 40, 12, 20
+_MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS, _MOST_LINES = 40, 12, 20, 20
+_SECONDS_UNNOTICED = 0.4
 _NOTICES = {
     State.OFF: "Turn it on to run the open stage on ovphysx, and to see what the engine makes of each prim.",
     State.NO_STAGE: "Open a stage.",
-    State.LOADING: "Reading the stage and starting the engine.",
 }
 _ROUTES = {
     Route.UPDATE: "updated in place",
@@ -38,6 +40,7 @@ class Header(NamedTuple):
     facts: str
     notice: str = ""
     progress: float | None = None
+    waiting: str = ""  # for work that can be cancelled
 
 
 class ColumnLine(NamedTuple):
@@ -74,6 +77,7 @@ class StagePage:
     findings: tuple[Finding, ...] = ()
     finding_count: int = 0
     edits: tuple[EditLine, ...] = ()
+    log: tuple[LogLine, ...] = ()  # the latest first
 
 
 @dataclass(slots=True)
@@ -91,29 +95,46 @@ class Filter:
 
 
 def header(controller: Controller) -> Header:
-    state, playback = controller.state, controller.playback
+    state, playback, waiting = controller.state, controller.playback, _waiting(controller)
     if controller.installation:
-        return Header(state, "", controller.installation.status, controller.installation.progress)
+        return Header(state, "", controller.installation.status, controller.installation.progress, waiting)
     if state is State.NEEDS_PACKAGES:
         offer = f"Install downloads NVIDIA's packages, under their own licences, into {packages_folder()}: {SIZE}."
         return Header(state, "", f"{controller.problem} {offer} Or name a Python that has them.")
     if playback is None:
-        return Header(state, "", controller.problem or _NOTICES.get(state, ""))
+        return Header(state, "", controller.problem or _NOTICES.get(state, ""), waiting=waiting)
     simulation = playback.simulation
-    facts = [simulation.device.upper(), simulation.mode.value, words.count(len(simulation.rows), "row")]
+    facts = [playback.device.upper(), simulation.mode.value, words.count(len(simulation.rows), "row")]
     timings = [f"step {1e3 * playback.step_seconds:.1f} ms", f"sync {1e3 * playback.sync_seconds:.1f} ms"]
-    return Header(state, f"{', '.join(facts)}\nt = {simulation.time:.2f} s, {', '.join(timings)}")
+    return Header(state, f"{', '.join(facts)}\nt = {simulation.time:.2f} s, {', '.join(timings)}", waiting=waiting)
 
 
-def prim_page(controller: Controller, wanted: Filter) -> PrimPage:
-    simulation = controller.simulation
-    if simulation is None:
-        return PrimPage()
-    if not controller.selection:
+def pages(controller: Controller, wanted: Filter, *, with_stage: bool = True) -> tuple[PrimPage, StagePage]:
+    """The pages of the selected prim and of the stage. Raises BusyError while the engine cannot be asked."""
+    playback = controller.playback
+    if playback is None:
+        return PrimPage(), StagePage()
+    both = (
+        _prim_page(playback, controller.selection, wanted),
+        _stage_page(playback, wanted) if with_stage else StagePage(),
+    )
+    playback.forget_late_reads()
+    return both
+
+
+def _waiting(controller: Controller) -> str:
+    activity = controller.activity
+    if activity is None or (controller.playback and activity.seconds < _SECONDS_UNNOTICED):
+        return ""
+    return f"{activity.what}: {activity.seconds:.0f} s"
+
+
+def _prim_page(playback: Playback, selection: Sequence[str], wanted: Filter) -> PrimPage:
+    if not selection:
         return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
-    path, *others = controller.selection
+    path, *others = selection
     try:
-        found = simulation.inspect(path)
+        found = playback.inspect(path)
     except InputError:
         return PrimPage(path, notice="This prim is not on the stage any more.")
     by_group = in_stage_units(found).groups()
@@ -137,14 +158,12 @@ def prim_page(controller: Controller, wanted: Filter) -> PrimPage:
     )
 
 
-def stage_page(controller: Controller, wanted: Filter) -> StagePage:
-    simulation = controller.simulation
-    if simulation is None:
-        return StagePage()
-    findings = list(filter(wanted.keeps, simulation.findings()))
+def _stage_page(playback: Playback, wanted: Filter) -> StagePage:
+    findings = list(filter(wanted.keeps, playback.findings()))
     # A drag is one line, not one for each frame.
-    edits = list(dict.fromkeys(reversed(simulation.recent_edits)))[:_MOST_EDITS]
-    return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)))
+    edits = list(dict.fromkeys(reversed(playback.simulation.recent_edits)))[:_MOST_EDITS]
+    log = [line for line in reversed(playback.log) if wanted.matches(line.text)][:_MOST_LINES]
+    return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)), tuple(log))
 
 
 def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted: Filter) -> Iterator[ColumnLine]:

@@ -21,6 +21,17 @@ import importlib.util, json, os
 files = {{name: getattr(importlib.util.find_spec(name), "origin", None) for name in {_MODULES!r}}}
 print(json.dumps({{name: file and os.path.dirname(os.path.dirname(file)) for name, file in files.items()}}))
 """
+# An environment that uv made has no pip. Python itself carries one as a wheel, which can be run where it lies.
+_PIP = """
+import glob, importlib.util, runpy, sys, sysconfig
+if not importlib.util.find_spec("pip"):
+    folders = [sysconfig.get_path("stdlib") + "/ensurepip/_bundled", sysconfig.get_config_var("WHEEL_PKG_DIR")]
+    wheels = [wheel for folder in folders if folder for wheel in glob.glob(glob.escape(folder) + "/pip-*.whl")]
+    if not wheels:
+        sys.exit(f"{sys.executable} has no pip. Add it, as with `uv pip install pip`, and click Install again.")
+    sys.path.insert(0, wheels[0])
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
 
 
 class Packages(NamedTuple):
@@ -53,7 +64,7 @@ class Installation:
         self._folder = folder
         self._staging = folder.with_name(f"{folder.name}.partial-{os.getpid()}")  # half an install is never used
         command, environment = interpreter(Worker(python or sys.executable))
-        command += ["-u", "-m", "pip", "install", "--no-input", "--target", str(self._staging), *requirements]
+        command += ["-u", "-c", _PIP, "install", "--no-input", "--target", str(self._staging), *requirements]
         self._pip = subprocess.Popen(
             command,
             env=environment,

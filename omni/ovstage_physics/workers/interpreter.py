@@ -11,8 +11,7 @@ class Worker(NamedTuple):
 
     python: str | None = None  # by default, this process's interpreter
     packages: str | None = None  # a folder with the engine's packages, if that interpreter lacks them
-    # Seconds that a request may take before the worker counts as hung. A slow load extends it in proportion.
-    patience: float | None = None
+    patience: float | None = None  # the seconds without an answer or any work, after which it counts as hung
 
 
 def interpreter(worker: Worker) -> tuple[list[str], dict[str, str]]:

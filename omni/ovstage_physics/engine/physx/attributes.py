@@ -2,7 +2,18 @@
 
 from ...model.changeset import Quantity
 
-ATTRIBUTES = {
+# A body has one value for each of its shapes, and ovphysx does not say which is whose.
+PER_SHAPE = {
+    Quantity.STATIC_FRICTION: "staticFriction",
+    Quantity.DYNAMIC_FRICTION: "dynamicFriction",
+    Quantity.RESTITUTION: "restitution",
+    Quantity.CONTACT_OFFSET: "contactOffset",
+    Quantity.REST_OFFSET: "restOffset",
+}
+ATTRIBUTES = PER_SHAPE | {
+    Quantity.MASS: "mass",
+    Quantity.GRAVITY_DISABLED: "disableGravity",
+    Quantity.LIMITS: "jointLimit",
     Quantity.POSITION: "position",
     Quantity.ORIENTATION: "orientation",
     Quantity.LINEAR_VELOCITY: "linearVelocity",

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from ovphysx.types import SimObjectType
 
+from ...contract import gpu_buffers
 from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome
-from ...model.errors import DeviceError, EngineError
+from ...model.errors import EngineError
 from ...model.options import Device
-from ...model.readback import Inventory, LogLine
-from . import runtime, state
+from ...model.readback import DeviceState, Inventory, LogLine
+from . import expectations, runtime, state
 from .inventory import read_inventory
 from .objects import Objects
 from .prim_values import read_values
@@ -24,7 +25,8 @@ class PhysxBackend:
     """One PhysX instance. It knows the store only as an opaque stage, its dictionary and its ordinals."""
 
     def __init__(self, started: runtime.Runtime, stage: "ovstage.Stage", dictionary: "ovstage.PathDictionary") -> None:
-        self.physx, self.device, self._placement, self._native_log = started
+        self.physx, self.device, self._placement, self._native_log, self._fallback = started
+        self._shortfalls: dict[str, int] = {}
         self._stage = stage
         self._dictionary = dictionary
         self._log: deque[LogLine] = deque(maxlen=10_000)
@@ -38,6 +40,7 @@ class PhysxBackend:
 
     def attach(self, ordinal: int) -> None:
         self.objects.forget()
+        self._shortfalls = {}  # the buffers are made anew
         try:
             self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
         except RuntimeError as error:
@@ -83,7 +86,7 @@ class PhysxBackend:
         return Outcome(followers=followers, displaced=displaced)
 
     def holds(self, expected: Expectation) -> bool:
-        return state.holds(self.objects, expected)
+        return expectations.holds(self.objects, expected)
 
     def plain_joints(self, among: Collection[str]) -> list[str]:
         """The joints that are built outside any articulation."""
@@ -96,12 +99,17 @@ class PhysxBackend:
     def inventory(self, paths: Collection[str] | None) -> Inventory:
         return read_inventory(self.objects, paths)
 
+    def device_state(self) -> DeviceState:
+        self._gather_log()
+        is_direct = self.device is Device.GPU and self._placement.direct
+        return DeviceState(self.device, is_direct, self._fallback, dict(self._shortfalls))
+
     def take_log(self) -> list[LogLine]:
         self._gather_log()
         return [self._log.popleft() for _ in range(len(self._log))]
 
     def destroy(self) -> None:
-        self.physx.destroy()
+        runtime.stop(self.physx)
 
     def _gather_log(self) -> None:
         for line in self._native_log.take():
@@ -111,10 +119,10 @@ class PhysxBackend:
             self._log.append(line)
             if is_fallback:
                 self._leave_gpu(line.text)
+            elif shortfall := gpu_buffers.shortfall(line.text):
+                column, size = shortfall
+                self._shortfalls[column] = max(size, self._shortfalls.get(column, 0))
 
     def _leave_gpu(self, reason: str) -> None:
         self.device = Device.CPU
-        if self._placement.device is Device.GPU:
-            raise DeviceError(
-                f"The GPU was asked for, but ovphysx is on the CPU ({reason}). Use the device cpu or auto."
-            )
+        self._fallback = runtime.fall_back(self._placement, reason)

@@ -11,7 +11,7 @@ import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
-from ...model.changeset import Carry, Expectation, Quantity
+from ...model.changeset import Carry, Quantity
 from ...model.joint_axis import Motion
 from ...model.transforms import quaternion_of, rigid, rotation_matrices
 from .attributes import ATTRIBUTES
@@ -69,6 +69,8 @@ def capture(objects: Objects, carry: Carry) -> State:
         for path in carry.afresh:
             values.pop(path, None)
     _take_along(bodies, carry.shifts)
+    for path, pose in carry.placed.items():
+        bodies["position"][path], bodies["orientation"][path] = pose[3, :3], quaternion_of(pose)
     for path, joint in carry.joint_axes.items():
         if path not in state.joints["jointPosition"] and all(body in bodies["position"] for body in joint.bodies):
             motions = (Motion(*(bodies[name][body] for name in _MOTION)) for body in joint.bodies)
@@ -100,7 +102,7 @@ def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True
         objects.write(_ARTICULATION, root_name, siblings | carried)
     if joints:
         objects.update_links(root_links)
-    followers = {path for path, _ in carry.user_set if path in links["position"]}
+    followers = links["position"].keys() & {*carry.placed, *(path for path, _ in carry.user_set)}
     return tuple(sorted(followers.difference(root_links.values())))
 
 
@@ -137,16 +139,6 @@ def displaced_links(objects: Objects, saved: State, carry: Carry) -> tuple[str, 
     has_moved = np.abs(places - old_places) > _NOTICEABLE + 1e-5 * np.abs(places)
     turned_by = np.minimum(np.abs(turns - old_turns).max(axis=1), np.abs(turns + old_turns).max(axis=1))
     return tuple(paths[index] for index in np.flatnonzero(has_moved.any(axis=1) | (turned_by > _NOTICEABLE)))
-
-
-def holds(objects: Objects, expected: Expectation) -> bool:
-    name = ATTRIBUTES[expected.quantity]
-    kinds = (_JOINT,) if name.startswith("joint") else BODY_KINDS
-    for kind in kinds:
-        value = objects.read(kind, [name], [expected.path])[name].get(expected.path)
-        if value is not None and value.size == len(expected.value):
-            return bool(np.allclose(value.reshape(-1), expected.value, rtol=1e-4, atol=1e-5))
-    return False
 
 
 def _take_along(bodies: Values, shifts: Mapping[str, Array]) -> None:

@@ -1,7 +1,10 @@
+"""Follows omni.timeline's FRAME_INTEGRITY.md and EVENTS.md: a change waits for the next frame, or for `commit`."""
+
 from enum import IntEnum
 from functools import cache
 
 import carb.events
+import omni.kit.app
 from carb.eventdispatcher import get_eventdispatcher
 
 TimelineEventType = IntEnum("TimelineEventType", "PLAY PAUSE STOP", start=0)
@@ -12,14 +15,34 @@ GLOBAL_EVENT_PLAY, GLOBAL_EVENT_PAUSE, GLOBAL_EVENT_STOP = _NAMES = [
 
 class _Timeline:
     def __init__(self, name):
-        self._name, self._last, self._stream = name, TimelineEventType.STOP, None
+        self._name, self._state, self._stream = name, TimelineEventType.STOP, None
+        self._queued, self._time, self._end = [], 0.0, 1000.0
+        self.nodes = []  # not Kit's: what its stage update would call
+        self._observer = get_eventdispatcher().observe_event(
+            event_name=omni.kit.app.GLOBAL_EVENT_UPDATE, on_event=self._tick, order=-100, observer_name="timeline"
+        )
 
-    def _send(self, kind):
-        self._last = kind
+    def _tick(self, event):
+        self.commit()
+        if self.is_playing():
+            self._time = (self._time + event["dt"]) % self._end
+        for node in self.nodes:
+            node.update(self._time, event["dt"], self.is_playing())
+
+    def _enter(self, state):
+        self._state = state
+        if state == TimelineEventType.STOP:
+            self._time = 0.0
+        for node in self.nodes:
+            node.hear(state.name)
         if self._stream:
-            self._stream.dispatch(int(kind))
+            self._stream.dispatch(int(state))
         else:
-            get_eventdispatcher().dispatch_event(_NAMES[kind], self.get_event_key())
+            get_eventdispatcher().dispatch_event(_NAMES[state], self.get_event_key())
+
+    def commit(self):
+        while self._queued:
+            self._queued.pop(0)()
 
     def get_event_key(self):
         return {"name": self._name}
@@ -29,21 +52,37 @@ class _Timeline:
         return self._stream
 
     def play(self):
-        self._send(TimelineEventType.PLAY)
+        self._queued.append(lambda: self._enter(TimelineEventType.PLAY))
 
     def pause(self):
-        self._send(TimelineEventType.PAUSE)
+        self._queued.append(lambda: self._enter(TimelineEventType.PAUSE))
 
     def stop(self):
-        self._send(TimelineEventType.STOP)
+        self._queued.append(lambda: self._enter(TimelineEventType.STOP))
+
+    def set_current_time(self, seconds):
+        self._queued.append(lambda: setattr(self, "_time", seconds))
+
+    def set_end_time(self, seconds):
+        self._queued.append(lambda: setattr(self, "_end", seconds))
+
+    def get_current_time(self):
+        return self._time
 
     def is_playing(self):
-        return self._last == TimelineEventType.PLAY
+        return self._state == TimelineEventType.PLAY
+
+    def is_stopped(self):
+        return self._state == TimelineEventType.STOP
 
 
 @cache
-def get_timeline_interface(name=""):
+def _named(name):
     return _Timeline(name)
+
+
+def get_timeline_interface(name=""):
+    return _named(name)
 
 
 def as_in_isaac_sim_5():

@@ -1,3 +1,5 @@
+"""Follows the type stubs of Isaac Sim 5, in omni/usd."""
+
 from enum import Enum
 
 from carb.eventdispatcher import get_eventdispatcher

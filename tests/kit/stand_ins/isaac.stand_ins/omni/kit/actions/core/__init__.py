@@ -1,3 +1,6 @@
+"""Follows the type stubs of Isaac Sim 5, in omni/kit/actions/core."""
+
+
 class _Registry(dict):
     def register_action(self, extension_id, action_id, python_object, display_name="", description=""):
         self[extension_id, action_id] = python_object

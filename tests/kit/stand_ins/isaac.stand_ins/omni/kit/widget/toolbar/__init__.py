@@ -1,3 +1,5 @@
+"""Follows the type stubs of Isaac Sim 5, in omni/kit/widget/toolbar."""
+
 import os
 
 import omni.ui as ui

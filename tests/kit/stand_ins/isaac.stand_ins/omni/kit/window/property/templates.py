@@ -1,3 +1,6 @@
+"""Follows omni/kit/window/property/templates/simple_property_widget.pyi of Isaac Sim 5."""
+
+
 class SimplePropertyWidget:
     def __init__(self, title, collapsed=False, collapsable=True):
         self.title = title

@@ -1,0 +1,55 @@
+"""Reading the engine for a panel, which must not wait for it."""
+
+from collections.abc import Callable, Collection, Hashable
+from concurrent.futures import Executor, Future, wait
+from functools import partial
+from typing import Any, TypeVar
+
+from ..engine.interface import Engine
+from ..model.readback import DeviceState, Inventory, Poses
+
+Value = TypeVar("Value")
+_SECONDS_TO_WAIT = 0.03
+
+
+class BusyError(Exception):
+    """There is no answer yet. Ask again in a later frame."""
+
+
+class PromptReads:
+    """An engine's `Readings`. A late one raises BusyError and goes on, and is ready when it is asked for again."""
+
+    def __init__(self, engine: Engine, thread: Executor) -> None:
+        self._engine, self._thread = engine, thread
+        self._late: dict[Hashable, Future[Any]] = {}
+
+    def forget(self) -> None:
+        """Call when the late answers have been used, or an edit has outdated them."""
+        self._late.clear()
+
+    def device_state(self) -> DeviceState:
+        return self._read("device", self._engine.device_state)
+
+    def version(self) -> str:
+        return self._read("version", self._engine.version)
+
+    def poses(self) -> Poses:
+        return self._read("poses", self._engine.poses)
+
+    def values(self, path: str) -> dict[str, Any]:
+        return self._read(("values", path), partial(self._engine.values, path))
+
+    def inventory(self, paths: Collection[str] | None = None) -> Inventory:
+        key = ("inventory", None if paths is None else frozenset(paths))
+        return self._read(key, partial(self._engine.inventory, paths))
+
+    def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
+        if key not in self._late:
+            future = self._thread.submit(read)
+            if wait([future], _SECONDS_TO_WAIT).done:
+                return future.result()
+            self._late[key] = future
+        if not self._late[key].done():
+            raise BusyError
+        value: Value = self._late[key].result()
+        return value

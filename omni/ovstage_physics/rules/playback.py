@@ -1,0 +1,22 @@
+"""Showing poses in a host."""
+
+from collections.abc import Iterator
+
+from ..diagnose.rule import Hit, Reads, rule
+from ..diagnose.subject import Evidence
+from ..model.finding import Severity
+
+
+@rule("pose-not-shown", Severity.WARNING, reads=Reads.STAGE, fix="Make the instance above it uninstanceable.")
+def pose_not_shown(stage: Evidence) -> Iterator[Hit]:
+    """A body moves in the engine, and not in the viewport.
+
+    Poses are shown from a sublayer of the session layer. A transform in the session layer itself is stronger, and USD
+    discards opinions inside an instance.
+    """
+    for path, (attribute, layer) in sorted(stage.hidden_poses.items()):
+        if attribute:
+            message = f"It is not shown where the engine has it: {attribute} in {layer} hides the simulated pose."
+            yield Hit(message, attribute, fix=f"Move {attribute} from {layer} to the root layer.", prims=(path,))
+        else:
+            yield Hit("It is not shown where the engine has it, because it is inside an instance.", prims=(path,))

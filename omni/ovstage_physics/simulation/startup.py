@@ -1,0 +1,44 @@
+"""Choosing a device for a stage, and starting an engine on it."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+
+from ..contract import scene
+from ..engine import cuda
+from ..engine.interface import Engine, Placement
+from ..engine.remote import RemoteEngine
+from ..engine.start import local_engine
+from ..model.errors import DeviceError
+from ..model.options import Device
+from ..model.rows import Rows
+from ..workers.interpreter import Worker
+from . import gpu_self_check
+from .slices import Slices, errand
+
+_STARTING = "Starting the engine"
+
+
+def start_engine(
+    wanted: Device, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, checks_gpu: bool
+) -> Slices[Engine]:
+    """The engine for some rows. `exits` closes it, even if the start is given up."""
+    worker = isolated if isinstance(isolated, Worker) else Worker()
+    placement = yield from _placement(wanted, rows, worker, checks_gpu)
+    if not isolated:
+        return (yield from errand(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
+    engine = exits.enter_context(closing(RemoteEngine(worker)))
+    yield from errand(partial(engine.start, placement), _STARTING, engine.abort)
+    return engine
+
+
+def _placement(wanted: Device, rows: Rows, worker: Worker, checks_gpu: bool) -> Slices[Placement]:
+    if wanted is Device.CPU or (wanted is Device.AUTO and scene.opts_out_of_gpu(rows)):
+        return Placement(Device.CPU)
+    placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(rows))
+    if not checks_gpu or not (yield from errand(cuda.gpu_count, "Looking for a GPU")):
+        return placement
+    failure = yield from gpu_self_check.failure(worker, direct=placement.direct)
+    if failure and wanted is Device.GPU:
+        remedy = "Use the device cpu or auto. `ovstage-physics doctor --gpu` says more."
+        raise DeviceError(f"The GPU was asked for, but {failure}. {remedy}")
+    return Placement(Device.CPU, fallback=failure) if failure else placement
