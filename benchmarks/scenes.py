@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import numpy as np
-from pxr import Sdf, Vt
+from pxr import Sdf, UsdGeom, UsdPhysics, Vt
 
 SHAPES = [
     ("Capsule", "double radius = 0.1\ndouble height = 0.3"),
@@ -133,3 +133,20 @@ def instances(folder: Path, count: int) -> Path:
     )
     hulls = {f"/Part{index}/hull": 20 for index in range(8)}
     return save(folder, f"instances{count}", "".join(bodies), "".join(sources), hulls)
+
+
+def add_ring(stage, index, sides=24):
+    """A concave body, which has to be decomposed."""
+    around, across = np.meshgrid(*[np.linspace(0, 2 * np.pi, sides, endpoint=False)] * 2, indexing="ij")
+    reach = 0.5 + (0.1 + index / 200) * np.cos(across)
+    points = np.dstack([reach * np.cos(around), reach * np.sin(around), 0.1 * np.sin(across)])
+    grid = np.arange(sides * sides).reshape(sides, sides)
+    quads = np.dstack([np.roll(grid, shift, (0, 1)) for shift in ((0, 0), (-1, 0), (-1, -1), (0, -1))])
+    ring = UsdGeom.Mesh.Define(stage, f"/World/ring{index}")
+    ring.CreatePointsAttr(points.reshape(-1, 3))
+    ring.CreateFaceVertexCountsAttr([4] * grid.size)
+    ring.CreateFaceVertexIndicesAttr(quads.ravel().tolist())
+    ring.AddTranslateOp().Set((2 * index, -20, 1))
+    for api in (UsdPhysics.RigidBodyAPI, UsdPhysics.CollisionAPI):
+        api.Apply(ring.GetPrim())
+    UsdPhysics.MeshCollisionAPI.Apply(ring.GetPrim()).CreateApproximationAttr("convexDecomposition")

@@ -85,7 +85,7 @@ with started(home, extensions, *BESIDE_PHYSX) as isaac:
             api.Apply(ring.GetPrim())
         UsdPhysics.MeshCollisionAPI.Apply(ring.GetPrim()).CreateApproximationAttr("convexDecomposition")
     UsdPhysics.Joint.Define(stage, "/apart").CreateBody1Rel().AddTarget(Sdf.Path("/World/crates/top"))
-    isaac.until(lambda: find(panel, "activity").text.startswith("Building /apart and 8 more"))
+    isaac.until(lambda: " and 8 more: " in find(panel, "activity").text)
     isaac.until(lambda: not controller.activity)
     assert controller.state == "Playing", controller.problem
     assert all(controller.simulation.inspect(f"/ring{index}").engine["shape_count"] > 1 for index in range(8))

@@ -20,4 +20,3 @@ def playing():
     yield start
     for controller in controllers:
         controller.set_enabled(False)
-        controller._thread.shutdown()  # the next test's engine must not start while this one closes

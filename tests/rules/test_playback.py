@@ -25,7 +25,6 @@ def lifted_in(layer_of):
         return pages(controller)[1].findings
     finally:
         controller.set_enabled(False)
-        controller._thread.shutdown()
 
 
 CASES = [Judged("pose-not-shown", lifted_in, faulty=Usd.Stage.GetSessionLayer, healthy=Usd.Stage.GetRootLayer)]

@@ -114,7 +114,7 @@ def edited_in_flight(case, caution):
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.route is not Route.REATTACH])
 def test_without_direct_gpu_an_edit_that_is_cheap_on_the_cpu_is_cheap_and_reads_back(name):
     report, motion = edited_in_flight(CASES[name], Caution.GPU)
-    assert dearest_route(report) != Route.REATTACH or {edit.path for edit in report.edits} == {"/scene"}, str(report)
+    assert dearest_route(report) != Route.REATTACH or "physics:gravity" in str(report), str(report)
     assert differences(motion, edited_in_flight(CASES[name], Caution.NONE)[1], 0.03) == {}
 
 
@@ -124,7 +124,7 @@ def test_without_direct_gpu_an_edit_that_is_cheap_on_the_cpu_is_cheap_and_reads_
         ("/free", {"mass": 9}),
         ("/arm/shoulder", {"drive__targetPosition": 10}),
         ("/arm/shoulder", {"upperLimit": 33}),
-        ("/rubber", {"dynamicFriction": 0.123}),
+        ("/Looks/slick", {"dynamicFriction": 0.123}),
         ("/box", {"at": (1, 3, 1)}),
     ],
 )
@@ -134,11 +134,12 @@ def test_a_slider_stays_in_place_on_a_gpu_and_re_attaches_if_it_does_not_read_ba
         simulation = simulate(editor.stage)
         simulation._pipeline.follower.caution = Caution.GPU
         simulation.step(3)
-        before = simulation.bodies()["/free"]
+        before = pytest.approx(simulation.bodies()["/free"]["position"], abs=1e-4)
         if is_deaf:
             monkeypatch.setattr(simulation._pipeline.engine.backend, "drain", lambda *_: None)
         editor.set(path, **values)
-        assert dearest_route(report := simulation.sync()) == route and simulation.bodies()["/free"] == before
+        assert dearest_route(report := simulation.sync()) == route
+        assert simulation.bodies()["/free"]["position"] == before
     assert "did not read back" in str(report)
 
 

@@ -31,9 +31,10 @@ READ_BY_NAME = frozenset(
     {
         *("newton:gravityEnabled", "newton:timeStepsPerSecond", "newton:maxHullVertices"),
         *("newton:selfCollisionEnabled", "newton:armature", "newton:friction", "newton:damping"),
-        "newton:velocityLimit",
+        *("newton:velocityLimit", "newton:contactGap", "newton:contactMargin"),
     }
 )
+_READ_WITH_ITS_API = "newton:mimic"  # the start of their names. The parser reads no other attribute of Newton's
 
 
 class Slot(NamedTuple):
@@ -59,6 +60,11 @@ def template(name: str) -> tuple[str, str]:
     parts = name.split(":")
     generic = ":".join([parts[0], ANY_INSTANCE, *parts[2:]])
     return (generic, parts[1]) if generic in _BY_COLUMN or generic in NEVER_READ else (name, "")
+
+
+def is_never_read(name: str) -> bool:
+    is_only_newton_s = name.startswith("newton:") and name not in READ_BY_NAME
+    return template(name)[0] in NEVER_READ or (is_only_newton_s and not name.startswith(_READ_WITH_ITS_API))
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 """What one column does to another: when a column is not read after all, and what replaces its value."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from ..model.cells import FLT_MAX
 from ..model.paths import parent_of
 from . import joints
 from .column import ANY_INSTANCE
-from .components import NEVER_READ, Slot, template
+from .components import Slot, is_never_read, template
 from .joint_columns import AXIS, DISTANCE, ENVELOPE, GEAR, LIMIT_TUNING, RACK, STATE
 from .scene import foreign_apis
 from .view import PrimView
@@ -16,6 +17,9 @@ from .view import PrimView
 CHARACTER = "PhysxCharacterControllerAPI"
 FRAMES = ("physics:localPos0", "physics:localRot0", "physics:localPos1", "physics:localRot1")
 _BODY_TUNING = ("PhysxRigidBodyAPI", "PhysxSurfaceVelocityAPI", "PhysxSplinesSurfaceVelocityAPI")
+_AXES, _AXES_SLACK = "physics:principalAxes", 1e-3
+_CONTACT, _REST = "physxCollision:contactOffset", "physxCollision:restOffset"
+_CROSSED = "the contact offset is below the rest offset, so PhysX drops both"
 _EFFORTS = ("staticFrictionEffort", "dynamicFrictionEffort")
 # The attribute of Newton's that stands in for each column of PhysxJointAxisAPI.
 NEWTON_SEEDS = {
@@ -46,10 +50,15 @@ def inert(prim: PrimView, name: str) -> str | None:
     """Why the parser does not read the column on this prim. None if it does, or if the contract does not say."""
     slot, cell = prim.slot(name), prim.cell(name)
     if slot is None:
-        return "the parser never reads it" if template(name)[0] in NEVER_READ else None
+        return "the parser never reads it" if is_never_read(name) else _unused_seed(prim, name)
     if cell and not slot.column.accepts(cell.type):
         return f"it is written as {cell.type}, and the parser reads {slot.column.type}"
     return slot.inert or next((reason for rule in _SILENCERS if (reason := rule(prim, name, slot))), None)
+
+
+def has_skewed_axes(body: PrimView) -> bool:
+    """Whether a body's principal axes are too far from a unit quaternion for PhysX."""
+    return names.RIGID_BODY in body.schemas and abs(math.hypot(*body.parsed(_AXES)) - 1) > _AXES_SLACK
 
 
 def gives_shape(prim: PrimView) -> bool:
@@ -57,6 +66,18 @@ def gives_shape(prim: PrimView) -> bool:
     parent = prim.stage.prim(parent_of(prim.path))
     is_borrowed = names.COLLIDER in parent.schemas and parent.type_name not in names.SHAPE_TYPES
     return names.COLLIDER in prim.schemas or is_borrowed
+
+
+def _unused_seed(prim: PrimView, name: str) -> str | None:
+    """Why an attribute of Newton's does not stand in for PhysX's on a joint."""
+    quantities = [quantity for quantity, seed in NEWTON_SEEDS.items() if seed == name]
+    if not quantities or not prim.is_authored(name) or prim.type_name not in names.JOINT_TYPES:
+        return None
+    if not joints.in_articulation(prim):
+        return "it works only on a joint of an articulation"
+    columns = [f"physxJointAxis:{axis}:{quantities[0]}" for axis in prim.instances(AXIS)]
+    is_outdone = columns and prim.number(name) and not any(_joint_axis(prim, column) for column in columns)
+    return f"{AXIS} has a value of its own" if is_outdone else None
 
 
 def _unused_geometry(prim: PrimView, name: str, slot: Slot) -> str | None:
@@ -156,11 +177,60 @@ def _approximation(prim: PrimView, name: str) -> Override | None:
     return None
 
 
-def _plane_offset(prim: PrimView, name: str) -> Override | None:
-    is_default = prim.type_name == "Plane" and prim.parsed(name) == -1
-    return (
-        Override(0.02 / prim.units.meters_per_unit, "a plane has no size to work it out from") if is_default else None
-    )
+def _rest_offset(prim: PrimView, name: str) -> Override | None:
+    if _offsets_cross(prim):
+        return Override(0.0, _CROSSED)
+    margin = prim.number("newton:contactMargin")
+    is_set = _is_read(prim, name) and prim.written(name) != -math.inf
+    return Override(margin, "newton:contactMargin stands in for it") if margin and not is_set else None
+
+
+def _contact_offset(prim: PrimView, name: str) -> Override | None:
+    if _offsets_cross(prim):
+        return Override(-1.0, _CROSSED)
+    if prim.parsed(name) != -1:
+        return None
+    if (gap := prim.number("newton:contactGap")) is not None and 0 < gap < math.inf:
+        return Override(gap + effective(prim, _REST), "newton:contactGap above the rest offset stands in for it")
+    if prim.type_name == "Plane":
+        return Override(0.02 / prim.units.meters_per_unit, "a plane has no size to work it out from")
+    return None
+
+
+def _offsets_cross(prim: PrimView) -> bool:
+    return bool(0 < prim.parsed(_CONTACT) < prim.parsed(_REST))
+
+
+def _is_read(prim: PrimView, name: str) -> bool:
+    return prim.is_authored(name) and not inert(prim, name)
+
+
+def _bound(prim: PrimView, _: str) -> Override | None:
+    low, high = (prim.parsed(column) for column in joints.BOUNDS)
+    is_refused = math.isinf(low) != math.isinf(high) or math.inf > low > high
+    if is_refused and joints.in_articulation(prim):
+        return Override(0.0, f"PhysX refuses the limit [{low:g}, {high:g}], and the joint stays locked")
+    return None
+
+
+def _without_drive(prim: PrimView, name: str) -> Override | None:
+    return Override(0.0, "there is no drive") if (slot := prim.slot(name)) and slot.inert else None
+
+
+def _mass_frame(prim: PrimView, name: str) -> Override | None:
+    if not has_skewed_axes(prim):
+        return None
+    dropped = [0.0, 0.0, 0.0, 1.0] if name == _AXES else [0.0] * 3
+    return Override(dropped, "principalAxes is not of length 1, so PhysX drops it and the centre of mass")
+
+
+def _weightless_vehicle(prim: PrimView, name: str) -> Override | None:
+    is_vehicle = "PhysxVehicleAPI" in prim.schemas and not prim.parsed(name)
+    return Override(True, "a vehicle applies its own gravity") if is_vehicle else None
+
+
+def _friction(prim: PrimView, name: str) -> Override | None:
+    return Override(0.5, "PhysX refuses a negative friction") if prim.parsed(name) < 0 else None
 
 
 def _at_most_maximum(prim: PrimView, name: str) -> Override | None:
@@ -191,7 +261,13 @@ _hull_vertices = _newton("newton:maxHullVertices", lambda count: count if count 
 _OVERRIDES: dict[str, Callable[[PrimView, str], Override | None]] = {
     "physics:gravityMagnitude": _gravity,
     "physics:approximation": _approximation,
-    "physxCollision:contactOffset": _plane_offset,
+    _CONTACT: _contact_offset,
+    _REST: _rest_offset,
+    **dict.fromkeys(joints.BOUNDS, _bound),
+    **dict.fromkeys(("physics:centerOfMass", _AXES), _mass_frame),
+    **dict.fromkeys(("physics:staticFriction", "physics:dynamicFriction"), _friction),
+    f"drive:{ANY_INSTANCE}:physics:maxForce": _without_drive,
+    "physxRigidBody:disableGravity": _weightless_vehicle,
     "physxScene:timeStepsPerSecond": _newton("newton:timeStepsPerSecond", lambda rate: max(1, rate)),
     "physxScene:minPositionIterationCount": _at_most_maximum,
     "physxScene:minVelocityIterationCount": _at_most_maximum,

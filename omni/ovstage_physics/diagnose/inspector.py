@@ -1,12 +1,14 @@
 """A prim's Inspection. Its cost depends on the prim and its ancestors, and not on the size of the stage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 from ..contract import joints
 from ..contract.derived import derive
+from ..contract.effective import override
+from ..contract.held_values import agrees, held_values
 from ..contract.view import PrimView
 from ..model import names
 from ..model.errors import InputError
@@ -17,6 +19,7 @@ from ..populate.kinds import kind_for
 from . import column_report
 from .authored_values import Authoring
 
+NOT_TAKEN = "the engine holds another value. PhysX drops a value that it refuses, and often those that go with it"
 _SCREENED = "not as authored: a harmful value on this prim is kept from the engine"
 
 
@@ -31,6 +34,7 @@ def inspect(
     accepted = accepted or prim
     has_row = prim.path in prim.stage.rows or prim.path == ROOT
     reports = {name: column_report.report(prim, name) for name in _column_names(prim)} if has_row else {}
+    reports |= dict(_as_the_engine_holds(prim, reports, engine))
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
     if accepted is not prim:
@@ -76,6 +80,19 @@ def _column_names(prim: PrimView) -> list[str]:
     structural = [] if prim.path == ROOT else [names.PRIM_TYPE, names.SCHEMAS]
     transform = [names.XFORM, names.RESET_XFORM_STACK] if "Xformable" in kind.traits else []
     return list(dict.fromkeys([*prim.slots(), *prim.row.cells(), *structural, *transform]))
+
+
+def _as_the_engine_holds(
+    prim: PrimView, reports: dict[str, ColumnReport], engine: dict[str, Any]
+) -> Iterator[tuple[str, ColumnReport]]:
+    """The reports that reading the engine corrects or adds. It has the last word on what is effective."""
+    for name, held in held_values(prim, engine).items():
+        found = reports.get(name)
+        if found is None and (replacement := override(prim, name)) and replacement.value:
+            found = column_report.report(prim, name)
+            yield name, replace(found, inert=None, surprise=f"replaced: {replacement.reason}")
+        if found and found.effective is not None and not found.note and not agrees(found.effective, held):
+            yield name, replace(found, effective=held, surprise=NOT_TAKEN)
 
 
 def _with_authoring(prim: PrimView, reports: dict[str, ColumnReport], authoring: Authoring) -> dict[str, ColumnReport]:

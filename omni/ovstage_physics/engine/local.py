@@ -126,16 +126,17 @@ class LocalEngine:
             self._commit(ordinal)
         if backend.is_attached and (joints := backend.plain_joints(changes.anchor_writes)):
             self._commit(Ordinal(groups=[changes.anchor_writes[joint] for joint in joints]))
-        unconfirmed = not all(map(backend.holds, changes.expectations))
-        if unconfirmed:
-            backend.detach()
-            changes = replace(changes, carry=replace(changes.carry, paths=None))
         was_running = backend.is_attached
         if not was_running:
             backend.attach(self.store.ordinal)
-        outcome = backend.restore(saved, changes, was_running=was_running)
+        # The state that the user set must be read before any is written back. All else only shows after that.
+        is_confirmed = backend.confirms_state(changes.expectations)
+        outcome = backend.restore(saved, changes, was_running=was_running) if is_confirmed else None
+        if outcome is None or not backend.confirms_properties(changes.expectations):
+            again = ChangeSet(reattach=True, carry=replace(changes.carry, paths=None), wake=changes.wake)
+            return replace(self._carry_out(again, saved), unconfirmed=True)
         self._unfinished = None
-        return replace(outcome, unconfirmed=unconfirmed, ordinal=self.store.ordinal)
+        return replace(outcome, ordinal=self.store.ordinal)
 
     def _finish(self, changes: ChangeSet, saved: State) -> None:
         """Completes a change that an exception cut short. All of it can be done twice, if it ends in an attach."""

@@ -101,12 +101,15 @@ class Playback:
 
     def close(self) -> None:
         self._poses.close()
-        self._pipeline.engine.abort()  # a worker that hangs would not leave when asked
+        engine = self._pipeline.engine
+        engine.abort()  # a worker that hangs would not leave when asked
         if self._job:
             self._job.abandon()
         self._pipeline.stop_following()
+        # An engine in this process is to be gone before anyone starts the next, unless it is deep in some work.
+        seconds = _SECONDS_TO_CLOSE if engine.is_isolated or self._job else None
         with suppress(RuntimeError):  # Python is exiting, and takes no more work for its threads
-            wait([self._thread.submit(self._pipeline.close)], _SECONDS_TO_CLOSE)  # after what the engine is still doing
+            wait([self._thread.submit(self._pipeline.close)], seconds)
 
     def _diagnosis_at_rest(self) -> Diagnosis:
         if self._job or self._pipeline.pending:  # the stage, the rows and the engine would not agree
@@ -114,7 +117,7 @@ class Playback:
         return self._pipeline.diagnosis
 
     def _work(self) -> Slices[None]:
-        pipeline, clock = self._pipeline, self._clock
+        pipeline, clock, revision = self._pipeline, self._clock, self._pipeline.revision
         self._poses.authored.mirror()
         if self._is_reset_due:
             self._is_reset_due = False
@@ -132,6 +135,8 @@ class Playback:
             self.step_seconds = (time.perf_counter() - started) / steps
             self._note_changes(pipeline.played_edits)
             self._is_show_due = True
+        if pipeline.revision != revision:
+            self._note_news()
         if self._has_played and (self._is_show_due or self._poses.edits.touched):
             yield from self._show()
         if time.monotonic() > self._next_log:
@@ -139,7 +144,7 @@ class Playback:
 
     def _take_in_edits(self) -> Slices[None]:
         pipeline, typed, started = self._pipeline, self._poses.edits, time.perf_counter()
-        has_edits = bool(pipeline.pending or typed.placed or typed.in_vain)
+        has_typed = bool(typed.placed or typed.in_vain)
         report = yield from pipeline.sync_in_slices()
         if typed.placed:
             placed, typed.placed = typed.placed, {}
@@ -149,7 +154,7 @@ class Playback:
         self._note_changes(report.edits)
         if report:
             self.sync_seconds = time.perf_counter() - started
-        if has_edits:
+        if has_typed:
             self._note_news()
 
     def _show(self) -> Slices[None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..contract.components import READ_BY_NAME, is_never_read
 from ..contract.scene import foreign_apis
 from ..model import names
 from ..model.edits import Edit, Route
@@ -28,8 +29,9 @@ def _why_not(population: Population, path: str, name: str) -> str | None:
         return f"ovphysx has no setting called {name}"
     if row and row.type_name == names.SCENE and (foreign := foreign_apis(row)):
         return f"ovphysx passes over a scene that has {foreign[0]} but no PhysxSceneAPI"
-    # The parser reads Newton's attributes by name, whatever is applied.
-    if name not in kind_of(prim).properties and not (name.startswith("newton:") and row and row.has(name)):
+    if name.startswith("newton:") and is_never_read(name):
+        return f"ovphysx never reads {name}"
+    if name not in kind_of(prim).properties and not (name in READ_BY_NAME and row and row.has(name)):
         return f"{name} is read only on a prim that has {' or '.join(declaring[:3])}"
     if row is None or not kind_of(prim).is_physics:
         return None if row and row.has(name) else "the prim is not a body, collider, joint, material or scene"

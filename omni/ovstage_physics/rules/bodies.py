@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..contract.effective import has_skewed_axes
 from ..diagnose import repairs
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
@@ -105,13 +106,8 @@ def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
 
     ovphysx does not normalise them. PhysX refuses the whole mass frame, with an error that names no prim.
     """
-    axes = prim.written(column := "physics:principalAxes")
-    if (
-        axes
-        and names.RIGID_BODY in prim.schemas
-        and 1e-3 < abs((length := math.hypot(*axes)) - 1) < math.inf
-        and length
-    ):
+    axes = prim.parsed(column := "physics:principalAxes")
+    if has_skewed_axes(prim) and math.isfinite(length := math.hypot(*axes)):
         unit = repairs.assigned(prim.path, column, [lane / length for lane in axes], "quatf")
         message = (
             f"The engine drops the centre of mass and the axes, because principalAxes has length {number(length)}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..contract import joints
 from ..contract.components import instances
-from ..contract.effective import inert
+from ..contract.effective import inert, override
 from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.view import PrimView
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
@@ -80,7 +80,7 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
     if joints.is_bound(low) == joints.is_bound(high) or any(map(prim.is_absent, joints.BOUNDS)):
         return
     column, limit = joints.BOUNDS[joints.is_bound(low)], f"The limit [{low:g}, {high:g}] has one finite bound"
-    if joints.in_articulation(prim):
+    if override(prim, column):
         yield Hit(f"{limit}. In an articulation that locks the joint at [0, 0].", column)
     elif prim.type_name == REVOLUTE:
         yield Hit(

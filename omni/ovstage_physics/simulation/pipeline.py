@@ -47,6 +47,7 @@ class Pipeline:
         self.recent_edits: deque[Edit] = deque(maxlen=200)
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self.nan_watch = NanWatch()
+        self.revision = 0  # goes up with each sync that has edits of the user's
         self._engine: Engine | None = engine
         self._origin: float | None = None  # the stage's time, in seconds, at our time zero. By default its start
         self._watcher = watcher
@@ -180,6 +181,7 @@ class Pipeline:
     def _sync(self, seconds: float) -> Slices[SyncReport]:
         follow = self.follower.recover if self._is_cut_short else self.follower.sync
         self._is_cut_short = True
+        self.revision += bool(self.pending)
         report, changed = yield from follow(self._time_code(seconds))
         self.diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
@@ -190,9 +192,10 @@ class Pipeline:
 
     def _play(self, seconds: float) -> Slices[tuple[Edit, ...]]:
         """Takes the time samples of a moment to the engine. Animation that plays smoothly is no news."""
+        edited = (yield from self.sync_in_slices()).edits if self.pending else ()  # a host's user edits at any time
         played = (yield from self._sync(seconds)).edits
         self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
-        return played
+        return (*edited, *played)
 
     def _advance(self, count: int, length: float, substeps: int) -> Slices[int]:
         """Takes one or more of the steps, and says how many."""

@@ -1,13 +1,13 @@
 """ovphysx, attached to a store: it takes in what is sealed there, steps, and reads back."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ovphysx.types import SimObjectType
 
 from ...contract import gpu_buffers
-from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome
+from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome, Quantity
 from ...model.errors import EngineError
 from ...model.options import Device
 from ...model.readback import DeviceState, Inventory, LogLine
@@ -19,6 +19,10 @@ from .sleepers import Sleepers
 
 if TYPE_CHECKING:
     import ovstage
+
+_MASS_COLUMNS = frozenset(
+    f"physics:{name}" for name in "mass density centerOfMass diagonalInertia principalAxes".split()
+)
 
 
 class PhysxBackend:
@@ -33,6 +37,9 @@ class PhysxBackend:
         self.objects = Objects(self.physx, dictionary)
         self.is_attached = False
         self._sleepers = Sleepers(self.objects)
+        self._has_stepped = self._is_mass_outdated = (
+            False  # once it has stepped, ovphysx works masses out as a step begins
+        )
 
     def listen(self) -> None:
         """Claims the process's log. Call it before any work."""
@@ -40,6 +47,7 @@ class PhysxBackend:
 
     def attach(self, ordinal: int) -> None:
         self.objects.forget()
+        self._has_stepped = self._is_mass_outdated = False
         self._shortfalls = {}  # the buffers are made anew
         try:
             self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
@@ -60,6 +68,8 @@ class PhysxBackend:
     def drain(self, changes: Ordinal, ordinal: int) -> None:
         """Takes in changes that the store has just sealed at that ordinal."""
         self._sleepers.note(changes)
+        written = (write.name for group in changes.groups for write in group.writes)
+        self._is_mass_outdated |= self._has_stepped and not _MASS_COLUMNS.isdisjoint(written)
         self.objects.forget()
         if self.is_attached:
             self.physx.wait_task(self.physx.update_from_ovstage(ordinal, ordinal))
@@ -67,6 +77,7 @@ class PhysxBackend:
     def step(self, dt: float, count: int) -> None:
         for _ in range(count):
             self.physx.step_sync(dt)
+        self._has_stepped, self._is_mass_outdated = True, False
         if self.device is Device.GPU:
             self._gather_log()
 
@@ -78,15 +89,22 @@ class PhysxBackend:
         self._sleepers.locate()
         if was_running and changes.rebuilds_articulation:
             state.restore(self.objects, saved, changes.carry, joints=False)
-            state.prime_articulations(self.objects, self.physx)
+            state.take_a_tiny_step(self.objects, self.physx)  # until one has run, the new joints have no state
         followers = state.restore(self.objects, saved, changes.carry)
         may_displace = changes.reattach or changes.rebuilds_articulation
         displaced = state.displaced_links(self.objects, saved, changes.carry) if may_displace else ()
         self._sleepers.wake(changes.wake)
         return Outcome(followers=followers, displaced=displaced)
 
-    def holds(self, expected: Expectation) -> bool:
-        return expectations.holds(self.objects, expected)
+    def confirms_state(self, expected: Sequence[Expectation]) -> bool:
+        return all(expectations.holds(self.objects, one) for one in expected if one.quantity in expectations.STATE)
+
+    def confirms_properties(self, expected: Sequence[Expectation]) -> bool:
+        wanted = (one for one in expected if one.quantity not in expectations.STATE)
+        unconfirmed = [one for one in wanted if not expectations.holds(self.objects, one)]
+        if any(one.quantity is Quantity.MASS for one in unconfirmed):
+            state.take_a_tiny_step(self.objects, self.physx)
+        return all(expectations.holds(self.objects, one) for one in unconfirmed)
 
     def plain_joints(self, among: Collection[str]) -> list[str]:
         """The joints that are built outside any articulation."""
@@ -94,7 +112,8 @@ class PhysxBackend:
         return [joint for joint in found if joint in among]
 
     def values(self, path: str) -> dict[str, Any]:
-        return read_values(self.physx, self._dictionary, path)
+        values = read_values(self.physx, self._dictionary, path)
+        return values | {"mass_follows_at_next_step": True} if self._is_mass_outdated and "mass" in values else values
 
     def inventory(self, paths: Collection[str] | None) -> Inventory:
         return read_inventory(self.objects, paths)

@@ -8,6 +8,8 @@ from .attributes import ATTRIBUTES, PER_SHAPE
 from .inventory import read_inventory
 from .objects import BODY_KINDS, Objects
 
+STATE = (Quantity.POSITION, Quantity.KINEMATIC_TARGET, Quantity.LINEAR_VELOCITY)
+
 
 def holds(objects: Objects, expected: Expectation) -> bool:
     if expected.quantity is Quantity.BUILT:

@@ -43,6 +43,11 @@ _PER_AXIS = {
     "jointMaxVelocity": "max_velocity",
     "jointArmature": "armature",
     "jointStaticFriction": "joint_friction",
+    "jointDynamicFriction": "joint_dynamic_friction",
+    "jointViscousFriction": "joint_viscous_friction",
+    "jointMaxActuatorVelocity": "max_actuator_velocity",
+    "jointVelocityDependentResistance": "velocity_dependent_resistance",
+    "jointSpeedEffortGradient": "speed_effort_gradient",
 }
 _FLAGS = {"gravity_disabled", "sleeping", "fixed_base"}
 _KINDS: tuple[tuple[SimObjectType, str, dict[str, str]], ...] = (

@@ -106,10 +106,11 @@ def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True
     return tuple(sorted(followers.difference(root_links.values())))
 
 
-def prime_articulations(objects: Objects, physx: ovphysx.PhysX) -> None:
-    """Takes a tiny step: until one has run, an articulation that was built while running has no joint state.
+def take_a_tiny_step(objects: Objects, physx: ovphysx.PhysX) -> None:
+    """Makes ovphysx finish what it leaves to the next step.
 
-    In that instant its links stand at their authored angles, and may kick whatever is there. This undoes it.
+    In that instant a new articulation's links stand at their authored angles, and may kick whatever is there. This
+    undoes it.
     """
     everything = Carry(paths=None)
     before = capture(objects, everything)
