@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import stages
+from pretend_gpu import worker_with
 from stages import FLOOR, SOLID, placed
 
 from omni.ovstage_physics import EngineError, Worker
@@ -65,3 +66,12 @@ simulation.step(10**9)"""
         parent.kill()
     assert select.select([worker], [], [], 20)[0]
     os.close(worker)
+
+
+def test_a_worker_that_is_stuck_is_stopped_though_the_engine_s_idle_threads_go_on(simulate, tmp_path):
+    stuck = (
+        "import time, omni.ovstage_physics.engine.local as local\nlocal.LocalEngine.step = lambda *_: time.sleep(60)"
+    )
+    simulation = simulate(FLOOR + BALL, isolated=worker_with(stuck, tmp_path)._replace(patience=2))
+    with pytest.raises(EngineError, match="did no work for 2 s"):
+        simulation.step()

@@ -177,15 +177,15 @@ class Panel:
                 cards.label(f"{more:,} more. Search to narrow them down.", "dim")
             elif not page.findings:
                 cards.label("None that match." if self.filter != Filter() else "None.", "dim")
+        if page.log:
+            with self._section("The engine's log"):
+                for severity, text in page.log:
+                    cards.label(text, severity.value)
         with self._section("Recent edits"):
             for line in page.edits:
                 cards.edit_card(line, partial(self._actions.select, [line.path]))
             if not page.edits:
                 cards.label("Edit the stage, and see here how each edit reached the engine.", "dim")
-        if page.log:
-            with self._section("The engine's log"):
-                for severity, text in page.log:
-                    cards.label(text, severity.value)
 
     @contextmanager
     def _section(self, title: str, suffix: str = "", *, collapsed: bool = False, spacing: int = 4) -> Iterator[None]:

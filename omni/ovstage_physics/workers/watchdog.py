@@ -4,11 +4,12 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from os import sysconf
 from pathlib import Path
 
-_SECONDS_BETWEEN_LOOKS = 0.1
-_BUSY_SHARE = 0.1  # of a core. The engine's idle threads take less
+_SECONDS_BETWEEN_LOOKS = 0.25
+_BUSY_SHARE = 0.1  # of a core
 
 
 class Watchdog:
@@ -30,18 +31,26 @@ class Watchdog:
         self._is_over.set()
 
     def _watch(self) -> None:
-        since, worked = time.monotonic(), self._cpu_seconds()
+        since, worked = -math.inf, 0.0
         while not self._is_over.wait(_SECONDS_BETWEEN_LOOKS):
-            now, working = time.monotonic(), self._cpu_seconds()
-            if self._asked_at > since or working - worked > _BUSY_SHARE * self._patience:
+            now, asked_at = time.monotonic(), self._asked_at
+            if now - asked_at < _SECONDS_BETWEEN_LOOKS:
+                continue
+            working = self._cpu_seconds()
+            if asked_at > since or working - worked > _BUSY_SHARE * self._patience:
                 since, worked = now, working
             elif now - since > self._patience:
                 self._on_hang()
                 return
 
     def _cpu_seconds(self) -> float:
-        try:
-            fields = Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b")")[2].split()
-        except OSError:  # it has just ended, or runs where we cannot see it. Neither is a hang
+        """What the main thread and the named pools have worked. An unnamed thread of the engine's polls even when idle."""
+        threads = {}
+        for file in Path(f"/proc/{self._pid}/task").glob("*/stat"):
+            with suppress(OSError):  # it has just ended
+                name, _, fields = file.read_bytes().partition(b"(")[2].rpartition(b")")
+                threads[int(file.parent.name)] = (name, sum(map(int, fields.split()[11:13])))  # user and kernel time
+        if self._pid not in threads:  # it runs where we cannot see it, which is no hang
             return time.monotonic()
-        return (int(fields[11]) + int(fields[12])) / sysconf("SC_CLK_TCK")  # in user code, and in the kernel
+        unnamed, ticks = threads[self._pid]
+        return (ticks + sum(more for name, more in threads.values() if name != unnamed)) / sysconf("SC_CLK_TCK")
