@@ -2,17 +2,16 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from pxr import Usd
 
 from ..contract.scene import real_device
 from ..model import names
 from ..model.edits import Edit, Route
-from ..model.finding import Finding, Severity
-from ..model.inspection import Inspection
+from ..model.finding import Severity
 from ..model.options import Device
 from ..model.readback import DeviceState, LogLine, Poses
 from ..simulation.diagnosis import Diagnosis
@@ -82,16 +81,13 @@ class Playback:
         if self._job.advance():
             self._job = None
 
-    def findings(self) -> list[Finding]:
-        """As `Simulation.findings`, or BusyError."""
-        return self._diagnosis_at_rest().findings(self._pipeline.time)
-
-    def inspect(self, path: str) -> Inspection:
-        """As `Simulation.inspect`, or BusyError."""
-        return self._diagnosis_at_rest().inspect(path, self._pipeline.time)
-
-    def forget_late_reads(self) -> None:
-        """Call when `findings` and `inspect` have given all that was wanted, so that the next calls read afresh."""
+    @contextmanager
+    def consulted(self) -> Iterator[Diagnosis]:
+        """The findings and inspections. Where they would have to wait for the engine, BusyError is raised."""
+        if self._job or self._pipeline.pending:  # the stage, the rows and the engine would not agree
+            raise BusyError
+        with self._reads.promptly():
+            yield self._pipeline.diagnosis
         self._reads.forget()
 
     def stop(self) -> None:
@@ -110,11 +106,6 @@ class Playback:
         seconds = _SECONDS_TO_CLOSE if engine.is_isolated or self._job else None
         with suppress(RuntimeError):  # Python is exiting, and takes no more work for its threads
             wait([self._thread.submit(self._pipeline.close)], seconds)
-
-    def _diagnosis_at_rest(self) -> Diagnosis:
-        if self._job or self._pipeline.pending:  # the stage, the rows and the engine would not agree
-            raise BusyError
-        return self._pipeline.diagnosis
 
     def _work(self) -> Slices[None]:
         pipeline, clock, revision = self._pipeline, self._clock, self._pipeline.revision

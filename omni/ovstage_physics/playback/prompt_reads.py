@@ -1,7 +1,8 @@
 """Reading the engine for a panel, which must not wait for it."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
 from concurrent.futures import Executor, Future, wait
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,11 +18,21 @@ class BusyError(Exception):
 
 
 class PromptReads:
-    """An engine's `Readings`. A late one raises BusyError and goes on, and is ready when it is asked for again."""
+    """An engine's `Readings`, made on the thread that does all its work."""
 
     def __init__(self, engine: Engine, thread: Executor) -> None:
         self._engine, self._thread = engine, thread
         self._late: dict[Hashable, Future[Any]] = {}
+        self._is_prompt = False
+
+    @contextmanager
+    def promptly(self) -> Iterator[None]:
+        """In this context a late read raises BusyError and goes on, and is ready when it is asked for again."""
+        self._is_prompt = True
+        try:
+            yield
+        finally:
+            self._is_prompt = False
 
     def forget(self) -> None:
         """Call when the late answers have been used, or an edit has outdated them."""
@@ -44,6 +55,8 @@ class PromptReads:
         return self._read(key, partial(self._engine.inventory, paths))
 
     def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
+        if not self._is_prompt:
+            return self._thread.submit(read).result()
         if key not in self._late:
             future = self._thread.submit(read)
             if wait([future], _SECONDS_TO_WAIT).done:

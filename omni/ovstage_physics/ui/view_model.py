@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..model.edits import Edit, Route
@@ -114,12 +115,10 @@ def pages(controller: Controller, wanted: Filter, *, with_stage: bool = True) ->
     playback = controller.playback
     if playback is None:
         return PrimPage(), StagePage()
-    both = (
-        _prim_page(playback, controller.selection, wanted),
-        _stage_page(playback, wanted) if with_stage else StagePage(),
-    )
-    playback.forget_late_reads()
-    return both
+    with playback.consulted() as diagnosis:
+        seconds = playback.simulation.time
+        prim = _prim_page(partial(diagnosis.inspect, seconds=seconds), controller.selection, wanted)
+        return prim, _stage_page(playback, diagnosis.findings(seconds), wanted) if with_stage else StagePage()
 
 
 def _waiting(controller: Controller) -> str:
@@ -129,12 +128,12 @@ def _waiting(controller: Controller) -> str:
     return f"{activity.what}: {activity.seconds:.0f} s"
 
 
-def _prim_page(playback: Playback, selection: Sequence[str], wanted: Filter) -> PrimPage:
+def _prim_page(inspect: Callable[[str], Inspection], selection: Sequence[str], wanted: Filter) -> PrimPage:
     if not selection:
         return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
     path, *others = selection
     try:
-        found = playback.inspect(path)
+        found = inspect(path)
     except InputError:
         return PrimPage(path, notice="This prim is not on the stage any more.")
     by_group = in_stage_units(found).groups()
@@ -158,8 +157,8 @@ def _prim_page(playback: Playback, selection: Sequence[str], wanted: Filter) -> 
     )
 
 
-def _stage_page(playback: Playback, wanted: Filter) -> StagePage:
-    findings = list(filter(wanted.keeps, playback.findings()))
+def _stage_page(playback: Playback, found: list[Finding], wanted: Filter) -> StagePage:
+    findings = list(filter(wanted.keeps, found))
     # A drag is one line, not one for each frame.
     edits = list(dict.fromkeys(reversed(playback.simulation.recent_edits)))[:_MOST_EDITS]
     log = [line for line in reversed(playback.log) if wanted.matches(line.text)][:_MOST_LINES]

@@ -44,7 +44,7 @@ class Watchdog:
                 return
 
     def _cpu_seconds(self) -> float:
-        """What the main thread and the named pools have worked. An unnamed thread of the engine's polls even when idle."""
+        """The work of the main thread and the named pools. An unnamed thread of the engine's polls even when idle."""
         threads = {}
         for file in Path(f"/proc/{self._pid}/task").glob("*/stat"):
             with suppress(OSError):  # it has just ended
