@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import cache
 
 import pytest
@@ -20,6 +21,12 @@ settings.load_profile("ci" if os.environ.get("CI") else "seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--update-snapshots", action="store_true", help="Write what the rules now say as their snapshots.")
+
+
+def pytest_configure():
+    """A job in the background or under nohup ignores these, and so would the commands that tests send them to."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):

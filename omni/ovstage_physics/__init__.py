@@ -13,28 +13,38 @@ if TYPE_CHECKING:
     from .diagnose.fixes import apply_repair
     from .model.cells import Cell, ColumnType, Origin
     from .model.check_result import CheckResult
+    from .model.contact import Contact
     from .model.edits import Edit, EditKind, Route, SyncReport
     from .model.finding import AtFault, Finding, FindingData, Recorded, RecordedKind, Severity
     from .model.inspection import ColumnReport, Inspection, Source
     from .model.options import Device, Mode
+    from .model.prim_state import AxisState, PrimState
     from .model.readback import BodyArrays, Built, InstancerPoses, LogLine, Poses
     from .model.repair import Opinion, Verb
     from .model.rows import Row, Rows
+    from .model.trace import ContactPair, ContactTrace, Trace
     from .model.units import Units
+    from .simulation.articulations import Articulations
     from .simulation.by_hand import OvstageInspector, inspect_ovstage
     from .simulation.simulation import Simulation
+    from .simulation.tracing import Tracing
     from .usd.open_stage import open_stage
     from .workers.interpreter import Worker
 
 __version__ = "0.1.0"
 __all__ = [
+    "Articulations",
     "AtFault",
+    "AxisState",
     "BodyArrays",
     "Built",
     "Cell",
     "CheckResult",
     "ColumnReport",
     "ColumnType",
+    "Contact",
+    "ContactPair",
+    "ContactTrace",
     "Device",
     "DeviceError",
     "Edit",
@@ -53,6 +63,7 @@ __all__ = [
     "OvstageInspector",
     "OvstagePhysicsError",
     "Poses",
+    "PrimState",
     "Recorded",
     "RecordedKind",
     "Route",
@@ -62,6 +73,8 @@ __all__ = [
     "Simulation",
     "Source",
     "SyncReport",
+    "Trace",
+    "Tracing",
     "Units",
     "Verb",
     "Worker",
@@ -77,16 +90,21 @@ _EXPORTS = {
     ".diagnose.fixes": ("apply_repair",),
     ".model.cells": ("Cell", "ColumnType", "Origin"),
     ".model.check_result": ("CheckResult",),
+    ".model.contact": ("Contact",),
     ".model.edits": ("Edit", "EditKind", "Route", "SyncReport"),
     ".model.finding": ("AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
     ".model.inspection": ("ColumnReport", "Inspection", "Source"),
     ".model.options": ("Device", "Mode"),
+    ".model.prim_state": ("AxisState", "PrimState"),
     ".model.readback": ("BodyArrays", "Built", "InstancerPoses", "LogLine", "Poses"),
     ".model.repair": ("Opinion", "Verb"),
     ".model.rows": ("Row", "Rows"),
+    ".model.trace": ("ContactPair", "ContactTrace", "Trace"),
     ".model.units": ("Units",),
+    ".simulation.articulations": ("Articulations",),
     ".simulation.by_hand": ("OvstageInspector", "inspect_ovstage"),
     ".simulation.simulation": ("Simulation",),
+    ".simulation.tracing": ("Tracing",),
     ".usd.open_stage": ("open_stage",),
     ".workers.interpreter": ("Worker",),
 }

@@ -108,9 +108,9 @@ def test_the_engine_has_the_last_word_where_the_contract_knows_of_no_refusal(sim
     efforts = {
         f"physxJointAxis__angular__{kind}FrictionEffort": value for kind, value in (("static", 1), ("dynamic", 2))
     }
-    simulation = simulate(edited(sets(SHOULDER, "PhysxJointAxisAPI:angular", drive__damping=-1, **efforts)))
+    simulation = simulate(edited(sets(SHOULDER, "PhysxJointAxisAPI:angular", drive__maxForce=-1, **efforts)))
     columns = simulation.inspect(SHOULDER).columns
-    for name in ("drive:angular:physics:damping", "physxJointAxis:angular:staticFrictionEffort"):
+    for name in ("drive:angular:physics:maxForce", "physxJointAxis:angular:staticFrictionEffort"):
         assert (columns[name].effective, columns[name].surprise) == (0, NOT_TAKEN)
 
 

@@ -9,6 +9,7 @@ import signal
 import sys
 
 from isaac import SETTINGS, find, started, texts
+from omni.ui import testing
 
 home, extensions, faulty = sys.argv[1:]
 JOINT = "/World/arm/elbow"
@@ -88,6 +89,16 @@ with started(home, extensions) as isaac:
     loaded()
     isaac.timeline.play()
     isaac.until(lambda: stage.GetSessionLayer().subLayerPaths)
+    isaac.usd.set_selected_prim_paths([JOINT], True)
+    isaac.draw(1.5)
+    isaac.click(find(panel, "target 0"))  # near its left end
+    tried = find(panel, "target 0").model.as_float
+    isaac.draw(2)
+    shown = texts(panel)
+    assert abs(float(shown[shown.index("target") + 1].split()[0]) - tried) < 0.01, shown
+    assert abs(float(shown[shown.index("position") + 1].split()[0]) - tried) < 10 and tried < 20, shown
+    if picture := os.environ.get("PANEL_PICTURE"):
+        testing.capture_screenshot(picture)
     os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGKILL)
     isaac.draw(1.5)
     assert "ovphysx: Failed" in texts(panel) and any("crashed" in text for text in texts(panel))

@@ -26,14 +26,6 @@ GRAVITY = 240 / 128  # each step's gain in speed is then exact, however many the
 BALL = f'def Sphere "ball" ({SOLID}) {{ {placed((0, 0, 0))} }}'
 
 
-@pytest.fixture(autouse=True)
-def ctrl_c_raises():
-    """A background job starts with the signal ignored."""
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, earlier)
-
-
 def press_ctrl_c():
     signal.raise_signal(signal.SIGINT)
 

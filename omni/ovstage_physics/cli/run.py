@@ -33,6 +33,9 @@ def run(
     record: Annotated[
         Path | None, typer.Option(metavar="OUT.usd", help="Write the motion as a layer over the input.")
     ] = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write each joint's position, target, velocity and effort.")
+    ] = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Run in real time, and apply edits as the stage's files are saved.")
     ] = False,
@@ -45,6 +48,7 @@ def run(
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
+    from ..files.kinds import JOINT_TABLE
     from ..files.writer import Writer
     from ..playback.recording import RECORDING
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
@@ -54,9 +58,11 @@ def run(
     from .session import simulating
 
     output = Output(as_json)
-    destination = Writer(used_files([file]), force=force).claim(record, RECORDING) if record else None
+    writer = Writer(used_files([file]) if record or trace else (), force=force)
+    recording = writer.claim(record, RECORDING) if record else None
+    table = writer.claim(trace, JOINT_TABLE) if trace else None
     with simulating(file, variant, device, mode) as simulation:
-        stepping = Run(simulation, dt, destination)
+        stepping = Run(simulation, dt, recording, table)
         try:
             stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output))
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
@@ -64,8 +70,8 @@ def run(
             output.say(finding_list(finding for finding in findings if finding.severity is not Severity.INFO))
             output.say(run_summary(built, stepping.taken, simulation.time, simulation.device))
         finally:
-            if stepping.about_the_recording:
-                output.announce(text(stepping.about_the_recording))
+            if stepping.about_the_files:
+                output.announce(text(" ".join(stepping.about_the_files)))
         if as_json:
             output.json(
                 {

@@ -6,10 +6,13 @@ from itertools import count, islice
 
 from rich.progress import track
 
+from ..contract.view import StageView
 from ..files.writer import Destination
+from ..model.errors import InputError
 from ..model.finding import Finding
 from ..playback.recording import Recording
 from ..report import words
+from ..report.joint_table import joint_table
 from ..report.terminal.text import engine_log, finding_list, text
 from ..simulation.pipeline import FRAME
 from ..simulation.signals import HeldSignals
@@ -23,12 +26,18 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class Run:
-    def __init__(self, simulation: Simulation, dt: float | None, destination: Destination | None) -> None:
+    def __init__(
+        self, simulation: Simulation, dt: float | None, destination: Destination | None, table: Destination | None
+    ) -> None:
         self.taken = 0
         self.was_interrupted = False
-        self.about_the_recording = ""
+        self.about_the_files: list[str] = []
         self._simulation, self._dt, self._destination = simulation, dt, destination
         self._recording = Recording(simulation, destination, dt or FRAME) if destination else None
+        self._table, self._tracing = table, simulation.tracing(dt) if table else None
+        if self._tracing and not self._tracing.axes:
+            file = simulation.stage.GetRootLayer().realPath
+            raise InputError(f"{file} has no joint of an articulation, so there is nothing to trace. Use --record.")
 
     def take(self, turns: Iterable[object]) -> None:
         """Takes a step for each turn, until the last or an interrupt."""
@@ -53,15 +62,23 @@ class Run:
             self._recording.capture()
 
     def _save(self, is_complete: bool) -> None:
-        if not (self._recording and self._destination):
+        files = " and ".join(str(destination.file) for destination in (self._destination, self._table) if destination)
+        if not files:
             return
-        file = self._destination.file
         if not is_complete and not self.taken:
-            self.about_the_recording = f"Stopped before the first step, so {file} was not written."
+            self.about_the_files.append(f"Stopped before the first step, so {files} was not written.")
             return
-        self._recording.save()
-        stop = "" if is_complete else f"Stopped after {words.count(self.taken, 'step')}. "
-        self.about_the_recording = f"{stop}Recorded to {file}."
+        if not is_complete:
+            self.about_the_files.append(f"Stopped after {words.count(self.taken, 'step')}.")
+        if self._recording and self._destination:
+            self._recording.save()
+            self.about_the_files.append(f"Recorded to {self._destination.file}.")
+        if self._tracing and self._table:
+            trace = self._tracing.finish()
+            self._table.write(joint_table(trace, StageView(self._simulation.rows).units))
+            stride = round((trace.times[1] - trace.times[0]) / (self._dt or FRAME)) if len(trace.times) > 1 else 1
+            thinned = f" It has one step in {stride}, to keep to its limit on memory." if stride > 1 else ""
+            self.about_the_files.append(f"Traced to {self._table.file}.{thinned}")
 
 
 def flat_out(steps: int | None, output: Output) -> Iterable[object]:

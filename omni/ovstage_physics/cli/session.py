@@ -13,12 +13,14 @@ from ..usd.open_stage import open_stage, usd_diagnostics
 
 
 @contextmanager
-def simulating(file: Path, variants: list[str] | None, device: Device, mode: Mode) -> Iterator[Simulation]:
+def simulating(
+    file: Path, variants: list[str] | None, device: Device, mode: Mode, *, contacts: bool = False
+) -> Iterator[Simulation]:
     """A simulation in a worker, so that nothing native prints to our output, and a crash becomes a message."""
     stage = open_stage(file, variants or ())
     try:
         # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
-        with usd_diagnostics(), Simulation(Pipeline.load(stage, device, mode, isolated=True)) as simulation:
+        with usd_diagnostics(), Simulation(Pipeline.load(stage, device, mode, True, contacts=contacts)) as simulation:
             yield simulation
     except EngineError as error:
         raise type(error)(f"{file}: {error}") from error

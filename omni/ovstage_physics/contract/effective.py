@@ -229,8 +229,12 @@ def _weightless_vehicle(prim: PrimView, name: str) -> Override | None:
     return Override(True, "a vehicle applies its own gravity") if is_vehicle else None
 
 
-def _friction(prim: PrimView, name: str) -> Override | None:
-    return Override(0.5, "PhysX refuses a negative friction") if prim.parsed(name) < 0 else None
+def _material(prim: PrimView, name: str) -> Override | None:
+    if min(prim.parsed("physics:staticFriction"), prim.parsed("physics:dynamicFriction")) < 0 and (
+        slot := prim.slot(name)
+    ):
+        return Override(slot.column.default, "PhysX refuses a material with a negative friction")
+    return None
 
 
 def _at_most_maximum(prim: PrimView, name: str) -> Override | None:
@@ -265,7 +269,7 @@ _OVERRIDES: dict[str, Callable[[PrimView, str], Override | None]] = {
     _REST: _rest_offset,
     **dict.fromkeys(joints.BOUNDS, _bound),
     **dict.fromkeys(("physics:centerOfMass", _AXES), _mass_frame),
-    **dict.fromkeys(("physics:staticFriction", "physics:dynamicFriction"), _friction),
+    **dict.fromkeys(("physics:staticFriction", "physics:dynamicFriction", "physics:restitution"), _material),
     f"drive:{ANY_INSTANCE}:physics:maxForce": _without_drive,
     "physxRigidBody:disableGravity": _weightless_vehicle,
     "physxScene:timeStepsPerSecond": _newton("newton:timeStepsPerSecond", lambda rate: max(1, rate)),

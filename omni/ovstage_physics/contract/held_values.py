@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from . import joints
-from .joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
 from .view import PrimView
 
 _OF_AN_AXIS = {
@@ -26,7 +25,6 @@ _OF_AN_AXIS = {
 }
 _OF_A_SHAPE = {"physxCollision:contactOffset": "contact_offset", "physxCollision:restOffset": "rest_offset"}
 _UNLIMITED = 1e30
-_TURNS = ("rotX", "rotY", "rotZ")
 
 
 def held_values(prim: PrimView, engine: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,7 +54,7 @@ def _of_body(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, A
 
 
 def _of_joint(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    axes, bounds = _moving_axes(prim), engine.get("limits", ())
+    axes, bounds = joints.moving_axes(prim), engine.get("limits", ())
     if not axes or len(bounds) != 2 * len(axes):
         return
     for index, axis in enumerate(axes):
@@ -64,11 +62,3 @@ def _of_joint(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, 
             yield column.format(axis), np.atleast_1d(engine[key])[index].item()
         if limit := joints.limits(prim).get(axis):
             yield from zip(limit.columns, bounds[2 * index :], strict=False)
-
-
-def _moving_axes(joint: PrimView) -> list[str]:
-    """The instance of each axis that the engine gives values for, in its order."""
-    if joint.type_name != D6:
-        return {REVOLUTE: ["angular"], PRISMATIC: ["linear"], SPHERICAL: [*_TURNS]}.get(joint.type_name, [])
-    limits = joints.limits(joint)
-    return [axis for axis in _TURNS if axis not in limits or limits[axis].values[0] <= limits[axis].values[1]]

@@ -19,18 +19,18 @@ LIMIT, DRIVE, STATE = "PhysicsLimitAPI", "PhysicsDriveAPI", "PhysicsJointStateAP
 LIMIT_TUNING, AXIS, ENVELOPE = "PhysxLimitAPI", "PhysxJointAxisAPI", "PhysxDrivePerformanceEnvelopeAPI"
 PER_AXIS = (LIMIT, DRIVE, STATE, LIMIT_TUNING, AXIS, ENVELOPE)
 
-_TURNS, _SLIDES = ("rotX", "rotY", "rotZ"), ("transX", "transY", "transZ")
-ANGULAR_INSTANCES = frozenset({*_TURNS, "angular", "cone"})
+TURNS, _SLIDES = ("rotX", "rotY", "rotZ"), ("transX", "transY", "transZ")
+ANGULAR_INSTANCES = frozenset({*TURNS, "angular", "cone"})
 INSTANCES_READ: dict[str, dict[str, tuple[str, ...]]] = {
     D6: {
-        **dict.fromkeys((LIMIT, DRIVE, LIMIT_TUNING), (*_SLIDES, *_TURNS, "distance")),
-        STATE: (*_SLIDES, *_TURNS),
-        AXIS: _TURNS,
-        ENVELOPE: _TURNS,
+        **dict.fromkeys((LIMIT, DRIVE, LIMIT_TUNING), (*_SLIDES, *TURNS, "distance")),
+        STATE: (*_SLIDES, *TURNS),
+        AXIS: TURNS,
+        ENVELOPE: TURNS,
     },
     REVOLUTE: dict.fromkeys((DRIVE, STATE, LIMIT_TUNING, AXIS, ENVELOPE), ("angular",)),
     PRISMATIC: dict.fromkeys((DRIVE, STATE, LIMIT_TUNING, AXIS, ENVELOPE), ("linear",)),
-    SPHERICAL: {LIMIT_TUNING: ("cone",), AXIS: _TURNS},
+    SPHERICAL: {LIMIT_TUNING: ("cone",), AXIS: TURNS},
     DISTANCE: {LIMIT_TUNING: ("distance",)},
 }
 

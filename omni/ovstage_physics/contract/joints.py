@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import names
 from ..model.paths import lineage
-from .joint_columns import ANGULAR_INSTANCES, ARTICULABLE, D6, DISTANCE, LIMIT, PRISMATIC, REVOLUTE, SPHERICAL
+from .joint_columns import ANGULAR_INSTANCES, ARTICULABLE, D6, DISTANCE, LIMIT, PRISMATIC, REVOLUTE, SPHERICAL, TURNS
 from .view import PrimView
 
 BOUNDS = ("physics:lowerLimit", "physics:upperLimit")
@@ -42,6 +42,14 @@ def limits(joint: PrimView) -> dict[str, Limit]:
             active = any(value >= 0 if joint.type_name == DISTANCE else is_bound(value) for value in values)
         found[instance] = Limit(pair, values, active, instance in ANGULAR_INSTANCES)
     return found
+
+
+def moving_axes(joint: PrimView) -> list[str]:
+    """The instance of each axis that moves in an articulation, in the engine's order."""
+    if joint.type_name != D6:
+        return {REVOLUTE: ["angular"], PRISMATIC: ["linear"], SPHERICAL: [*TURNS]}.get(joint.type_name, [])
+    bounds = {axis: limit.values for axis, limit in limits(joint).items()}
+    return [axis for axis in TURNS if axis not in bounds or bounds[axis][0] <= bounds[axis][1]]
 
 
 def body_of(joint: PrimView, side: str) -> PrimView | None:

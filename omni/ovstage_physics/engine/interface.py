@@ -1,12 +1,16 @@
 """What the layers above may ask of an engine, wherever it runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from ..model.changeset import ChangeSet, Outcome
+from ..model.cells import Array
+from ..model.changeset import ChangeSet, Outcome, Quantity
+from ..model.contact import Touch
+from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
+from ..model.trace import Trace
 from ..workers.interpreter import Worker
 
 __all__ = ["Engine", "Placement", "Readings", "Worker"]  # Worker was released at this path
@@ -16,6 +20,7 @@ class Placement(NamedTuple):
     device: Device
     direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
     fallback: str = ""  # why it is the CPU, though there is a GPU
+    contacts: bool = False  # keep track of what touches what
 
 
 class Readings(Protocol):
@@ -34,14 +39,36 @@ class Readings(Protocol):
     def inventory(self, paths: Collection[str] | None = None) -> Inventory:
         """What PhysX built for those prims, or for all."""
 
+    def robots(self) -> list[BuiltRobot]: ...
+
+    def joint_values(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
+        """Each quantity for each axis, or NaN for one that is not there. Limits have two lanes."""
+
+    def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
+        """One flat row for each of some robots that are alike."""
+
+    def touches(self, path: str | None) -> list[Touch]:
+        """The pairs that a body or a collider is in, or all, each once. It needs a Placement with contacts."""
+
 
 class Engine(Readings, Protocol):
     is_isolated: ClassVar[bool]  # it runs in a worker process
 
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
-    def step(self, count: int, dt: float, substeps: int = 1) -> int:
+    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
         """Takes steps of `substeps` times `dt`, and says how many. It stops early when that takes long."""
+
+    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        """Writes to robots without a step."""
+
+    def centres_of_mass(self, links: tuple[str, ...]) -> Array:
+        """From each link's origin to its centre of mass, in world space."""
+
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
+        """Has the steps that follow sampled."""
+
+    def take_trace(self) -> Trace: ...
 
     def arrays(self, on_device: bool) -> BodyArrays: ...
 

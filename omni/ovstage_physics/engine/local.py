@@ -1,19 +1,24 @@
 """The engine in this process: a store, and a physics backend that reads it."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome
+from ..model.cells import Array
+from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome, Quantity
+from ..model.contact import Touch
+from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
+from ..model.trace import Trace
 from .interface import Placement
-from .physx import runtime
+from .physx import robots, runtime
 from .physx.backend import PhysxBackend
 from .physx.prim_values import version
+from .physx.recorder import Recorder
 from .physx.state import State
 from .store.read import read_rows
 from .store.write import Store
@@ -39,6 +44,8 @@ class LocalEngine:
 
     def apply(self, changes: ChangeSet) -> Outcome:
         with self._doing("load the stage"):
+            if sensors := self.backend.sensors:
+                (sensors.restart if changes.restart else sensors.look)()
             # A failed expectation ends in a re-attach, which needs everything's state.
             carry = replace(changes.carry, paths=None) if changes.expectations else changes.carry
             if self.backend.is_attached and self._is_under_way:
@@ -49,16 +56,53 @@ class LocalEngine:
             rebuilt = [path for ordinal in changes.ordinals for path in ordinal.deleted_rows]
             return self._carry_out(changes, self.backend.capture(carry).at_the_start(rebuilt))
 
-    def step(self, count: int, dt: float, substeps: int = 1) -> int:
+    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
         with self._doing("step"):
             if not self.backend.is_attached:
                 raise EngineError("ovphysx could not load the stage after the last edit. Undo that edit.")
             self._is_under_way = True
+            if orders:
+                self.backend.command(orders.commands)
             taken, deadline = 0, time.monotonic() + _SECONDS_OF_STEPPING
             while taken < count and (not taken or time.monotonic() < deadline):
-                self.backend.step(dt, substeps)
+                self.backend.step(dt, substeps, orders.pushes if orders else ())
                 taken += 1
         return taken
+
+    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        with self._doing("command the joints"):
+            self.backend.command(commands, roots)
+
+    def robots(self) -> list[BuiltRobot]:
+        with self._doing("list the articulations"):
+            return robots.built_robots(self.backend.objects)
+
+    def joint_values(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
+        with self._doing("read the joints"):
+            return self.backend.joints.read(axes, quantities)
+
+    def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
+        with self._doing("read the articulations"):
+            return robots.dynamics(self.backend.objects, keys, which)
+
+    def centres_of_mass(self, links: tuple[str, ...]) -> Array:
+        with self._doing("read the links"):
+            return robots.centres_of_mass(self.backend.objects, links)
+
+    def touches(self, path: str | None) -> list[Touch]:
+        with self._doing("read contacts"):
+            return self.backend.sensors.touches(path) if self.backend.sensors else []
+
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
+        with self._doing("start a trace"):
+            backend = self.backend
+            backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, axes, interval, most_bytes)
+
+    def take_trace(self) -> Trace:
+        recorder, self.backend.recorder = self.backend.recorder, None
+        if recorder is None:
+            raise EngineError("That trace is over: it was finished, or a later one has taken its place.")
+        return recorder.trace()
 
     def device_state(self) -> DeviceState:
         return self.backend.device_state()

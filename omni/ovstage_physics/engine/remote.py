@@ -1,20 +1,27 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from ..model.changeset import ChangeSet, Outcome
+import numpy as np
+
+from ..model.cells import Array
+from ..model.changeset import ChangeSet, Outcome, Quantity
+from ..model.contact import Touch
+from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
 from ..model.rows import Row
+from ..model.trace import Trace
 from ..workers import messages
 from ..workers.child import Child
 from ..workers.interpreter import Worker
 from ..workers.watchdog import Watchdog
 from .interface import Placement
 
+_JointRead = tuple[Axes, tuple[Quantity, ...]]
 _SECONDS_TO_CLOSE = 2
 _UNTOUCHED = "Your stage is untouched."
 
@@ -26,6 +33,9 @@ class RemoteEngine:
         """Returns at once. Call `start` next."""
         self._ended: str | None = None
         self._pose_paths: tuple[str, ...] = ()
+        # A control loop reads the same joints after every step. So those reads go with the next request for steps.
+        self._asked: set[_JointRead] = set()
+        self._answered: dict[_JointRead, list[Array]] = {}
         self._patience = worker.patience
         self._watchdog: Watchdog | None = None
         try:
@@ -43,11 +53,42 @@ class RemoteEngine:
             self._watchdog = Watchdog(pid, self._patience, partial(self.abort, cause))
 
     def apply(self, changes: ChangeSet) -> Outcome:
+        self._answered = {}
         outcome: Outcome = self._call("apply", changes)
         return outcome
 
-    def step(self, count: int, dt: float, substeps: int = 1) -> int:
-        return int(self._call("step", count, dt, substeps))
+    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
+        reads, self._asked, self._answered = list(self._asked), set(), {}
+        taken, answers = self._call("step_and_read", (count, dt, substeps, orders), reads)
+        self._answered = dict(zip(reads, answers, strict=True))
+        return int(taken)
+
+    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        self._answered = {}
+        self._call("command", commands, roots)
+
+    def robots(self) -> list[BuiltRobot]:
+        return list(self._call("robots"))
+
+    def joint_values(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
+        self._asked.add(read := (axes, quantities))
+        return self._answered.get(read) or list(self._call("joint_values", *read))
+
+    def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
+        return np.array(self._call("dynamics", keys, which))
+
+    def centres_of_mass(self, links: tuple[str, ...]) -> Array:
+        return np.array(self._call("centres_of_mass", links))
+
+    def touches(self, path: str | None) -> list[Touch]:
+        return list(self._call("touches", path))
+
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
+        self._call("start_trace", axes, interval, most_bytes)
+
+    def take_trace(self) -> Trace:
+        trace: Trace = self._call("take_trace")
+        return trace
 
     def device_state(self) -> DeviceState:
         state: DeviceState = self._call("device_state")

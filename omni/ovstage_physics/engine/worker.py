@@ -31,6 +31,8 @@ class _Calls:
             if method == "start":
                 self._engine = local_engine(*arguments, threads=(os.cpu_count() or 1) > 2)
                 return os.getpid()  # the parent knows only that of a script that wraps the interpreter
+            if method == "step_and_read" and (engine := self._engine):
+                return engine.step(*arguments[0]), [engine.joint_values(*read) for read in arguments[1]]
             reply = getattr(self._engine, method)(*arguments)
         except OvstagePhysicsError as error:
             return error

@@ -29,6 +29,7 @@ def starts_with(pattern: bytes) -> Callable[[Path], bool]:
 
 PAGE = FileKind("page", starts_with(rb"<!doctype html>.*default-src 'none'.*<title>Physics report: "))
 JUNIT = FileKind("JUnit report", starts_with(rb'<\?xml [^>]*>\s*<testsuites name="ovstage-physics" '))
+JOINT_TABLE = FileKind("trace", starts_with(rb"time \[s\],/[^,]* position \[[^,]*,/[^,]* target \["))
 RESULTS = FileKind("list of results", starts_with(rb'{"file": "[^\n]*", "status": "\w+", "findings": \['))
 MANIFEST = FileKind("description of a batch", starts_with(rb'{"format": \d+, "shard": \['))
 CHANGES = FileKind("list of changes", starts_with(rb'{"format": \d+, "files": {'))

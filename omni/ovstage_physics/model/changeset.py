@@ -23,6 +23,9 @@ class Quantity(Enum):
     STIFFNESS = auto()
     DAMPING = auto()
     MAX_FORCE = auto()
+    DRIVE_TYPE = auto()  # 0 for no drive
+    APPLIED_EFFORT = auto()  # what a user adds to the drive's
+    EFFORT = auto()  # all that acts along the axis, as measured
     LIMITS = auto()
     MASS = auto()
     GRAVITY_DISABLED = auto()

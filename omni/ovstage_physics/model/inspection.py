@@ -7,6 +7,7 @@ from typing import Any
 
 from .cells import strict
 from .finding import Finding
+from .prim_state import PrimState
 from .units import Units
 
 UNRECORDED = "no parser default is recorded"  # the note of a column outside the documented contract
@@ -77,6 +78,7 @@ class Inspection:
     dropped_schemas: tuple[str, ...] = ()  # applied in USD, but unknown to ovphysx
     no_row: str | None = None  # why the prim has no row
     units: Units = field(default_factory=Units)
+    state: PrimState | None = None  # of a joint or a body in a running simulation
 
     def groups(self) -> dict[str, dict[str, ColumnReport]]:
         """The columns by the type or API that they belong to."""
@@ -103,6 +105,7 @@ class Inspection:
                 "dropped_schemas": self.dropped_schemas,
                 "no_row": self.no_row,
                 "units": asdict(self.units),
+                "state": self.state and self.state.to_dict(),
             }
         )
         return content

@@ -29,7 +29,7 @@ def changed_rows(rows: Rows, changes: Mapping[str, RowDiff], rebuilt: Collection
     whole = {path: rows[path].cells() for path in sorted({*rebuilt, *shrunk})}
     removed = [path for path, change in changes.items() if change.new is None]
     written = {path: change.written for path, change in changes.items()} | whole
-    return Ordinal([*removed, *whole], _some_cells(dict(sorted(written.items()))))
+    return Ordinal([*removed, *whole], cell_writes(dict(sorted(written.items()))))
 
 
 def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, WriteGroup]:
@@ -37,7 +37,7 @@ def anchor_writes(rows: Rows, joints: Iterable[str]) -> dict[str, WriteGroup]:
     writes = {}
     for joint in sorted(joints):
         ends = {column: cell for column in names.JOINT_ENDS if (cell := rows[joint].cell(column))}
-        (writes[joint],) = _some_cells({joint: ends})
+        (writes[joint],) = cell_writes({joint: ends})
     return writes
 
 
@@ -73,7 +73,7 @@ def _column_write(name: str, column_type: ColumnType, values: Sequence[Value]) -
     return Write(name, column_type, flat, offsets, strings)
 
 
-def _some_cells(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[WriteGroup]:
+def cell_writes(cells_by_path: Mapping[str, Mapping[str, Cell]]) -> list[WriteGroup]:
     """One group for each set of prims that get the same columns."""
     alike: dict[tuple[tuple[str, ColumnType], ...], list[str]] = {}
     for path, cells in cells_by_path.items():

@@ -2,14 +2,17 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 
+import numpy as np
 from pxr import Usd
 
 from ..contract.scene import real_device
 from ..model import names
+from ..model.changeset import Quantity
 from ..model.edits import Edit, Route
 from ..model.finding import Severity
 from ..model.options import Device
@@ -27,6 +30,7 @@ from .prompt_reads import BusyError, PromptReads
 _SECONDS_BETWEEN_LOGS = 0.25
 _SECONDS_TO_CLOSE = 0.08
 _MOST_LINES = 200
+MOST_BODIES_WITH_CONTACTS = 2000  # reports slow every step, and cannot be turned on later
 
 OnLog = Callable[[LogLine], None]
 
@@ -45,7 +49,7 @@ class Playback:
         self._job: Job[None] | None = None
         self._device = DeviceState(Device.CPU, False, "", {})
         self._next_log = 0.0
-        self._has_played = self._is_reset_due = self._is_show_due = False
+        self._has_played = self._is_reset_due = self._is_show_due = self._is_commanded = False
 
     @classmethod
     def in_slices(
@@ -53,10 +57,12 @@ class Playback:
     ) -> Slices["Playback"]:
         with ExitStack() as unless_loaded:
             poses = unless_loaded.enter_context(closing(PoseLayer(stage)))
-            pipeline = yield from Pipeline.load_in_slices(poses.authored.stage, device, mode, isolated)
+            pipeline = yield from Pipeline.load_in_slices(
+                poses.authored.stage, device, mode, isolated, contacts=MOST_BODIES_WITH_CONTACTS
+            )
             unless_loaded.callback(pipeline.close)
             playback = cls(pipeline, poses, thread, on_log)
-            yield from playback._read_poses()  # the first read loads Warp
+            yield from playback._read_poses()  # on a GPU the first read loads Warp
             yield from playback._read_log()
             unless_loaded.pop_all()
         return playback
@@ -90,10 +96,17 @@ class Playback:
             yield self._pipeline.diagnosis
         self._reads.forget()
 
+    def try_target(self, joint: str, axes: Sequence[str], index: int, target: float) -> None:
+        """Commands one of a joint's axes, in USD's units, until Stop. The stage stays as it is."""
+        values = np.where(np.arange(len(axes)) == index, target, np.nan)
+        self._pipeline.commands.set(Quantity.TARGET_POSITION, (joint,) * len(axes), tuple(axes), values)
+        self._is_commanded = True
+
     def stop(self) -> None:
         self._poses.withdraw()
         self._clock.stop()
-        self._is_reset_due, self._has_played = self._is_reset_due or self._has_played, False
+        self._is_reset_due, self._has_played = self._is_reset_due or self._has_played or self._is_commanded, False
+        self._is_commanded = False
 
     def close(self) -> None:
         self._poses.close()
@@ -126,6 +139,8 @@ class Playback:
             self.step_seconds = (time.perf_counter() - started) / steps
             self._note_changes(pipeline.played_edits)
             self._is_show_due = True
+        elif commands := pipeline.commands.take_unsent():  # so that the panel shows them while it is paused
+            yield from errand(partial(pipeline.engine.command, commands), "Commanding a joint", pipeline.engine.abort)
         if pipeline.revision != revision:
             self._note_news()
         if self._has_played and (self._is_show_due or self._poses.edits.touched):

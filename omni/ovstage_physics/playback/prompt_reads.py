@@ -7,6 +7,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..engine.interface import Engine
+from ..model.cells import Array
+from ..model.changeset import Quantity
+from ..model.contact import Touch
+from ..model.control import Axes, BuiltRobot, Dynamics
 from ..model.readback import DeviceState, Inventory, Poses
 
 Value = TypeVar("Value")
@@ -53,6 +57,18 @@ class PromptReads:
     def inventory(self, paths: Collection[str] | None = None) -> Inventory:
         key = ("inventory", None if paths is None else frozenset(paths))
         return self._read(key, partial(self._engine.inventory, paths))
+
+    def robots(self) -> list[BuiltRobot]:
+        return self._read("robots", self._engine.robots)
+
+    def joint_values(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
+        return self._read((axes, quantities), partial(self._engine.joint_values, axes, quantities))
+
+    def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
+        return self._read((keys, which), partial(self._engine.dynamics, keys, which))
+
+    def touches(self, path: str | None) -> list[Touch]:
+        return self._read(("touches", path), partial(self._engine.touches, path))
 
     def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
         if not self._is_prompt:

@@ -27,6 +27,12 @@ def units(dimensions: str, stage: Units) -> str:
     return dimensions.replace("length", length).replace("mass", mass)
 
 
+def spelled_units(dimensions: str, stage: Units) -> str:
+    """As `units`, but a force and a torque are spelled out on a stage where they are not in newtons."""
+    spelled = units(dimensions, stage).replace("torque", "mass*length^2/s^2").replace("force", "mass*length/s^2")
+    return units(spelled, stage)
+
+
 def value(plain: Any) -> str:
     """A cell's value in brief. A long array is summarised."""
     if isinstance(plain, bool):

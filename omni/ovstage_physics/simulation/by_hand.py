@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ..contract.view import StageView
 from ..diagnose.inspector import inspect, unknown_prim
 from ..diagnose.ledger import Ledger
+from ..engine.physx.objects import Objects
 from ..engine.physx.prim_values import read_values, version
 from ..engine.store.read_hand_written import dictionary_of, read_hand_written_rows
 from ..model.finding import Finding
@@ -34,7 +35,7 @@ class OvstageInspector:
         values = {}
         if self._physx:
             with dictionary_of(self._stage) as dictionary:
-                values = read_values(self._physx, dictionary, path)
+                values = read_values(Objects(self._physx, dictionary), path)
         return inspect(self._view.prim(path), values, self._ledger.gather(self._view, at=path))
 
     def findings(self) -> list[Finding]:

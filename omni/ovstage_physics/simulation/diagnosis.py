@@ -17,8 +17,10 @@ from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.paths import ROOT, is_under, lineage
+from ..model.prim_state import PrimState
 from ..rules import RULES
 from .follower import Follower
+from .prim_state import prim_state
 
 
 class Diagnosis:
@@ -61,7 +63,13 @@ class Diagnosis:
         authoring = Authoring(prim, population.time) if prim else None
         findings = self._in_file(self._ledger.gather(evidence, at=path))
         found = inspect(stored.prim(path), self._engine.values(path), findings, authoring, evidence.prim(path))
+        found = replace(found, state=self.state(path, seconds))
         return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
+
+    def state(self, path: str, seconds: float) -> PrimState | None:
+        follower = self._follower
+        stage = StageView(follower.stored_rows)
+        return prim_state(stage, self._engine, follower.robots, path, seconds, with_contacts=follower.has_contacts)
 
     def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
         """The inspection of a path that has no prim.

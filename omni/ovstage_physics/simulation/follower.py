@@ -11,10 +11,11 @@ from ..model.changeset import ChangeSet, Ordinal, Outcome
 from ..model.edits import Edit, Route, SyncReport
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype
-from ..model.row_diff import compare
-from ..model.rows import Rows
+from ..model.row_diff import RowDiff, compare
+from ..model.rows import Row, Rows
 from ..plan.admission import Admission
 from ..plan.carried_state import Origins, and_others
+from ..plan.contact_reports import with_reports, without_reports
 from ..plan.placing import plan_placing
 from ..plan.planner import plan
 from ..plan.read_back import Caution
@@ -24,11 +25,16 @@ from ..populate.hidden_edits import hidden_edits
 from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
+from .commands import Commands
+from .robot_index import RobotIndex
 from .slices import Slices, errand
 
 
 class Follower:
-    def __init__(self, population: Population, engine: Engine, watcher: Watcher) -> None:
+    def __init__(self, population: Population, engine: Engine, watcher: Watcher, *, contacts: bool = False) -> None:
+        self.has_contacts = contacts
+        self.commands = Commands()
+        self.robots = RobotIndex(lambda: self.stored_rows)
         self.population = population
         self.admission = Admission(population.rows, population.has_prim, population.unauthored)
         self.ordinal = 0
@@ -42,6 +48,11 @@ class Follower:
     def stored_rows(self) -> Rows:
         """What ovstage holds."""
         return self.admission.stored
+
+    def read_back(self, path: str | None = None) -> dict[str, Row]:
+        """Every row, or one, from ovstage."""
+        rows = self._engine.rows(path)
+        return without_reports(rows, self.stored_rows) if self.has_contacts else rows
 
     def attach(self) -> Slices[None]:
         """Gives the engine all the rows."""
@@ -63,7 +74,7 @@ class Follower:
 
     def recover(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
         """Does the work of a sync that an exception cut short. It trusts only the stage and ovstage."""
-        in_ovstage, population = self._engine.rows(), self.population.anew(time_code)
+        in_ovstage, population = self.read_back(), self.population.anew(time_code)
         start, differing = population.rows.copy(), []
         for path in sorted(in_ovstage.keys() | population.rows.keys()):
             change = compare(path, in_ovstage.get(path), population.rows.get(path))
@@ -74,6 +85,7 @@ class Follower:
         self.admission = Admission(population.rows, population.has_prim, population.unauthored, start)
         self.admission.is_direct_gpu = self.caution is Caution.DIRECT_GPU
         notices, earlier = self._watcher.notices, self._report_in_hand
+        self.commands.give_way(earlier.edits)
         notices.history.forget(lambda source: source not in in_ovstage)  # the engine has seen to those moves
         report, _ = yield from self._take_in(differing, notices)
         news = tuple(edit for edit in report.edits if edit not in earlier.edits)
@@ -104,6 +116,7 @@ class Follower:
                 self._report_in_hand = report
                 report = with_outcome(report, (yield from self._apply(changeset, _work_of(report))), self.stored_rows)
             report = with_failures(report, refusals, in_vain)
+            self.commands.give_way([*report.edits, *_edits_of_renamed(changes, origins)])
         self._report_in_hand = SyncReport()
         return report, sorted({*edited, *changes, *notices.edited, *notices.resynced})
 
@@ -127,9 +140,21 @@ class Follower:
         return (body for body in bodies if not in_prototype(body))
 
     def _apply(self, changeset: ChangeSet, what: str) -> Slices[Outcome]:
-        outcome = yield from errand(partial(self._engine.apply, changeset), what, self._engine.abort)
+        self.commands.follow(changeset)
+        self.robots.follow(changeset)
+        sent = with_reports(changeset, self.stored_rows) if self.has_contacts else changeset
+        outcome = yield from errand(partial(self._engine.apply, sent), what, self._engine.abort)
+        if outcome.unconfirmed:
+            self.robots.forget()
         self.ordinal = outcome.ordinal
         return outcome
+
+
+def _edits_of_renamed(changes: Mapping[str, RowDiff], origins: Origins) -> Iterator[Edit]:
+    """A report has a renamed row as a new one, whatever else was edited."""
+    for path, former in origins.items():
+        if former in changes and path in changes and (change := compare(path, changes[former].old, changes[path].new)):
+            yield Edit(path, change.columns, Route.UPDATE)
 
 
 def _work_of(report: SyncReport) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Self, TypeAlias
@@ -13,6 +13,7 @@ from ..contract import scene
 from ..engine.interface import Engine
 from ..model import names
 from ..model.cells import Array
+from ..model.control import Command, RootState
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
@@ -41,7 +42,9 @@ class Pipeline:
     def __init__(self, follower: Follower, engine: Engine, watcher: Watcher, mode: Mode) -> None:
         self.stage: Usd.Stage = follower.population.stage
         self.mode = mode
-        self.follower = follower
+        self.follower, self.commands, self.robots = follower, follower.commands, follower.robots
+        self.before_next_step: list[Callable[[], None]] = []
+        self.moment = 0  # goes up whenever the engine's state may have changed
         self.diagnosis = Diagnosis(follower, engine)
         self.time = 0.0
         self.recent_edits: deque[Edit] = deque(maxlen=200)
@@ -56,20 +59,37 @@ class Pipeline:
         self._substeps = self._count_substeps()
 
     @classmethod
-    def load(cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker) -> Self:
+    def load(
+        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, contacts: bool = False
+    ) -> Self:
         with collector_paused():
-            return at_once(cls.load_in_slices(source, device, mode, isolated))
+            return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts))
 
     @classmethod
     def load_in_slices(
-        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, checks_gpu: bool = True
+        cls,
+        source: StageOrPath,
+        device: str,
+        mode: str,
+        isolated: bool | Worker,
+        *,
+        contacts: bool | int = False,
+        checks_gpu: bool = True,
     ) -> Slices[Self]:
+        """`contacts` may be the number of bodies up to which they are turned on."""
         wanted, chosen_mode, stage = Device(device), Mode(mode), _stage_of(source)
         with ExitStack() as unless_loaded:  # the load may fail, or be given up
             watcher = unless_loaded.enter_context(closing(Watcher(stage)))
             population = yield from _populate(stage, watcher, chosen_mode, force_gpu=wanted is Device.GPU)
-            engine = yield from start_engine(wanted, population.rows, isolated, unless_loaded, checks_gpu=checks_gpu)
-            follower = Follower(population, engine, watcher)
+            has_contacts = (
+                contacts
+                if isinstance(contacts, bool)
+                else len(population.rows.with_schema(names.RIGID_BODY)) <= contacts
+            )
+            engine = yield from start_engine(
+                wanted, population.rows, isolated, unless_loaded, contacts=has_contacts, checks_gpu=checks_gpu
+            )
+            follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
             pipeline = cls(follower, engine, watcher, chosen_mode)
             unless_loaded.pop_all()
@@ -133,13 +153,19 @@ class Pipeline:
         substeps = 1 if dt else self._substeps
         length, start, taken = (dt or FRAME) / substeps, self.time, 0
         self.played_edits = set()
-        while taken < count:
-            between()
-            taken += yield from self._advance(count - taken, length, substeps)
-            self.time = start + taken * substeps * length
+        while self.before_next_step:
+            self.before_next_step.pop()()
+        try:
+            while taken < count:
+                between()
+                taken += yield from self._advance(count - taken, length, substeps)
+                self.time = start + taken * substeps * length
+        finally:
+            self.commands.pushes = [] if count else self.commands.pushes
 
     def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
         self._is_cut_short, self._origin = True, stage_seconds
+        self.moment += 1
         report, changed = yield from self.follower.reset(self._time_code(0.0))
         self.time, self.nan_watch = 0.0, NanWatch()
         self.diagnosis.invalidate([*changed, *self.stored_rows.of_type(names.SCENE)])
@@ -151,6 +177,13 @@ class Pipeline:
     def place(self, worlds: Mapping[str, Array]) -> Slices[SyncReport]:
         """Puts bodies at the poses in some world matrices, until the next reset."""
         return self._noted((yield from self.follower.place(worlds)))
+
+    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        """Writes the commands that wait for a step, and then these, at once."""
+        if (commands := [*self.commands.take_unsent(), *commands]) or roots:
+            self.moment += 1
+            with HeldSignals():
+                self.engine.command(commands, roots)
 
     def align(self, stage_seconds: float) -> None:
         """Says which of the stage's times it is now. Animation goes on from there."""
@@ -182,6 +215,7 @@ class Pipeline:
         follow = self.follower.recover if self._is_cut_short else self.follower.sync
         self._is_cut_short = True
         self.revision += bool(self.pending)
+        self.moment += 1
         report, changed = yield from follow(self._time_code(seconds))
         self.diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
@@ -199,18 +233,21 @@ class Pipeline:
 
     def _advance(self, count: int, length: float, substeps: int) -> Slices[int]:
         """Takes one or more of the steps, and says how many."""
-        engine = self.engine
         if not self.follower.population.is_animated:
             # In this process a call costs little, and an exception in a long one would lose the count.
-            steps = partial(engine.step, count if engine.is_isolated else 1, length, substeps)
-            return (yield from errand(steps, "Stepping", engine.abort))
+            return (yield from self._request_steps(count if self.engine.is_isolated else 1, length, substeps))
         start = self.time
         for done in range(1, substeps + 1):
             # A kinematic body is to be there when the step ends.
             self.played_edits.update((yield from self._play(start + done * length)))
-            yield from errand(partial(engine.step, 1, length), "Stepping", engine.abort)
+            yield from self._request_steps(1, length, 1)
             self.time = start + done * length
         return 1
+
+    def _request_steps(self, count: int, length: float, substeps: int) -> Slices[int]:
+        engine, orders = self.engine, self.commands.take_orders()
+        self.moment += 1
+        return (yield from errand(partial(engine.step, count, length, substeps, orders), "Stepping", engine.abort))
 
     def _time_code(self, seconds: float) -> float:
         rate: float = self.stage.GetTimeCodesPerSecond()

@@ -4,9 +4,14 @@ import warnings
 from collections import deque
 from typing import TYPE_CHECKING, Any, Self, cast
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pxr import Sdf, Usd
 
+from ..contract.view import StageView
 from ..model.cells import strict
+from ..model.contact import Contact
+from ..model.control import Push
 from ..model.edits import Edit, SyncReport
 from ..model.errors import EditWarning, EngineError, InputError
 from ..model.finding import Finding
@@ -14,9 +19,14 @@ from ..model.inspection import Inspection
 from ..model.options import Mode
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
+from ..model.trace import Trace
+from ..model.transforms import rotation_matrices
 from ..workers.interpreter import Worker
-from .arguments import prim_path, require_steps
-from .pipeline import Pipeline, StageOrPath
+from .arguments import prim_path, require_dynamic, require_solid, require_steps, vector
+from .articulations import Articulations
+from .pipeline import FRAME, Pipeline, StageOrPath
+from .prim_state import contacts_of
+from .tracing import Tracing
 
 if TYPE_CHECKING:
     from ovphysx import PhysX
@@ -29,7 +39,8 @@ class Simulation:
     """Populates ovstage from a `Usd.Stage` or a file, and runs ovphysx on it. Never edits the stage.
 
     `device` is "auto", "cpu" or "gpu". `mode` is "resolved" or "authored". With `isolated`, the
-    engine runs in a worker process; a `Worker` in place of True says which.
+    engine runs in a worker process; a `Worker` in place of True says which. With `contacts`, it keeps track of what
+    touches what.
     """
 
     def __init__(
@@ -38,10 +49,14 @@ class Simulation:
         device: str = "auto",
         mode: str = "resolved",
         isolated: bool | Worker = False,
+        contacts: bool = False,
     ) -> None:
         """A `Pipeline` in place of the stage is one that a host has loaded in slices."""
-        self._pipeline = stage if isinstance(stage, Pipeline) else Pipeline.load(stage, device, mode, isolated)
-        if not isinstance(stage, Pipeline) and (fallback := self._pipeline.engine.device_state().fallback):
+        if isinstance(stage, Pipeline):
+            self._pipeline = stage
+            return
+        self._pipeline = Pipeline.load(stage, device, mode, isolated, contacts=bool(contacts))
+        if fallback := self._pipeline.engine.device_state().fallback:
             warnings.warn(f"The GPU is not used: {fallback}.", RuntimeWarning, stacklevel=2)
 
     def __enter__(self) -> Self:
@@ -74,6 +89,66 @@ class Simulation:
         """Returns to time zero and to the state that the stage now authors."""
         _warn_of_failures(self._pipeline.reset())
 
+    def trace(self, count: int, dt: float | None = None) -> Trace:
+        """Steps as `step` does, and gives the run as arrays, with a sample before the first step and after each.
+
+        A trace that would pass 256 MB keeps only every second sample, or every fourth, and so on.
+        """
+        require_steps(count, dt)
+        tracing = self.tracing(dt)
+        try:
+            self.step(count, dt)
+        finally:
+            trace = tracing.finish()
+        return trace
+
+    def tracing(self, dt: float | None = None) -> Tracing:
+        """Starts a trace of your own loop, with a sample every `dt` or 1/60 s. Its `finish()` gives the Trace."""
+        require_steps(0, dt)
+        _warn_of_failures(self.sync())
+        return Tracing(self._pipeline, float(dt or FRAME))
+
+    def articulations(self, pattern: str | Sdf.Path | Usd.Prim | None = None) -> Articulations:
+        """The robots at or below the paths that match, such as "/World/envs/*/robot", or all. They must be alike."""
+        _warn_of_failures(self.sync())
+        text = None if pattern is None else prim_path(pattern)
+        return Articulations(self._pipeline, text, lambda: _warn_of_failures(self.sync()))
+
+    def apply_force(
+        self,
+        body: str | Sdf.Path | Usd.Prim,
+        force: ArrayLike = (0, 0, 0),
+        *,
+        torque: ArrayLike = (0, 0, 0),
+        at: ArrayLike | None = None,
+    ) -> None:
+        """Pushes a body or a link throughout the next call of `step`. Pushes add up. All is in world space.
+
+        The force acts at the centre of mass, or at the point of the body that is now `at`.
+        """
+        if self._pipeline.pending:
+            _warn_of_failures(self.sync())
+        path = prim_path(body)
+        force, torque = (vector(given, name) for given, name in ((force, "force"), (torque, "torque")))
+        require_dynamic(self.rows, path)
+        point = None
+        if at is not None:
+            pose = self._pipeline.engine.values(path)
+            point = rotation_matrices(np.array(pose["orientation"])) @ (vector(at, "at") - pose["position"])
+        self._pipeline.commands.pushes.append(Push(path, force, torque, point))
+
+    def contacts(self, path: str | Sdf.Path | Usd.Prim | None = None) -> list[Contact]:
+        """One Contact for each pair of colliders that touched in the last step, the hardest first.
+
+        With a body or a collider, only its own. It needs `contacts=True`.
+        """
+        if not self._pipeline.follower.has_contacts:
+            raise InputError("Contacts are off. Turn them on with Simulation(stage, contacts=True).")
+        wanted = None if path is None else prim_path(path)
+        if wanted is not None:
+            require_solid(self.rows, wanted)
+        return contacts_of(StageView(self.rows), self._pipeline.engine, wanted)
+
     def bodies(self) -> dict[str, dict[str, Any]]:
         """Each body's "position" and "orientation" (x, y, z, w) by its path, in world space and stage units."""
         return self.poses().to_dict()
@@ -98,7 +173,7 @@ class Simulation:
             raise InputError(f"{wanted} has no row. The command `columns` without a prim lists those that do.")
         rows = {
             prim: {name: strict(cell.plain()) for name, cell in row.cells().items()}
-            for prim, row in self._pipeline.engine.rows(wanted).items()
+            for prim, row in self._pipeline.follower.read_back(wanted).items()
         }
         return rows if wanted is None else rows[wanted]
 
@@ -114,6 +189,7 @@ class Simulation:
     def inspect(self, path: str | Sdf.Path | Usd.Prim) -> Inspection:
         """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
+        self._pipeline.command([])
         return self._pipeline.diagnosis.inspect(prim_path(path), self.time)
 
     def take_log(self) -> list[LogLine]:

@@ -19,11 +19,11 @@ _STARTING = "Starting the engine"
 
 
 def start_engine(
-    wanted: Device, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, checks_gpu: bool
+    wanted: Device, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, contacts: bool, checks_gpu: bool
 ) -> Slices[Engine]:
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
-    placement = yield from _placement(wanted, rows, worker, checks_gpu)
+    placement = (yield from _placement(wanted, rows, worker, checks_gpu))._replace(contacts=contacts)
     if not isolated:
         return (yield from errand(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
     engine = exits.enter_context(closing(RemoteEngine(worker)))

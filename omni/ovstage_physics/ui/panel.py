@@ -13,6 +13,8 @@ from ..playback.controller import Controller, State
 from ..playback.prompt_reads import BusyError
 from ..report.words import printable
 from . import cards, view_model
+from .live_page import LivePage, live_page
+from .live_section import LiveSection
 from .style import STYLE
 from .view_model import Filter, PrimPage, StagePage
 
@@ -51,6 +53,8 @@ class Panel:
             self._build_header()
             self._remedy = ui.Frame(height=0, build_fn=self._build_remedy)
             self._build_filter()
+            self._title = ui.Frame(height=0, build_fn=self._build_title)
+            self._live = LiveSection()
             self._body = ui.Frame(height=0, build_fn=self._build_body)
         self.refresh()
 
@@ -60,9 +64,9 @@ class Panel:
             return False
         started, controller = time.monotonic(), self._controller
         shown = (controller.revision, self.filter.search, self.filter.only_surprises, self._is_wide)
-        is_current = shown == self._shown or self._turn_pages()
+        self._shown = shown if shown == self._shown or self._turn_pages() else None
+        is_current = self._shown is not None and self._show_live()
         self._show_header(view_model.header(controller))
-        self._shown = shown if is_current else None
         # However large the stage, the panel takes no more than a fifth of the host's time.
         pause = 4 * (time.monotonic() - started)
         self._next_refresh = time.monotonic() + (max(_SECONDS_BETWEEN_REFRESHES, pause) if is_current else pause)
@@ -86,7 +90,18 @@ class Panel:
         except BusyError:
             return False
         self.prim, self.stage = pages
+        self._title.rebuild()
         self._body.rebuild()
+        return True
+
+    def _show_live(self) -> bool:
+        page = LivePage()
+        try:
+            with self._controller.guarded():
+                page = live_page(self._controller)
+        except BusyError:
+            return False
+        self._live.show(page)
         return True
 
     def _build_header(self) -> None:
@@ -152,10 +167,13 @@ class Panel:
             if self._with_stage and self._controller.playback:
                 self._build_stage(self.stage)
 
+    def _build_title(self) -> None:
+        with ui.VStack(height=0, spacing=6):
+            for text, name in ((self.prim.title, "title"), (self.prim.subtitle, "dim"), (self.prim.notice, "")):
+                if text:
+                    cards.label(text, name)
+
     def _build_prim(self, page: PrimPage) -> None:
-        for text, name in ((page.title, "title"), (page.subtitle, "dim"), (page.notice, "")):
-            if text:
-                cards.label(text, name)
         if page.others:
             with self._section("Also selected", collapsed=True):
                 for path in page.others:

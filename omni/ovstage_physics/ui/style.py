@@ -29,6 +29,7 @@ STYLE: dict[str, Any] = {
         "border_radius": 3,
         "font_size": _FONT,
     },
+    "Slider": {"background_color": 0xFF1A1A1A, "secondary_color": 0xFFB07040, "color": TEXT, "font_size": _FONT},
     "CheckBox": {"background_color": 0xFFB4B4B4, "color": 0xFF202020, "border_radius": 2},
     "TreeView": {"background_selected_color": 0x30FFFFFF},
     "TreeView:selected": {"background_color": 0xFF704C30},

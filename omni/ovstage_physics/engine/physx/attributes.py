@@ -11,6 +11,9 @@ PER_SHAPE = {
     Quantity.REST_OFFSET: "restOffset",
 }
 ATTRIBUTES = PER_SHAPE | {
+    Quantity.DRIVE_TYPE: "jointDriveType",
+    Quantity.APPLIED_EFFORT: "jointActuationForce",
+    Quantity.EFFORT: "jointProjectedForce",
     Quantity.MASS: "mass",
     Quantity.GRAVITY_DISABLED: "disableGravity",
     Quantity.LIMITS: "jointLimit",

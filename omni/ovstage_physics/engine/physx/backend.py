@@ -8,13 +8,18 @@ from ovphysx.types import SimObjectType
 
 from ...contract import gpu_buffers
 from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome, Quantity
+from ...model.control import Command, Push, RootState
 from ...model.errors import EngineError
 from ...model.options import Device
 from ...model.readback import DeviceState, Inventory, LogLine
-from . import expectations, runtime, state
+from . import expectations, robots, runtime, state
+from .contact_sensors import ContactSensors
 from .inventory import read_inventory
+from .joints import Joints
 from .objects import Objects
 from .prim_values import read_values
+from .pushes import apply_pushes
+from .recorder import Recorder
 from .sleepers import Sleepers
 
 if TYPE_CHECKING:
@@ -32,9 +37,11 @@ class PhysxBackend:
         self.physx, self.device, self._placement, self._native_log, self._fallback = started
         self._shortfalls: dict[str, int] = {}
         self._stage = stage
-        self._dictionary = dictionary
         self._log: deque[LogLine] = deque(maxlen=10_000)
         self.objects = Objects(self.physx, dictionary)
+        self.joints = Joints(self.objects)
+        self.sensors = ContactSensors(self.objects) if self._placement.contacts else None
+        self.recorder: Recorder | None = None
         self.is_attached = False
         self._sleepers = Sleepers(self.objects)
         self._has_stepped = self._is_mass_outdated = (
@@ -46,7 +53,7 @@ class PhysxBackend:
         self._native_log.listen()
 
     def attach(self, ordinal: int) -> None:
-        self.objects.forget()
+        self._forget()
         self._has_stepped = self._is_mass_outdated = False
         self._shortfalls = {}  # the buffers are made anew
         try:
@@ -57,12 +64,15 @@ class PhysxBackend:
         self._gather_log()
         if self.device is Device.GPU and self._placement.direct:
             self.physx.warmup()  # device buffers can be neither read nor written before it
-            if self.objects.poses().paths and not self.objects.poses_on_gpu:
+            if self.objects.poses().paths and not self.objects.is_on_device:
                 self._leave_gpu("its poses are in host memory")
+        if self.sensors:
+            self.sensors.has_events = self.device is Device.CPU
 
     def detach(self) -> None:
         if self.is_attached:
             self.is_attached = False
+            self.objects.close()
             self.physx.wait_task(self.physx.detach_ovstage())
 
     def drain(self, changes: Ordinal, ordinal: int) -> None:
@@ -70,16 +80,32 @@ class PhysxBackend:
         self._sleepers.note(changes)
         written = (write.name for group in changes.groups for write in group.writes)
         self._is_mass_outdated |= self._has_stepped and not _MASS_COLUMNS.isdisjoint(written)
-        self.objects.forget()
+        self._forget()
         if self.is_attached:
             self.physx.wait_task(self.physx.update_from_ovstage(ordinal, ordinal))
 
-    def step(self, dt: float, count: int) -> None:
+    def step(self, dt: float, count: int, pushes: Sequence[Push] = ()) -> None:
         for _ in range(count):
+            if pushes:
+                apply_pushes(self.objects, pushes)
             self.physx.step_sync(dt)
+            if self.sensors:
+                self.sensors.stepped(dt)
+            if self.recorder:
+                self.recorder.stepped(dt)
         self._has_stepped, self._is_mass_outdated = True, False
         if self.device is Device.GPU:
             self._gather_log()
+
+    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        for command in commands:
+            self.joints.write(command)
+        if roots:
+            robots.write_roots(self.objects, roots)
+        if placed := [
+            joint for command in commands if command.quantity is Quantity.JOINT_POSITION for joint in command.axes
+        ]:
+            self.objects.update_links(placed)
 
     def capture(self, carry: Carry) -> state.State:
         return state.capture(self.objects, carry)
@@ -112,7 +138,7 @@ class PhysxBackend:
         return [joint for joint in found if joint in among]
 
     def values(self, path: str) -> dict[str, Any]:
-        values = read_values(self.physx, self._dictionary, path)
+        values = read_values(self.objects, path)
         return values | {"mass_follows_at_next_step": True} if self._is_mass_outdated and "mass" in values else values
 
     def inventory(self, paths: Collection[str] | None) -> Inventory:
@@ -128,7 +154,12 @@ class PhysxBackend:
         return [self._log.popleft() for _ in range(len(self._log))]
 
     def destroy(self) -> None:
+        self.objects.close()
         runtime.stop(self.physx)
+
+    def _forget(self) -> None:
+        self.objects.forget()
+        self.joints.forget()
 
     def _gather_log(self) -> None:
         for line in self._native_log.take():

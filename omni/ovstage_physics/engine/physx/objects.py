@@ -1,11 +1,10 @@
 """Reading from, and writing to, the objects that PhysX has built."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from functools import cache
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import ovphysx
@@ -13,75 +12,99 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
 from ...model.readback import BodyArrays, Built, InstancerPoses, Poses
+from .channel import Channel, DeviceMemoryError, Filling, Group, Prims
 
 if TYPE_CHECKING:
     import ovstage
 
+    from .device_channel import DeviceChannel
+
+Selection = tuple[str, ...] | None  # None for every object of a kind
 Values = dict[str, dict[str, Array]]
 
 BODY_KINDS = (SimObjectType.RIGID_BODY, SimObjectType.ARTICULATION_LINK)
 _POSE = ("position", "orientation")
 _LANES = {"position": 3, "orientation": 4, "linearVelocity": 3, "angularVelocity": 3}
-_INSTANCER_NAMES = {"positions": "position", "orientations": "orientation"}
+_MOST_KEPT = 256
 
 
 class Objects:
+    """It keeps its queries, so call `close` before the stage is detached."""
+
     def __init__(self, physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary") -> None:
         self._physx = physx
         self._dictionary = dictionary
-        self._texts: dict[int, str] = {}
-        self._path_ids: dict[str, int] = {}
-        self._pose_paths: dict[tuple[Any, ...], list[str]] = {}
+        self.name_of = cache(dictionary.token_to_string)
+        self.path_of = cache(dictionary.path_to_string)
+        self.id_of = cache(dictionary.intern_path)
+        self._kept: dict[tuple[SimObjectType, Selection], _Kept] = {}
         self._absent_kinds: set[SimObjectType] = set()
-        self._has_read = False
-        self.poses_on_gpu = False
+        self.is_on_device = False  # a read has found values in device memory
 
     def forget(self) -> None:
         """Call when objects may have been made or destroyed."""
-        self._pose_paths.clear()
         self._absent_kinds.clear()
+        for (kind, selection), kept in list(self._kept.items()):
+            kept.paths.clear()
+            if selection is not None:  # it stands for the objects that were there when it was made
+                self._kept.pop((kind, selection)).channel.close()
+
+    def close(self) -> None:
+        self._absent_kinds.clear()
+        while self._kept:
+            self._kept.popitem()[1].channel.close()
+
+    def groups(self, kind: SimObjectType, attributes: tuple[str, ...], selection: Selection = None) -> list[Group]:
+        """A read that is made again and again. Its query and its paths are kept."""
+        kept = self._keep(kind, selection)
+        try:
+            return kept.channel.read(attributes, partial(self._kept_keys, kind, kept.paths, attributes))
+        except DeviceMemoryError:
+            self._move_to_device()
+            return self.groups(kind, attributes, selection)
+
+    def fill(self, kind: SimObjectType, attribute: str, selection: Selection, filling: Filling) -> None:
+        """A write that is made again and again."""
+        kept = self._keep(kind, selection)
+        try:
+            kept.channel.write(attribute, partial(self._kept_keys, kind, kept.paths, attribute), filling)
+        except DeviceMemoryError:
+            self._move_to_device()
+            self.fill(kind, attribute, selection, filling)
+
+    def groups_by_id(self, kind: SimObjectType, attributes: tuple[str, ...]) -> list[Group]:
+        """A read whose prims differ from step to step. They are given as the dictionary's ids."""
+        try:
+            return self._keep(kind, None).channel.read(attributes, lambda _, prims: self._ids_in(prims))
+        except DeviceMemoryError:
+            self._move_to_device()
+            return self.groups_by_id(kind, attributes)
 
     def poses(self) -> Poses:
-        paths: list[str] = []
-        bodies: dict[str, list[Array]] = {"position": [np.empty((0, 3))], "orientation": [np.empty((0, 4))]}
-        instancers: dict[str, dict[str, Array]] = {}
-        for kind in BODY_KINDS:
-            if kind in self._absent_kinds:  # each read has a fixed cost that matters at every frame
-                continue
-            with self._reading(kind, _POSE) as groups:
-                if not groups:
-                    self._absent_kinds.add(kind)
-                for index, group in enumerate(groups):
-                    name = self._dictionary.token_to_string(group.attribute)
-                    name = _INSTANCER_NAMES.get(name, name)
-                    self.poses_on_gpu |= group.tensors[0].device.is_cuda
-                    if group.is_array:
-                        for path, tensor in zip(self._paths(group), group.tensors, strict=True):
-                            instancers.setdefault(path, {})[name] = _copy(tensor)
-                        continue
-                    bodies[name].append(_copy(group.tensors[0]))
-                    if name == "position":
-                        paths += self._cached_paths((kind, "poses", index), group)
+        paths, columns, instancers = self.of_all_bodies(_POSE)
+        positions, orientations = (column.astype(np.float64) for column in columns)
         return Poses(
-            tuple(paths),
-            np.concatenate(bodies["position"]),
-            np.concatenate(bodies["orientation"]),
-            {path: InstancerPoses(arrays["position"], arrays["orientation"]) for path, arrays in instancers.items()},
+            paths,
+            positions,
+            orientations,
+            {path: InstancerPoses(arrays["positions"], arrays["orientations"]) for path, arrays in instancers.items()},
         )
 
     def arrays(self, on_device: bool) -> BodyArrays:
         """Poses and velocities as NumPy arrays, or as Warp arrays that never leave the engine's device."""
-        paths: list[str] = []
+        if not on_device:
+            paths, columns, _ = self.of_all_bodies(tuple(_LANES))
+            return BodyArrays(paths, *columns)
+        from . import device_channel, tensors
+
+        listed: list[str] = []
         pieces: dict[str, list[Any]] = {name: [] for name in _LANES}
         for kind in BODY_KINDS:
-            with self._reading(kind, list(_LANES)) as groups:
-                for index, group in enumerate(group for group in groups if not group.is_array):
-                    name = self._dictionary.token_to_string(group.attribute)
-                    pieces[name].append(_tensors().cloned(group.tensors[0]))
-                    if name == "position":
-                        paths += self._cached_paths((kind, "arrays", index), group)
-        joined = [_tensors().joined(pieces[name], len(paths), lanes) for name, lanes in _LANES.items()]
-        return BodyArrays(tuple(paths), *(joined if on_device else map(_copy, joined)))
+            with device_channel.DeviceChannel(self._physx, kind, None).reading(list(_LANES)) as groups:
+                for group in (group for group in groups if not group.is_array):
+                    pieces[name := self.name_of(group.attribute)].append(tensors.cloned(group.tensors[0]))
+                    listed += self._keys(kind, 0, device_channel.prims_of(group)) if name == "position" else ()
+        return BodyArrays(tuple(listed), *(tensors.joined(pieces[name], len(listed), _LANES[name]) for name in _LANES))
 
     def built(self) -> Built:
         poses = self.poses()
@@ -96,22 +119,13 @@ class Objects:
         )
 
     def paths_of(self, *kinds: SimObjectType) -> set[str]:
-        found: set[str] = set()
-        for kind in kinds:
-            with self._reading(kind, ["physxPointer"]) as groups:
-                found.update(path for group in groups for path in self._paths(group))
-        return found
+        return {prim_of(key) for kind in kinds for group in self.groups(kind, ("physxPointer",)) for key in group.paths}
 
     def read(self, kind: SimObjectType, attributes: Sequence[str], paths: Collection[str] | None = None) -> Values:
         """Values by attribute and by path. A point instancer has its own, plural, names for its arrays."""
         values: Values = defaultdict(dict)
-        if paths is None or paths:
-            with self._reading(kind, attributes, paths) as groups:
-                for group in groups:
-                    rows = map(_copy, group.tensors) if group.is_array else _copy(group.tensors[0])
-                    values[self._dictionary.token_to_string(group.attribute)].update(
-                        zip(self._keys(kind, group), rows, strict=True)
-                    )
+        for group in self._read_once(kind, tuple(attributes), paths):
+            values[self.name_of(group.attribute)].update(zip(group.paths, _of_each_prim(group), strict=True))
         return values
 
     def write(self, kind: SimObjectType, attribute: str, values: Mapping[str, Any]) -> None:
@@ -119,20 +133,22 @@ class Objects:
 
         Every path must name an object of the kind. Articulations that share a prim must be written together.
         """
-        if not values:
-            return
-        with self._physx.write_sync(kind, attribute, prim_paths=self._ids(values)) as session:
-            for group in session.groups:
-                rows = [np.asarray(values[path]) for path in self._keys(kind, group)]
-                filling = list(zip(group.tensors, rows if len(group.tensors) > 1 else [np.array(rows)], strict=True))
-                # A point instancer that is a body too has two groups under one path. Only one of them is meant.
-                if all(tensor.size == value.size for tensor, value in filling):
-                    for tensor, value in filling:
-                        _tensors().fill(tensor, value)
-                    _commit(session, group)
+
+        def filling(group: Group) -> Array | None:
+            given = np.concatenate([np.ravel(values[path]) for path in group.paths])
+            # A point instancer that is a body too has two groups under one path. Only one of them is meant.
+            return given if given.size == group.values.size else None
+
+        try:
+            if values:
+                with closing(self._channel(kind, values)) as channel:
+                    channel.write(attribute, partial(self._keys, kind), filling)
+        except DeviceMemoryError:
+            self._move_to_device()
+            self.write(kind, attribute, values)
 
     def write_wake(self, awake: Mapping[str, bool]) -> None:
-        if not self.poses_on_gpu:  # nothing sleeps in device memory, and ovphysx refuses to be asked
+        if not self.is_on_device:  # nothing sleeps in device memory, and ovphysx refuses to be asked
             self.write(SimObjectType.RIGID_BODY, "wake", awake)
 
     def update_links(self, articulations: Collection[str]) -> None:
@@ -140,36 +156,81 @@ class Objects:
 
         Elsewhere they do, and this call does harm: it takes a warm-up step that kicks resting bodies.
         """
-        if articulations and self.poses_on_gpu:
+        if articulations and self.is_on_device:
             self._physx.update_articulations_kinematic(prim_paths=self._ids(articulations))
 
+    def of_all_bodies(self, attributes: tuple[str, ...]) -> tuple[tuple[str, ...], list[Array], Values]:
+        """The paths of bodies and links, each attribute of theirs, and each point instancer's arrays."""
+        paths: list[str] = []
+        pieces: dict[str, list[Array]] = {name: [] for name in attributes}
+        instancers: dict[str, dict[str, Array]] = {}
+        for kind in BODY_KINDS:
+            groups = [] if kind in self._absent_kinds else self.groups(kind, attributes)
+            if not groups:  # each read has a fixed cost that matters at every frame
+                self._absent_kinds.add(kind)
+            for group in groups:
+                name = self.name_of(group.attribute)
+                if group.sizes is None:
+                    pieces[name].append(group.values)
+                    paths += group.paths if name == attributes[0] else ()
+                    continue
+                for path, values in zip(group.paths, _of_each_prim(group), strict=True):
+                    instancers.setdefault(path, {})[name] = values
+        columns = [
+            np.concatenate(pieces[name] or [np.empty((0, _LANES.get(name, 3)), np.float32)]) for name in attributes
+        ]
+        return tuple(paths), columns, instancers
+
+    def _read_once(
+        self, kind: SimObjectType, attributes: tuple[str, ...], paths: Collection[str] | None
+    ) -> list[Group]:
+        if not paths:
+            return self.groups(kind, attributes) if paths is None else []
+        try:
+            with closing(self._channel(kind, paths)) as channel:
+                return channel.read(attributes, partial(self._keys, kind))
+        except DeviceMemoryError:
+            self._move_to_device()
+            return self._read_once(kind, attributes, paths)
+
+    def _keep(self, kind: SimObjectType, selection: Selection) -> "_Kept":
+        kept = self._kept.get((kind, selection))
+        if kept is None:
+            if len(self._kept) >= _MOST_KEPT:
+                self.close()
+            kept = self._kept[kind, selection] = _Kept(self._channel(kind, selection), {})
+        return kept
+
+    def _channel(self, kind: SimObjectType, paths: Iterable[str] | None) -> "Channel | DeviceChannel":
+        ids = None if paths is None else self._ids(paths)
+        if not self.is_on_device:
+            return Channel(self._physx, kind, ids)
+        from .device_channel import DeviceChannel  # it loads Warp, which is slow
+
+        return DeviceChannel(self._physx, kind, ids)
+
+    def _move_to_device(self) -> None:
+        self.close()
+        self.is_on_device = True
+
     def _ids(self, paths: Iterable[str]) -> list[int]:
-        known = self._path_ids
-        prims = dict.fromkeys(map(prim_of, paths))
-        return [known.get(path) or known.setdefault(path, self._dictionary.intern_path(path)) for path in prims]
+        return list(map(self.id_of, dict.fromkeys(map(prim_of, paths))))
 
-    @contextmanager
-    def _reading(
-        self, kind: SimObjectType, attributes: Sequence[str], paths: Collection[str] | None = None
-    ) -> Iterator[list[Any]]:
-        selection = None if paths is None else self._ids(paths)
-        with nullcontext() if self._has_read else _tensors().without_advice():
-            result = self._physx.read_sync(kind, attributes, prim_paths=selection)
-        with result:
-            groups = [group for group in result.groups if group.tensors]
-            self._has_read |= bool(groups)
-            yield groups
+    def _ids_in(self, prims: Prims) -> list[int]:
+        return list(self._dictionary.get_paths(prims.handle)[prims.offset :][: prims.length])
 
-    def _cached_paths(self, key: tuple[Any, ...], group: Any) -> list[str]:
-        key = (*key, group.prim_count)
-        return self._pose_paths.get(key) or self._pose_paths.setdefault(key, self._paths(group))
+    def _kept_keys(
+        self, kind: SimObjectType, known: dict[object, list[str]], attributes: object, index: int, prims: Prims
+    ) -> list[str]:
+        key = (attributes, index, prims.length)
+        return known.get(key) or known.setdefault(key, self._keys(kind, index, prims))
 
-    def _keys(self, kind: SimObjectType, group: Any) -> list[str]:
+    def _keys(self, kind: SimObjectType, _index: int, prims: Prims) -> list[str]:
         """The key of each object in a group.
 
         A root above several groups of joined bodies gives an articulation for each. The later ones get a number.
         """
-        paths = self._paths(group)
+        paths = list(map(self.path_of, self._ids_in(prims)))
         if kind != SimObjectType.ARTICULATION:
             return paths
         seen: Counter[str] = Counter()
@@ -179,12 +240,10 @@ class Objects:
             seen[path] += 1
         return keys
 
-    def _paths(self, group: Any) -> list[str]:
-        ids = self._dictionary.get_paths(group.prim_list)[group.prim_offset :][: group.prim_count]
-        texts = self._texts
-        return [
-            texts.get(path_id) or texts.setdefault(path_id, self._dictionary.path_to_string(path_id)) for path_id in ids
-        ]
+
+class _Kept(NamedTuple):
+    channel: "Channel | DeviceChannel"
+    paths: dict[object, list[str]]  # of each group that was read or written through it
 
 
 def prim_of(key: str) -> str:
@@ -192,25 +251,9 @@ def prim_of(key: str) -> str:
     return key.partition("#")[0]
 
 
-@cache
-def _tensors() -> ModuleType:
-    from . import tensors
-
-    return tensors
-
-
-def _copy(tensor: Any) -> Array:
-    """A copy by one bulk transfer, from the device if it is there.
-
-    ovphysx cannot close while a view of its memory lives.
-    """
-    return np.array(tensor.numpy())
-
-
-def _commit(session: Any, group: Any) -> None:
-    try:
-        session.commit_sync(group)
-    except RuntimeError as error:
-        # The parser makes some bodies kinematic on its own. Those refuse a velocity, and the rest get theirs.
-        if "must be non-kinematic" not in str(error):
-            raise
+def _of_each_prim(group: Group) -> Iterable[Array]:
+    values = group.values[:, 0] if group.values.shape[1] == 1 else group.values
+    if group.sizes is None:
+        return values
+    ends = group.sizes.cumsum().tolist()
+    return (values[start:end] for start, end in zip([0, *ends], ends, strict=False))

@@ -1,16 +1,13 @@
 """What PhysX holds for one prim. Each read names the prim, so no other object is copied."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.paths import ROOT
 from .objects import BODY_KINDS, Objects
-
-if TYPE_CHECKING:
-    import ovstage
 
 # Our name for each value, by ovphysx's.
 _BODY = {
@@ -68,11 +65,10 @@ def version() -> str:
     return str(ovphysx.__version__)
 
 
-def read_values(physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary", path: str) -> dict[str, Any]:
+def read_values(objects: Objects, path: str) -> dict[str, Any]:
     """Plain values by name, with "built" and "built_as". The root stands for the engine itself."""
     if path == ROOT:
         return {"ovphysx_version": version()}
-    objects = Objects(physx, dictionary)
     built_as: list[str] = []
     values: dict[str, Any] = {}
     for kind, label, wanted in _KINDS:

@@ -1,4 +1,4 @@
-"""The Warp arrays that ovphysx hands out. Warp is large and slow to load, so nothing imports this before a read."""
+"""The Warp arrays that ovphysx hands out. Warp is large and slow to load, so only device memory needs this."""
 
 import warnings
 from collections.abc import Iterator

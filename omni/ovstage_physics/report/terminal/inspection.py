@@ -12,6 +12,7 @@ from ...model import names
 from ...model.inspection import UNRECORDED, ColumnReport, Inspection, Source
 from .. import words
 from ..quantities import SOURCES, in_stage_units, named_value, quantity
+from ..state_lines import state_lines
 from .text import finding_list, grid, indented, text
 
 _REMARKS = {
@@ -46,6 +47,9 @@ def inspection(found: Inspection, everything: bool = False) -> Iterator[Renderab
         yield _heading("Findings", "`ovstage-physics explain ID` says more")
         yield from map(indented, finding_list(found.findings))
     yield from _surprises(found, everything)
+    if found.state:
+        yield _heading(f"At {found.state.seconds:.4g} s")
+        yield indented(grid((map(text, line) for line in state_lines(found.state, found.units)), 2))
     if not found.no_row:
         units = words.units("length and mass", found.units)
         yield from _engine(found.engine, units)

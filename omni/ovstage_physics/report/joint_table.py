@@ -1,0 +1,33 @@
+"""A Trace's joints as CSV, with a row for each sample."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..model.trace import Trace
+from ..model.units import Units
+from . import words
+
+
+def joint_table(trace: Trace, units: Units) -> Iterator[str]:
+    """Its lines. A prim is named by its path, which starts with a slash, so no spreadsheet takes it for a formula."""
+    counts = Counter(trace.joints)
+    header, columns = ["time [s]"], [trace.times]
+    for index, (joint, axis) in enumerate(zip(trace.joints, trace.axes, strict=True)):
+        name = joint if counts[joint] == 1 else f"{joint}:{axis}"
+        place, effort, factor = ("length", "force", 1.0) if axis == "linear" else ("deg", "torque", np.degrees(1))
+        for quantity, unit, values in (
+            ("position", place, trace.joint_positions[:, index] * factor),
+            ("target", place, trace.position_targets[:, index] * factor),
+            ("velocity", f"{place}/s", trace.joint_velocities[:, index] * factor),
+            ("effort", effort, trace.joint_efforts[:, index]),
+        ):
+            header.append(f"{name} {quantity} [{words.spelled_units(unit, units)}]")
+            columns.append(values)
+    csv.writer(line := io.StringIO(), lineterminator="\n").writerow(header)
+    yield line.getvalue()
+    for seconds, *row in np.column_stack(columns):
+        yield ",".join([f"{seconds:.9g}", *(f"{value + 0.0:.6g}" for value in row)]) + "\n"
