@@ -73,6 +73,16 @@ def test_the_python_examples_run(index, expected):
     assert expected in result.stdout
 
 
+def test_the_arm_follows_its_path_only_with_gravity_compensation_and_the_gripper_lifts(monkeypatch, capsys):
+    monkeypatch.chdir(stages.PROJECT)
+    arm, gripper = examples("docs/control.md", "python")
+    for example in (arm, gripper):
+        exec(example, {})
+    assert capsys.readouterr().out.count("It slips: False") == 2
+    with pytest.raises(AssertionError):
+        exec(arm.replace("arm.gravity_efforts()", "0"), {})
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 import stages
 from commands import command, document
@@ -109,3 +111,24 @@ def test_a_file_name_cannot_drive_the_terminal(tmp_path):
 def test_doctor_runs_a_simulation():
     checks = {check["name"]: check for check in document("doctor")["checks"]}
     assert checks["cpu simulation"]["status"] == checks["ovphysx"]["status"] == "ok"
+
+
+def test_inspect_at_shows_a_joint_s_load_and_a_body_s_contacts():
+    gripper = stages.EXAMPLE.with_name("gripper.usda")
+    (axis,) = document("inspect", gripper, "/World/gripper/lift", "--at", "3")["state"]["axes"]
+    assert (axis["gravity_effort"], axis["max_effort"]) == pytest.approx((0.7 * 9.81, 40), rel=1e-3)
+    assert axis["effort"] == pytest.approx(0.7 * 9.81, rel=0.03) and axis["position"] == pytest.approx(0, abs=1e-3)
+    said = command("inspect", stages.EXAMPLE, "/World/crates/bottom", "--at", "3").stdout
+    assert "At 3 s" in said and "/World/floor" in said and "presses with" in said
+
+
+def test_a_trace_has_a_row_for_each_step_and_units_in_its_header(tmp_path):
+    for _ in range(2):  # the second replaces the first
+        assert command("run", stages.EXAMPLE, "--steps", "90", "--trace", tmp_path / "out.csv").returncode == 0
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    last = {name: float(value) for name, value in rows[-1].items()}
+    assert len(rows) == 91 and last["time [s]"] == 1.5 and "/World/arm/elbow effort [N*m]" in last
+    assert last["/World/arm/shoulder position [deg]"] == pytest.approx(last["/World/arm/shoulder target [deg]"], abs=3)
+    (bare := tmp_path / "bare.usda").write_text(stages.usda(stages.FLOOR))
+    result = command("run", bare, "--trace", tmp_path / "none.csv")
+    assert result.returncode == 2 and "no joint" in result.stderr and not (tmp_path / "none.csv").exists()

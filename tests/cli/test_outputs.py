@@ -26,6 +26,7 @@ pytestmark = [pytest.mark.engine, pytest.mark.slow]
 # Each option, with the rest of its command and the suffix of what it writes.
 OPTIONS = {
     "run --record": ("run robot.usda --steps 1", ".usda"),
+    "run --trace": ("run robot.usda --steps 1", ".csv"),
     "check --fix": ("check robot.usda --steps 0", ".usda"),
     "check --write-baseline": ("check robot.usda --steps 0", ".json"),
     "check --html": ("check robot.usda --steps 0", ".html"),
@@ -37,7 +38,8 @@ READ_ONLY = {"check files", "check baseline", "merge folders"} | {
     f"{name} file" for name in ("run", "columns", "inspect", "view")
 }
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")
-ROBOT = """def "robot" (variantSets = "tool"; variants = {
+ROBOT = """def "arm" (references = @./arm.usda@) {}
+def "robot" (variantSets = "tool"; variants = {
     string tool = "none"
 }) {
     asset texture = @./skin.png@
@@ -58,6 +60,7 @@ def project(tmp_path, monkeypatch):
     Path("parts").mkdir()
     for name in USED:
         Path(name).write_text(stages.usda(f'def Cube "part" ({SOLID}) {{}}'))
+    shutil.copy(stages.EXAMPLE.with_name("limp_arm.usda"), "arm.usda")
     Path("robot.usda").write_text(stages.usda(ROBOT))
     Path("parts/gripper.usda").write_text(stages.usda('def "part" (payload = @finger.usda@</part>) {}'))
     return tmp_path

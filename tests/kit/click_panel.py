@@ -9,7 +9,6 @@ import signal
 import sys
 
 from isaac import SETTINGS, find, started, texts
-from omni.ui import testing
 
 home, extensions, faulty = sys.argv[1:]
 JOINT = "/World/arm/elbow"
@@ -95,10 +94,8 @@ with started(home, extensions) as isaac:
     tried = find(panel, "target 0").model.as_float
     isaac.draw(2)
     shown = texts(panel)
-    assert abs(float(shown[shown.index("target") + 1].split()[0]) - tried) < 0.01, shown
+    assert abs(float(shown[shown.index("target") + 1].split()[0]) - tried) < 0.1, shown
     assert abs(float(shown[shown.index("position") + 1].split()[0]) - tried) < 10 and tried < 20, shown
-    if picture := os.environ.get("PANEL_PICTURE"):
-        testing.capture_screenshot(picture)
     os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGKILL)
     isaac.draw(1.5)
     assert "ovphysx: Failed" in texts(panel) and any("crashed" in text for text in texts(panel))

@@ -1,8 +1,8 @@
 """The engine in this process: a store, and a physics backend that reads it."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -32,7 +32,7 @@ class LocalEngine:
     def __init__(self, placement: Placement) -> None:
         self._is_under_way = False  # until a step, every state is the authored one
         self._unfinished: tuple[ChangeSet, State] | None = None
-        with _reported("start"):
+        with _Reported("start"):
             started = runtime.start(placement)
             self.store = Store()
         self.backend = PhysxBackend(started, self.store.stage, self.store.names)
@@ -147,17 +147,16 @@ class LocalEngine:
             self.store.close()
             self.backend.destroy()
 
-    @contextmanager
-    def _doing(self, what: str) -> Iterator[None]:
-        try:
-            self.backend.listen()
-            if self._unfinished:
+    def _doing(self, what: str) -> "_Reported":
+        """The context of all work. A class, since a generator's cost would show in a control loop."""
+        self.backend.listen()
+        if self._unfinished:
+            with _Reported("load the stage", self._give_up):
                 self._finish(*self._unfinished)
-            yield
-        except RuntimeError:
-            self._unfinished = None  # it would fail again
-            with _reported(what):
-                raise
+        return _Reported(what, self._give_up)
+
+    def _give_up(self) -> None:
+        self._unfinished = None  # it would fail again
 
     def _carry_out(self, changes: ChangeSet, saved: State) -> Outcome:
         backend = self.backend
@@ -199,11 +198,17 @@ class LocalEngine:
         self.backend.drain(changes, self.store.ordinal)
 
 
-@contextmanager
-def _reported(what: str) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:  # the base of ovstage's and ovphysx's own errors, and of EngineError
-        if isinstance(error, OvstagePhysicsError):
-            raise
-        raise EngineError(f"ovphysx could not {what}: {error}") from error
+class _Reported:
+    """A context that turns ovstage's and ovphysx's errors into ours."""
+
+    def __init__(self, what: str, on_error: Callable[[], None] = lambda: None) -> None:
+        self._what, self._on_error = what, on_error
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, RuntimeError):  # the base of theirs, and of EngineError
+            self._on_error()
+            if not isinstance(error, OvstagePhysicsError):
+                raise EngineError(f"ovphysx could not {self._what}: {error}") from error

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from .cells import Array, ColumnType
 from .joint_axis import JointAxis
 
 
-class Quantity(Enum):
+class Quantity(IntEnum):
     """A value of a body or a joint in the running engine. The backend has its own name for each."""
 
     POSITION = auto()

@@ -99,7 +99,7 @@ class Playback:
     def try_target(self, joint: str, axes: Sequence[str], index: int, target: float) -> None:
         """Commands one of a joint's axes, in USD's units, until Stop. The stage stays as it is."""
         values = np.where(np.arange(len(axes)) == index, target, np.nan)
-        self._pipeline.commands.set(Quantity.TARGET_POSITION, (joint,) * len(axes), tuple(axes), values)
+        self._pipeline.commands.set_some(Quantity.TARGET_POSITION, (joint,) * len(axes), tuple(axes), values)
         self._is_commanded = True
 
     def stop(self) -> None:

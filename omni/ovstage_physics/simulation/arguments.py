@@ -44,15 +44,21 @@ def _meant_by(count: object) -> str:
     return f"step({round(number)}) for that many steps, or step({round(number * 60)}) for that many seconds"
 
 
-def numbers(
-    given: ArrayLike, shape: tuple[int, ...], what: str, labels: Sequence[str], *, is_gain: bool = False
-) -> Array:
-    """A copy of some finite numbers, broadcast to a shape. `labels` has one for each place along its last axis."""
+def broadcast(given: ArrayLike, shape: tuple[int, ...], what: str, labels: Sequence[str]) -> Array:
+    """A copy of some numbers in that shape. `labels` has one for each place along its last axis."""
     values = np.empty(shape)
     try:
         values[...] = given
     except (TypeError, ValueError):
         raise _misfit(given, shape, what, labels) from None
+    return values
+
+
+def numbers(
+    given: ArrayLike, shape: tuple[int, ...], what: str, labels: Sequence[str], *, is_gain: bool = False
+) -> Array:
+    """As `broadcast`, and they must be finite. A gain may be infinite, but not negative."""
+    values = broadcast(given, shape, what, labels)
     is_usable = values >= 0 if is_gain else np.abs(values) < _LARGEST
     if not is_usable.all():
         place = tuple(np.argwhere(~is_usable)[0].tolist())

@@ -15,7 +15,7 @@ from ..model.cells import FLT_MAX, Array
 from ..model.changeset import Quantity
 from ..model.control import Dynamics
 from ..model.errors import InputError
-from .arguments import numbers, robot_indices
+from .arguments import broadcast, numbers, robot_indices
 from .authored_state import authored_commands, authored_root
 from .commands import DRIVE_COLUMNS
 from .pipeline import Pipeline
@@ -78,7 +78,9 @@ class Articulations:
     def joint_efforts(self) -> Array:
         """(N, D). All that acted along each axis in the last step: its drive, `set_efforts`, a limit and friction."""
         group = self._group
-        return self._pipeline.engine.joint_values(group.joints, (Quantity.EFFORT,))[0].reshape(group.shape).copy()
+        return (
+            self._pipeline.engine.joint_values(group.joints, (Quantity.EFFORT,))[0].reshape(group.shape).astype(float)
+        )
 
     def root_poses(self) -> Array:
         """(N, 7). Each root link's position, and its orientation as (x, y, z, w), in world space."""
@@ -123,9 +125,12 @@ class Articulations:
     def set_position_targets(self, targets: ArrayLike) -> None:
         """Where each drive is to go. The values are broadcast to (N, D)."""
         group = self._synced_group()
-        values = numbers(targets, group.shape, "targets", self._names) * group.to_usd
-        if (is_beyond := np.abs(values) > self._reach_of(group)).any():
-            robot, axis = np.argwhere(is_beyond)[0]
+        values = broadcast(targets, group.shape, "targets", self._names)
+        values *= group.to_usd
+        is_within = np.abs(values) <= self._reach_of(group)
+        if np.count_nonzero(is_within) < is_within.size:  # one test for all that can be wrong, since loops call this
+            numbers(targets, group.shape, "targets", self._names)
+            robot, axis = np.argwhere(~is_within)[0]
             joint, most = group.axes[robot][axis].joint, math.radians(self._reach_of(group)[robot, axis])
             raise InputError(
                 f"The target of {joint} is {math.radians(values[robot, axis]):g} rad, and PhysX "
@@ -189,10 +194,11 @@ class Articulations:
     def _motion(self, quantity: Quantity) -> Array:
         group, (moment, unread) = self._group, self._unread
         if moment != self._pipeline.moment or quantity not in unread:
-            unread = dict(zip(_MOTION, self._pipeline.engine.joint_values(group.joints, _MOTION), strict=True))
+            both = np.array(self._pipeline.engine.joint_values(group.joints, _MOTION), float).reshape(2, *group.shape)
+            both /= group.to_usd
+            unread = {_MOTION[0]: both[0], _MOTION[1]: both[1]}
             self._unread = (self._pipeline.moment, unread)
-        values: Array = unread.pop(quantity).reshape(group.shape) / group.to_usd
-        return values
+        return unread.pop(quantity)
 
     def _set(self, group: RobotGroup, quantity: Quantity, values: Array) -> None:
         if group.joints:

@@ -32,10 +32,15 @@ class Commands:
         self._held: dict[_Key, Array] = {}  # the latest last. NaN where one has ended
         self._unsent: dict[_Key, None] = {}
 
+    def set_some(self, quantity: Quantity, axes: Axes, instances: tuple[str, ...], values: Array) -> None:
+        """As `set`, but an axis whose value is NaN keeps its command."""
+        earlier = self._held.get((quantity, axes, instances), values)
+        self.set(quantity, axes, instances, np.where(np.isnan(values), earlier, values))
+
     def set(self, quantity: Quantity, axes: Axes, instances: tuple[str, ...], values: Array) -> None:
         key = (quantity, axes, instances)
-        earlier = self._held.pop(key, None)
-        self._held[key] = values if earlier is None else np.where(np.isnan(values), earlier, values)
+        self._held.pop(key, None)
+        self._held[key] = values
         self._unsent.pop(key, None)
         self._unsent[key] = None
 

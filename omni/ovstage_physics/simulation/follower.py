@@ -153,7 +153,8 @@ class Follower:
 def _edits_of_renamed(changes: Mapping[str, RowDiff], origins: Origins) -> Iterator[Edit]:
     """A report has a renamed row as a new one, whatever else was edited."""
     for path, former in origins.items():
-        if former in changes and path in changes and (change := compare(path, changes[former].old, changes[path].new)):
+        before, after = changes.get(former or ""), changes.get(path)
+        if before and after and (change := compare(path, before.old, after.new)):
             yield Edit(path, change.columns, Route.UPDATE)
 
 

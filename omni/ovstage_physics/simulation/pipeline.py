@@ -31,6 +31,7 @@ from .slices import Slices, at_once, errand
 from .startup import start_engine
 
 FRAME = 1 / 60
+_NOTHING = SyncReport()
 _CLOSED = "This Simulation is closed. Make a new one."
 
 StageOrPath: TypeAlias = Usd.Stage | str | os.PathLike[str]
@@ -128,7 +129,7 @@ class Pipeline:
         if self._has_work():
             with HeldSignals():
                 self._unread = self._unread.followed_by(at_once(self.sync_in_slices()))
-        report, self._unread = self._unread, SyncReport()
+        report, self._unread = self._unread, _NOTHING
         return report
 
     def step(self, count: int = 1, dt: float | None = None) -> None:

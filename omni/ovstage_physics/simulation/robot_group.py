@@ -24,7 +24,9 @@ class RobotGroup:
         self.instances = tuple(axis.instance for row in axes for axis in row)
         self.shape = (len(robots), len(axes[0]))
         self.base_columns = 0 if robots[0].built.is_fixed else _BASE_COLUMNS
-        self.to_usd: Array = np.array([math.degrees(1) if axis.is_angular else 1.0 for axis in axes[0]])
+        self.to_usd: Array = np.tile(
+            [math.degrees(1) if axis.is_angular else 1.0 for axis in axes[0]], (len(robots), 1)
+        )
 
     @classmethod
     def of(cls, robots: Sequence[Robot], revision: int) -> "RobotGroup":

@@ -1,5 +1,6 @@
 """Keeping Ctrl-C, and other signals whose handlers may raise, for a moment at which the work is whole."""
 
+import _signal  # type: ignore[import-not-found]
 import ctypes
 import math
 import signal
@@ -29,7 +30,7 @@ class HeldSignals:
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():  # handlers run on no other
             for number in _SIGNALS:
-                if callable(handler := signal.getsignal(number)):
+                if callable(handler := _signal.getsignal(number)):
                     self._handlers[number] = handler
                     _set_python_handler(number, self._hold)
         return self
@@ -74,5 +75,5 @@ def _set_python_handler(number: int, handler: Handler) -> None:
     """
     native = _Action()
     _sigaction(number, None, native)
-    signal.signal(number, handler)
+    _signal.signal(number, handler)  # `signal` wraps it in conversions that cost a fifth of a small robot's step
     _sigaction(number, native, None)

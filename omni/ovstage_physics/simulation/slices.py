@@ -1,7 +1,6 @@
 """Work that a host can spread over its frames, and that everyone else does at once."""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 Result = TypeVar("Result")
@@ -25,11 +24,12 @@ def errand(run: Callable[[], Result], what: str, abort: Callable[[], None] | Non
 
 
 def at_once(slices: Slices[Result]) -> Result:
-    with closing(slices):
-        try:
-            part = next(slices)
-            while True:
-                part = slices.send(part.run if part else None)
-        except StopIteration as finished:
-            result: Result = finished.value
-            return result
+    try:
+        part = next(slices)
+        while True:
+            part = slices.send(part.run if part else None)
+    except StopIteration as finished:
+        result: Result = finished.value
+        return result
+    finally:
+        slices.close()

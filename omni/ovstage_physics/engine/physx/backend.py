@@ -98,14 +98,12 @@ class PhysxBackend:
             self._gather_log()
 
     def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
-        for command in commands:
-            self.joints.write(command)
         if roots:
             robots.write_roots(self.objects, roots)
-        if placed := [
-            joint for command in commands if command.quantity is Quantity.JOINT_POSITION for joint in command.axes
-        ]:
-            self.objects.update_links(placed)
+        for command in commands:
+            self.joints.write(command)
+            if command.quantity is Quantity.JOINT_POSITION:
+                self.objects.update_links(command.axes)
 
     def capture(self, carry: Carry) -> state.State:
         return state.capture(self.objects, carry)

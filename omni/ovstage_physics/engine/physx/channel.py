@@ -6,10 +6,10 @@ declarations are in a private module of ovphysx, and tests/engine/test_channel.p
 
 import ctypes
 import struct
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import ovphysx
@@ -21,6 +21,7 @@ from ...model.cells import Array
 _LIBRARY = c._lib  # noqa: SLF001
 _FOR_EVER = 2**64 - 1
 _NO_SYNC = c.ovstage_cuda_sync_t()
+_MOST_LAYOUTS = 64
 _HOST = 1  # DLPack's kDLCPU
 # A DLTensor: data, device type and id, dimensions, type code, bits and lanes, shape, strides, and byte offset.
 _TENSOR = struct.Struct("@qiiiBBHqqq")
@@ -32,12 +33,13 @@ class DeviceMemoryError(Exception):
     """The values are on a GPU, where only the wrapper can reach them."""
 
 
-class Prims(NamedTuple):
-    """Whose values a group has. The list's handle is good only while the session lasts."""
+class Prims(Protocol):
+    """Whose values a group has: a stretch of one of the dictionary's lists, which lasts as long as the session."""
 
-    handle: int
+    list: int
     offset: int
-    length: int
+    count: int
+    index_map: object
 
 
 class Group(NamedTuple):
@@ -60,6 +62,8 @@ class Channel:
         self._instance = physx.handle
         self._wait_result = c.ovphysx_wait_task_result_t()
         self._query = ctypes.c_uint64()
+        # A selection stands for the same objects each time. Knowing its groups saves asking for one more.
+        self._group_counts: dict[object, int] | None = None if selection is None else {}
         if selection is None:
             self._call(_LIBRARY.ovphysx_query, int(kind), int(ObjectScope.ALL), self._query, None)
         else:
@@ -75,39 +79,46 @@ class Channel:
         groups: list[Group] = []
         try:
             self._call(_LIBRARY.ovphysx_read, self._query, _names(attributes), len(attributes), session, None)
-            while True:
+            for index in self._turns(attributes):
                 self._call(_LIBRARY.ovphysx_fetch_read_next, session, fetched)
                 if not fetched:
-                    return groups
+                    self._note_count(attributes, index)
+                    break
                 group = fetched.contents
-                if group.data.tensor_count:
-                    place = _Place(group.data, is_array=group.is_array)
-                    paths = paths_of(len(groups), _prims(group.prims))
-                    groups.append(Group(group.attribute, paths, place.copy(), place.sizes))
+                if (data := group.data).tensor_count:
+                    place = _Place(data, is_array=group.is_array)
+                    groups.append(Group(group.attribute, paths_of(index, group.prims), place.copy(), place.sizes))
+            return groups
         finally:
             if session:
                 self._call(_LIBRARY.ovphysx_release_read, session)
 
     def write(self, attribute: str, paths_of: PathsOf, filling: Filling) -> None:
-        session, fetched, index = ctypes.c_uint64(), c.ovphysx_fetched_write_group_t(), 0
+        session, fetched = ctypes.c_uint64(), c.ovphysx_fetched_write_group_t()
         try:
             self._call(_LIBRARY.ovphysx_write, self._query, _names((attribute,)), 1, session, None)
-            while True:
+            for index in self._turns(attribute):
                 self._call(_LIBRARY.ovphysx_fetch_write_next, session, fetched)
-                if not fetched.group:
-                    return
-                group, index = fetched.group.contents, index + 1
-                if not group.data.tensor_count:
-                    continue
-                place = _Place(group.data, is_array=group.data.tensor_count > 1)
-                blank = Group(0, paths_of(index, _prims(group.prims)), np.zeros(place.shape, place.dtype), place.sizes)
-                if (values := filling(blank)) is not None:
-                    place.fill(values)
-                    with despite_kinematic_bodies():
-                        self._call(_LIBRARY.ovphysx_commit_group, session, fetched.group, _NO_SYNC)
+                if not (pointer := fetched.group):
+                    self._note_count(attribute, index)
+                    break
+                group = pointer.contents
+                if (data := group.data).tensor_count:
+                    place = _Place(data, is_array=data.tensor_count > 1)
+                    blank = Group(0, paths_of(index, group.prims), np.zeros(place.shape, place.dtype), place.sizes)
+                    if (values := filling(blank)) is not None:
+                        place.fill(values)
+                        commit(self._call, _LIBRARY.ovphysx_commit_group, session, pointer, _NO_SYNC)
         finally:
             if session:
                 self._call(_LIBRARY.ovphysx_release_write, session)
+
+    def _turns(self, request: object) -> range:
+        return range(self._group_counts.get(request, sys.maxsize) if self._group_counts else sys.maxsize)
+
+    def _note_count(self, request: object, count: int) -> None:
+        if self._group_counts is not None and count:
+            self._group_counts[request] = count
 
     def _call(self, function: Any, *arguments: object) -> None:
         task = function(self._instance, *arguments)
@@ -119,11 +130,10 @@ class Channel:
             raise RuntimeError(reason)
 
 
-@contextmanager
-def despite_kinematic_bodies() -> Iterator[None]:
+def commit(call: Callable[..., object], *arguments: object) -> None:
     """The parser makes some bodies kinematic on its own. Those refuse a velocity, and the rest get theirs."""
     try:
-        yield
+        call(*arguments)
     except RuntimeError as error:
         if "must be non-kinematic" not in str(error):
             raise
@@ -131,6 +141,8 @@ def despite_kinematic_bodies() -> Iterator[None]:
 
 class _Place:
     """Where a group's values lie in host memory, once its tensors have been checked."""
+
+    __slots__ = ("_layout", "_start", "dtype", "shape", "sizes")
 
     def __init__(self, data: Any, *, is_array: bool) -> None:
         count = data.tensor_count if is_array else 1
@@ -140,46 +152,56 @@ class _Place:
             raise DeviceMemoryError
         if dimensions != 1 or strides or data.index_map or data.mask or code not in _KINDS:
             raise RuntimeError("its values are not laid out as those of ovphysx 0.7 are")
-        self.dtype, self._start = _dtype(code, bits), address + offset
-        words = np.frombuffer(table, np.int64).reshape(count, -1)
-        pattern = (words - words[0]).tobytes()  # the same from read to read, wherever the memory is
-        if _has_its_sizes_in_a_row(pattern):
-            sizes = ctypes.string_at(shape, 8 * count)
-        else:
-            sizes = b"".join(ctypes.string_at(each_shape, 8) for each_shape in words[:, _SHAPE].tolist())
-        rows, self._runs = _runs(pattern, sizes, lanes * bits // 8)
-        self.shape, self.sizes = (rows, lanes), np.frombuffer(sizes, np.int64) if is_array else None
+        # Each tensor less the first is the same from read to read, wherever the memory is. So it is checked only once.
+        pattern = int.from_bytes(table, "little") - int.from_bytes(table[: _TENSOR.size] * count, "little")
+        key = (pattern, count, code, bits, lanes)
+        layout = _layouts.get(key)
+        if layout is None or layout.sizes_in_a_row != ctypes.string_at(shape, 8 * count):
+            layout = _layout_of(table, lanes * bits // 8)
+            if len(_layouts) > _MOST_LAYOUTS:
+                _layouts.clear()
+            if layout.sizes_in_a_row:
+                _layouts[key] = layout
+        self._layout, self._start, self.dtype = layout, address + offset, _dtype(code, bits)
+        self.shape, self.sizes = (layout.rows, lanes), layout.sizes if is_array else None
 
     def copy(self) -> Array:
-        content = bytearray().join([ctypes.string_at(self._start + start, length) for start, length in self._runs])
-        return np.frombuffer(content, self.dtype).reshape(self.shape)
+        content = bytearray()
+        for start, length in self._layout.runs:
+            content += ctypes.string_at(self._start + start, length)
+        return np.ndarray(self.shape, self.dtype, content)
 
     def fill(self, values: Array) -> None:
         if values.size != self.shape[0] * self.shape[1]:
             raise RuntimeError(f"{values.size} values do not fit {self.shape}")
         content, done = values.astype(self.dtype, copy=False).tobytes(), 0
-        for start, length in self._runs:
+        for start, length in self._layout.runs:
             ctypes.memmove(self._start + start, content[done : done + length], length)
             done += length
 
 
-@lru_cache(maxsize=32)
-def _has_its_sizes_in_a_row(pattern: bytes) -> bool:
-    """`pattern` is each tensor's words less the first tensor's. It also checks that all are alike."""
-    words = np.frombuffer(pattern, np.int64).reshape(-1, 6)
-    if np.delete(words, (_DATA, _SHAPE, _OFFSET), axis=1).any():
+class _Layout(NamedTuple):
+    rows: int
+    sizes: Array
+    sizes_in_a_row: bytes | None  # their bytes, if they lie one after the other
+    runs: list[tuple[int, int]]  # the start, from the first tensor's, and the length of each stretch of memory
+
+
+_layouts: dict[tuple[int, ...], _Layout] = {}
+
+
+def _layout_of(table: bytes, row_bytes: int) -> _Layout:
+    words = np.frombuffer(table, np.int64).reshape(-1, 6)
+    if np.delete(words - words[0], (_DATA, _SHAPE, _OFFSET), axis=1).any():
         raise RuntimeError("the tensors of one group differ in device or type")
-    return bool((np.diff(words[:, _SHAPE]) == 8).all())
-
-
-@lru_cache(maxsize=32)
-def _runs(pattern: bytes, sizes: bytes, row_bytes: int) -> tuple[int, list[tuple[int, int]]]:
-    """The number of rows, and the start and length of each stretch of memory. Tensors most often lie end to end."""
-    words, rows = np.frombuffer(pattern, np.int64).reshape(-1, 6), np.frombuffer(sizes, np.int64)
-    starts, lengths = words[:, _DATA] + words[:, _OFFSET], rows * row_bytes
-    if np.array_equal(starts[:-1] + lengths[:-1], starts[1:]):
+    shapes = words[:, _SHAPE]
+    in_a_row = ctypes.string_at(int(shapes[0]), 8 * len(shapes)) if (np.diff(shapes) == 8).all() else None
+    sizes = np.frombuffer(in_a_row or b"".join(ctypes.string_at(shape, 8) for shape in shapes.tolist()), np.int64)
+    starts, lengths = words[:, _DATA] + words[:, _OFFSET], sizes * row_bytes
+    if np.array_equal(starts[:-1] + lengths[:-1], starts[1:]):  # end to end, as they most often are
         starts, lengths = starts[:1], lengths.sum(keepdims=True)
-    return int(rows.sum()), [run for run in zip(starts.tolist(), lengths.tolist(), strict=True) if run[1]]
+    runs = zip((starts - starts[0]).tolist(), lengths.tolist(), strict=True)
+    return _Layout(int(sizes.sum()), sizes, in_a_row, [run for run in runs if run[1]])
 
 
 @cache
@@ -194,12 +216,6 @@ def _names(attributes: tuple[str, ...]) -> Any:
 @cache
 def _dtype(code: int, bits: int) -> np.dtype[Any]:
     return np.dtype(f"{_KINDS[code]}{bits // 8}")
-
-
-def _prims(prims: Any) -> Prims:
-    if prims.index_map:
-        raise RuntimeError("its prims are not listed as those of ovphysx 0.7 are")
-    return Prims(prims.list, prims.offset, prims.count)
 
 
 def _text(string: Any) -> str:

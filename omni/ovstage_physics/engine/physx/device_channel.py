@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
 from . import tensors
-from .channel import Filling, Group, PathsOf, Prims, despite_kinematic_bodies
+from .channel import Filling, Group, PathsOf, Prims, commit
 
 
 class DeviceChannel:
@@ -35,8 +36,7 @@ class DeviceChannel:
                     ends = np.cumsum([tensor.size for tensor in group.tensors])
                     for tensor, part in zip(group.tensors, np.split(values.reshape(-1), ends[:-1]), strict=True):
                         tensors.fill(tensor, part)
-                    with despite_kinematic_bodies():
-                        session.commit_sync(group)
+                    commit(session.commit_sync, group)
 
     @contextmanager
     def reading(self, attributes: Sequence[str]) -> Iterator[list[Any]]:
@@ -48,7 +48,7 @@ class DeviceChannel:
 
 
 def prims_of(group: Any) -> Prims:
-    return Prims(group.prim_list, group.prim_offset, group.prim_count)
+    return SimpleNamespace(list=group.prim_list, offset=group.prim_offset, count=group.prim_count, index_map=None)
 
 
 def _copy(group: Any) -> Array:

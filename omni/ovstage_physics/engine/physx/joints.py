@@ -1,8 +1,10 @@
 """Reading and commanding the axes of articulations' joints, in the caller's order."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from ovphysx.types import SimObjectType
@@ -18,27 +20,36 @@ _JOINT = SimObjectType.ARTICULATION_JOINT
 _FORCE_DRIVE = 1
 
 
+class _Order(NamedTuple):
+    """How a group's rows and the caller's axes map to each other. -1 is for one that the other side lacks."""
+
+    paths: Sequence[str]  # the group's. They are held, so that their id stays theirs
+    axis_of_row: Array
+    row_of_axis: Array
+    is_whole: bool
+
+
 class Joints:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._places: dict[int, tuple[Sequence[str], Array]] = {}  # by the id of a kept group's paths
+        self._orders: dict[int, _Order] = {}  # by the id of a kept group's paths
 
     def forget(self) -> None:
-        self._places.clear()
+        self._orders.clear()
 
     def read(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
         """Each quantity's value for each axis. NaN for an axis that the engine does not have."""
-        attributes = tuple([ATTRIBUTES[quantity] for quantity in quantities])
-        # The last row takes the axes of those joints that nobody asked for.
-        values = np.full((len(attributes), len(axes) + 1, 2 if Quantity.LIMITS in quantities else 1), np.nan)
+        attributes = _attributes(quantities)
+        found: dict[str, Array] = {}
         for group in self._objects.groups(_JOINT, attributes, axes) if axes else ():
-            values[attributes.index(self._objects.name_of(group.attribute)), self._places_of(group, axes)] = (
-                group.values
+            order, name = self._order_of(group, axes), self._objects.name_of(group.attribute)
+            values = (
+                group.values[order.row_of_axis, 0] if group.values.shape[1] == 1 else group.values[order.row_of_axis]
             )
-        return [
-            rows[:-1] if quantity is Quantity.LIMITS else rows[:-1, 0]
-            for quantity, rows in zip(quantities, values, strict=True)
-        ]
+            if not order.is_whole:  # joints in several scenes come in several groups
+                values = np.where(order.row_of_axis < 0, found.get(name, values * np.nan).T, values.T).T
+            found[name] = values
+        return [found[name] if name in found else np.full(len(axes), np.nan) for name in attributes]
 
     def write(self, command: Command) -> None:
         if command.quantity in (Quantity.STIFFNESS, Quantity.DAMPING):
@@ -46,11 +57,12 @@ class Joints:
         self._objects.fill(_JOINT, ATTRIBUTES[command.quantity], command.axes, partial(self._filling, command))
 
     def _filling(self, command: Command, group: Group) -> Array:
-        values: Array = np.append(command.values, np.nan)[self._places_of(group, command.axes)]
-        if np.isnan(values).any():  # a write has no mask
-            whole = _axes_of(group)
-            values = np.where(np.isnan(values), self.read(whole, (command.quantity,))[0], values)
-        return values
+        order = self._order_of(group, command.axes)
+        values: Array = command.values[order.axis_of_row]
+        if order.is_whole and not math.isnan(values.dot(values)):
+            return values
+        now = self.read(_axes_of(group), (command.quantity,))[0]  # a write has no mask
+        return np.where(np.isnan(values) | (order.axis_of_row < 0), now, values)
 
     def _give_drives(self, axes: Axes, is_meant: Array) -> None:
         """Without a drive, ovphysx takes gains and does nothing with them."""
@@ -59,17 +71,23 @@ class Joints:
             self.write(Command(Quantity.DRIVE_TYPE, axes, np.where(is_new, _FORCE_DRIVE, kind)))
             self.write(Command(Quantity.MAX_FORCE, axes, np.where(is_new & (most == 0), FLT_MAX, most)))
 
-    def _places_of(self, group: Group, axes: Axes) -> Array:
-        """For each of a group's rows, its index among the axes, or -1."""
-        known = self._places.get(id(group.paths))
-        if known is None:
-            indices = {axis: index for index, axis in enumerate(_numbered(axes))}
-            places = np.array([indices.get(axis, -1) for axis in _numbered(_axes_of(group))], np.intp)
-            known = self._places[id(group.paths)] = (
-                group.paths,
-                places,
-            )  # the paths are held, so their id stays theirs
-        return known[1]
+    def _order_of(self, group: Group, axes: Axes) -> _Order:
+        order = self._orders.get(id(group.paths))
+        if order is None:
+            rows, wanted = _numbered(_axes_of(group)), _numbered(axes)
+            order = _Order(group.paths, _places(rows, wanted), _places(wanted, rows), {*rows} == {*wanted})
+            self._orders[id(group.paths)] = order
+        return order
+
+
+@cache
+def _attributes(quantities: tuple[Quantity, ...]) -> tuple[str, ...]:
+    return tuple(ATTRIBUTES[quantity] for quantity in quantities)
+
+
+def _places(items: list[tuple[str, int]], among: list[tuple[str, int]]) -> Array:
+    indices = {item: index for index, item in enumerate(among)}
+    return np.array([indices.get(item, -1) for item in items], np.intp)
 
 
 def _axes_of(group: Group) -> Axes:

@@ -217,12 +217,14 @@ class Objects:
         return list(map(self.id_of, dict.fromkeys(map(prim_of, paths))))
 
     def _ids_in(self, prims: Prims) -> list[int]:
-        return list(self._dictionary.get_paths(prims.handle)[prims.offset :][: prims.length])
+        if prims.index_map:
+            raise RuntimeError("its prims are not listed as those of ovphysx 0.7 are")
+        return list(self._dictionary.get_paths(prims.list)[prims.offset :][: prims.count])
 
     def _kept_keys(
         self, kind: SimObjectType, known: dict[object, list[str]], attributes: object, index: int, prims: Prims
     ) -> list[str]:
-        key = (attributes, index, prims.length)
+        key = (attributes, index, prims.count)
         return known.get(key) or known.setdefault(key, self._keys(kind, index, prims))
 
     def _keys(self, kind: SimObjectType, _index: int, prims: Prims) -> list[str]:
