@@ -96,9 +96,8 @@ def test_jacobians_agree_with_finite_differences_and_give_the_other_dynamics(sim
     for axis in range(count):
         poses = []
         for nudge in (-0.01, 0.01):
-            engine.command(
-                [Command(Quantity.JOINT_POSITION, group.joints, (start + nudge * np.eye(count)[axis]) * group.to_usd)]
-            )
+            nudged = (start + nudge * np.eye(count)[axis]) * group.to_usd
+            engine.command([Command(Quantity.JOINT_POSITION, group.joints, nudged.ravel())])
             poses.append(list(link_poses(simulation, robots)))
         (before, turn_before), (after, turn_after) = poses
         spin = (
@@ -215,6 +214,19 @@ def test_a_command_ends_when_the_same_value_is_authored_and_follows_a_rename(sim
     simulation.sync()
     with pytest.raises(InputError, match="has other axes"):
         arm.joint_positions()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_commands_still_land_while_the_engine_drops_the_queries_that_piled_up(simulate, monkeypatch):
+    monkeypatch.setattr("omni.ovstage_physics.engine.physx.objects._MOST_KEPT", 1)
+    simulation = simulate(many().stage)
+    arms = [simulation.articulations(f"/env{index}") for index in (1, 2, 10)]
+    for _ in range(15):
+        for index, arm in enumerate(arms, 1):
+            arm.set_gains(stiffness=1e5, damping=1e3, max_effort=math.inf)
+            arm.set_position_targets(-0.1 * index)
+        simulation.step()
+    assert [arm.joint_positions().mean() for arm in arms] == pytest.approx([-0.1, -0.2, -0.3], abs=0.02)
 
 
 def test_every_command_wakes_a_sleeping_robot(simulate):

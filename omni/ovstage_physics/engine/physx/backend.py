@@ -85,6 +85,8 @@ class PhysxBackend:
             self.physx.wait_task(self.physx.update_from_ovstage(ordinal, ordinal))
 
     def step(self, dt: float, count: int, pushes: Sequence[Push] = ()) -> None:
+        if self.objects.keeps_too_much:
+            self._forget()
         for _ in range(count):
             if pushes:
                 apply_pushes(self.objects, pushes)

@@ -1,6 +1,5 @@
 """Reading and commanding the axes of articulations' joints, in the caller's order."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
@@ -59,7 +58,7 @@ class Joints:
     def _filling(self, command: Command, group: Group) -> Array:
         order = self._order_of(group, command.axes)
         values: Array = command.values[order.axis_of_row]
-        if order.is_whole and not math.isnan(values.dot(values)):
+        if order.is_whole and not np.count_nonzero(np.isnan(values)):
             return values
         now = self.read(_axes_of(group), (command.quantity,))[0]  # a write has no mask
         return np.where(np.isnan(values) | (order.axis_of_row < 0), now, values)

@@ -25,7 +25,7 @@ Values = dict[str, dict[str, Array]]
 BODY_KINDS = (SimObjectType.RIGID_BODY, SimObjectType.ARTICULATION_LINK)
 _POSE = ("position", "orientation")
 _LANES = {"position": 3, "orientation": 4, "linearVelocity": 3, "angularVelocity": 3}
-_MOST_KEPT = 256
+_MOST_KEPT = 4096
 
 
 class Objects:
@@ -40,6 +40,11 @@ class Objects:
         self._kept: dict[tuple[SimObjectType, Selection], _Kept] = {}
         self._absent_kinds: set[SimObjectType] = set()
         self.is_on_device = False  # a read has found values in device memory
+
+    @property
+    def keeps_too_much(self) -> bool:
+        """A caller that selects other prims at every step would pile up queries. `forget` drops them."""
+        return len(self._kept) > _MOST_KEPT
 
     def forget(self) -> None:
         """Call when objects may have been made or destroyed."""
@@ -196,8 +201,6 @@ class Objects:
     def _keep(self, kind: SimObjectType, selection: Selection) -> "_Kept":
         kept = self._kept.get((kind, selection))
         if kept is None:
-            if len(self._kept) >= _MOST_KEPT:
-                self.close()
             kept = self._kept[kind, selection] = _Kept(self._channel(kind, selection), {})
         return kept
 

@@ -32,4 +32,6 @@ def apply_pushes(objects: Objects, pushes: Sequence[Push]) -> None:
 
 
 def _in_order(wrenches: dict[str, Array], group: Group) -> Array:
-    return np.array([wrenches[body] for body in group.paths])
+    # A body that has blown up has no place for a force to act at. ovphysx would refuse the push of every body.
+    values = np.array([wrenches[body] for body in group.paths])
+    return np.where(np.isfinite(values), values, 0)
