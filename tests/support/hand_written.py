@@ -1,6 +1,6 @@
 """Stages written straight into ovstage, with only the columns that a test names."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
 from ovphysx.types import SimObjectType
@@ -70,7 +70,8 @@ class Run:
         return self
 
     def values(self, path):
-        return read_values(self.physx, self.store.names, path)
+        with closing(Objects(self.physx, self.store.names)) as objects:
+            return read_values(objects, path)
 
     def bodies(self):
         return Objects(self.physx, self.store.names).poses().to_dict()
