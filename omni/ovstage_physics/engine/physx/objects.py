@@ -38,7 +38,7 @@ class Objects:
         self.path_of = cache(dictionary.path_to_string)
         self.id_of = cache(dictionary.intern_path)
         self._kept: dict[tuple[SimObjectType, Selection], _Kept] = {}
-        self._absent_kinds: set[SimObjectType] = set()
+        self._empty_reads: set[tuple[SimObjectType, tuple[str, ...]]] = set()
         self.is_on_device = False  # a read has found values in device memory
 
     @property
@@ -48,14 +48,14 @@ class Objects:
 
     def forget(self) -> None:
         """Call when objects may have been made or destroyed."""
-        self._absent_kinds.clear()
+        self._empty_reads.clear()
         for (kind, selection), kept in list(self._kept.items()):
             kept.paths.clear()
             if selection is not None:  # it stands for the objects that were there when it was made
                 self._kept.pop((kind, selection)).channel.close()
 
     def close(self) -> None:
-        self._absent_kinds.clear()
+        self._empty_reads.clear()
         while self._kept:
             self._kept.popitem()[1].channel.close()
 
@@ -170,9 +170,9 @@ class Objects:
         pieces: dict[str, list[Array]] = {name: [] for name in attributes}
         instancers: dict[str, dict[str, Array]] = {}
         for kind in BODY_KINDS:
-            groups = [] if kind in self._absent_kinds else self.groups(kind, attributes)
+            groups = [] if (kind, attributes) in self._empty_reads else self.groups(kind, attributes)
             if not groups:  # each read has a fixed cost that matters at every frame
-                self._absent_kinds.add(kind)
+                self._empty_reads.add((kind, attributes))
             for group in groups:
                 name = self.name_of(group.attribute)
                 if group.sizes is None:
