@@ -2,11 +2,9 @@
 
 import pytest
 from faults import BRICK, nested_colliders
-from hand_written import SOLID, cell, cube, prim
+from hand_written import SOLID, cube, prim
 from rule_cases import ByHand, Fault, InUsd
 from stage_editor import BODY, COLLIDER
-
-from omni.ovstage_physics.model.cells import BOOL
 
 pytestmark = pytest.mark.engine
 
@@ -40,12 +38,6 @@ CASES = [
         lambda v: {"/it": prim(v, "PhysxCharacterControllerAPI")},
         faulty="Sphere",
         healthy="Capsule",
-    ),
-    ByHand(
-        "group-inversion-ignored",
-        lambda v: {"/it": prim("PhysicsCollisionGroup", "", {"physics:invertFilteredGroups": cell(BOOL, v)})},
-        faulty=True,
-        healthy=False,
     ),
     ByHand(
         "contact-threshold-one",

@@ -10,7 +10,10 @@ CASES = [
     InUsd(
         "engine-log",
         faulty=[Fault("/it", lambda e: e.add("/it", "PhysicsJoint", body1="/box"))],
-        healthy={"frames that meet": lambda e: e.add("/it", "PhysicsJoint", body1="/box", localPos0=(0, 3, 0.2))},
+        healthy={
+            "frames that meet": lambda e: e.add("/it", "PhysicsJoint", body1="/box", localPos0=(0, 3, 0.2)),
+            "a joint that is off": lambda e: e.add("/it", "PhysicsFixedJoint", body1="/box", jointEnabled=False),
+        },
     ),
 ]
 

@@ -18,6 +18,7 @@ CASES = [
         ],
         healthy={
             "a disabled joint": lambda e: hinge(e, jointEnabled=False),
+            "a bare joint that fixes a base": lambda e: retype(e, "/arm/mount", "PhysicsJoint"),
             "a loop that an excluded joint closes": lambda e: loop(e, excludeFromArticulation=True),
         },
     ),
@@ -27,7 +28,7 @@ CASES = [
             Fault(ELBOW, lambda e: e.set("/arm/fore", at=(2.5, 0, 0))),
             Fault(ELBOW, lambda e: e.set(ELBOW, localRot0=Gf.Quatf(0.6, 0.8, 0, 0))),
         ],
-        healthy={"a bent elbow": lambda e: e.set("/arm/fore", at=(1, 0, -1), turn=(0, 90, 0))},
+        healthy={"a turned hinge": lambda e: (hinge(e, axis="Z"), e.set("/box", turn=(0, 0, 40)))},
     ),
 ]
 

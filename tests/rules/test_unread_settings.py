@@ -38,7 +38,13 @@ CASES = [
             ),
             Fault(ELBOW, lambda e: limited_mimic(e, "angular"), has_repair=True),
         ],
-        healthy={"the angular instance": lambda e: hinge(e, "PhysicsDriveAPI:angular", drive__damping=3)},
+        healthy={
+            "the angular instance": lambda e: hinge(e, "PhysicsDriveAPI:angular", drive__damping=3),
+            "a leftover beside it": lambda e: (
+                e.set(ELBOW, "PhysicsDriveAPI:X"),
+                raw(e, ELBOW, "drive:X:physics:damping", TYPES.Float, 3),
+            ),
+        },
     ),
     InUsd(
         "setting-overruled",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..contract.joint_columns import PRISMATIC
-from ..contract.view import StageView
+from ..contract.view import PrimView, StageView
 from ..model.finding import Finding, Severity
 from ..model.readback import LogLine
 from .registry import Registry
@@ -14,7 +14,7 @@ from .rule import Reads
 
 _PATH = re.compile(r"(?<![\w.])(?:/\w+)+")
 _SOURCE_POSITION = re.compile(r",? FILE /.*", re.DOTALL)
-_HARMLESS = re.compile(r"deprecated|adjusted the thickness")
+_HARMLESS = re.compile(r"deprecated|adjusted the thickness|only in one collision group")
 _LONGEST = 300
 _MOST_LINES = 2  # for one finding: clones would repeat a line without end
 
@@ -76,6 +76,10 @@ class _Causes:
 
 def _read(text: str, stage: StageView) -> EngineLine:
     prims = tuple(path for path in _PATH.findall(text) if path in stage.rows)
-    # The engine takes a slider that starts away from zero for a joint that will snap.
-    is_about_a_slider = "disjointed" in text and bool(prims) and stage.rows[prims[0]].type_name == PRISMATIC
-    return EngineLine(text, prims, is_about_a_slider or bool(_HARMLESS.search(text)))
+    is_false_snap = "disjointed" in text and bool(prims) and _cannot_snap(stage.prim(prims[0]))
+    return EngineLine(text, prims, is_false_snap or bool(_HARMLESS.search(text)))
+
+
+def _cannot_snap(joint: PrimView) -> bool:
+    """The engine expects a snap of a slider that starts away from zero, and of a joint that is switched off."""
+    return joint.type_name == PRISMATIC or joint.parsed("physics:jointEnabled") is False

@@ -114,23 +114,6 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
 
 
 @rule(
-    "group-inversion-ignored",
-    Severity.WARNING,
-    reads=Reads.ROWS,
-    at_fault=AtFault.ENGINE,
-    recorded=recorded_as("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
-    fix="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
-)
-def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
-    """A collision group's invertFilteredGroups is never read.
-
-    The group avoids the groups that it lists, which is the opposite of what was asked.
-    """
-    if prim.number(column := "physics:invertFilteredGroups"):
-        yield Hit("invertFilteredGroups is true, but the parser never reads it.", column)
-
-
-@rule(
     "contact-threshold-one",
     Severity.WARNING,
     reads=Reads.ROWS,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..contract import joints
-from ..contract.joint_columns import D6, PRISMATIC, REVOLUTE, SPHERICAL
+from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
 from ..diagnose.assemblies import lost_articulation
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
@@ -66,7 +66,10 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
             f"{lead}: it closes a loop, and an articulation must be a tree.", names.EXCLUDED_FROM_ARTICULATION, fix=fix
         )
     elif len(links) == 1 and can_articulate(prim) and sum(body.is_dynamic for body in bodies) == 1:
-        if not _is_rigid(prim):
+        if _is_bare(prim):
+            message = "The joint welds the articulation's base to the world, though it locks no axis."
+            yield Hit(message, severity=Severity.INFO, fix=f"If that is meant, make it a {_FIXED}.")
+        elif not _is_rigid(prim):
             fix = "Fix a base link to the world, and hang this joint from that link."
             yield Hit("The joint does not move: an articulation's joint to the world welds its base.", fix=fix)
     else:
@@ -150,6 +153,11 @@ def distance_spring_flag_unused(_: None) -> None:
 
     It asks each prim instead, with the same result.
     """
+
+
+def _is_bare(joint: Subject) -> bool:
+    """Whether it says nothing of how it should move. Older assets fix their base with such a joint."""
+    return joint.type_name == D6 and not joints.limits(joint) and not joint.instances(DRIVE)
 
 
 def _is_rigid(joint: Subject) -> bool:

@@ -114,7 +114,7 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
     """A per-axis API is applied under an instance name that this type of joint never reads.
 
     A revolute joint reads only angular, and a prismatic one only linear. A mimic joint is read only as rotX, rotY or
-    rotZ, even on a prismatic joint.
+    rotZ, even on a prismatic joint. A leftover beside an instance that does the work is only noted.
     """
     if prim.type_name not in names.JOINT_TYPES:
         return
@@ -123,11 +123,13 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             continue
         read, applied = _read(prim.type_name, api), instances(prim.schemas, api)
         strange = [instance for instance in applied if instance not in read]
+        own = f"{api}:{read[0]}" if len(read) == 1 and read[0] in applied else None
+        is_spare = bool(own and strange and _meant(prim, _properties(prim, own), own))  # the right one does the work
         for instance in strange:
             name = f"{api}:{instance}"
             values = _meant(prim, _properties(prim, name), name)
             reads = f"only {listed(read, 7)}" if read else f"no instance of {api}"
-            lost = f" That loses {listed(values)}." if values else ""
+            lost = f" That loses {listed(values)}." if values and not is_spare else ""
             message = f"{name} has no effect, because a {prim.type_name} reads {reads}.{lost}"
             meant = next((known for known in read if known.lower() == instance.lower()), None)
             if read and prim.type_name in (REVOLUTE, PRISMATIC) and len(applied) == 1:
@@ -136,7 +138,8 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             if api == LIMIT and prim.type_name in (REVOLUTE, PRISMATIC):
                 fix = "Author physics:lowerLimit and physics:upperLimit instead."
             repair = _reapplied(prim, name, f"{api}:{meant}") if meant and meant not in applied else ()
-            yield Hit(message, names.SCHEMAS, severity=None if values else Severity.INFO, fix=fix, repair=repair)
+            is_loss = values and not is_spare
+            yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO, fix=fix, repair=repair)
 
 
 @rule("setting-overruled", Severity.WARNING, reads=Reads.USD, fix="Change what overrules it, or remove the setting.")
