@@ -117,11 +117,12 @@ def soak(stage):
 
     with Simulation(stage, "cpu") as simulation:
         physx = simulation.physx
-        for name, loop in (("ours", ours(simulation)), ("bare steps", lambda: physx.step_sync(DT))):
+        loops = {"bare steps": lambda: physx.step_sync(DT), "ours": ours(simulation)}
+        for name, loop in 2 * list(loops.items()):  # memory grows in leaps, so each has two turns
             seconds(loop, 2_000)
             before = resident()
             seconds(loop, 100_000)
-            print(f"100,000 rounds of {name}: {resident() - before:+.1f} MB")
+            print(f"100,000 rounds of {name}: {resident() - before:+.1f} MB", flush=True)
 
 
 if __name__ == "__main__":

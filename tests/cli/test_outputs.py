@@ -30,12 +30,13 @@ OPTIONS = {
     "check --fix": ("check robot.usda --steps 0", ".usda"),
     "check --write-baseline": ("check robot.usda --steps 0", ".json"),
     "check --html": ("check robot.usda --steps 0", ".html"),
+    "tune --out": ("tune robot.usda", ".usda"),
     "view --screenshot": ("view robot.usda", ".png"),
     "batch --out": ("batch robot.usda --steps 0 --jobs 1 --compare batch", ""),
     "merge --out": ("merge batch --compare batch", ""),
 }
 READ_ONLY = {"check files", "check baseline", "merge folders"} | {
-    f"{name} file" for name in ("run", "columns", "inspect", "view")
+    f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view")
 }
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")
 ROBOT = """def "arm" (references = @./arm.usda@) {}

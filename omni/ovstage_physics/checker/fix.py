@@ -12,12 +12,11 @@ from ..model.check_result import CheckResult
 from ..model.finding import Finding
 from ..model.repair import Opinion
 from ..usd.open_stage import open_stage
-from ..usd.overlay import layer_kind, save_over
+from ..usd.overlay import layer_kind, layer_over, save_over
 
 FORMAT_VERSION = 1
 _MARK = "ovstagePhysicsFix"
 FIX_LAYER = layer_kind("fix layer", _MARK)
-_NOT_INHERITED = ("subLayers", "subLayerOffsets", "customLayerData")
 _MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant that holds the physics
 
 
@@ -32,7 +31,7 @@ class FixOutcome:
 def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Stage], CheckResult]) -> FixOutcome:
     """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
-    layer = _layer_over(stage)
+    layer = layer_over(stage, _MARK, FORMAT_VERSION)
     draft = Usd.Stage.Open(layer)
     seen: list[Finding] = []
     written: set[Opinion] = set()
@@ -59,14 +58,3 @@ def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
             counted.update((finding.id, finding.column, prim) for prim in prims)
             gone.append(replace(finding, prims=prims))
     return gone
-
-
-def _layer_over(stage: Usd.Stage) -> Sdf.Layer:
-    layer, root = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
-    layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this check
-    for key in root.pseudoRoot.ListInfoKeys():  # USD reads units and the default prim from the root layer only
-        if key not in _NOT_INHERITED:
-            layer.pseudoRoot.SetInfo(key, root.pseudoRoot.GetInfo(key))
-    layer.customLayerData = {_MARK: FORMAT_VERSION}
-    layer.subLayerPaths.append(root.identifier)
-    return layer

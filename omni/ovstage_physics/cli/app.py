@@ -16,11 +16,12 @@ from .columns import columns
 from .doctor import doctor
 from .explain import explain
 from .inspect import inspect
+from .robot import robot, tune
 from .run import run
 from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, columns, inspect, check, explain, view, batch, merge, doctor):
+for command in (run, columns, inspect, check, robot, tune, explain, view, batch, merge, doctor):
     app.command()(command)
 
 

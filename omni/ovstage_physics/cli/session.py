@@ -1,8 +1,10 @@
 """Starting a simulation for a command."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from pxr import Usd
 
 from ..model.errors import EngineError
 from ..model.finding import Finding
@@ -18,10 +20,26 @@ def simulating(
 ) -> Iterator[Simulation]:
     """A simulation in a worker, so that nothing native prints to our output, and a crash becomes a message."""
     stage = open_stage(file, variants or ())
+    # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
+    with _naming(file), Simulation(Pipeline.load(stage, device, mode, True, contacts=contacts)) as simulation:
+        yield simulation
+
+
+@contextmanager
+def on_the_bench(
+    file: Path, variants: list[str] | None, device: Device, mode: Mode
+) -> Iterator[tuple[Usd.Stage, Callable[[Usd.Stage], Pipeline]]]:
+    """The stage, and what loads it or a private copy of it into a worker."""
+    stage = open_stage(file, variants or ())
+    with _naming(file):
+        yield stage, lambda each: Pipeline.load(each, device, mode, True, contacts=True)
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
     try:
-        # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
-        with usd_diagnostics(), Simulation(Pipeline.load(stage, device, mode, True, contacts=contacts)) as simulation:
-            yield simulation
+        with usd_diagnostics():
+            yield
     except EngineError as error:
         raise type(error)(f"{file}: {error}") from error
 

@@ -43,15 +43,15 @@ class Diagnosis:
 
     def findings(self, seconds: float) -> list[Finding]:
         """The findings of a simulation that has run that long."""
-        return self._in_file(self._ledger.gather(self._evidence(seconds)))
+        return self._in_file(self._ledger.gather(self.evidence(seconds)))
 
     def judge(self, intent: Intent, selected: Collection[str], run_trial: Callable[[Evidence], Trial]) -> list[Finding]:
         """The findings of an asset that has not been stepped yet."""
-        evidence = self._evidence(0.0, intent)
+        evidence = self.evidence(0.0, intent)
         return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
 
     def inspect(self, path: str, seconds: float) -> Inspection:
-        population, evidence = self._follower.population, self._evidence(seconds)
+        population, evidence = self._follower.population, self.evidence(seconds)
         if not _is_prim_path(path):
             raise self._unknown_prim(path, evidence)
         prim = population.prim(path) or population.stage.GetPrimAtPath(path)
@@ -71,6 +71,12 @@ class Diagnosis:
         stage = StageView(follower.stored_rows)
         return prim_state(stage, self._engine, follower.robots, path, seconds, with_contacts=follower.has_contacts)
 
+    def evidence(self, seconds: float = 0.0, intent: Intent = Intent.SIMULATION) -> Evidence:
+        population, admission = self._follower.population, self._follower.admission
+        return Evidence(
+            population, admission, self._engine, self._version, self._hidden_poses, seconds=seconds, intent=intent
+        )
+
     def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
         """The inspection of a path that has no prim.
 
@@ -89,12 +95,6 @@ class Diagnosis:
             if layer and any(is_under(path, prim) for prim in prims):
                 return InputError(f"{error} It may be in {layer}, which could not be opened.")
         return error
-
-    def _evidence(self, seconds: float, intent: Intent = Intent.SIMULATION) -> Evidence:
-        population, admission = self._follower.population, self._follower.admission
-        return Evidence(
-            population, admission, self._engine, self._version, self._hidden_poses, seconds=seconds, intent=intent
-        )
 
     def _in_file(self, findings: Iterable[Finding]) -> list[Finding]:
         file = self._file

@@ -99,11 +99,14 @@ def matching(robots: Sequence[Robot], pattern: str | None) -> list[Robot]:
         raise InputError(
             f"No articulation is at or below {pattern}. The engine built: {_listed(robot.path for robot in robots)}."
         )
-    found.sort(
-        key=lambda robot: [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", robot.built.key)]
-    )
+    found.sort(key=natural_order)
     require_alike(found)
     return found
+
+
+def natural_order(robot: Robot) -> list[int | str]:
+    """A key that puts env2 before env10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", robot.built.key)]
 
 
 def require_alike(robots: Sequence[Robot]) -> None:

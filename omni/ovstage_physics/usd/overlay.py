@@ -11,10 +11,24 @@ from ..files.writer import Destination
 from ..model.errors import InputError
 from .open_stage import usd_reason
 
+_NOT_INHERITED = ("subLayers", "subLayerOffsets", "customLayerData")
+
 
 def layer_kind(name: str, mark: str) -> FileKind:
     """The kind of the layers that have `mark` in their customLayerData."""
     return FileKind(name, partial(_has_mark, mark), is_layer=True)
+
+
+def layer_over(stage: Usd.Stage, mark: str, version: int) -> Sdf.Layer:
+    """An empty layer of ours that has the input as its sublayer, and so stands for it."""
+    layer, root = Sdf.Layer.CreateAnonymous(), stage.GetRootLayer()
+    layer.TransferContent(stage.GetSessionLayer())  # the variants that were selected for this run
+    for key in root.pseudoRoot.ListInfoKeys():  # USD reads units and the default prim from the root layer only
+        if key not in _NOT_INHERITED:
+            layer.pseudoRoot.SetInfo(key, root.pseudoRoot.GetInfo(key))
+    layer.customLayerData = {mark: version}
+    layer.subLayerPaths.append(root.identifier)
+    return layer
 
 
 def save_over(layer: Sdf.Layer, stage: Usd.Stage, destination: Destination) -> None:

@@ -1,0 +1,78 @@
+"""Each axis's figures, from the engine's own masses and dynamics."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..model.cells import FLT_MAX, Array
+from ..model.changeset import Quantity
+from ..model.control import Dynamics
+from ..model.data_sheet import JointSheet
+from ..simulation.robot_layout import axis_names
+from .rig import Rig
+
+_MIMICS = ("PhysxMimicJointAPI", "NewtonMimicAPI")
+_NO_DRIVE, _ACCELERATION_DRIVE = 0, 2
+_NUDGE = 0.01  # radians
+_SLOWEST = 0.02  # Hz. Below it, what seems to pull an axis back is rounding
+
+
+def joint_sheets(rig: Rig) -> Iterator[JointSheet]:
+    robot, count = rig.robot, len(rig.start)
+    if not count:
+        return
+    sways = _gravity_stiffness(rig)
+    rig.place(rig.start)
+    loads, masses = _dynamics(rig, Dynamics.GRAVITY), _dynamics(rig, Dynamics.MASS_MATRIX)
+    size = len(loads)
+    inertias = masses.reshape(size, size).diagonal()[-count:]
+    levers = np.linalg.norm(_dynamics(rig, Dynamics.JACOBIAN).reshape(-1, 6, size)[:, :3, -count:], axis=1).max(axis=0)
+    kinds, caps = rig.read(Quantity.DRIVE_TYPE), rig.read(Quantity.MAX_FORCE)
+    # PhysX scales an acceleration drive by what the axis moves while the others are free.
+    responses = np.linalg.pinv(np.nan_to_num(masses.reshape(size, size).astype(float))).diagonal()[-count:]
+    scales = np.where(kinds == _ACCELERATION_DRIVE, 1 / responses.clip(1 / FLT_MAX), kinds != _NO_DRIVE)
+    stiffnesses, dampings = (scales * rig.read(gain) for gain in (Quantity.STIFFNESS, Quantity.DAMPING))
+    for index, ((joint, instance), name) in enumerate(zip(robot.axes, axis_names(robot), strict=True)):
+        inertia, per_radian = float(inertias[index]), rig.per_radian[index]
+        spring = stiffnesses[index] * per_radian + sways[index]
+        rate = math.sqrt(spring / inertia) if spring > 0 and inertia > 0 else 0.0
+        swings = rate > math.tau * _SLOWEST
+        low, high = map(_unbounded, rig.limits[index])
+        yield JointSheet(
+            joint,
+            name,
+            instance,
+            start=float(rig.start[index]),
+            limits=(low, high),
+            stiffness=float(stiffnesses[index]),
+            damping=float(dampings[index]),
+            max_effort=_unbounded(caps[index]) if kinds[index] != _NO_DRIVE else 0.0,
+            gravity_effort=float(loads[index - count]),
+            inertia=inertia,
+            lever=float(levers[index]),
+            natural_frequency=rate / math.tau if swings else None,
+            damping_ratio=float(dampings[index] * per_radian / (2 * inertia * rate)) if swings else None,
+            follows=not robot.stage.prim(joint).schemas.isdisjoint(_MIMICS),
+        )
+
+
+def _gravity_stiffness(rig: Rig) -> Array:
+    """How each hinge's load grows as it turns, for a radian. It is what makes a pendulum swing."""
+    count = len(rig.start)
+    sways = np.zeros(count)
+    for index in (index for index, axis in enumerate(rig.robot.axes) if axis.is_angular):
+        for sign in (1, -1):
+            rig.place(rig.start + sign * math.degrees(_NUDGE) * np.eye(count)[index])
+            sways[index] += sign * _dynamics(rig, Dynamics.GRAVITY)[index - count] / (2 * _NUDGE)
+    return sways
+
+
+def _dynamics(rig: Rig, which: Dynamics) -> Array:
+    values: Array = rig.pipeline.engine.dynamics((rig.robot.built.key,), which)[0]
+    return values
+
+
+def _unbounded(value: float) -> float:
+    """PhysX has several large numbers for no bound."""
+    return math.copysign(math.inf, value) if abs(value) > FLT_MAX / 1e6 else float(value)

@@ -1,0 +1,95 @@
+"""The `robot` and `tune` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..model.finding import Severity
+from ..model.options import Device, Mode
+from .options import AsJson, File, Force, InMode, OnDevice, Variants
+
+if TYPE_CHECKING:
+    from ..bench.survey import Survey
+    from .output import Output
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1e6:
+        raise typer.BadParameter("It must be a number above 0, and below a million.")
+    return value
+
+
+def robot(
+    file: File,
+    device: OnDevice = Device.AUTO,
+    mode: InMode = Mode.RESOLVED,
+    variant: Variants = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each robot's data sheet, and test whether it holds its pose, follows a step, has its range and stands."""
+    from ..bench.survey import survey
+    from ..report.terminal.robots import data_sheet, verdict_list
+    from .output import Output
+    from .session import on_the_bench
+
+    output = Output(as_json)
+    with on_the_bench(file, variant, device, mode) as (stage, load):
+        found = survey(stage, load)
+    if as_json:
+        output.json(found.to_dict())
+    else:
+        for sheet in found.sheets:
+            output.say([*data_sheet(sheet), *verdict_list(sheet)])
+    _conclude(output, found)
+
+
+def tune(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="OUT.usda", help="The layer to write.", readable=False)],
+    frequency: Annotated[
+        float | None,
+        typer.Option(metavar="HZ", callback=_positive, help="By default 10, and more where a joint would sag."),
+    ] = None,
+    damping_ratio: Annotated[float, typer.Option(callback=_positive, help="1 is critical damping.")] = 1.0,
+    force: Force = False,
+    device: OnDevice = Device.AUTO,
+    mode: InMode = Mode.RESOLVED,
+    variant: Variants = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write drive gains from each joint's inertia and load as a layer over the input, and test before and after."""
+    from ..bench import tuning
+    from ..files.writer import Writer
+    from ..report import words
+    from ..report.terminal.robots import data_sheet, remark_list, verdict_list
+    from ..report.terminal.text import text
+    from ..usd.used_files import used_files
+    from .output import Output
+    from .session import on_the_bench
+
+    output = Output(as_json)
+    layer = Writer(used_files([file]), force=force).claim(out, tuning.GAINS_LAYER)
+    with on_the_bench(file, variant, device, mode) as (stage, load):
+        result = tuning.tune(stage, layer, load, frequency, damping_ratio)
+    if as_json:
+        changes = {"layer": str(out), "tuned": result.tuned, "remarks": [one._asdict() for one in result.remarks]}
+        output.json(result.after.to_dict() | changes | {"before": result.before.to_dict()["robots"]})
+    else:
+        earlier = {path: sheet for sheet in result.before.sheets for path in sheet.paths}
+        for sheet in result.after.sheets:
+            output.say([*data_sheet(sheet), *verdict_list(sheet, earlier.get(sheet.paths[0]))])
+        output.say(remark_list(result.remarks))
+    output.announce(text(f"Wrote the gains of {words.count(len(result.tuned), 'joint')} to {out}."))
+    _conclude(output, result.after)
+
+
+def _conclude(output: "Output", found: "Survey") -> None:
+    from ..report.terminal.text import finding_list, text
+    from .output import exit_for
+
+    if not output.as_json:
+        output.say(finding_list(finding for finding in found.findings if finding.severity is not Severity.INFO))
+    if not found.sheets:
+        output.say([text("The engine built no articulation, so there is no robot to test.")])
+    exit_for(found.findings)

@@ -1,0 +1,85 @@
+"""What `robot` says of a robot. All is in USD's units, with degrees."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .units import Units
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIPPED = "skipped"
+
+
+class TestResult(NamedTuple):
+    verdict: Verdict
+    account: str  # what was seen, and why
+    measured: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class StepResponse:
+    """How an axis follows a step in its target. A time is None if the axis never got that far."""
+
+    size: float
+    rise_time: float | None  # from a tenth to nine tenths of the step
+    overshoot: float  # as a fraction of the step
+    settling_time: float | None  # until it stays within a twentieth of the step
+    error: float  # from the target, at the end
+    saturated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class JointSheet:
+    """One axis of a joint."""
+
+    path: str
+    name: str
+    axis: str  # "angular", "linear", or one such as "rotX"
+    start: float
+    limits: tuple[float, float]
+    stiffness: float  # those of an acceleration drive are given as a force drive's that acts alike
+    damping: float
+    max_effort: float
+    gravity_effort: float
+    inertia: float  # that the axis moves while the others are held
+    lever: float  # how far the farthest centre of mass moves, for a radian or a unit of length
+    natural_frequency: float | None  # in Hz. None where nothing pulls it back
+    damping_ratio: float | None
+    follows: bool  # it mimics another joint
+    step: StepResponse | None = None
+
+    @property
+    def is_angular(self) -> bool:
+        return self.axis != "linear"
+
+    @property
+    def is_servo(self) -> bool:
+        """Whether it goes where its own target says."""
+        return self.stiffness > 0 and not self.follows
+
+
+@dataclass(frozen=True, slots=True)
+class RobotSheet:
+    paths: tuple[str, ...]  # of the robot that was tested, and then of its clones
+    is_fixed: bool
+    mass: float
+    units: Units
+    joints: tuple[JointSheet, ...]
+    tests: dict[str, TestResult]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "path": self.paths[0],
+            "clones": self.paths[1:],
+            "base": "fixed" if self.is_fixed else "floating",
+            "mass": self.mass,
+            "units": asdict(self.units),
+            "joints": [asdict(joint) for joint in self.joints],
+            "tests": {name: result.verdict.value for name, result in self.tests.items()},
+            "test_details": {
+                name: {"account": result.account, "measured": result.measured} for name, result in self.tests.items()
+            },
+        }
