@@ -8,6 +8,11 @@ from rule_cases import Fault, InUsd
 pytestmark = pytest.mark.engine
 
 
+def beside_a_hinge(e, axis):
+    hinge(e, axis="Z")
+    e.add("/second", "PhysicsRevoluteJoint", body1="/box", localPos0=(0, 3, 0.2), axis=axis)
+
+
 CASES = [
     InUsd(
         "joint-not-built",
@@ -21,6 +26,11 @@ CASES = [
             "a bare joint that fixes a base": lambda e: retype(e, "/arm/mount", "PhysicsJoint"),
             "a loop that an excluded joint closes": lambda e: loop(e, excludeFromArticulation=True),
         },
+    ),
+    InUsd(
+        "joints-stacked",
+        faulty=[Fault("/hinge", lambda e: beside_a_hinge(e, "X"), also=["/second"])],
+        healthy={"the two hinges of a door": lambda e: beside_a_hinge(e, "Z")},
     ),
     InUsd(
         "joint-snaps",

@@ -16,7 +16,13 @@ CASES = [
             Fault(ELBOW, lambda e: e.unapply(ELBOW, "PhysicsDriveAPI:angular"), has_repair=True),
             Fault("/arm", lambda e: e.set("/arm", mass=3)),
         ],
-        healthy={"a fallback without its API": lambda e: e.set("/box", physxRigidBody__linearDamping=0)},
+        healthy={
+            "a fallback without its API": lambda e: e.set("/box", physxRigidBody__linearDamping=0),
+            "a stiffness left on a rotor": lambda e: (
+                e.set(ELBOW, axis="X"),
+                e.unapply(ELBOW, "PhysicsDriveAPI:angular"),
+            ),
+        },
     ),
     InUsd(
         "api-misplaced",

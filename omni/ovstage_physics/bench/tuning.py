@@ -20,6 +20,7 @@ from ..model.repair import Opinion, Verb
 from ..simulation.robot_layout import Robot
 from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, layer_over, save_over
+from ..usd.urdf import urdf_effort
 from .rig import Loader, is_anchored
 from .survey import Survey, survey
 
@@ -29,7 +30,6 @@ GAINS_LAYER = layer_kind("layer of gains", _MARK)
 _USUAL_FREQUENCY = 10.0  # Hz
 _SAG_DEGREES, _SAG_METRES = 0.25, 0.0005  # under its own weight, where no frequency is asked for
 _STANCE_SAG = 8.0  # times as much, where one limb carries half of a floating robot
-_URDF_EFFORT = "urdf:limit:effort"
 
 
 class Remark(NamedTuple):
@@ -114,11 +114,8 @@ def _stiffness(joint: JointSheet, sheet: RobotSheet, robot: Robot, frequency: fl
 
 
 def _urdf_effort(stage: Usd.Stage, joint: JointSheet, sheet: RobotSheet) -> float:
-    """The limit that the URDF converter leaves unused, in the stage's units."""
-    attribute = stage.GetPrimAtPath(joint.path).GetAttribute(_URDF_EFFORT)
-    effort = attribute.Get() if attribute else None
-    if not isinstance(effort, int | float) or not effort > 0:
-        return math.inf
+    """In the stage's units."""
+    effort = urdf_effort(stage.GetPrimAtPath(joint.path)) or math.inf
     return effort / sheet.units.kilograms_per_unit / sheet.units.meters_per_unit ** (2 if joint.is_angular else 1)
 
 

@@ -1,13 +1,22 @@
-"""Bodies that joints tie together, and whether their articulation was built."""
+"""Bodies that joints tie together, what kind of mechanism they make, and whether their articulation was built."""
 
-from ..contract.joints import can_articulate
+import math
+
+import numpy as np
+
+from ..contract.joint_columns import REVOLUTE
+from ..contract.joints import can_articulate, limits
 from ..model import names
+from ..model.cells import Array
 from ..model.paths import lineage, parent_of
 from ..model.readback import BuiltKind
+from ..model.transforms import unscaled
+from .bounds import bounds_in
 from .subject import Subject
 
 # The rules that report a lost articulation, at the prims that `lost_articulation` gives.
 LOST_ARTICULATION = ("articulation-not-built", "articulation-link-kinematic")
+_OFF_CENTRE = 0.1  # of a body's size
 
 
 def assembly(start: Subject) -> list[Subject]:
@@ -30,6 +39,24 @@ def lost_articulation(start: Subject) -> list[str]:
     roots = (stage.prim(path) for path in sorted(near) if stage.rows.has_schema(path, names.ARTICULATION_ROOT))
     lost = [root for root in roots if is_enabled_root(root) and not root.is_built_as(BuiltKind.ARTICULATION)]
     return [prim.path for prim in (*lost, *bodies)] if lost else []
+
+
+def axis_of(joint: Subject) -> tuple[Array, Array]:
+    """A point on the axis of a revolute or prismatic joint, and its direction, in world space."""
+    frame = joint.stage.graph.joint_frames(joint.path)[0]
+    return frame[3, :3], frame["XYZ".index(joint.parsed("physics:axis")), :3]
+
+
+def is_rotor(joint: Subject) -> bool:
+    """Whether it is a hinge without limits, whose body carries nothing and is centred on it, as a wheel is."""
+    if not joint.has_row or joint.type_name != REVOLUTE or limits(joint)["angular"].active:
+        return False
+    body = next((body for body in reversed(joint.joined_bodies) if len(body.joints) == 1), None)
+    if body is None or (box := bounds_in(body, body.geometry_below())) is None:
+        return False
+    (point, direction), frame = axis_of(joint), unscaled(body.world)
+    centre = box.mean(axis=0) @ frame[:3, :3] + frame[3, :3]
+    return bool(np.linalg.norm(np.cross(centre - point, direction)) < _OFF_CENTRE * math.dist(*box))
 
 
 def is_enabled_root(root: Subject) -> bool:

@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterator
 
 from ..contract.effective import inert
-from ..contract.joint_columns import D6
-from ..contract.joints import can_articulate
+from ..contract.joint_columns import D6, DRIVE
+from ..contract.joints import can_articulate, limits
 from ..contract.view import PrimView
 from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
+from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import lineage, parent_of
 from ..model.readback import BuiltKind
+from ..usd.urdf import urdf_effort
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
 _ONE_ROOT = "Keep one root for each articulation."
@@ -111,6 +113,72 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
 
 
 @rule(
+    "articulation-base-floats",
+    Severity.INFO,
+    reads=Reads.USD,
+    on=[names.ARTICULATION_ROOT],
+    fix=f"Move {names.ARTICULATION_ROOT} and its settings to that joint, or to a prim above it and all the links.",
+)
+def articulation_base_floats(prim: Subject) -> Iterator[Hit]:
+    """A robot that is bolted down is built with a floating base.
+
+    A root on a body always floats. Its fixed joint to the world is then a plain joint, which gives under load, and its
+    dynamics have six more rows. The URDF and MuJoCo converters lay robots out like this.
+    """
+    if not (prim.has_row and prim.is_built_as(BuiltKind.LINK) and prim.is_built_as(BuiltKind.ARTICULATION)):
+        return
+    for joint in prim.joints:
+        is_mount = joint.type_name == "PhysicsFixedJoint" and len(joint.joined_bodies) == 1
+        if is_mount and can_articulate(joint) and joint.is_built_as(BuiltKind.JOINT):
+            yield Hit(
+                f"The base floats, and {joint.path} holds it only as a plain joint, because the root is on a body."
+            )
+            return
+
+
+@rule(
+    "articulation-axis-locked",
+    Severity.WARNING,
+    reads=Reads.USD,
+    log_signs=["Translation DOF is expected to be locked"],
+    on=[D6],
+    fix=f"Use a prismatic joint, with a link between it and any hinge, or set {names.EXCLUDED_FROM_ARTICULATION}.",
+)
+def articulation_axis_locked(prim: Subject) -> Iterator[Hit]:
+    """A D6 joint that should slide is locked, because it is in an articulation.
+
+    There a D6 joint can only turn.
+    """
+    if prim.type_name == D6 and prim.is_built_as(BuiltKind.LINK_JOINT):
+        locked = {axis for axis, limit in limits(prim).items() if limit.values[0] >= limit.values[1]}
+        if free := [axis for axis in ("transX", "transY", "transZ") if axis not in locked]:
+            yield Hit(f"The joint does not slide along {listed(free)}: in an articulation, ovphysx locks that.")
+
+
+@rule(
+    "robot-without-drives",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[names.ARTICULATION_ROOT],
+    fix="Set its gains from your controller, or run `ovstage-physics tune`, which works them out.",
+)
+def robot_without_drives(prim: Subject) -> Iterator[Hit]:
+    """A robot has motors, and none has a gain, so it hangs limp.
+
+    The sign of a motor is a drive, or an effort limit from its URDF. A mechanism with neither may be passive by design.
+    """
+    if not prim.has_row or not prim.is_built_as(BuiltKind.ARTICULATION):
+        return
+    stage = prim.stage
+    below = map(stage.prim, stage.rows.tree.under(prim.path))
+    start = next((member for member in below if member.is_built_as(BuiltKind.LINK | BuiltKind.LINK_JOINT)), None)
+    links = assembly(start) if start else []
+    joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
+    if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):
+        yield Hit(f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping.")
+
+
+@rule(
     "articulation-root-nested",
     Severity.WARNING,
     reads=Reads.ROWS,
@@ -173,6 +241,15 @@ def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
                 "would take in these units. The articulation must be stiller before it sleeps."
             )
             yield Hit(message, _SLEEP)
+
+
+def _has_gain(joint: Subject) -> bool:
+    gains = (f"drive:{axis}:physics:{gain}" for axis in joint.instances(DRIVE) for gain in ("stiffness", "damping"))
+    return any(map(joint.parsed, gains))
+
+
+def _has_motor(joint: Subject) -> bool:
+    return bool(joint.instances(DRIVE) or urdf_effort(joint.usd))
 
 
 def _is_kinematic_link(body: Subject) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
-from ..diagnose.assemblies import lost_articulation
+from ..diagnose.assemblies import axis_of, lost_articulation
 from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
@@ -113,6 +113,30 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
 
 
 @rule(
+    "joints-stacked",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[REVOLUTE, PRISMATIC],
+    fix="Put a light link between each two of them, or use one D6 joint that leaves those axes free.",
+)
+def joints_stacked(prim: Subject) -> Iterator[Hit]:
+    """Several joints between the same two bodies weld them.
+
+    In MuJoCo such joints add up their freedoms. In PhysX each forbids all but its own, and so forbids the others'.
+    """
+    if not _is_plain_axis(prim) or not (bodies := prim.joined_bodies):
+        return
+    ends = {body.path for body in bodies}
+    fewest = min((body.joints for body in bodies), key=len)
+    stack = [joint for joint in fewest if _is_plain_axis(joint) and {body.path for body in joint.joined_bodies} == ends]
+    if not all(_moves_alike(prim, other) for other in stack if other is not prim):
+        other_end = "its two bodies" if len(ends) == 2 else "its body and the world"
+        yield Hit(
+            f"The joint does not move: {len(stack)} joints join {other_end}, and each forbids the others' motion."
+        )
+
+
+@rule(
     "joint-frame-default-flipped",
     Severity.INFO,
     reads=Reads.NOTHING,
@@ -153,6 +177,17 @@ def distance_spring_flag_unused(_: None) -> None:
 
     It asks each prim instead, with the same result.
     """
+
+
+def _is_plain_axis(joint: Subject) -> bool:
+    is_plain = joint.type_name in (REVOLUTE, PRISMATIC) and joint.is_built_as(BuiltKind.JOINT)
+    return is_plain and bool(joint.parsed("physics:jointEnabled"))
+
+
+def _moves_alike(joint: Subject, other: Subject) -> bool:
+    """As the two hinges of a door do."""
+    first, second = (axis_of(each)[1] for each in (joint, other))
+    return joint.type_name == other.type_name and abs(float(first @ second)) > math.cos(math.radians(_LARGEST_TWIST))
 
 
 def _is_bare(joint: Subject) -> bool:

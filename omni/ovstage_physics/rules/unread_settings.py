@@ -7,7 +7,7 @@ from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
 from ..diagnose import repairs
-from ..diagnose.assemblies import lost_articulation
+from ..diagnose.assemblies import is_rotor, lost_articulation
 from ..diagnose.column_report import raw_fallback
 from ..diagnose.comparisons import same
 from ..diagnose.rule import Hit, Reads, rule
@@ -49,7 +49,8 @@ _HAVE_OWN_RULE = ("maxBiasCoefficient", "contactDistance")
 def attribute_without_api(prim: Subject) -> Iterator[Hit]:
     """An attribute is authored without the API or the type that declares it.
 
-    The parser reads an API's attributes only where that API is applied.
+    The parser reads an API's attributes only where that API is applied. A stiffness that was left on a free wheel or
+    rotor is only noted, and has no fix.
     """
     # The attributes may well belong to an API that ovphysx does not know.
     explained_at = [prim.path] if None in prim.authored.unknown_apis.values() else []
@@ -70,7 +71,10 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
         if name == "physics:mass" and (mass := prim.built.mass) is not None:
             result = f"the engine uses {quantity(mass, 'mass', prim.units)}"
         message = f"You wrote {name} = {value_of(prim, name, value)}; {result}, because {cause}.{also}"
-        if (
+        if "drive:angular:physics:stiffness" in meant and is_rotor(prim):
+            fix = f"Remove it. Applying {owner} would lock what looks like a wheel or a rotor."
+            yield Hit(message, name, severity=Severity.INFO, fix=fix, explained_at=explained_at)
+        elif (
             api
             and (api.name in MODIFIERS or api.name in PER_AXIS or owner == names.MATERIAL)
             and _can_take(prim, owner)
