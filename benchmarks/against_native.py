@@ -36,7 +36,7 @@ def our_phases(file):
     stage, opened = open_stage(file), perf_counter()
     population = Population(stage)
     rows = Admission(population.rows, population.has_prim, population.unauthored).stored
-    changes, planned = Ordinal(batches=whole_rows(rows)), perf_counter()
+    changes, planned = Ordinal(groups=whole_rows(rows)), perf_counter()
     store.commit(changes)
     sealed = perf_counter()
     store.close()
