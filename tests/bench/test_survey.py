@@ -55,6 +55,14 @@ def test_a_driven_pendulum_agrees_with_the_formulas(world, kind):
     assert hinge.step.error == pytest.approx(math.degrees(GRAVITY / REACH / rate**2), rel=0.1)
 
 
+def test_an_armature_adds_to_the_inertia():
+    e = pendulum(stiffness=math.radians(2 * math.tau**2), damping=math.radians(2 * math.tau))
+    e.set("/pendulum/hinge", "PhysxJointAxisAPI:angular", physxJointAxis__angular__armature=1.5)
+    (hinge,) = sheet_of(e).joints
+    assert (hinge.inertia, hinge.natural_frequency, hinge.damping_ratio) == pytest.approx((2, 1, 0.5), rel=0.01)
+    assert hinge.step.rise_time == pytest.approx(1.64 / math.tau, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("gains", "expected", "test", "said"),
     [

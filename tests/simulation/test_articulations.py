@@ -113,8 +113,7 @@ def test_jacobians_agree_with_finite_differences_and_give_the_other_dynamics(sim
             link["inertia"], (3, 3)
         ) @ (turn @ rows[3:])
     np.testing.assert_allclose(gravity, expected_gravity, atol=1e-3 * np.abs(expected_gravity).max())
-    off_diagonal = ~np.eye(count, dtype=bool)  # the diagonal has the armature too
-    np.testing.assert_allclose(inertia[off_diagonal], expected_inertia[off_diagonal], atol=1e-3 * inertia.max())
+    np.testing.assert_allclose(inertia, expected_inertia, atol=1e-3 * inertia.max())
 
 
 def test_a_joint_has_a_column_for_each_free_axis(simulate):

@@ -24,13 +24,14 @@ def joint_sheets(rig: Rig) -> Iterator[JointSheet]:
         return
     sways = _gravity_stiffness(rig)
     rig.place(rig.start)
-    loads, masses = _dynamics(rig, Dynamics.GRAVITY), _dynamics(rig, Dynamics.MASS_MATRIX)
-    size = len(loads)
-    inertias = masses.reshape(size, size).diagonal()[-count:]
+    size = len(loads := _dynamics(rig, Dynamics.GRAVITY))
+    armatures = np.pad(rig.read(Quantity.ARMATURE), (size - count, 0))
+    masses = _dynamics(rig, Dynamics.MASS_MATRIX).reshape(size, size) + np.diag(armatures)
+    inertias = masses.diagonal()[-count:]
     levers = np.linalg.norm(_dynamics(rig, Dynamics.JACOBIAN).reshape(-1, 6, size)[:, :3, -count:], axis=1).max(axis=0)
     kinds, caps = rig.read(Quantity.DRIVE_TYPE), rig.read(Quantity.MAX_FORCE)
     # PhysX scales an acceleration drive by what the axis moves while the others are free.
-    responses = np.linalg.pinv(np.nan_to_num(masses.reshape(size, size).astype(float))).diagonal()[-count:]
+    responses = np.linalg.pinv(np.nan_to_num(masses)).diagonal()[-count:]
     scales = np.where(kinds == _ACCELERATION_DRIVE, 1 / responses.clip(1 / FLT_MAX), kinds != _NO_DRIVE)
     stiffnesses, dampings = (scales * rig.read(gain) for gain in (Quantity.STIFFNESS, Quantity.DAMPING))
     for index, ((joint, instance), name) in enumerate(zip(robot.axes, axis_names(robot), strict=True)):

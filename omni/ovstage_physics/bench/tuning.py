@@ -57,7 +57,8 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
                 continue
             stiffness = _stiffness(joint, sheet, family[0], frequency)
             damping = 2 * damping_ratio * math.sqrt(stiffness * joint.inertia)
-            cap = joint.max_effort or _urdf_effort(stage, joint, sheet)
+            has_drive = joint.axis in family[0].stage.prim(joint.path).instances(DRIVE)
+            cap = joint.max_effort if has_drive else _urdf_effort(stage, joint, sheet)
             if (needed := abs(joint.gravity_effort)) > cap:
                 text = f"Its effort limit of {number(cap)} is kept, and is too low: gravity needs {number(needed)}."
                 remarks.append(Remark(joint.path, text))
@@ -124,7 +125,7 @@ def _drive(path: str, joint: JointSheet, stiffness: float, damping: float, cap: 
     values = {"stiffness": stiffness * per_unit, "damping": damping * per_unit}
     if not joint.stiffness:  # its target has meant nothing so far
         values["targetPosition"] = joint.start
-    if not joint.max_effort:
+    if cap != joint.max_effort:
         values["maxForce"] = cap
     yield Opinion(path, Verb.APPLY, f"{DRIVE}:{joint.axis}")
     yield assigned(path, f"drive:{joint.axis}:physics:type", "force", "token")

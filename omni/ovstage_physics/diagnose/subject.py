@@ -1,5 +1,6 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
@@ -13,6 +14,8 @@ from ..contract.view import PrimView, StageView
 from ..engine.interface import Readings
 from ..model import names
 from ..model.cells import Array
+from ..model.changeset import Quantity
+from ..model.control import BuiltRobot, Dynamics
 from ..model.options import Device
 from ..model.paths import ROOT, lineage, parent_of
 from ..model.readback import BuiltKind, BuiltObject, Inventory
@@ -73,7 +76,8 @@ class Evidence(StageView):
         self.hidden_poses = hidden_poses
         self.poses = engine.poses
         self.device_state = engine.device_state
-        self._read_inventory = engine.inventory
+        self._engine = engine
+        self._inertias: dict[str, float] = {}
         self._inventory: Inventory = {}
         self._has_all = False
         self._subjects: dict[str, Subject] = {}
@@ -91,13 +95,26 @@ class Evidence(StageView):
 
     def prefetch(self, paths: Collection[str] | None) -> None:
         """One read for many prims, or with None for all."""
-        self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self._read_inventory(paths)
+        self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self._engine.inventory(paths)
         self._has_all |= paths is None
 
     def built(self, path: str) -> BuiltObject:
         if not self._has_all and path not in self._inventory:
             self.prefetch([path])
         return self._inventory.get(path, _NOTHING)
+
+    def inertia_at(self, joint: str) -> float | None:
+        """What an articulation's joint of one axis moves while the others are held, its armature included."""
+        if joint not in self._inertias and (robot := self._robots.get(joint)):
+            matrix = self._engine.dynamics((robot.key,), Dynamics.MASS_MATRIX)[0]
+            diagonal = matrix[:: math.isqrt(len(matrix)) + 1][-len(robot.axes) :]
+            (armatures,) = self._engine.joint_values(robot.axes, (Quantity.ARMATURE,))
+            self._inertias |= zip(robot.axes, (diagonal + armatures).tolist(), strict=True)
+        return self._inertias.get(joint)
+
+    @cached_property
+    def _robots(self) -> dict[str, BuiltRobot]:
+        return {joint: robot for robot in self._engine.robots() for joint in robot.axes}
 
     def value_faults(self, row: Row) -> list[Fault]:
         """The faults of a row, the transform aside, so that clones share the answer wherever they stand.

@@ -27,6 +27,7 @@ class Quantity(IntEnum):
     APPLIED_EFFORT = auto()  # what a user adds to the drive's
     EFFORT = auto()  # all that acts along the axis, as measured
     LIMITS = auto()
+    ARMATURE = auto()  # the mass matrix lacks it
     MASS = auto()
     GRAVITY_DISABLED = auto()
     STATIC_FRICTION = auto()

@@ -44,7 +44,7 @@ class JointSheet:
     damping: float
     max_effort: float
     gravity_effort: float
-    inertia: float  # that the axis moves while the others are held
+    inertia: float  # that the axis moves while the others are held, with its armature
     lever: float  # how far the farthest centre of mass moves, for a radian or a unit of length
     natural_frequency: float | None  # in Hz. None where nothing pulls it back
     damping_ratio: float | None

@@ -6,6 +6,7 @@ from ..contract.joint_columns import AXIS, DRIVE, INSTANCES_READ
 from ..diagnose import repairs
 from ..diagnose.authored_names import ISAAC_JOINT, ISAAC_JOINT_API, other_engine
 from ..diagnose.rule import Hit, Reads, rule
+from ..diagnose.servos import drive_for
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
 from ..model import names
@@ -84,9 +85,10 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
         yield Hit(
             f"No tendon is built: {type_name} is {engine}'s, and ovphysx does not read it.", names.PRIM_TYPE, fix=fix
         )
-    elif "Actuator" in type_name and _is_lost_servo(prim):
+    elif "Actuator" in type_name and (joint := _limp_joint(prim)):
         message = f"Nothing holds or drives its joint: {type_name} is {engine}'s, and ovphysx does not read it."
-        yield Hit(message, names.PRIM_TYPE, fix=f"Give the joint a {DRIVE}. Angular gains are per degree.")
+        fix = f"Give the joint a {DRIVE}. Angular gains are per degree."
+        yield Hit(message, names.PRIM_TYPE, fix=fix, repair=drive_for(prim, joint))
     elif any("EqualityJoint" in name for name in foreign) and prim.schemas.isdisjoint(_COUPLINGS):
         message = f"The joint does not follow the other: the coupling is {engine}'s, and ovphysx does not read it."
         yield Hit(message, names.SCHEMAS, fix=f"Couple the joints with {_COUPLINGS[0]}.")
@@ -99,8 +101,8 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
         )
 
 
-def _is_lost_servo(prim: Subject) -> bool:
-    """Whether an actuator would hold a joint that has no drive.
+def _limp_joint(prim: Subject) -> Subject | None:
+    """The joint that an actuator would hold, if it has no drive.
 
     A plain motor does nothing until it is commanded, in any engine. One with a bias holds a position.
     """
@@ -109,9 +111,11 @@ def _is_lost_servo(prim: Subject) -> bool:
         for name in ("mjc:biasType", "mjc:target")
     )
     if not bias or bias.value == "none" or not target or target.usd_type != "rel":
-        return False
-    driven = [prim.stage.prim(path) for path in target.value]
-    return any(joint.type_name in names.JOINT_TYPES and not joint.instances(DRIVE) for joint in driven)
+        return None
+    driven = map(prim.stage.prim, target.value)
+    return next(
+        (joint for joint in driven if joint.type_name in names.JOINT_TYPES and not joint.instances(DRIVE)), None
+    )
 
 
 def _is_lost(prim: Subject, name: str) -> bool:

@@ -17,6 +17,7 @@ ATTRIBUTES = PER_SHAPE | {
     Quantity.MASS: "mass",
     Quantity.GRAVITY_DISABLED: "disableGravity",
     Quantity.LIMITS: "jointLimit",
+    Quantity.ARMATURE: "jointArmature",
     Quantity.POSITION: "position",
     Quantity.ORIENTATION: "orientation",
     Quantity.LINEAR_VELOCITY: "linearVelocity",
