@@ -72,7 +72,7 @@ CASES = [
         faulty=[
             Fault(ELBOW, lambda e: capped(e, 30)),
             Fault(
-                "/arm/fore",
+                ELBOW,
                 lambda e: (spun(e), e.set("/arm/fore", "PhysxRigidBodyAPI", physxRigidBody__maxAngularVelocity=30)),
             ),
         ],

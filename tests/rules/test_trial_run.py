@@ -1,7 +1,7 @@
 """What goes wrong in a run: each rule with its fault, and without."""
 
 import pytest
-from faults import ELBOW, edited
+from faults import ELBOW, checked, edited
 from rule_cases import Fault, InUsd, Judged
 from stage_editor import BODY, COLLIDER, MASS
 
@@ -22,24 +22,18 @@ def rocket(e):
     e.set("/rail", slide__damping=1e4, slide__targetVelocity=5000)
 
 
+def overdriven(target_velocity):
+    return edited(lambda e: e.set(ELBOW, drive__damping=1e9, drive__targetVelocity=target_velocity))
+
+
 def after_steps(target_velocity):
-    stage = edited(lambda e: e.set(ELBOW, drive__damping=1e9, drive__targetVelocity=target_velocity))
-    with Simulation(stage, "cpu") as simulation:
+    with Simulation(overdriven(target_velocity), "cpu") as simulation:
         simulation.step(6)
         return simulation.findings()
 
 
 CASES = [
-    InUsd(
-        "trial-nan",
-        faulty=[
-            Fault(
-                "/arm/fore", lambda e: e.set(ELBOW, drive__damping=1e9, drive__targetVelocity=1e30), also=["/arm/upper"]
-            )
-        ],
-        healthy={"a stiff drive": lambda e: e.set(ELBOW, drive__damping=1e9)},
-        steps=40,
-    ),
+    Judged("trial-nan", lambda speed: checked(overdriven(speed), 40), faulty=1e30, healthy=0),
     Judged("pose-nan", after_steps, faulty=1e30, healthy=1),
     InUsd(
         "trial-explosion",

@@ -220,7 +220,7 @@ def test_every_infinity_that_a_schema_falls_back_to_may_be_authored():
 
 def test_a_run_that_goes_nan_says_so(simulate):
     simulation = simulate(stage_with(lambda e: e.set(ELBOW, drive__damping=1e9, drive__targetVelocity=1e30)).stage)
-    assert serious(simulation) == []
+    assert serious(simulation) == [("drive-speed-held-by-stiffness", ELBOW), ("speed-cap-below-target", ELBOW)]
     simulation.step(3)
     assert ("pose-nan", "/arm/fore") in serious(simulation)
 

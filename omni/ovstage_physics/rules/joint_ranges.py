@@ -209,10 +209,10 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
         caps.append((prim.stage.prim(driven.path), column))
     for holder, column in caps:
         if (cap := effective(holder, column)) < speed:
+            whose = "its" if holder is prim else "its body's"
             yield Hit(
-                f"A drive asks for {axis.shown(speed)} a second, and {column} allows {number(cap)}.",
-                column,
-                prims=(holder.path,),
+                f"The drive asks for {axis.shown(speed)} a second, and {whose} {column} allows {number(cap)}.",
+                axis.drive_column("targetVelocity"),
             )
 
 
