@@ -1,4 +1,4 @@
-"""Checking an asset: its findings, SimReady's verdicts, a trial run and the engine's log."""
+"""Checking an asset: its findings, SimReady's verdicts, a trial run, the engine's log, and experiments."""
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -7,10 +7,14 @@ from typing import Literal, SupportsIndex
 
 from ..diagnose.subject import Evidence, Intent
 from ..diagnose.trial import Trial
+from ..experiments.families import MOST_BODIES
+from ..experiments.investigation import investigate
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
+from ..model.options import BUDGET
 from ..rules import RULES
-from ..simulation.pipeline import FRAME, Pipeline, StageOrPath
+from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
+from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
 
 Phase = Literal["build", "check", "close"]
@@ -23,6 +27,7 @@ def check(
     select: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
     *,
+    budget: int = BUDGET,
     device: str = "auto",
     mode: str = "resolved",
     isolated: bool | Worker = False,
@@ -30,24 +35,33 @@ def check(
 ) -> CheckResult:
     """Checks a `Usd.Stage` or a file, as the command `check` does. It never edits the stage.
 
-    steps: the length of the trial run. 0 leaves it out.
-    static: the asset is meant not to move.
+    steps: the length of the trial run. 0 leaves it out, and the experiments too.
+    static: the asset is meant not to move. There are no experiments.
     select, ignore: ids of findings, prefixes such as "RB", or patterns such as "trial-*".
+    budget: the most steps that experiments may take. With 0, symptoms are reported without their causes.
     device, mode, isolated: as for `Simulation`.
     on_phase: is called as each phase starts.
     """
-    if not isinstance(steps, SupportsIndex) or steps < 0:
-        raise InputError(f"steps is a whole number, 0 or more, and not {steps!r}. Write check(stage, steps=60).")
+    for name, count in (("steps", steps), ("budget", budget)):
+        if not isinstance(count, SupportsIndex) or count < 0:
+            raise InputError(f"{name} is a whole number, 0 or more, and not {count!r}. Write check(stage, {name}=60).")
     selected = RULES.selection(select or (), ignore or ())
     on_phase("build")
-    with closing(Pipeline.load(stage_or_path, device, mode, isolated)) as pipeline:
+    stage, experiments = stage_of(stage_or_path), bool(steps) and not static
+    if experiments:
+        stage = private_stage(stage)
+    with closing(
+        Pipeline.load(stage, device, mode, isolated, contacts=MOST_BODIES if experiments else False)
+    ) as pipeline:
         on_phase("check")
         engine, intent = pipeline.engine, Intent.STATIC_ASSET if static else Intent.MOVING_ASSET
         built = engine.built()
         findings = pipeline.diagnosis.judge(intent, selected, partial(_run_trial, pipeline, steps))
-        result = CheckResult(findings, built, pipeline.device.value, engine.poses())
+        real_device, poses = pipeline.device.value, engine.poses()
+        if experiments:
+            findings = investigate(pipeline, findings, selected, budget, isolated)
         on_phase("close")
-    return result
+    return CheckResult(findings, built, real_device, poses)
 
 
 def _run_trial(pipeline: Pipeline, steps: int, evidence: Evidence) -> Trial:

@@ -34,6 +34,16 @@ def gravity(stage: StageView, scene: str | None) -> list[float]:
     return [lane * magnitude + 0.0 for lane in direction]
 
 
+def material_of(collider: PrimView) -> str | None:
+    stage = collider.stage
+    bindings = (
+        stage.prim(path).first_target(column)
+        for path in lineage(collider.path)
+        for column in (names.PHYSICS_BINDING, "material:binding")
+    )
+    return next((path for path in bindings if path and stage.rows.has_schema(path, names.MATERIAL)), None)
+
+
 def _sizes(prim: PrimView) -> Derived:
     scale = [abs(factor) for factor in prim.world_scale]
     if prim.type_name == "Plane":
@@ -79,13 +89,7 @@ def _shape(prim: PrimView) -> Derived:
 
 
 def _collider(prim: PrimView) -> Derived:
-    bindings = (
-        prim.stage.prim(path).first_target(column)
-        for path in lineage(prim.path)
-        for column in (names.PHYSICS_BINDING, "material:binding")
-    )
-    material = next((path for path in bindings if path and prim.stage.rows.has_schema(path, names.MATERIAL)), None)
-    found = {"material": material or "the scene's default"}
+    found = {"material": material_of(prim) or "the scene's default"}
     if prim.body is None:
         return {"body": "none, so the shape is static", **found, **_membership(prim)}
     return found if prim.body.path == prim.path else {"body": prim.body.path, **found}

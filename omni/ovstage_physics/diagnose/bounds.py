@@ -1,4 +1,4 @@
-"""How large a prim's geometry is."""
+"""How large a prim's geometry is, and which of it is solid or can be seen."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -12,20 +12,39 @@ from .subject import Subject
 
 
 def bounds_in(frame: Subject, geometry: Iterable[Subject]) -> Array | None:
-    """The lowest and the highest corner of a box about the geometry, along the frame's axes and in the stage's lengths.
-
-    Authored extents are often stale, so they are worked out anew.
-    """
-    time = frame.stage.time_code
-    transforms, corners = UsdGeom.XformCache(time), []
-    for gprim in geometry:
-        if extent := UsdGeom.Boundable.ComputeExtentFromPlugins(UsdGeom.Boundable(gprim.usd), time):
-            world = np.array(transforms.GetLocalToWorldTransform(gprim.usd))
-            corners.append((np.array(list(product(*np.array(extent).T))), world))
-    if not corners:
+    """The lowest and highest corner of a box about the geometry, along the frame's axes, in the stage's lengths."""
+    if not len(points := corners_of(geometry)):
         return None
     with np.errstate(all="ignore"):
         own = unscaled(frame.world)
-        points = np.concatenate([local @ world[:3, :3] + world[3, :3] for local, world in corners])
         points = (points - own[3, :3]) @ own[:3, :3].T
     return np.array([points.min(axis=0), points.max(axis=0)]) if np.isfinite(points).all() else None
+
+
+def corners_of(geometry: Iterable[Subject]) -> Array:
+    """The corners of each Gprim's own box, in world space. Authored extents are often stale, and are not used."""
+    corners = [np.empty((0, 3))]
+    for gprim in geometry:
+        time, boundable = gprim.stage.time_code, UsdGeom.Boundable(gprim.usd)
+        if boundable and (extent := UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time)):
+            world = np.array(boundable.ComputeLocalToWorldTransform(time))
+            with np.errstate(all="ignore"):
+                corners.append(np.array(list(product(*np.array(extent).T))) @ world[:3, :3] + world[3, :3])
+    return np.concatenate(corners)
+
+
+def solid_parts(body: Subject) -> list[Subject]:
+    """The body's colliders that are switched on."""
+    return [collider for collider in body.colliders if is_solid(collider)]
+
+
+def is_solid(collider: Subject) -> bool:
+    is_on = collider.parsed("physics:collisionEnabled") and "PhysxTriggerAPI" not in collider.schemas
+    return bool(is_on and collider.usd)
+
+
+def is_drawn(gprim: Subject) -> bool:
+    imageable = UsdGeom.Imageable(gprim.usd)
+    return bool(
+        imageable.ComputePurpose() != "guide" and imageable.ComputeVisibility(gprim.stage.time_code) != "invisible"
+    )

@@ -55,6 +55,11 @@ class _Writer:
             self._select(prim.path, opinion.name, opinion.value)
         elif opinion.verb is Verb.RETYPE:
             self._set(prim, "typeName", opinion.name)
+        elif opinion.verb is Verb.DEFINE:
+            self._set(prim, "specifier", Sdf.SpecifierDef)
+            self._set(prim, "typeName", opinion.name)
+        elif opinion.verb is Verb.DEACTIVATE:
+            self._set(prim, "active", False)
         elif opinion.verb is Verb.UNINSTANCE:
             self._set(prim, "instanceable", False)
         else:

@@ -33,4 +33,5 @@ def _merged(group: list[Finding]) -> Finding:
     group.sort(key=lambda finding: (finding.prim, finding.message))
     prims = sorted({path for finding in group for path in finding.prims})
     repair = dict.fromkeys(opinion for finding in group for opinion in finding.repair)
-    return replace(group[0], prims=tuple(prims), repair=tuple(repair))
+    proposal = dict.fromkeys(opinion for finding in group for opinion in finding.proposal)
+    return replace(group[0], prims=tuple(prims), repair=tuple(repair), proposal=tuple(proposal))

@@ -1,4 +1,4 @@
-"""The pieces that repairs are made of. Each carries over what the user wrote, and invents no value."""
+"""The pieces that repairs are made of."""
 
 from typing import Any
 
@@ -18,6 +18,12 @@ def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:
     return Opinion(path, Verb.SET, name, tuple(value) if isinstance(value, list) else value, usd_type)
 
 
+def with_value(prim: Subject, name: str, value: Any, usd_type: str = "float", api: str = "") -> Repair:
+    """Sets a property, and applies the API that it needs."""
+    applied = (Opinion(prim.path, Verb.APPLY, api),) if api and api not in prim.schemas else ()
+    return editable(prim, *applied, assigned(prim.path, name, value, usd_type))
+
+
 def copied(source: Subject, name: str, path: str, new_name: str | None = None) -> Repair:
     found = source.authoring.opinion(name)
     return (assigned(path, new_name or name, found.value, found.usd_type),) if found else ()
@@ -26,6 +32,11 @@ def copied(source: Subject, name: str, path: str, new_name: str | None = None) -
 def blocked(prim: Subject, name: str) -> Repair:
     found = prim.authoring.opinion(name)
     return (assigned(prim.path, name, None, found.usd_type),) if found else ()
+
+
+def cleared(prim: Subject, name: str) -> Repair:
+    """Puts a property back at its default."""
+    return editable(prim, *blocked(prim, name))
 
 
 def renamed(prim: Subject, name: str, new_name: str) -> Repair:

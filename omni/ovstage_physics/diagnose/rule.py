@@ -21,6 +21,7 @@ class Reads(Enum):
     STAGE = auto()  # the Evidence, once for the stage
     DEVICE = auto()  # the Evidence, once for the stage, and after the steps of any trial
     RUN = auto()  # the Trial of `check`
+    SYMPTOM = auto()  # the Case of each symptom of a kind that it is `on`. It gives Suspects, for experiments to try
     LOG = auto()  # each EngineLine that no other finding accounts for
     NOTHING = auto()  # it can never affect a stage, and only accounts for a row of ovphysx's list
 
@@ -45,11 +46,12 @@ class Hit:
     severity: Severity | None = None  # if not the rule's
     fix: str | None = None  # if more can be said than the rule's
     repair: Repair = ()  # only where the stage itself says what was meant
+    proposal: Repair = ()  # where a person must choose
     prims: tuple[str, ...] = ()  # if not the prim that was checked, or the root
     explained_at: Collection[str] = ()  # the prims on which a finding of `explained_by` would be this one's cause
 
 
-Check = Callable[[Any], Iterable[Hit] | None]
+Check = Callable[[Any], Iterable[Any] | None]  # of Hits, or of Suspects
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -84,6 +86,7 @@ class Rule:
             recorded=self._nearest_recorded(type_name, hit) if self.recorded else None,
             at_fault=self.at_fault,
             repair=hit.repair,
+            proposal=hit.proposal,
         )
 
     def _nearest_recorded(self, type_name: str, hit: Hit) -> Recorded:

@@ -15,6 +15,12 @@ def quantity(value: float, dimension: str, units: Units) -> str:
     return f"{number(value)} {units.length_name if dimension == 'length' else units.mass_name}"
 
 
+def effort(value: float, units: Units, *, is_torque: bool) -> str:
+    if (units.meters_per_unit, units.kilograms_per_unit) == (1, 1):
+        return f"{number(value)} {'N m' if is_torque else 'N'}"
+    return f"{number(value)} {units.mass_name} {units.length_name}{'^2' if is_torque else ''}/s^2"
+
+
 def value_of(prim: Subject, name: str, value: Any) -> str:
     if isinstance(value, list):
         shown = ", ".join(value_of(prim, "", item) for item in value[:4])

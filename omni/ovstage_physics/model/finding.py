@@ -63,6 +63,10 @@ class FindingData(TypedDict):
     fix: str
     at_fault: str
     fixable: bool
+    measured: dict[str, float]
+    confirmed_by: str | None
+    affected: list[str]
+    has_proposal: bool
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
 
@@ -82,6 +86,10 @@ class Finding:
     at_fault: AtFault = AtFault.ASSET
     repair: Repair = field(default=(), compare=False)  # empty where a person must choose
     log: tuple[str, ...] = field(default=(), compare=False)  # what ovphysx logged about it
+    measured: dict[str, float] = field(default_factory=dict, compare=False)  # in the stage's units, with degrees
+    confirmed_by: str | None = field(default=None, compare=False)  # the experiment that proved the cause
+    affected: tuple[str, ...] = field(default=(), compare=False)  # the prims that misbehave because of it
+    proposal: Repair = field(default=(), compare=False)  # a repair that needs a physical choice
 
     @property
     def prim(self) -> str:
@@ -101,6 +109,10 @@ class Finding:
             "fix": self.fix,
             "at_fault": str(self.at_fault),
             "fixable": bool(self.repair),
+            "measured": dict(self.measured),
+            "confirmed_by": self.confirmed_by,
+            "affected": list(self.affected),
+            "has_proposal": bool(self.proposal),
         }
         if self.log:
             data["log"] = list(self.log)

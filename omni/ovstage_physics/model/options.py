@@ -6,6 +6,8 @@ from typing import NamedTuple, NoReturn
 
 from .errors import InputError
 
+BUDGET = 5400  # steps, for the experiments of one check
+
 
 class _Choice(StrEnum):
     @classmethod

@@ -13,6 +13,8 @@ class Verb(StrEnum):
     RETYPE = "retype"  # to the prim type `name`
     SELECT = "select"  # the variant `value` of the set `name`
     UNINSTANCE = "uninstance"
+    DEFINE = "define"  # a new prim of the type `name`
+    DEACTIVATE = "deactivate"
 
 
 class Opinion(NamedTuple):

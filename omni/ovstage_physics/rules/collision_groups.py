@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from ..contract.view import PrimView
+from ..diagnose.groups import EXCLUDES, FILTERED_GROUPS, groups_of, listed_groups
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Evidence, Subject
+from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
-from ..model.paths import lineage
 
-_FILTERED, _MERGE = "physics:filteredGroups", "physics:mergeGroup"
-_INCLUDES, _EXCLUDES = "collection:colliders:includes", "collection:colliders:excludes"
+_MERGE = "physics:mergeGroup"
 
 
 @rule(
@@ -37,7 +36,7 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     reads=Reads.USD,
     on=[names.COLLISION_GROUP],
     at_fault=AtFault.ENGINE,
-    fix=f"Spell the filters out in each group's {_FILTERED}.",
+    fix=f"Spell the filters out in each group's {FILTERED_GROUPS}.",
 )
 def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     """A collision group's mergeGroup is never read.
@@ -47,13 +46,13 @@ def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     stage = prim.stage
     if not (merged := _merged_with(prim)):
         return
-    avoided = {other for group in merged for other in _filtered(stage, group)}
+    avoided = {other for group in merged for other in listed_groups(stage, group)}
     wanted = avoided.union(*(_merged_with(stage.prim(other)) for other in avoided))
-    if missing := sorted(wanted - _filtered(stage, prim.path)):
+    if missing := sorted(wanted - listed_groups(stage, prim.path)):
         yield Hit(
             f"The group is not filtered against {listed(missing)}, because ovphysx never reads mergeGroup.",
             _MERGE,
-            fix=f"Add {listed(missing, len(missing))} to {_FILTERED}.",
+            fix=f"Add {listed(missing, len(missing))} to {FILTERED_GROUPS}.",
         )
 
 
@@ -64,7 +63,7 @@ def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     on=[names.COLLIDER],
     log_signs=["only in one collision group"],
     at_fault=AtFault.ENGINE,
-    fix=f"Put the collider in one group that has all the filters, or name it in the {_EXCLUDES} of the others.",
+    fix=f"Put the collider in one group that has all the filters, or name it in the {EXCLUDES} of the others.",
 )
 def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:
     """A collider is in several collision groups, and gets the filters of only one.
@@ -72,20 +71,9 @@ def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:
     ovphysx keeps one group for each collider. Groups that have the same filters are not reported.
     """
     stage = prim.stage
-    is_included: dict[str, bool] = {}
-    for path in lineage(prim.path):  # the nearest mention counts
-        for group, column in stage.rows.referrers(path):
-            if column in (_INCLUDES, _EXCLUDES) and stage.prim(group).type_name == names.COLLISION_GROUP:
-                is_included.setdefault(group, path not in stage.prim(group).row.targets(_EXCLUDES))
-    groups = sorted(group for group, is_in in is_included.items() if is_in)
-    if len(groups) > 1 and len({_filtered(stage, group) for group in groups}) > 1:
+    groups = groups_of(prim)
+    if len(groups) > 1 and len({listed_groups(stage, group) for group in groups}) > 1:
         yield Hit(f"The collider is in {listed(groups)}, and ovphysx gives it the filters of only one of them.")
-
-
-def _filtered(stage: Evidence, group: str) -> frozenset[str]:
-    """The groups that it lists, and those that list it."""
-    listing = (other for other, column in stage.rows.referrers(group) if column == _FILTERED)
-    return frozenset((*stage.prim(group).row.targets(_FILTERED), *listing))
 
 
 def _merged_with(group: Subject) -> list[str]:

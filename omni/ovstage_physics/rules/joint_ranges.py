@@ -8,6 +8,7 @@ import numpy as np
 from ..contract import joints
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
+from ..diagnose.repairs import cleared, with_value
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
@@ -187,6 +188,7 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
             f"The joint stalls at {axis.shown(stall)} and does not keep its target velocity of {speed:g}, "
             f"because a stiffness of {stiffness:g} pulls it back.",
             axis.drive_column("stiffness"),
+            proposal=with_value(prim, axis.drive_column("stiffness"), 0.0),
         )
 
 
@@ -213,6 +215,7 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
             yield Hit(
                 f"The drive asks for {axis.shown(speed)} a second, and {whose} {column} allows {number(cap)}.",
                 axis.drive_column("targetVelocity"),
+                proposal=cleared(holder, column),
             )
 
 
@@ -244,5 +247,6 @@ def mimic_against_limits(prim: Subject) -> Iterator[Hit]:
                 f"The joint and its reference are locked: a gearing of {gearing:g} sends it from {number(low)} to "
                 f"{axis.shown(high)}, and its limits are {axis.shown_limits}.",
                 f"{prefix}gearing",
+                proposal=with_value(prim, f"{prefix}gearing", -gearing),
                 explained_at=[prim.path, leader.joint.path],
             )

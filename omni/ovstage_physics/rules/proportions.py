@@ -7,6 +7,7 @@ import numpy as np
 
 from ..contract.effective import effective
 from ..diagnose.bounds import bounds_in
+from ..diagnose.repairs import cleared
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
@@ -38,6 +39,7 @@ def inertia_impossible(prim: Subject) -> Iterator[Hit]:
             f"No body has this inertia: its largest moment is {number(moments[2] / others)} times the sum of the rest.",
             _INERTIA,
             severity=Severity.INFO if moments[2] < 2 * others else None,
+            proposal=cleared(prim, _INERTIA),
         )
 
 
@@ -67,6 +69,7 @@ def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
             f"where a solid box of its mass and size has {number(solid)}.",
             _INERTIA,
             severity=Severity.INFO if ratio > 1 and prim.joints else None,
+            proposal=cleared(prim, _INERTIA),
             explained_at=[prim.path],
         )
 
@@ -94,6 +97,7 @@ def centre_of_mass_outside(prim: Subject) -> Iterator[Hit]:
             f"The centre of mass lies {quantity(distance, 'length', prim.units)} outside the body's geometry.",
             _CENTRE,
             severity=Severity.INFO if prim.joints else None,
+            proposal=cleared(prim, _CENTRE),
             explained_at=[prim.path],
         )
 
@@ -116,7 +120,11 @@ def rest_offset_off_scale(prim: Subject) -> Iterator[Hit]:
         return
     if (box := bounds_in(prim, prim.geometry_below())) is not None and offset > (length := max(box[1] - box[0])) / 4:
         gap, size = (quantity(value, "length", prim.units) for value in (offset, length))
-        yield Hit(f"The collider hovers {gap} from what it rests on, and is only {size} long.", _REST_OFFSET)
+        yield Hit(
+            f"The collider hovers {gap} from what it rests on, and is only {size} long.",
+            _REST_OFFSET,
+            proposal=cleared(prim, _REST_OFFSET),
+        )
 
 
 def _is_moving(prim: Subject) -> bool:

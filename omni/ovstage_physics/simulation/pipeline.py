@@ -61,7 +61,7 @@ class Pipeline:
 
     @classmethod
     def load(
-        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, contacts: bool = False
+        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, contacts: bool | int = False
     ) -> Self:
         with collector_paused():
             return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts))
@@ -78,7 +78,7 @@ class Pipeline:
         checks_gpu: bool = True,
     ) -> Slices[Self]:
         """`contacts` may be the number of bodies up to which they are turned on."""
-        wanted, chosen_mode, stage = Device(device), Mode(mode), _stage_of(source)
+        wanted, chosen_mode, stage = Device(device), Mode(mode), stage_of(source)
         with ExitStack() as unless_loaded:  # the load may fail, or be given up
             watcher = unless_loaded.enter_context(closing(Watcher(stage)))
             population = yield from _populate(stage, watcher, chosen_mode, force_gpu=wanted is Device.GPU)
@@ -261,7 +261,7 @@ class Pipeline:
         return scene.step_rate(self.stored_rows) // scene.DEFAULT_RATE
 
 
-def _stage_of(source: StageOrPath) -> Usd.Stage:
+def stage_of(source: StageOrPath) -> Usd.Stage:
     if isinstance(source, str | os.PathLike):
         return open_stage(source)
     if not hasattr(source, "GetPseudoRoot"):

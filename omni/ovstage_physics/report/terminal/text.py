@@ -65,6 +65,8 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
             text(" (valid USD; the engine is at fault)" if finding.at_fault is AtFault.ENGINE else "", "dim"),
         )
         yield indented(text(finding.message))
+        if finding.confirmed_by:
+            yield indented(Text.assemble(text("Confirmed: ", "green"), text(finding.confirmed_by)))
         for line in finding.log:
             yield indented(text(f"ovphysx: {line}", "dim"))
         label = "Fix (check --fix does it): " if finding.repair else "Fix: "

@@ -1,0 +1,53 @@
+"""The experiments of `check`, from start to end."""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from ..diagnose.fixes import apply_repair
+from ..diagnose.folding import gravest_first
+from ..diagnose.rule import Reads
+from ..model.finding import Finding
+from ..model.options import Device
+from ..model.paths import ROOT
+from ..rules import RULES
+from ..simulation.pipeline import Pipeline
+from ..workers.interpreter import Worker
+from .families import families_of
+from .inquiry import Inquiry
+from .lab import Lab
+from .setups import setups_of
+
+
+def investigate(
+    pipeline: Pipeline,
+    standing: Sequence[Finding],
+    selected: Collection[str],
+    budget: int,
+    isolated: bool | Worker,
+    within: str = ROOT,
+) -> list[Finding]:
+    """The standing findings, with what the experiments add. The pipeline has had its trial run, on a private stage."""
+    if not any(RULES[id].reads is Reads.SYMPTOM for id in selected):
+        return list(standing)
+    stage, evidence = pipeline.stage, pipeline.diagnosis.evidence()
+    evidence.prefetch(None)
+    families = families_of(evidence, pipeline.engine.poses(), within)
+    if not families.counterparts:
+        return list(standing)
+    with ExitStack() as exits:
+        if families.set_aside or not pipeline.follower.has_contacts or pipeline.device is Device.GPU:
+            # A GPU's contacts name no colliders, and its runs do not repeat.
+            worker = isolated or pipeline.device is Device.GPU
+            pipeline.close()
+            apply_repair(stage, families.set_aside)
+            pipeline = exits.enter_context(
+                closing(Pipeline.load(stage, Device.CPU, pipeline.mode, worker, contacts=True))
+            )
+        inquiry, evidence = Inquiry(Lab(pipeline), families, standing, budget), pipeline.diagnosis.evidence()
+        evidence.prefetch(None)
+        for setup in list(setups_of(evidence)):
+            inquiry.study(setup)
+    file = stage.GetRootLayer().realPath or None
+    found = (*inquiry.findings, *inquiry.remarks())
+    return gravest_first(replace(finding, file=file) for finding in found if finding.id in selected)

@@ -1,0 +1,1 @@
+"""What a run shows: its mechanisms, its symptoms, and the suspects for them."""

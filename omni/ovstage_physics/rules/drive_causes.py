@@ -1,0 +1,235 @@
+"""Drives that an experiment finds at fault."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..diagnose.repairs import with_value
+from ..diagnose.rule import Hit, Reads, rule
+from ..diagnose.wording import effort, number
+from ..model.finding import Severity
+from ..motion.axis import END, AxisMotion
+from ..motion.case import Case, Change, Suspect
+from ..motion.symptom import Kind
+
+_OF_LOAD = (Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.SLIP, Kind.TIPPING, Kind.SWING)
+_MARGIN = 1.5  # over the load
+_PER_RADIAN = math.degrees(1)
+
+
+@rule("drive-too-weak", Severity.WARNING, reads=Reads.SYMPTOM, on=_OF_LOAD, fix="Raise maxForce, or lighten the load.")
+def drive_too_weak(case: Case) -> Iterator[Suspect]:
+    """A drive's maxForce is less than its load needs.
+
+    No stiffness helps then: the drive gives all it may, and the joint sags, lags or lets go.
+    """
+    axes = [axis for axis in case.axes if axis.has_drive and _reaches_its_cap(case, axis)]
+    if not axes or case.axis not in (None, axes[0]):
+        return
+    first, needs = axes[0], {axis: _need(case, axis) for axis in axes}
+    cap, load = first.drive("maxForce"), abs(case.gravity_load(first) or 0)
+    measured = {"max_force": cap}
+    message = f"The drive is at its maxForce of {first.shown_effort(cap)}."
+    if case.kind is Kind.SLIP:
+        measured["weight"] = weight = case.mechanism.mass * case.run.g
+        shown = effort(weight, first.joint.units, is_torque=False)
+        message = f"It weighs {shown}, and maxForce lets the grip close with only {first.shown_effort(cap)}."
+    elif load > cap:
+        measured["gravity_effort"] = load
+        message = f"Gravity needs {first.shown_effort(load)} here, and maxForce allows {number(cap)}."
+    changes = [_set(axes, maxForce=lambda axis, by=factor: by * needs[axis]) for factor in (_MARGIN, 3, 10, 50, 1e3)]
+    weight = 0.8 if first.is_at_its_cap and case.kind is not Kind.SWING else 0.55
+    yield Suspect(_hit(axes, "maxForce", message), changes, weight=weight, measured=measured)
+
+
+@rule(
+    "drive-too-soft",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=(*_OF_LOAD, Kind.LIMP),
+    fix="Raise the gains. A hinge's are per degree, so one that was converted twice is 57 times too small.",
+)
+def drive_too_soft(case: Case) -> Iterator[Suspect]:
+    """A drive's gains are too low for its load.
+
+    A drive is a spring, and rests where stiffness times error equals the load. One that keeps a speed has only its
+    damping to push with.
+    """
+    if case.kind is Kind.LIMP and (axis := case.axis):
+        yield _without_stiffness(case, axis)
+        return
+    axes = [axis for axis in case.axes if axis.is_servo or axis.is_motor]
+    if not axes:
+        return
+    first, gain = axes[0], "stiffness" if axes[0].is_servo else "damping"
+    axes = [axis for axis in axes if axis.is_servo == first.is_servo]
+    measured, message = {gain: first.drive(gain)}, f"A {gain} of {number(first.drive(gain))} is too low for the load."
+    load = abs(case.gravity_load(first) or 0)
+    if first.is_servo and first.is_force_drive and (sag := load / first.drive(gain)) > first.tolerance:
+        measured["gravity_effort"] = load
+        message = (
+            f"Gravity needs {first.shown_effort(load)} here, which a stiffness of {number(first.drive(gain))} gives "
+            f"only at an error of {first.shown(sag)}."
+        )
+    factors = (4, 15, 60, 1e3, 1e5)
+    changes = [
+        _scaled(axes, stiffness=by, damping=math.sqrt(by)) if first.is_servo else _scaled(axes, damping=by)
+        for by in factors
+    ]
+    weight = 0.2 if case.kind is Kind.SWING else 0.5
+    yield Suspect(_hit(axes, gain, message), changes, weight=weight, measured=measured)
+
+
+@rule(
+    "drive-underdamped",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.SWING, Kind.OFF_TARGET, Kind.JITTER, Kind.TIPPING, Kind.FLING],
+    fix="Raise the damping, or run `ovstage-physics tune`.",
+)
+def drive_underdamped(case: Case) -> Iterator[Suspect]:
+    """A drive has stiffness and too little damping, so the joint swings about its target.
+
+    A damping ratio of 1 is the least at which it does not overshoot.
+    """
+    axes = [axis for axis in case.axes if axis.is_servo and _ratio(case, axis) < 0.3]
+    if axes:
+        ratio = _ratio(case, axes[0])
+        message = f"Its damping of {number(axes[0].drive('damping'))} gives a damping ratio of {number(ratio)}."
+        changes = [_set(axes, damping=lambda axis: _critical(case, axis))]
+        weight = 0.7 if case.kind in (Kind.SWING, Kind.JITTER) else 0.15
+        yield Suspect(_hit(axes, "damping", message), changes, weight=weight, measured={"damping_ratio": ratio})
+
+
+@rule(
+    "drive-overdamped",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.OFF_TARGET],
+    fix="Lower the damping, or run `ovstage-physics tune`.",
+)
+def drive_overdamped(case: Case) -> Iterator[Suspect]:
+    """A drive's damping is so far above its stiffness that the joint only creeps.
+
+    It closes two thirds of its error in damping / stiffness seconds.
+    """
+    axes = [
+        axis for axis in case.axes if axis.drive("damping") > 0.5 * axis.drive("stiffness") and _ratio(case, axis) > 2
+    ]
+    if axes:
+        seconds = axes[0].drive("damping") / axes[0].drive("stiffness")
+        message = f"Its damping of {number(axes[0].drive('damping'))} gives a time constant of {number(seconds)} s."
+        changes = [_set(axes, damping=lambda axis: _critical(case, axis))]
+        yield Suspect(_hit(axes, "damping", message), changes, weight=0.85, measured={"time_constant": seconds})
+
+
+@rule(
+    "drive-too-stiff",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.JITTER, Kind.FLING, Kind.STRETCH, Kind.SINKING, Kind.SLIP],
+    fix="Lower the gains, give the drive a maxForce, or raise physxScene:timeStepsPerSecond.",
+)
+def drive_too_stiff(case: Case) -> Iterator[Suspect]:
+    """A drive is stiffer than the solver can follow.
+
+    Its natural frequency is far above the rate of the steps, so contacts and other joints lose against it.
+    """
+    axes = [axis for axis in case.axes if axis.is_servo and _frequency(case, axis) * case.run.dt > 2]
+    if axes:
+        hertz = _frequency(case, axes[0])
+        message = (
+            f"A stiffness of {number(axes[0].drive('stiffness'))} gives a natural frequency of {number(hertz)} Hz."
+        )
+        changes = [
+            _set(
+                axes,
+                stiffness=lambda axis, to=to: axis.drive("stiffness") * (to / _frequency(case, axis)) ** 2,
+                damping=lambda axis, to=to: _critical(case, axis) * to / _frequency(case, axis),
+            )
+            for to in (30, 8)
+        ]
+        yield Suspect(_hit(axes, "stiffness", message), changes, weight=0.25, measured={"natural_frequency": hertz})
+
+
+@rule(
+    "drive-target-jolts",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.FLING, Kind.TIPPING],
+    fix="Start the joints at their targets, or move the targets there gradually.",
+)
+def drive_target_jolts(case: Case) -> Iterator[Suspect]:
+    """Drives snap from the authored pose to their targets, and throw the robot.
+
+    It is common where a robot was posed by its joint states, and the targets were left at zero.
+    """
+    axes = [axis for axis in case.axes if axis.is_servo and abs(axis.errors[0]) > 2 * axis.tolerance]
+    if axes:
+        axes.sort(key=lambda axis: -abs(axis.errors[0]) / axis.tolerance)
+        message = f"The joint starts {axes[0].shown(abs(axes[0].errors[0]))} from its target."
+        changes = [_set(axes, targetPosition=lambda axis: float(axis.positions[0]))]
+        yield Suspect(_hit(axes, "targetPosition", message), changes, weight=0.6 if case.kind is Kind.FLING else 0.35)
+
+
+def _without_stiffness(case: Case, axis: AxisMotion) -> Suspect:
+    per_unit = _PER_RADIAN if axis.is_angular else 1
+    inertia = case.inertia(axis) if axis.is_force_drive else 1.0
+    changes = [
+        _set(
+            [axis],
+            stiffness=lambda _, rate=math.tau * hertz: inertia * rate**2 / per_unit,
+            damping=lambda _, rate=math.tau * hertz: 2 * inertia * rate / per_unit,
+        )
+        for hertz in (5, 20)
+    ]
+    return Suspect(_hit([axis], "stiffness", "Its drive has no stiffness."), changes, weight=0.5)
+
+
+def _reaches_its_cap(case: Case, axis: AxisMotion) -> bool:
+    """A grip that has lost its part is no longer at its cap, so all of the run counts."""
+    cap = axis.drive("maxForce")
+    if axis.is_force_drive:
+        return bool(np.abs(axis.asked).max() > cap)
+    return axis.efforts is None or bool(np.abs(axis.efforts).max() > 0.9 * cap)
+
+
+def _need(case: Case, axis: AxisMotion) -> float:
+    known = max(axis.drive("maxForce"), abs(case.gravity_load(axis) or 0))
+    return known or float(np.abs(axis.asked[END]).max()) / 50
+
+
+def _frequency(case: Case, axis: AxisMotion) -> float:
+    if not axis.is_force_drive:
+        return math.sqrt(axis.drive("stiffness") * (_PER_RADIAN if axis.is_angular else 1)) / math.tau
+    spring = axis.drive("stiffness") * (_PER_RADIAN if axis.is_angular else 1)
+    return math.sqrt(spring / inertia) / math.tau if (inertia := case.inertia(axis)) > 0 else 0.0
+
+
+def _critical(case: Case, axis: AxisMotion) -> float:
+    rate = math.tau * _frequency(case, axis)
+    return 2 * axis.drive("stiffness") / rate if rate else 0.0
+
+
+def _ratio(case: Case, axis: AxisMotion) -> float:
+    return axis.drive("damping") / critical if (critical := _critical(case, axis)) else 1.0
+
+
+def _hit(axes: Sequence[AxisMotion], name: str, message: str) -> Hit:
+    return Hit(message, axes[0].column(name), prims=tuple(dict.fromkeys(axis.joint.path for axis in axes)))
+
+
+def _scaled(axes: Sequence[AxisMotion], **factors: float) -> Change:
+    return _set(axes, **{name: lambda axis, name=name: axis.drive(name) * factors[name] for name in factors})
+
+
+def _set(axes: Sequence[AxisMotion], **values: Callable[..., float]) -> Change:
+    repair = tuple(
+        opinion
+        for axis in axes
+        for name, value in values.items()
+        for opinion in with_value(axis.joint, axis.column(name), float(number(value(axis))))
+    )
+    text = " and ".join(f"{name} at {number(value(axes[0]))}" for name, value in values.items())
+    return Change(text + (f", and likewise on {len(axes) - 1} more" if len(axes) > 1 else ""), repair)

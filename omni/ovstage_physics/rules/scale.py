@@ -1,0 +1,143 @@
+"""Parts whose size, weight or place does not fit the rest."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from pxr import Pcp, Usd
+
+from ..diagnose.bounds import bounds_in, is_drawn, solid_parts
+from ..diagnose.repairs import blocked, with_value
+from ..diagnose.rule import Hit, Reads, Trait, rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import number, quantity
+from ..model import names
+from ..model.finding import Severity
+from ..model.readback import BuiltKind
+
+_DENSEST, _AIR = 22_600, 1.2  # kg/m^3. The first is osmium's
+_FAR_OFF = 0.3  # of the drawn geometry's length
+
+
+@rule(
+    "density-absurd",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[names.RIGID_BODY],
+    explained_by=["reference-units-differ", "stage-units-unauthored"],
+    fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual slip.",
+)
+def density_absurd(prim: Subject) -> Iterator[Hit]:
+    """A body is many times denser than any metal, or lighter than air.
+
+    Its mass is held against a box about all its geometry. A body whose collider is a mere token, and a light one, are
+    only noted.
+    """
+    if not prim.has_row or not prim.is_dynamic or not (mass := prim.built.mass) or not prim.built.shape_count:
+        return
+    if not any(part.is_authored("physics:mass") or part.is_authored("physics:density") for part in prim.parts()):
+        return
+    if (box := bounds_in(prim, prim.geometry_below())) is None or not (volume := float(np.prod(box[1] - box[0]))):
+        return
+    units = prim.units
+    density = mass * units.kilograms_per_unit / (volume * units.meters_per_unit**3)
+    if density > 3 * _DENSEST or density < _AIR / 10:
+        is_token = np.max(box[1] - box[0]) * units.meters_per_unit < 0.03
+        likely = float(number(mass * 1000 / density))
+        yield Hit(
+            f"The body weighs {quantity(mass, 'mass', units)}, which is {number(density)} kg/m^3 for a box of its "
+            f"size. Of water, that would weigh {quantity(likely, 'mass', units)}.",
+            "physics:mass",
+            severity=Severity.INFO if density < _AIR or is_token else None,
+            proposal=(
+                *with_value(prim, "physics:mass", likely, api=names.MASS),
+                *blocked(prim, "physics:diagonalInertia"),
+            ),
+            explained_at=["/", *(above.path for above in (prim, *prim.ancestors()))],
+        )
+
+
+@rule(
+    "collider-off-visual",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[names.RIGID_BODY],
+    fix="Give the collider the transform of the geometry that is drawn. Look at its axis and its scale.",
+)
+def collider_off_visual(prim: Subject) -> Iterator[Hit]:
+    """A body's colliders reach far outside what is drawn of it.
+
+    It then touches things that it seems to be clear of. A collider that is smaller than its visual is common, and is
+    not reported. Links of a robot, which often get a rough shape, are only noted, unless the shape is turned or apart.
+    """
+    if not prim.has_row or not prim.is_dynamic or not prim.is_built_as(BuiltKind.BODY | BuiltKind.LINK):
+        return
+    colliders = solid_parts(prim)
+    drawn = [gprim for gprim in prim.geometry_below() if names.COLLIDER not in gprim.schemas and is_drawn(gprim)]
+    if not colliders or not drawn:
+        return
+    solid, seen = bounds_in(prim, colliders), bounds_in(prim, drawn)
+    if solid is None or seen is None:
+        return
+    sides, solid_sides = seen[1] - seen[0], solid[1] - solid[0]
+    excess = float(np.maximum(seen[0] - solid[0], solid[1] - seen[1]).max())
+    lack = float(np.maximum(solid[0] - seen[0], seen[1] - solid[1]).max())
+    if excess < _FAR_OFF * sides.max() or (lack < _FAR_OFF * sides.max() and any(map(is_drawn, colliders))):
+        return
+    is_same_size = np.allclose(np.sort(sides), np.sort(solid_sides), rtol=0.15)
+    is_turned = is_same_size and not np.allclose(sides, solid_sides, rtol=0.3)
+    is_plain = is_same_size or excess > 2 * sides.max() or not prim.joints
+    yield Hit(
+        f"The body's collider reaches {quantity(excess, 'length', prim.units)} outside what is drawn, which is "
+        f"{quantity(sides.max(), 'length', prim.units)} long.{' It lies along another axis.' if is_turned else ''}",
+        severity=None if is_plain else Severity.INFO,
+    )
+
+
+@rule(
+    "reference-units-differ",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[Trait.ANY],
+    fix="Scale the prim that has the reference.",
+)
+def reference_units_differ(prim: Subject) -> Iterator[Hit]:
+    """A referenced file has another unit of length, and no scale makes up for it.
+
+    USD never converts units. A part that was drawn in millimetres is a thousand times too large in a stage in metres.
+    """
+    usd = prim.usd
+    if not (usd.HasAuthoredReferences() or usd.HasAuthoredPayloads()):
+        return
+    own = prim.units.meters_per_unit
+    for theirs, name in _units_brought_in(usd):
+        if math.isclose(theirs, own, rel_tol=1e-3) or not theirs > 0:
+            continue
+        rows, wanted = prim.stage.rows, theirs / own
+        colliders = [
+            prim.stage.prim(path) for path in rows.tree.under(prim.path) if rows.has_schema(path, names.COLLIDER)
+        ]
+        if (box := bounds_in(prim, colliders)) is None or not np.allclose(np.abs(prim.world_scale), 1, rtol=0.01):
+            continue
+        # Files often carry a unit that their content was not drawn in, so the size must be the less likely one too.
+        metres = float(np.max(box[1] - box[0])) * own
+        if metres and abs(math.log(metres * wanted / 0.3)) < abs(math.log(metres / 0.3)):
+            yield Hit(
+                f"It is {number(metres)} m long where {name} means {number(metres * wanted)} m: that file's "
+                f"metersPerUnit is {theirs:g}, and the stage's is {own:g}.",
+                fix=f"Scale the prim by {wanted:g}.",
+            )
+
+
+def _units_brought_in(prim: Usd.Prim) -> set[tuple[float, str]]:
+    """The metersPerUnit and the name of each file that the prim itself brings in, and that says what its unit is."""
+    arcs = (node for node in prim.GetPrimIndex().rootNode.children if not node.IsDueToAncestor())
+    layers = (
+        node.layerStack.identifier.rootLayer
+        for node in arcs
+        if node.arcType in (Pcp.ArcTypeReference, Pcp.ArcTypePayload)
+    )
+    roots = (layer.pseudoRoot for layer in layers)
+    return {
+        (root.GetInfo("metersPerUnit"), root.layer.GetDisplayName()) for root in roots if root.HasInfo("metersPerUnit")
+    }
