@@ -86,7 +86,7 @@ class Rig:
         for link in map(stage.prim, self.robot.built.links):
             index = poses.paths.index(link.path)
             for collider in link.colliders:
-                box = bounds_in(collider, collider.geometry_below())
+                box = bounds_in(collider, collider.geometry_below)
                 if link.built.shape_count and box is not None:
                     frame = unscaled(collider.world) @ np.linalg.inv(rigid(link.world))
                     on_link = np.array(list(product(*box.T))) @ frame[:3, :3] + frame[3, :3]

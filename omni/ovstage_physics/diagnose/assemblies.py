@@ -52,7 +52,7 @@ def is_rotor(joint: Subject) -> bool:
     if not joint.has_row or joint.type_name != REVOLUTE or limits(joint)["angular"].active:
         return False
     body = next((body for body in reversed(joint.joined_bodies) if len(body.joints) == 1), None)
-    if body is None or (box := bounds_in(body, body.geometry_below())) is None:
+    if body is None or (box := bounds_in(body, body.geometry_below)) is None:
         return False
     (point, direction), frame = axis_of(joint), unscaled(body.world)
     centre = box.mean(axis=0) @ frame[:3, :3] + frame[3, :3]

@@ -1,7 +1,6 @@
 """How large a prim's geometry is, and which of it is solid or can be seen."""
 
 from collections.abc import Iterable
-from itertools import product
 
 import numpy as np
 from pxr import UsdGeom
@@ -22,15 +21,7 @@ def bounds_in(frame: Subject, geometry: Iterable[Subject]) -> Array | None:
 
 
 def corners_of(geometry: Iterable[Subject]) -> Array:
-    """The corners of each Gprim's own box, in world space. Authored extents are often stale, and are not used."""
-    corners = [np.empty((0, 3))]
-    for gprim in geometry:
-        time, boundable = gprim.stage.time_code, UsdGeom.Boundable(gprim.usd)
-        if boundable and (extent := UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time)):
-            world = np.array(boundable.ComputeLocalToWorldTransform(time))
-            with np.errstate(all="ignore"):
-                corners.append(np.array(list(product(*np.array(extent).T))) @ world[:3, :3] + world[3, :3])
-    return np.concatenate(corners)
+    return np.concatenate([np.empty((0, 3)), *(gprim.corners for gprim in geometry)])
 
 
 def solid_parts(body: Subject) -> list[Subject]:

@@ -41,7 +41,7 @@ def is_intangible(body: Subject) -> bool:
     """Whether a free, dynamic body can be seen and cannot be touched."""
     if not body.has_row or body.built.shape_count or not body.is_dynamic or body.colliders or body.joints:
         return False
-    geometry = body.geometry_below()
+    geometry = body.geometry_below
     return bool(geometry) and not any(
         names.COLLIDER in authored_names_of(gprim.usd).meant.schemas for gprim in geometry
     )

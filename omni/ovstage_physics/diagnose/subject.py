@@ -6,7 +6,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from pxr import Sdf, Usd
+import numpy as np
+from pxr import Sdf, Usd, UsdGeom
 
 from ..contract.harmful_values import Fault, Harm, faults
 from ..contract.scene import real_device
@@ -29,6 +30,7 @@ from .authored_values import Authoring
 from .rule import Trait
 
 _NOTHING = BuiltObject()
+_IS_HIGH = np.array(list(np.ndindex(2, 2, 2)), bool)  # for each corner of a box and each axis
 _CONCRETE = Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimIsAbstract)
 
 
@@ -245,6 +247,17 @@ class Subject(PrimView):
         """The bodies at the ends of this joint."""
         return list(map(self.stage.prim, self.stage.graph.bodies_of(self.path)))
 
+    @cached_property
+    def corners(self) -> Array:
+        """Those of a Gprim's own box, in world space. Authored extents are often stale, and are not used."""
+        time, boundable = self.stage.time_code, UsdGeom.Boundable(self.usd)
+        if not boundable or not (extent := UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time)):
+            return np.empty((0, 3))
+        world = np.array(boundable.ComputeLocalToWorldTransform(time))
+        with np.errstate(all="ignore"):
+            return np.array(np.where(_IS_HIGH, *np.array(extent)[::-1]) @ world[:3, :3] + world[3, :3])
+
+    @cached_property
     def geometry_below(self) -> list["Subject"]:
         """USD's Gprims at and below it, with a row or without, less those of other bodies."""
         found, prims = [], iter(Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..model.repair import Repair, Verb
 from ..model.units import Units
 from .subject import Subject
 
@@ -48,3 +49,16 @@ def short(column: str) -> str:
 def are_absent(columns: Iterable[str]) -> str:
     absent = [short(column) for column in columns]
     return f"{' and '.join(absent)} {'is' if len(absent) == 1 else 'are'} absent"
+
+
+def described(repair: Repair) -> str:
+    """What a repair of one value does, to follow "with". Any other is "the fix"."""
+    values = {(short(name), value) for _, verb, name, value, _ in repair if verb is Verb.SET}
+    if len(values) != 1:
+        return "the fix"
+    name, value = values.pop()
+    return (
+        f"{name} cleared"
+        if value is None
+        else f"{name} at {number(value) if isinstance(value, float) else str(value).lower()}"
+    )

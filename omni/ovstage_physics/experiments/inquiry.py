@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..diagnose.rule import Hit, Reads, Rule
-from ..diagnose.wording import listed, number, short
+from ..diagnose.wording import described, listed, number, short
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, lineage
 from ..model.trace import Trace
@@ -19,7 +19,7 @@ from .search import Proof, Reading, Search
 from .setups import Setup
 
 _UNEXPLAINED, _CUT_SHORT = RULES["motion-unexplained"], RULES["diagnosis-cut-short"]
-_STANDING = 2.0  # the weight of a finding that the audit has made: above any other suspect's
+_OF_A_WARNING, _OF_A_NOTE = 2.0, 0.82  # the weights of the audit's findings as suspects
 _RUNS_FOR_A_NOTE = 2
 _FIRST_MOMENTS = slice(None, 20)
 _JOLT_SHARE, _JOLT_DEGREES = 0.02, 3.0  # the least by which an overlap must move or turn a body, to matter
@@ -68,7 +68,8 @@ class Inquiry:
         # All of this is read now: the case does not outlive the first experiment.
         audited = self._bearing_on(case)
         owners: list[tuple[Suspect, Rule | int]] = [*self._audited_suspects(audited)]
-        known = [self.findings[index] for index in audited if self.findings[index].id in _UNEXPLAINED.explained_by]
+        serious = (self.findings[index] for index in audited if self.findings[index].severity is not Severity.INFO)
+        known = [finding for finding in serious if finding.id in _UNEXPLAINED.explained_by]
         if symptom.kind is Kind.OVERLAP or all(finding.repair or finding.proposal for finding in known):
             owners += self._suspects(case)
         bodies, size, paths = [body.path for body in case.mechanism.bodies], case.mechanism.size, case.mechanism.paths
@@ -96,7 +97,7 @@ class Inquiry:
         ended = [one for one in case.others if proof.after.has_ended(one)]
         owner = next(owner for suspect, owner in owners if suspect is proof.suspect)
         if isinstance(owner, int):
-            self.findings[owner] = self._confirmed(self.findings[owner], symptom, proof, affected)
+            self.findings[owner] = self._borne_out(self.findings[owner], symptom, proof, affected)
         else:
             has_effect = any(one.kind is not Kind.OVERLAP for one in ended) or _differ(
                 before.trace, proof.after.trace, bodies, size
@@ -109,7 +110,7 @@ class Inquiry:
         return proof.after, {symptom.key, *(one.key for one in ended)}
 
     def _bearing_on(self, case: Case) -> list[int]:
-        """The errors and warnings of the audit that stand on what misbehaves."""
+        """The findings of the audit that stand on what misbehaves."""
         parts = [*case.bodies, *(collider for body in case.bodies for collider in body.colliders)]
         parts += (joint for body in case.bodies for joint in body.joints)
         near = {above for part in parts for above in lineage(part.path)} | {ROOT, case.run.scene, case.symptom.part}
@@ -121,21 +122,20 @@ class Inquiry:
                 set(case.run.stage.rows.of_type("PhysicsCollisionGroup")) if case.kind is Kind.FALL_THROUGH else set()
             )
         standing = enumerate(self.findings[: self._standing_count])
-        serious = (
-            (index, one) for index, one in standing if one.severity is not Severity.INFO and not one.confirmed_by
-        )
-        return [index for index, one in serious if not RULES[one.id].is_verdict and not near.isdisjoint(one.prims)]
+        untried = ((index, one) for index, one in standing if not one.confirmed_by)
+        return [index for index, one in untried if not RULES[one.id].is_verdict and not near.isdisjoint(one.prims)]
 
     def _audited_suspects(self, audited: list[int]) -> Iterator[tuple[Suspect, int]]:
         for index in audited:
             finding = self.findings[index]
-            if repair := finding.repair or finding.proposal:
-                yield Suspect(Hit("", finding.column), [Change("this fix", repair)], weight=_STANDING), index
+            is_note = finding.severity is Severity.INFO
+            if repair := finding.proposal or (() if is_note else finding.repair):
+                weight = _OF_A_NOTE if is_note else _OF_A_WARNING
+                yield Suspect(Hit("", finding.column), [Change(described(repair), repair)], weight=weight), index
 
     def _suspects(self, case: Case) -> list[tuple[Suspect, Rule]]:
         rules = RULES.matching(Reads.SYMPTOM, case.run.stage, frozenset({case.kind}))
-        with np.errstate(all="ignore"):
-            found = [(suspect, rule) for rule in rules for suspect in rule.check(case) or ()]
+        found = [(suspect, rule) for rule in rules for suspect in rule.check(case) or ()]
         return [
             (suspect, rule)
             for suspect, rule in found
@@ -151,6 +151,16 @@ class Inquiry:
         hit = replace(hit, message=message, prims=prims, proposal=proof.change.repair)
         finding = rule.finding(replace(hit, severity=Severity.INFO) if is_note else hit)
         self.findings.append(self._confirmed(finding, symptom, proof, affected))
+
+    def _borne_out(self, audited: Finding, symptom: Symptom, proof: Proof, affected: tuple[str, ...]) -> Finding:
+        """A note of the audit that proves to do harm is a warning."""
+        finding = self._confirmed(audited, symptom, proof, affected)
+        does_harm = audited.severity is Severity.INFO and not symptom.may_be_meant
+        return replace(
+            finding,
+            severity=Severity.WARNING if does_harm else audited.severity,
+            confirmed_by=f"{finding.confirmed_by} As it is: {symptom.account}",
+        )
 
     def _confirmed(self, finding: Finding, symptom: Symptom, proof: Proof, affected: tuple[str, ...]) -> Finding:
         after = proof.after.like(symptom)

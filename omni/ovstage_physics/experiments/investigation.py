@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+import numpy as np
+
 from ..diagnose.fixes import apply_repair
 from ..diagnose.folding import gravest_first
 from ..diagnose.rule import Reads
@@ -35,7 +37,7 @@ def investigate(
     families = families_of(evidence, pipeline.engine.poses(), within)
     if not families.counterparts:
         return list(standing)
-    with ExitStack() as exits:
+    with ExitStack() as exits, np.errstate(all="ignore"):  # a run may overflow
         if families.set_aside or not pipeline.follower.has_contacts or pipeline.device is Device.GPU:
             # A GPU's contacts name no colliders, and its runs do not repeat.
             worker = isolated or pipeline.device is Device.GPU

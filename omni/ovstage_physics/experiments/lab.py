@@ -60,7 +60,6 @@ class Lab:
         if len(looks) < _LOOKS_AT_REST or pipeline.follower.population.is_animated:
             return False
         meters = pipeline.diagnosis.evidence().units.meters_per_unit
-        with np.errstate(all="ignore"):
-            moved = np.ptp([look.positions for look in looks], axis=0) * meters > _STILL_METRES
-            turned = np.ptp([look.orientations for look in looks], axis=0) > _STILL_TURN
+        moved = np.ptp([look.positions for look in looks], axis=0) * meters > _STILL_METRES
+        turned = np.ptp([look.orientations for look in looks], axis=0) > _STILL_TURN
         return not (moved.any() or turned.any())

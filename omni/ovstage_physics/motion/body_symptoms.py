@@ -12,6 +12,7 @@ from ..diagnose.wording import number
 from ..model.cells import Array
 from ..model.paths import parent_of
 from .axis import END
+from .fixtures import FLOOR
 from .mechanism import Mechanism, mass_of
 from .observation import Observation, Pressing
 from .obstacle import Obstacle
@@ -89,7 +90,7 @@ def _of_contacts(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         yield symptom(
             Kind.OVERLAP, size=first / allowed, account=account, relief="nothing overlaps", measured={"depth": first}
         )
-        account = f"{pressing.collider} sinks {run.length(last)} into {pressing.other_collider}."
+        account = f"{pressing.collider} sinks {run.length(last)} into {_named(pressing.other_collider)}."
         if first < allowed:
             yield symptom(
                 Kind.SINKING,
@@ -169,7 +170,7 @@ def _fall_through(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         beyond = float((track[step + 1 :] - track[step])[-1] @ way / np.linalg.norm(way))
         if beyond > 0.25 * mechanism.size and not _rests_on(run, mechanism, obstacle):
             speed = float(np.linalg.norm(way)) / run.dt
-            account = f"It passes through {obstacle.collider.path} at step {step + 1}."
+            account = f"It passes through {_named(obstacle.collider.path)} at step {step + 1}."
             yield _of(
                 mechanism,
                 Kind.FALL_THROUGH,
@@ -219,7 +220,7 @@ def _hovering(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         return
     support, point = run.stage.prim(supports[0].other_collider), supports[0].centres[-1]
     if (gap := float(supports[0].separations[END].min())) > 0:
-        account = f"It comes to rest {run.length(gap)} above {support.path}."
+        account = f"It comes to rest {run.length(gap)} above {_named(support.path)}."
         yield _of(
             mechanism, Kind.HOVERING, gap / (0.15 * mechanism.size), account, "it touches", part=support.path, gap=gap
         )
@@ -299,6 +300,10 @@ def _rattle(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         yield _of(mechanism, Kind.JITTER, shake / (0.01 * mechanism.size), account, "it comes to rest", shake=shake)
 
 
+def _named(collider: str) -> str:
+    return "the floor" if collider == FLOOR else collider
+
+
 def _is_driven(run: Observation, body: str) -> bool:
     robot = run.mechanism_of.get(body)
     return bool(robot and any(axis.has_drive for axis in run.axes(robot)))
@@ -318,7 +323,7 @@ def _first_hit(run: Observation, starts: Array, ends: Array) -> Obstacle | None:
 def _is_drawn_near(collider: Subject, point: Array, reach: float) -> bool:
     """Whether something that can be seen, beside the collider in the hierarchy, comes that near to a point."""
     parent = collider.stage.prim(parent_of(parent_of(collider.path)))
-    for gprim in filter(is_drawn, parent.geometry_below()):
+    for gprim in filter(is_drawn, parent.geometry_below):
         corners = corners_of([gprim])
         if len(corners) and math.dist(point, point.clip(corners.min(axis=0), corners.max(axis=0))) < reach:
             return True

@@ -120,10 +120,9 @@ class Case:
 def symptoms_of(run: Observation, mechanisms: Iterable[Mechanism]) -> list[Symptom]:
     """Every measure, however small, in the order of inquiry."""
     found: list[Symptom] = []
-    with np.errstate(all="ignore"):
-        for mechanism in mechanisms:
-            is_finite = np.isfinite(run.middle(mechanism)).all()
-            found += (*body_symptoms(run, mechanism), *(joint_symptoms(run, mechanism) if is_finite else ()))
+    for mechanism in mechanisms:
+        is_finite = np.isfinite(run.middle(mechanism)).all()
+        found += (*body_symptoms(run, mechanism), *(joint_symptoms(run, mechanism) if is_finite else ()))
     return sorted((symptom for symptom in found if np.isfinite(symptom.size)), key=lambda symptom: symptom.order)
 
 

@@ -8,6 +8,7 @@ from ..contract.joint_columns import D6, DRIVE
 from ..contract.joints import can_articulate, limits
 from ..contract.view import PrimView
 from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
+from ..diagnose.repairs import with_value
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
@@ -101,14 +102,16 @@ def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
 def articulation_loop(prim: Subject) -> Iterator[Hit]:
     """A joint closes a loop, and the engine chose to leave it out of the articulation.
 
-    It is built as a plain joint, which is softer and has no joint state. On the CPU, ovphysx 0.7.0 logs that it does
-    this and then drops the joint, which shows as `joint-not-built`.
+    It is built as a plain joint, which is softer and has no joint state. Where it is one of several hinges between the
+    same two links, it fights the one that was taken, and the robot thrashes. On the CPU, ovphysx 0.7.0 drops some
+    such joints instead, which shows as `joint-not-built`.
     """
     is_plain = prim.is_built_as(BuiltKind.JOINT) and can_articulate(prim)
     if is_plain and sum(body.is_built_as(BuiltKind.LINK) for body in prim.joined_bodies) == 2:
         yield Hit(
             "The joint closes a loop, so it is built outside the articulation, with no joint state.",
             names.EXCLUDED_FROM_ARTICULATION,
+            proposal=with_value(prim, "physics:jointEnabled", False, "bool"),
         )
 
 

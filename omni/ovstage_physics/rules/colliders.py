@@ -35,7 +35,7 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     """
     if not is_lost(prim, BuiltKind.SHAPE) or "Gprim" in prim.authored.meant.traits:
         return
-    kind, geometry = prim.authored.kind.type_name or "typeless prim", prim.geometry_below()
+    kind, geometry = prim.authored.kind.type_name or "typeless prim", prim.geometry_below
     lead = f"{names.COLLIDER} is on this {kind}"
     shapes = [gprim for gprim in geometry if gprim.authored.kind.type_name in names.SHAPE_TYPES]
     if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):

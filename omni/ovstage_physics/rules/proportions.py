@@ -59,7 +59,7 @@ def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
     that is a way to steady a light one.
     """
     moments = _moments(prim)
-    if not moments or not prim.built.mass or (box := bounds_in(prim, prim.geometry_below())) is None:
+    if not moments or not prim.built.mass or (box := bounds_in(prim, prim.geometry_below)) is None:
         return
     solid = prim.built.mass * np.square(np.sort(box[1] - box[0])[1:]).sum() / 12
     if solid and not _FAR_TOO_LITTLE < (ratio := moments[2] / solid) < _FAR_TOO_MUCH:
@@ -89,7 +89,7 @@ def centre_of_mass_outside(prim: Subject) -> Iterator[Hit]:
     """
     if not _is_moving(prim) or not prim.is_authored(_CENTRE) or not np.isfinite(prim.written(_CENTRE)).all():
         return
-    if (box := bounds_in(prim, prim.geometry_below())) is None:
+    if (box := bounds_in(prim, prim.geometry_below)) is None:
         return
     centre = prim.written(_CENTRE) * signed_scale(prim.world)
     if (distance := math.dist(centre, centre.clip(*box))) > (_ROUNDING - 1) * math.dist(*box):
@@ -118,7 +118,7 @@ def rest_offset_off_scale(prim: Subject) -> Iterator[Hit]:
         return
     if (offset := effective(prim, _REST_OFFSET)) <= 0 or prim.type_name == "Plane":
         return
-    if (box := bounds_in(prim, prim.geometry_below())) is not None and offset > (length := max(box[1] - box[0])) / 4:
+    if (box := bounds_in(prim, prim.geometry_below)) is not None and offset > (length := max(box[1] - box[0])) / 4:
         gap, size = (quantity(value, "length", prim.units) for value in (offset, length))
         yield Hit(
             f"The collider hovers {gap} from what it rests on, and is only {size} long.",

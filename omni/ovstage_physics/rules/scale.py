@@ -28,27 +28,27 @@ _FAR_OFF = 0.3  # of the drawn geometry's length
     fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual slip.",
 )
 def density_absurd(prim: Subject) -> Iterator[Hit]:
-    """A body is many times denser than any metal, or lighter than air.
+    """A body is denser than any metal, or lighter than air.
 
-    Its mass is held against a box about all its geometry. A body whose collider is a mere token, and a light one, are
-    only noted.
+    Its mass is held against a box about all its geometry. A light body, a tiny one, and one of less than ten times
+    osmium's density are only noted, until an experiment shows that the mass does harm.
     """
     if not prim.has_row or not prim.is_dynamic or not (mass := prim.built.mass) or not prim.built.shape_count:
         return
     if not any(part.is_authored("physics:mass") or part.is_authored("physics:density") for part in prim.parts()):
         return
-    if (box := bounds_in(prim, prim.geometry_below())) is None or not (volume := float(np.prod(box[1] - box[0]))):
+    if (box := bounds_in(prim, prim.geometry_below)) is None or not (volume := float(np.prod(box[1] - box[0]))):
         return
     units = prim.units
     density = mass * units.kilograms_per_unit / (volume * units.meters_per_unit**3)
-    if density > 3 * _DENSEST or density < _AIR / 10:
+    if density > _DENSEST or density < _AIR / 10:
         is_token = np.max(box[1] - box[0]) * units.meters_per_unit < 0.03
         likely = float(number(mass * 1000 / density))
         yield Hit(
             f"The body weighs {quantity(mass, 'mass', units)}, which is {number(density)} kg/m^3 for a box of its "
             f"size. Of water, that would weigh {quantity(likely, 'mass', units)}.",
             "physics:mass",
-            severity=Severity.INFO if density < _AIR or is_token else None,
+            severity=Severity.INFO if density < 10 * _DENSEST or is_token else None,
             proposal=(
                 *with_value(prim, "physics:mass", likely, api=names.MASS),
                 *blocked(prim, "physics:diagonalInertia"),
@@ -73,7 +73,7 @@ def collider_off_visual(prim: Subject) -> Iterator[Hit]:
     if not prim.has_row or not prim.is_dynamic or not prim.is_built_as(BuiltKind.BODY | BuiltKind.LINK):
         return
     colliders = solid_parts(prim)
-    drawn = [gprim for gprim in prim.geometry_below() if names.COLLIDER not in gprim.schemas and is_drawn(gprim)]
+    drawn = [gprim for gprim in prim.geometry_below if names.COLLIDER not in gprim.schemas and is_drawn(gprim)]
     if not colliders or not drawn:
         return
     solid, seen = bounds_in(prim, colliders), bounds_in(prim, drawn)

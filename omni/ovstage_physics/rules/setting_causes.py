@@ -107,7 +107,7 @@ def solver_too_coarse(case: Case) -> Iterator[Suspect]:
         "scene-passed-over reference-units-differ concave-mesh-as-hull group-inversion-ignored group-merge-ignored "
         "collider-in-two-groups joint-starts-outside-limits joint-pose-without-state collider-off-visual "
         "drive-speed-held-by-stiffness speed-cap-below-target inertia-off-scale centre-of-mass-outside "
-        "rest-offset-off-scale density-absurd"
+        "rest-offset-off-scale density-absurd stage-units-unauthored"
     ).split(),
     fix="Mend the other findings first. `ovstage-physics inspect FILE PRIM --at SECONDS` shows the loads and contacts.",
 )
