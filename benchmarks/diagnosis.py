@@ -100,10 +100,8 @@ def report(title: str, attempts: list[Attempt]) -> None:
         print(f"{title}: {strayed} of {len(attempts)} have a false alarm ({strayed / len(attempts):.1%}).")
     for attempt in wrong:
         said = "; ".join(f"{alarm.id} at {alarm.prim}" for alarm in attempt.alarms) or "nothing"
-        print(
-            f"  {'stray' if attempt.is_named or not attempt.expected else 'missed'} {attempt.name} ({attempt.detail}): {said}",
-            flush=True,
-        )
+        verdict = "stray" if attempt.is_named or not attempt.expected else "missed"
+        print(f"  {verdict} {attempt.name} ({attempt.detail}): {said}", flush=True)
 
 
 if __name__ == "__main__":

@@ -133,6 +133,18 @@ def forgotten_weld(shop, random):
     return ["/arm/weld"]
 
 
+@kind(arm)
+def no_articulation(shop, random):
+    shop.stage.GetPrimAtPath("/arm").RemoveAPI(UsdPhysics.ArticulationRootAPI)
+    return ["/arm", "/arm/mount"]
+
+
+@kind(cart)
+def vast_thin_floor(shop, random):
+    shop.box("/floor", (random.uniform(60, 200),) * 2 + (0.2,), (0, 0, -0.1))
+    return ["/floor"]
+
+
 @kind(gripper)
 def grip_too_weak(shop, random):
     share = random.uniform(0.03, 0.1)

@@ -22,7 +22,7 @@ class Shop:
             UsdGeom.SetStageMetersPerUnit(self.stage, meters)
             UsdPhysics.SetStageKilogramsPerUnit(self.stage, kilograms)
             UsdPhysics.Scene.Define(self.stage, "/scene")
-            self.box("/floor", (30, 30, 0.2), (0, 0, -0.1))
+            self.box("/floor", (10, 10, 0.5), (0, 0, -0.25))
 
     def get(self, path, name):
         return self.stage.GetPrimAtPath(path).GetAttribute(name).Get()
@@ -122,8 +122,9 @@ def arm(shop, articulated=True):
 
 
 def loose_arm(shop):
-    """The same, of plain joints."""
+    """The same, of plain joints. With the usual number of iterations it would sag by 20 degrees."""
     arm(shop, articulated=False)
+    shop.set("/arm/base", "physxRigidBody:solverPositionIterationCount", 255, "PhysxRigidBodyAPI")
 
 
 def gripper(shop):

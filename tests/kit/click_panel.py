@@ -19,6 +19,7 @@ with started(home, extensions) as isaac:
     import omni.kit.widget.toolbar as toolbar
     import omni.kit.window.property
     import omni.timeline
+    from pxr import Sdf
 
     omni.timeline.as_in_isaac_sim_5()
     isaac.enable()
@@ -81,6 +82,21 @@ with started(home, extensions) as isaac:
     (step,) = omni.kit.commands.history
     step.undo()
     assert stage.GetRootLayer().ExportToString() == before
+
+    max_force = stage.GetPrimAtPath(JOINT).CreateAttribute("drive:angular:physics:maxForce", Sdf.ValueTypeNames.Float)
+    max_force.Set(0.01)
+    isaac.usd.set_selected_prim_paths([JOINT], True)
+    isaac.draw(1)
+    isaac.click(find(panel, "why"))
+    assert any(text.startswith("Running experiments on") for text in texts(panel)), texts(panel)
+    isaac.until(lambda: not controls.panel.why.question.is_open)
+    isaac.draw(1)
+    assert any(text.startswith("Confirmed: with maxForce at") for text in texts(panel)), texts(panel)
+    isaac.click(find(panel, "apply drive-too-weak"))
+    assert max_force.Get() > 0.1
+    omni.kit.commands.history.pop().undo()
+    stage.GetPrimAtPath(JOINT).RemoveProperty(max_force.GetName())
+    before = stage.GetRootLayer().ExportToString()
 
     isaac.settings.set(f"{SETTINGS}/patience", "long")
     isaac.settings.set(f"{SETTINGS}/isolation", "always")

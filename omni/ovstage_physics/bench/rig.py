@@ -6,10 +6,11 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Sdf, Usd
 
 from ..contract.view import StageView
 from ..diagnose.bounds import bounds_in
+from ..diagnose.fixes import apply_repair
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import Quantity
@@ -18,15 +19,15 @@ from ..model.control import Command
 from ..model.errors import EngineError
 from ..model.joint_graph import ends_of
 from ..model.paths import lineage
-from ..model.transforms import quaternion_of, rigid, rotation_matrices, unscaled
+from ..model.transforms import rigid, rotation_matrices, unscaled
+from ..motion import fixtures
 from ..simulation.pipeline import FRAME, Pipeline
 from ..simulation.prim_state import contacts_of
 from ..simulation.robot_layout import Robot
 from ..simulation.tracing import Tracing
+from ..usd.private_stage import private_stage
 
 Loader = Callable[[Usd.Stage], Pipeline]
-
-_FIXTURE = "/OvstagePhysicsFixture"
 
 
 class Run(NamedTuple):
@@ -95,10 +96,7 @@ class Rig:
         return heights
 
     def add_floor(self, height: float) -> None:
-        floor = UsdGeom.Plane.Define(self.pipeline.stage, _FIXTURE)
-        floor.CreateAxisAttr(self.units.up_axis)
-        floor.AddTranslateOp().Set(-height * Gf.Vec3d(self.units.down))
-        UsdPhysics.CollisionAPI.Apply(floor.GetPrim())
+        apply_repair(self.pipeline.stage, fixtures.floor(np.negative(self.units.down), height))
         self.pipeline.sync()
 
     def _write(self, quantity: Quantity, values: Array) -> None:
@@ -109,14 +107,12 @@ class Rig:
 @contextmanager
 def rig_of(stage: Usd.Stage, robot: Robot, load: Loader, *, is_held: bool) -> Iterator[Rig]:
     """The robot with all that is joined to it, and nothing else to touch. `is_held` fixes a base that is free."""
-    private = Sdf.Layer.CreateAnonymous()
-    private.TransferContent(stage.GetSessionLayer())  # the variants that were selected
-    for path, stays in _activity(stage, robot).items():
-        Sdf.CreatePrimInLayer(private, path).active = stays
-    alone = Usd.Stage.Open(stage.GetRootLayer(), private)
-    alone.SetEditTarget(private)
+    alone = private_stage(stage)
+    with Sdf.ChangeBlock():
+        for path, stays in _activity(stage, robot).items():
+            Sdf.CreatePrimInLayer(alone.GetSessionLayer(), path).active = stays
     if is_held and not is_anchored(robot):
-        _fix_base(alone, robot)
+        apply_repair(alone, fixtures.mount(robot.stage, robot.built.links[0], "/OvstagePhysicsMount"))
     with closing(load(alone)) as pipeline:
         yield Rig(pipeline, robot.built.links[0])
 
@@ -150,13 +146,3 @@ def _activity(stage: Usd.Stage, robot: Robot) -> dict[str, bool]:
             editable, is_own_shape = prim.GetPath().pathString, not graph.is_joint(path) and graph.body_of(path) in own
             activity[editable] = is_own_shape or editable in needed
     return activity
-
-
-def _fix_base(stage: Usd.Stage, robot: Robot) -> None:
-    base = robot.built.links[0]
-    pose = rigid(robot.stage.graph.world(base))
-    *imaginary, real = quaternion_of(pose).tolist()
-    joint = UsdPhysics.FixedJoint.Define(stage, _FIXTURE)
-    joint.CreateBody1Rel().SetTargets([base])
-    joint.CreateLocalPos0Attr(Gf.Vec3f(*pose[3, :3].tolist()))
-    joint.CreateLocalRot0Attr(Gf.Quatf(real, *imaginary))

@@ -9,15 +9,20 @@ import numpy as np
 from pxr import Usd
 
 from ..engine.interface import Readings
+from ..experiments.investigation import investigate
 from ..model.changeset import Quantity
 from ..model.control import Dynamics
 from ..model.data_sheet import RobotSheet, TestResult, Verdict
 from ..model.finding import Finding
+from ..model.options import BUDGET
+from ..rules import RULES
 from ..simulation.robot_layout import Robot, natural_order
+from ..usd.private_stage import private_stage
 from . import motion_tests
 from .figures import joint_sheets
 from .rig import Loader, is_anchored, rig_of
 
+_TRIAL_STEPS = 60
 _OF_A_CLONE = (Quantity.JOINT_POSITION, Quantity.STIFFNESS, Quantity.DAMPING, Quantity.MAX_FORCE, Quantity.LIMITS)
 
 
@@ -35,13 +40,15 @@ class Survey:
 
 
 def survey(stage: Usd.Stage, load: Loader) -> Survey:
-    with closing(load(stage)) as pipeline:
+    with closing(load(private_stage(stage))) as pipeline:
         findings, engine = pipeline.diagnosis.findings(0.0), pipeline.engine
         by_likeness: dict[Hashable, list[Robot]] = {}
         masses = {path: built.mass or 0.0 for path, built in engine.inventory().items()}
         for robot in sorted(pipeline.robots.robots(engine), key=natural_order):
             weights = _rounded(masses[link] for link in robot.built.links)
             by_likeness.setdefault((robot.form, weights, _setting(robot, engine)), []).append(robot)
+        pipeline.step(_TRIAL_STEPS)
+        findings = investigate(pipeline, findings, RULES, BUDGET, engine.is_isolated)
     families = list(by_likeness.values())
     sheets = [_tested(stage, family, sum(map(masses.__getitem__, family[0].built.links)), load) for family in families]
     return Survey(families, sheets, findings)

@@ -115,9 +115,7 @@ def _stiffness(joint: JointSheet, sheet: RobotSheet, robot: Robot, frequency: fl
 
 
 def _urdf_effort(stage: Usd.Stage, joint: JointSheet, sheet: RobotSheet) -> float:
-    """In the stage's units."""
-    effort = urdf_effort(stage.GetPrimAtPath(joint.path)) or math.inf
-    return effort / sheet.units.kilograms_per_unit / sheet.units.meters_per_unit ** (2 if joint.is_angular else 1)
+    return urdf_effort(stage.GetPrimAtPath(joint.path), sheet.units, is_torque=joint.is_angular) or math.inf
 
 
 def _drive(path: str, joint: JointSheet, stiffness: float, damping: float, cap: float) -> Iterator[Opinion]:

@@ -12,6 +12,7 @@ from ..experiments.investigation import investigate
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
 from ..model.options import BUDGET
+from ..model.paths import ROOT
 from ..rules import RULES
 from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
 from ..usd.private_stage import private_stage
@@ -28,10 +29,12 @@ def check(
     ignore: str | Iterable[str] = (),
     *,
     budget: int = BUDGET,
+    within: str = ROOT,
     device: str = "auto",
     mode: str = "resolved",
     isolated: bool | Worker = False,
     on_phase: Callable[[Phase], object] = lambda phase: None,
+    on_run: Callable[[], object] = lambda: None,
 ) -> CheckResult:
     """Checks a `Usd.Stage` or a file, as the command `check` does. It never edits the stage.
 
@@ -39,8 +42,9 @@ def check(
     static: the asset is meant not to move. There are no experiments.
     select, ignore: ids of findings, prefixes such as "RB", or patterns such as "trial-*".
     budget: the most steps that experiments may take. With 0, symptoms are reported without their causes.
+    within: only the robots and bodies at this prim are watched for symptoms.
     device, mode, isolated: as for `Simulation`.
-    on_phase: is called as each phase starts.
+    on_phase, on_run: are called as each phase starts, and each run of the experiments.
     """
     for name, count in (("steps", steps), ("budget", budget)):
         if not isinstance(count, SupportsIndex) or count < 0:
@@ -59,7 +63,7 @@ def check(
         findings = pipeline.diagnosis.judge(intent, selected, partial(_run_trial, pipeline, steps))
         real_device, poses = pipeline.device.value, engine.poses()
         if experiments:
-            findings = investigate(pipeline, findings, selected, budget, isolated)
+            findings = investigate(pipeline, findings, selected, budget, isolated, within, on_run)
         on_phase("close")
     return CheckResult(findings, built, real_device, poses)
 

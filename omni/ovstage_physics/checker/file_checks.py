@@ -33,6 +33,7 @@ class FileChecks:
     """The options of one `check` command, and what has come of each file so far."""
 
     steps: int
+    budget: int
     static: bool
     select: Sequence[str]
     ignore: Sequence[str]
@@ -41,6 +42,7 @@ class FileChecks:
     variants: Sequence[str]
     baseline: Baseline | None
     fix_layer: Destination | None
+    with_proposals: bool
     checked: list[CheckedFile] = field(default_factory=list)
     errors: dict[Path, str] = field(default_factory=dict)  # of the files that could not be checked
 
@@ -55,7 +57,7 @@ class FileChecks:
         started, check_stage = time.perf_counter(), partial(self._check_stage, file)
         with usd_diagnostics():
             stage = open_stage(file, self.variants)
-            fix = write_fix_layer(stage, self.fix_layer, check_stage) if self.fix_layer else None
+            fix = write_fix_layer(stage, self.fix_layer, check_stage, self.with_proposals) if self.fix_layer else None
             result = fix.after if fix else check_stage(stage)
         seconds = round(time.perf_counter() - started, 3)
         self.checked.append(CheckedFile(fix.layer if fix else file, result, seconds, fix))
@@ -69,6 +71,7 @@ class FileChecks:
                 self.static,
                 self.select,
                 self.ignore,
+                budget=self.budget,
                 device=self.device,
                 mode=self.mode,
                 isolated=True,

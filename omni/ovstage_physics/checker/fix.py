@@ -28,7 +28,9 @@ class FixOutcome:
     fixed: list[Finding]
 
 
-def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Stage], CheckResult]) -> FixOutcome:
+def write_fix_layer(
+    stage: Usd.Stage, out: Destination, check: Callable[[Usd.Stage], CheckResult], with_proposals: bool = False
+) -> FixOutcome:
     """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
     layer = layer_over(stage, _MARK, FORMAT_VERSION)
@@ -36,7 +38,9 @@ def write_fix_layer(stage: Usd.Stage, out: Destination, check: Callable[[Usd.Sta
     seen: list[Finding] = []
     written: set[Opinion] = set()
     for _ in range(_MOST_ROUNDS):
-        repair = [opinion for finding in after.findings for opinion in finding.repair if opinion not in written]
+        wanted = [finding.repair for finding in after.findings]
+        wanted += (one.proposal for one in after.findings if with_proposals and one.has_sound_proposal)
+        repair = [opinion for opinions in wanted for opinion in opinions if opinion not in written]
         if seen and not repair:
             break
         seen += after.findings

@@ -9,7 +9,7 @@ import typer
 
 from ..model.errors import InputError, OvstagePhysicsError
 from ..model.finding import Severity
-from ..model.options import Device, Mode
+from ..model.options import BUDGET, Device, Mode
 from .options import AsJson, Force, InMode, OnDevice, Variants
 
 
@@ -43,7 +43,13 @@ def check(
     fix: Annotated[
         Path | None, _file("OUT.usda", "Write the safe fixes as a layer over the input, and check it.")
     ] = None,
-    steps: Annotated[int, typer.Option(min=0, help="The length of the trial run. 0 leaves it out.")] = 60,
+    proposals: Annotated[
+        bool, typer.Option("--proposals", help="With --fix, also write the changes that experiments confirmed.")
+    ] = False,
+    steps: Annotated[
+        int, typer.Option(min=0, help="The length of the trial run. 0 leaves out it and the experiments.")
+    ] = 60,
+    budget: Annotated[int, typer.Option(min=0, help="The most steps that experiments may take.")] = BUDGET,
     select: Annotated[list[str] | None, _ids("Report only these")] = None,
     ignore: Annotated[list[str] | None, _ids("Leave these out")] = None,
     fail_on: Annotated[FailOn, typer.Option(help="The mildest severity that makes the exit status 1.")] = FailOn.ERROR,
@@ -58,7 +64,7 @@ def check(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check assets: what the engine loses or ignores, SimReady's rules, and a short trial run."""
+    """Check assets: what the engine loses or ignores, why a robot misbehaves, and SimReady's rules."""
     from ..checker.baseline import BASELINE, Baseline
     from ..checker.file_checks import FileChecks
     from ..checker.fix import FIX_LAYER
@@ -71,7 +77,7 @@ def check(
     from ..usd.used_files import used_files
     from .output import Output
 
-    _refuse_clashes(files, fix, as_json and form is Format.SARIF)
+    _refuse_clashes(files, fix, proposals, as_json and form is Format.SARIF)
     form = Format.JSON if as_json else form
     output = Output(form is not Format.TEXT)
     everything = everything or bool(select) or fail_on is FailOn.INFO
@@ -86,6 +92,7 @@ def check(
 
     checks = FileChecks(
         steps=steps,
+        budget=budget,
         static=static,
         select=select or (),
         ignore=ignore or (),
@@ -94,6 +101,7 @@ def check(
         variants=variant or (),
         baseline=Baseline(baseline).read() if baseline and not write_baseline else None,
         fix_layer=fix_layer,
+        with_proposals=proposals,
     )
     for file in dict.fromkeys(files):
         try:
@@ -127,8 +135,10 @@ def check(
     raise typer.Exit(1 if not write_baseline and any(map(fail_on.covers, severities)) else 0)
 
 
-def _refuse_clashes(files: list[Path], fix: Path | None, two_formats: bool) -> None:
+def _refuse_clashes(files: list[Path], fix: Path | None, proposals: bool, two_formats: bool) -> None:
     if fix and len(files) > 1:
         raise InputError("--fix writes one layer over one file. Name a single file.")
+    if proposals and not fix:
+        raise InputError("--proposals adds to what --fix writes. Pass --fix OUT.usda too.")
     if two_formats:
         raise InputError("--json and --format sarif both want standard output. Pass one of them.")

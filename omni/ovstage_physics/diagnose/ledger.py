@@ -83,7 +83,7 @@ class Ledger:
 
     def _weighed(self, finding: Finding, stage: StageView) -> Finding:
         is_asset = isinstance(stage, Evidence) and stage.intent is not Intent.SIMULATION
-        is_mere_note = self._rules[finding.id].is_verdict and not is_asset
+        is_mere_note = finding.is_verdict and not is_asset
         return replace(finding, severity=Severity.INFO) if is_mere_note else finding
 
     def _raise(self, reads: Reads, stage: StageView, given: object) -> Iterator[Raised]:

@@ -87,6 +87,7 @@ class Rule:
             at_fault=self.at_fault,
             repair=hit.repair,
             proposal=hit.proposal,
+            is_verdict=self.is_verdict,
         )
 
     def _nearest_recorded(self, type_name: str, hit: Hit) -> Recorded:

@@ -8,6 +8,7 @@ import numpy as np
 from ..diagnose.subject import Evidence, Subject
 from ..model import names
 from ..model.cells import Array, Origin
+from ..model.paths import ROOT
 from ..model.readback import Poses
 from ..model.repair import Opinion, Repair, Verb
 from ..motion.mechanism import Mechanism, mass_of, mechanisms_of
@@ -35,7 +36,7 @@ def families_of(stage: Evidence, after: Poses, within: str) -> Families:
     mechanisms = list(mechanisms_of(stage, after.paths))
     by_likeness: dict[Hashable, list[Mechanism]] = {}
     for mechanism in mechanisms:
-        if within in mechanism.paths | {"/"} and _can_be_judged(mechanism):
+        if _has_part_in(mechanism, within) and _can_be_judged(mechanism):
             by_likeness.setdefault(_likeness(mechanism, ends), []).append(mechanism)
     families, set_aside = list(by_likeness.values()), Repair()
     if len(after.paths) + sum(len(slots.positions) for slots in after.instancers.values()) > MOST_BODIES:
@@ -50,6 +51,10 @@ def families_of(stage: Evidence, after: Poses, within: str) -> Families:
         for first, *clones in families
     }
     return Families(counterparts, set_aside, len(by_likeness) - len(families))
+
+
+def _has_part_in(mechanism: Mechanism, prim: str) -> bool:
+    return prim == ROOT or prim in mechanism.paths or mechanism.stage.graph.body_of(prim) in mechanism.paths
 
 
 def _can_be_judged(mechanism: Mechanism) -> bool:

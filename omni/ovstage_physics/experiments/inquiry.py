@@ -17,6 +17,7 @@ from .families import Families
 from .lab import LONGEST_RUN, Lab
 from .search import Proof, Reading, Search
 from .setups import Setup
+from .side_effects import without_harmful_repairs
 
 _UNEXPLAINED, _CUT_SHORT = RULES["motion-unexplained"], RULES["diagnosis-cut-short"]
 _OF_A_WARNING, _OF_A_NOTE = 2.0, 0.82  # the weights of the audit's findings as suspects
@@ -39,9 +40,11 @@ class Inquiry:
         lab, watched = self._lab, self._families.counterparts
         lab.change(setup.fixtures)
         spent, run = lab.steps, lab.run()
-        self._budget += lab.steps - spent  # only experiments count
         now = Reading.of(run, watched)
         wanted = {one.key for one in now.measures if one.is_present and setup.counts(run, one)} - self._examined
+        if not spent:
+            self.findings = without_harmful_repairs(lab, watched, now, self.findings)
+        self._budget += lab.steps - spent  # only the search for causes counts
         while pending := [one for one in now.measures if one.is_present and one.key in wanted]:
             case = Case(lab.recall(now.trace), pending[0], pending[1:])
             now, settled = self._examine(case, now, setup.remark if pending[0].mechanism in setup.changed else "")
@@ -123,7 +126,7 @@ class Inquiry:
             )
         standing = enumerate(self.findings[: self._standing_count])
         untried = ((index, one) for index, one in standing if not one.confirmed_by)
-        return [index for index, one in untried if not RULES[one.id].is_verdict and not near.isdisjoint(one.prims)]
+        return [index for index, one in untried if not one.is_verdict and not near.isdisjoint(one.prims)]
 
     def _audited_suspects(self, audited: list[int]) -> Iterator[tuple[Suspect, int]]:
         for index in audited:

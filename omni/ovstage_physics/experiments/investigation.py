@@ -1,6 +1,6 @@
 """The experiments of `check`, from start to end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -28,6 +28,7 @@ def investigate(
     budget: int,
     isolated: bool | Worker,
     within: str = ROOT,
+    on_run: Callable[[], object] = lambda: None,
 ) -> list[Finding]:
     """The standing findings, with what the experiments add. The pipeline has had its trial run, on a private stage."""
     if not any(RULES[id].reads is Reads.SYMPTOM for id in selected):
@@ -46,7 +47,7 @@ def investigate(
             pipeline = exits.enter_context(
                 closing(Pipeline.load(stage, Device.CPU, pipeline.mode, worker, contacts=True))
             )
-        inquiry, evidence = Inquiry(Lab(pipeline), families, standing, budget), pipeline.diagnosis.evidence()
+        inquiry, evidence = Inquiry(Lab(pipeline, on_run), families, standing, budget), pipeline.diagnosis.evidence()
         evidence.prefetch(None)
         for setup in list(setups_of(evidence)):
             inquiry.study(setup)

@@ -20,9 +20,9 @@ _STILL_METRES, _STILL_TURN = 2e-5, 2e-4  # between two looks. The turn is of a q
 class Lab:
     """The pipeline's stage must be a private one, and its contacts on."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, on_run: Callable[[], object]) -> None:
         self.steps = 0  # that have been taken
-        self._pipeline = pipeline
+        self._pipeline, self._on_run = pipeline, on_run
         self._undoing: list[Callable[[], None]] = []
 
     @property
@@ -39,6 +39,7 @@ class Lab:
 
     def run(self) -> Observation:
         """From the start, until all has been at rest for half a second."""
+        self._on_run()
         pipeline = self._pipeline
         pipeline.reset()
         tracing, looks = Tracing(pipeline, FRAME), list[Poses]()

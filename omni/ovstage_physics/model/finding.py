@@ -67,6 +67,7 @@ class FindingData(TypedDict):
     confirmed_by: str | None
     affected: list[str]
     has_proposal: bool
+    is_verdict: bool
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
 
@@ -90,11 +91,17 @@ class Finding:
     confirmed_by: str | None = field(default=None, compare=False)  # the experiment that proved the cause
     affected: tuple[str, ...] = field(default=(), compare=False)  # the prims that misbehave because of it
     proposal: Repair = field(default=(), compare=False)  # a repair that needs a physical choice
+    is_verdict: bool = False  # by SimReady's rules, and not about how the stage moves
 
     @property
     def prim(self) -> str:
         """The first of the prims."""
         return self.prims[0]
+
+    @property
+    def has_sound_proposal(self) -> bool:
+        """Whether an experiment has borne its proposal out, against a symptom that is not likely to be meant."""
+        return bool(self.proposal and self.confirmed_by) and self.severity is not Severity.INFO
 
     def to_dict(self) -> FindingData:
         """The finding as plain data, for JSON."""
@@ -112,7 +119,8 @@ class Finding:
             "measured": dict(self.measured),
             "confirmed_by": self.confirmed_by,
             "affected": list(self.affected),
-            "has_proposal": bool(self.proposal),
+            "has_proposal": self.has_sound_proposal,
+            "is_verdict": self.is_verdict,
         }
         if self.log:
             data["log"] = list(self.log)

@@ -10,6 +10,7 @@ import numpy as np
 from ..diagnose.bounds import corners_of
 from ..diagnose.rule import Hit
 from ..diagnose.subject import Subject
+from ..model.cells import Array
 from ..model.repair import Repair
 from .axis import AxisMotion
 from .body_symptoms import body_symptoms, grips_on
@@ -100,7 +101,15 @@ class Case:
 
     def gravity_load(self, axis: AxisMotion) -> float | None:
         """What holds the authored pose. A robot that stands bears its weight elsewhere, so it needs a mount."""
-        return self.run.stage.gravity_effort_at(axis.joint.path) if axis.mechanism.mounts else None
+        if not axis.mechanism.mounts:
+            return None
+        if (load := self.run.stage.gravity_effort_at(axis.joint.path)) is not None:
+            return load
+        (point, direction), total = axis.line, 0.0
+        for body in axis.mechanism.beyond(axis.joint):
+            weight = mass_of(body) * self.run.gravity
+            total -= direction @ (np.cross(_box_of(body).mean(axis=0) - point, weight) if axis.is_angular else weight)
+        return float(total)
 
     def inertia(self, axis: AxisMotion) -> float:
         """What the axis moves. Outside an articulation the engine does not say, and each body counts as a box."""
@@ -111,8 +120,7 @@ class Case:
             return sum(map(mass_of, bodies))
         total = 0.0
         for body in bodies:
-            corners = corners_of(body.colliders)
-            offsets = np.cross((corners if len(corners) else body.world[3:, :3]) - point, direction)
+            offsets = np.cross(_box_of(body) - point, direction)
             total += mass_of(body) * float(np.square(offsets.mean(axis=0)).sum() + offsets.var(axis=0).sum() / 3)
         return total
 
@@ -124,6 +132,11 @@ def symptoms_of(run: Observation, mechanisms: Iterable[Mechanism]) -> list[Sympt
         is_finite = np.isfinite(run.middle(mechanism)).all()
         found += (*body_symptoms(run, mechanism), *(joint_symptoms(run, mechanism) if is_finite else ()))
     return sorted((symptom for symptom in found if np.isfinite(symptom.size)), key=lambda symptom: symptom.order)
+
+
+def _box_of(body: Subject) -> Array:
+    corners = corners_of(body.colliders)
+    return corners if len(corners) else body.world[3:, :3]
 
 
 def _shows(axis: AxisMotion, symptom: Symptom) -> bool:

@@ -84,16 +84,13 @@ class Mechanism:
 
     @cached_property
     def _children(self) -> dict[str, Subject]:
-        """The body at the far end of each joint of a tree from the base. An articulation's own joints go first."""
+        """The body at the far end of each joint of a tree from the base. Those left over close loops."""
         children = {self.mounts[0].path: self.base} if self.mounts else {}
-        reached = [self.base]
-        for kinds in (BuiltKind.LINK_JOINT, BuiltKind.LINK_JOINT | BuiltKind.JOINT):
-            for body in reached:
-                for joint in body.joints:
-                    new = [end for end in _moving_ends(joint) if end not in reached]
-                    if new and joint in self.joints and joint.is_built_as(kinds):
-                        children[joint.path] = new[0]
-                        reached += new
+        reached = {self.base}
+        ends = {joint: _moving_ends(joint) for joint in sorted(self.joints, key=_likeliness_to_close_a_loop)}
+        while joint := next((one for one in ends if len(ends[one]) == 2 and len(reached & {*ends[one]}) == 1), None):
+            (children[joint.path],) = set(ends.pop(joint)) - reached
+            reached.add(children[joint.path])
         return children
 
 
@@ -114,6 +111,11 @@ def mechanisms_of(stage: Evidence, bodies: Iterable[str]) -> Iterator[Mechanism]
 
 def mass_of(body: Subject) -> float:
     return body.built.mass or 0.0
+
+
+def _likeliness_to_close_a_loop(joint: Subject) -> tuple[bool, ...]:
+    is_excluded, is_weld = joint.parsed(names.EXCLUDED_FROM_ARTICULATION), joint.type_name == "PhysicsFixedJoint"
+    return not joint.is_built_as(BuiltKind.LINK_JOINT), not joint.is_built_as(BuiltKind.JOINT), is_excluded, is_weld
 
 
 def _is_moving(body: Subject) -> bool:

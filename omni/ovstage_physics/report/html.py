@@ -61,6 +61,7 @@ def _packed(findings: Iterable[FindingData], texts: dict[str, int]) -> list[list
     """Findings as places in `texts`. Most of a library's findings repeat, so each text is stored once."""
     packed = []
     for finding in findings:
-        fields = (finding["id"], finding["severity"], finding["column"] or "", finding["message"], finding["fix"])
+        message = words.account(finding["message"], finding.get("confirmed_by"))  # an older result has no such key
+        fields = (finding["id"], finding["severity"], finding["column"] or "", message, finding["fix"])
         packed.append([texts.setdefault(words.printable(text), len(texts)) for text in (*fields, *finding["prims"])])
     return packed

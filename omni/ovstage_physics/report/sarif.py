@@ -10,7 +10,7 @@ from urllib.parse import quote
 from .. import __version__
 from ..model.finding import Finding
 from ..rules import RULES
-from .words import printable
+from .words import account, printable
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
@@ -47,7 +47,8 @@ def _result(file: Path, finding: Finding) -> dict[str, Any]:
     return {
         "ruleId": finding.id,
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{finding.prim}: {finding.message} Fix: {finding.fix}"),
+        "message": _message(f"{finding.prim}: {account(finding.message, finding.confirmed_by)} Fix: {finding.fix}"),
+        **({"properties": {"measured": finding.measured}} if finding.measured else {}),
         "locations": [location],
         "partialFingerprints": {"prim/v1": hashlib.sha256(identity).hexdigest()},
     }

@@ -46,3 +46,8 @@ def value(plain: Any) -> str:
     if len(plain) <= _SHOWN_ITEMS:
         return f"[{', '.join(map(value, plain))}]"
     return f"[{', '.join(map(value, plain[:3]))}, … {len(plain):,} values]"
+
+
+def account(message: str, confirmed_by: str | None) -> str:
+    """A finding's message and its proof, where there is room for only one text."""
+    return f"{message} Confirmed: {confirmed_by}" if confirmed_by else message

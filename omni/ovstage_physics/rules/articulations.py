@@ -252,7 +252,7 @@ def _has_gain(joint: Subject) -> bool:
 
 
 def _has_motor(joint: Subject) -> bool:
-    return bool(joint.instances(DRIVE) or urdf_effort(joint.usd))
+    return bool(joint.instances(DRIVE) or urdf_effort(joint.usd, joint.units, is_torque=True))
 
 
 def _is_kinematic_link(body: Subject) -> bool:

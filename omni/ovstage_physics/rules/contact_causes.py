@@ -15,7 +15,7 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import effort, listed, number
 from ..model import names
 from ..model.cells import Array
-from ..model.finding import Severity
+from ..model.finding import AtFault, Severity
 from ..model.paths import lineage
 from ..model.repair import Opinion, Repair, Verb
 from ..model.transforms import rigid
@@ -324,6 +324,37 @@ def wheel_not_round(case: Case) -> Iterator[Suspect]:
         yield Suspect(
             hit, [Change("cylinders in their place", repair)], weight=0.7 if case.kind is Kind.BUMPING else 0.1
         )
+
+
+@rule(
+    "ground-loses-contact",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.SINKING, Kind.BUMPING, Kind.WHEELSPIN, Kind.JITTER, Kind.TIPPING, Kind.FALL_THROUGH],
+    at_fault=AtFault.ENGINE,
+    fix="Use a Plane for the ground, or make it smaller and thicker.",
+)
+def ground_loses_contact(case: Case) -> Iterator[Suspect]:
+    """Contacts are lost on a ground that is a very wide, thin box or mesh.
+
+    A cylinder of 20 cm sinks into a box of 30 m by 20 cm, and rolls well on a plane in the same place.
+    """
+    run, touched = case.run, {one.other_collider for one in case.run.outer_pressings(case.mechanism)}
+    for ground in (one for one in run.obstacles if one.collider.path in touched and one.collider.type_name != "Plane"):
+        sides, is_level = ground.high - ground.low, abs(ground.normal @ run.up) > 0.999
+        if (
+            ground.fills_its_box
+            and is_level
+            and sides.max() > 30 * max(sides.min(), min(map(thickness_of, case.mechanism.colliders)))
+        ):
+            plane = fixtures.collider(
+                "/OvstagePhysicsGround",
+                "Plane",
+                fixtures.frame_about(run.up, (ground.collider.corners @ run.up).max() * run.up),
+            )
+            message = f"{ground.collider.path} is {run.length(sides.max())} wide and {run.length(sides.min())} thick."
+            change = Change("a plane in its place", (*plane, *_switched_off(ground.collider)))
+            yield Suspect(Hit(message, prims=(ground.collider.path,)), [change], weight=0.2)
 
 
 def _is_round_about(collider: Subject, point: Array, direction: Array) -> bool:

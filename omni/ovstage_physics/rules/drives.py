@@ -7,10 +7,12 @@ from ..contract.components import instances
 from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
+from ..diagnose.repairs import with_value
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
-from ..diagnose.wording import short
+from ..diagnose.wording import effort, short
 from ..model.finding import Severity
+from ..usd.urdf import urdf_effort
 
 
 @rule("drive-without-gain", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Author the gain that the target needs.")
@@ -34,6 +36,26 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
         elif not most and (stiffness or velocity):
             message = "The drive does nothing, because its maxForce is 0."
             yield Hit(message, f"{prefix}maxForce", fix="Raise maxForce, or clear it for no limit.")
+
+
+@rule(
+    "urdf-effort-ignored",
+    Severity.INFO,
+    reads=Reads.USD,
+    on=[DRIVE],
+    fix="Copy the limit to the drive's maxForce, in the stage's units.",
+)
+def urdf_effort_ignored(prim: Subject) -> Iterator[Hit]:
+    """A drive has no maxForce, though its URDF gave an effort limit.
+
+    The converter leaves the limit in urdf:limit:effort, which no engine reads. The simulated motor is then stronger
+    than the real one.
+    """
+    for axis in prim.instances(DRIVE):
+        column = f"drive:{axis}:physics:maxForce"
+        if not prim.is_authored(column) and (limit := urdf_effort(prim.usd, prim.units, is_torque=axis != "linear")):
+            message = f"The drive has no limit, where the URDF allows {effort(limit, prim.units, is_torque=axis != 'linear')}."
+            yield Hit(message, column, repair=with_value(prim, column, limit))
 
 
 @rule(

@@ -13,6 +13,7 @@ from ..diagnose.wording import number
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import in_prototype
+from ..model.repair import Opinion, Verb
 from ..model.transforms import resets_stack
 
 _MESH_COLLIDER = "PhysicsMeshCollisionAPI"
@@ -203,10 +204,16 @@ def static_assets_have_no_body(stage: Evidence) -> Iterator[Hit]:
 def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
     """The mesh collision API belongs on a Mesh only.
 
-    Other shapes are built exactly, and have nothing to approximate.
+    Other shapes are built exactly, and have nothing to approximate. On them it changes nothing, and is only noted.
     """
     if "Mesh" not in (kind := prim.authored.kind).traits:
-        yield Hit(f"{_MESH_COLLIDER} is on a prim of type {kind.type_name or '(none)'}, not on a Mesh.", names.SCHEMAS)
+        is_shape = kind.type_name in names.SHAPE_TYPES
+        yield Hit(
+            f"{_MESH_COLLIDER} is on a prim of type {kind.type_name or '(none)'}, not on a Mesh.",
+            names.SCHEMAS,
+            severity=Severity.INFO if is_shape else None,
+            repair=repairs.editable(prim, Opinion(prim.path, Verb.REMOVE, _MESH_COLLIDER)) if is_shape else (),
+        )
 
 
 @rule(

@@ -14,6 +14,7 @@ from ..model.readback import BuiltKind
 from ..model.repair import Opinion, Repair, Verb
 from ..motion import fixtures
 from ..motion.case import Case, Change, Suspect
+from ..motion.joint_symptoms import wheels_of
 from ..motion.mechanism import mass_of
 from ..motion.symptom import Kind
 
@@ -53,14 +54,14 @@ def base_fixed(case: Case) -> Iterator[Suspect]:
     Its wheels spin or jam against the ground.
     """
     mounts = [joint for joint in case.mechanism.mounts if joint.type_name == "PhysicsFixedJoint"]
-    if mounts and any(case.run.is_static(one.other) for one in case.run.outer_pressings(case.mechanism)):
+    if mounts and case.axes[0] in wheels_of(case.run, case.mechanism):
         repair = tuple(opinion for joint in mounts for opinion in editable(joint, Opinion(joint.path, Verb.DEACTIVATE)))
         if any(names.ARTICULATION_ROOT in joint.schemas for joint in mounts):
             repair += (Opinion(case.mechanism.base.path, Verb.APPLY, names.ARTICULATION_ROOT),)
         hit = Hit(
             f"This joint fixes {case.mechanism.base.path} to the world.", prims=tuple(joint.path for joint in mounts)
         )
-        yield Suspect(hit, [Change("the joint removed", repair)], weight=0.95 if case.kind is Kind.WHEELSPIN else 0.1)
+        yield Suspect(hit, [Change("the joint removed", repair)], weight=0.95)
 
 
 @rule(
@@ -120,6 +121,35 @@ def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:
     if changes:
         hit = Hit(message, "physics:mass", prims=(*(body.path for body in light), heaviest.path))
         yield Suspect(hit, changes, weight=0.65 if ratio > 300 else 0.3, measured={"mass_ratio": ratio})
+
+
+@rule(
+    "articulation-missing",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.STRETCH, Kind.OFF_TARGET, Kind.JITTER, Kind.SWING, Kind.FLING],
+    fix=f"Apply {names.ARTICULATION_ROOT} to the joint that holds its base, or to the base if that is free.",
+)
+def articulation_missing(case: Case) -> Iterator[Suspect]:
+    """A robot is made of plain joints, which give under load.
+
+    The solver only approaches what a plain joint and its drive ask for. An articulation's joints cannot come apart.
+    """
+    mechanism, axis = case.mechanism, case.axis
+    if len(mechanism.bodies) < 2 or any(body.is_built_as(BuiltKind.LINK) for body in mechanism.bodies):
+        return
+    root = mechanism.mounts[0] if mechanism.mounts else mechanism.base
+    repair = editable(root, Opinion(root.path, Verb.APPLY, names.ARTICULATION_ROOT))
+    for joint in mechanism.loop_joints:
+        repair += with_value(joint, names.EXCLUDED_FROM_ARTICULATION, True, "bool")
+    is_the_drives_doing = (
+        axis and axis.is_servo and abs(case.gravity_load(axis) or 0) > axis.drive("stiffness") * axis.tolerance
+    )
+    hit = Hit(
+        "Its joints are in no articulation.",
+        prims=(root.path, *(joint.path for joint in mechanism.joints if joint is not root)),
+    )
+    yield Suspect(hit, [Change("an articulation", repair)], weight=0.1 if is_the_drives_doing else 0.58)
 
 
 @rule(

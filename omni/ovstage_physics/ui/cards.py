@@ -61,6 +61,8 @@ def finding_card(finding: Finding, select: Callable[[], None] | None, apply: Cal
             others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
             link(finding.prim + others, select, f"finding {finding.id}")
         label(finding.message)
+        if finding.confirmed_by:
+            label(f"Confirmed: {finding.confirmed_by}")
         label(f"Fix: {finding.fix}", "good")
         if apply:
             ui.Button("Apply", width=70, height=24, clicked_fn=apply, identifier=f"apply {finding.id}")

@@ -17,6 +17,7 @@ from .live_page import LivePage, live_page
 from .live_section import LiveSection
 from .style import STYLE
 from .view_model import Filter, PrimPage, StagePage
+from .why_section import WhySection
 
 _WIDE = 640
 _SECONDS_BETWEEN_REFRESHES = 0.25
@@ -54,6 +55,7 @@ class Panel:
             self._remedy = ui.Frame(height=0, build_fn=self._build_remedy)
             self._build_filter()
             self._title = ui.Frame(height=0, build_fn=self._build_title)
+            self.why = WhySection(controller, actions.select, actions.apply_fix)
             self._live = LiveSection()
             self._body = ui.Frame(height=0, build_fn=self._build_body)
         self.refresh()
@@ -67,6 +69,7 @@ class Panel:
         self._shown = shown if shown == self._shown or self._turn_pages() else None
         is_current = self._shown is not None and self._show_live()
         self._show_header(view_model.header(controller))
+        self.why.refresh()
         # However large the stage, the panel takes no more than a fifth of the host's time.
         pause = 4 * (time.monotonic() - started)
         self._next_refresh = time.monotonic() + (max(_SECONDS_BETWEEN_REFRESHES, pause) if is_current else pause)
@@ -74,6 +77,7 @@ class Panel:
 
     def destroy(self) -> None:
         """Widgets hold their callbacks, and those hold the panel."""
+        self.why.close()
         self.root.clear()
         self.root.destroy()
 

@@ -14,9 +14,16 @@ from .text import finding_list, indented, text
 
 
 def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator[RenderableType]:
-    yield from finding_list(_shown(found, everything))
-    fixable = sum(bool(finding.repair) for finding in _shown(found, everything))
-    hint = f" --fix OUT.usda has a fix for {fixable:,} of them." if fixable else ""
+    shown = _shown(found, everything)
+    yield from finding_list(finding for finding in shown if not finding.is_verdict)
+    if verdicts := [finding for finding in shown if finding.is_verdict]:
+        yield text("By SimReady's rules:", "bold")
+        yield from finding_list(verdicts)
+    hint = ""
+    if fixable := sum(bool(finding.repair) for finding in shown):
+        hint += f" --fix OUT.usda has a fix for {fixable:,} of them."
+    if proposed := sum(bool(finding.has_sound_proposal and not finding.repair) for finding in shown):
+        hint += f" --fix OUT.usda --proposals writes the confirmed change for {proposed:,}."
     yield text(f"{file}: {_tally(found, everything)}.{hint}", "bold")
 
 

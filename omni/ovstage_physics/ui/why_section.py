@@ -1,0 +1,65 @@
+"""The panel's "Why?" button, and its answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import omni.ui as ui
+
+from ..model.finding import Finding
+from ..playback.controller import Controller
+from ..report.words import printable
+from . import cards
+from .question import Question
+
+
+class WhySection:
+    def __init__(
+        self,
+        controller: Controller,
+        select: Callable[[Sequence[str]], None],
+        apply_fix: Callable[[Finding], None] | None,
+    ) -> None:
+        self.question: Question | None = None
+        self._controller, self._select, self._apply_fix = controller, select, apply_fix
+        self._shown: list[Finding] = []
+        self._root = ui.VStack(height=0, spacing=4)
+        with self._root:
+            with ui.HStack(height=0, spacing=10):
+                self._button = ui.Button("Why?", width=84, height=26, identifier="why", clicked_fn=self._on_click)
+                self._status = cards.label("", "dim", identifier="why status")
+            self._answer = ui.Frame(height=0, build_fn=self._build_answer)
+
+    def refresh(self) -> None:
+        if self._controller.playback is None and self.question:
+            self.question.cancel()
+            self.question = None
+        question = self.question
+        self._root.visible = bool(self._controller.playback and (question or self._controller.selection))
+        self._button.text = "Cancel" if question and question.is_open else "Why?"
+        self._status.text = printable(question.status) if question else "Finds out why the selection moves as it does."
+        if (findings := question.findings if question else []) != self._shown:
+            self._shown = findings
+            self._answer.rebuild()
+
+    def close(self) -> None:
+        if self.question:
+            self.question.close()
+
+    def _on_click(self) -> None:
+        controller = self._controller
+        if self.question and self.question.is_open:
+            self.question.cancel()
+        elif controller.simulation and controller.selection:
+            options = controller.options
+            self.question = Question(
+                controller.simulation.stage, controller.selection[0], options.mode, options.worker()
+            )
+        self.refresh()
+
+    def _build_answer(self) -> None:
+        with ui.VStack(height=0, spacing=4):
+            for finding in self._shown:
+                mended = replace(finding, repair=finding.repair or finding.proposal)
+                apply = partial(self._apply_fix, mended) if self._apply_fix and mended.repair else None
+                cards.finding_card(finding, partial(self._select, [finding.prim]), apply)
