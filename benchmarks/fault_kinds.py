@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pxr import Gf, UsdGeom, UsdPhysics
-from workshop import LINKS, WHEELS, arm, bench, cart, gripper, hoist, lift, loose_arm, walker
+from workshop import LINKS, WHEELS, arm, bench, cart, gripper, hoist, lift, loose_arm, skidder, swing, walker
 
 DRIVE, SLIDE, AXIS = "drive:angular:physics:", "drive:linear:physics:", "physxJointAxis:angular:"
 AXIS_API, BODY_API = "PhysxJointAxisAPI:angular", "PhysxRigidBodyAPI"
@@ -340,3 +340,67 @@ def slide_too_weak(shop, random):
 def spin_cap_in_radians(shop, random):
     shop.set("/lift/fan", "physxRigidBody:maxAngularVelocity", random.uniform(20, 100), BODY_API)
     return ["/lift/fan", "/lift/spindle"]
+
+
+@kind(bench, walker)
+def floor_only_drawn(shop, random):
+    shop.stage.GetPrimAtPath("/floor").RemoveAPI(UsdPhysics.CollisionAPI)
+    return ["/floor"]
+
+
+@kind(swing)
+def sleeps_in_mid_swing(shop, random):
+    threshold = random.uniform(5, 50) * shop.length / shop.meters
+    shop.set("/swing", "physxArticulation:sleepThreshold", threshold, "PhysxArticulationAPI")
+    return ["/swing"]
+
+
+@kind(cart)
+def one_side_mirrored(shop, random):
+    for axle in (mirrored := AXLES[1::2]):
+        for frame in ("localRot0", "localRot1"):
+            shop.set(axle, f"physics:{frame}", Gf.Quatf(0, 0, 0, 1))
+    return mirrored
+
+
+@kind(cart)
+def wrong_joint_axis(shop, random):
+    shop.set(axle := random.choice(AXLES), "physics:axis", random.choice("XZ"))
+    return [axle]
+
+
+@kind(cart)
+def belly_on_the_ground(shop, random):
+    shop.box("/cart/chassis/belly", (0.5, 0.25, 0.24))
+    shop.place("/cart", (0, 0, 0.02))
+    return ["/cart/chassis/belly"]
+
+
+@kind(skidder)
+def sticky_skid(shop, random):
+    shop.material("/slick", random.uniform(1, 2))
+    return ["/slick", "/cart/chassis/skid"]
+
+
+@kind(gripper)
+def grip_without_a_cap(shop, random):
+    for jaw in JAWS:
+        shop.set(jaw, f"{SLIDE}maxForce", math.inf)
+        shop.scale(jaw, f"{SLIDE}stiffness", 1e5)
+    return JAWS
+
+
+@kind(arm)
+def follower_has_a_drive(shop, random):
+    shop.set("/arm/elbow", "physxMimicJoint:rotY:referenceJoint", ["/arm/shoulder"], "PhysxMimicJointAPI:rotY")
+    shop.set("/arm/elbow", f"{DRIVE}targetPosition", 0.0)
+    for name in ("stiffness", "maxForce"):
+        shop.scale("/arm/elbow", DRIVE + name, random.uniform(5, 20))
+    return ["/arm/elbow"]
+
+
+@kind(walker)
+def targets_far_from_the_pose(shop, random):
+    for name, (_, y) in WHEELS.items():
+        shop.drive(f"/walker/{name}_hip", 60, 0.3, 400, target=-math.copysign(random.uniform(40, 45), y))
+    return LEGS

@@ -155,6 +155,17 @@ def cart(shop):
     shop.material("/tyre", 0.9, *(f"/cart/{name}" for name in WHEELS))
 
 
+def skidder(shop):
+    """It has two driven wheels, and a slippery skid that bears most of its weight."""
+    cart(shop)
+    for name in ("fl", "fr"):
+        for path in (f"/cart/{name}", f"/cart/{name}_axle"):
+            shop.stage.RemovePrim(path)
+    shop.box("/cart/chassis/skid", (0.04, 0.04, 0.1), (0.1, 0, -0.05))
+    shop.material("/slick", 0, "/cart/chassis/skid")
+    shop.set("/slick", "physxMaterial:frictionCombineMode", "min", "PhysxMaterialAPI")
+
+
 def walker(shop):
     """It stands on four legs that are spread out."""
     shop.robot("/walker")
@@ -179,6 +190,15 @@ def bench(shop):
 
 
 LINKS = 6
+
+
+def swing(shop):
+    """An undriven pendulum swings."""
+    shop.robot("/swing")
+    shop.body("/swing/post", 1, (0, 0, 2), (0.1, 0.1, 0.1))
+    shop.body("/swing/bob", 2, (0, 0, 2), (0.1, 0.1, 0.1), (0.5, 0, -0.8))
+    shop.joint("/swing/mount", "Fixed", None, "/swing/post")
+    shop.joint("/swing/pivot", "Revolute", "/swing/post", "/swing/bob", "Y")
 
 
 def hoist(shop):
@@ -207,4 +227,4 @@ def lift(shop):
     shop.drive("/lift/spindle", 0, 0.01, 5, speed=900)
 
 
-SCENES = (arm, loose_arm, gripper, cart, walker, bench, hoist, lift)
+SCENES = (arm, loose_arm, gripper, cart, skidder, walker, bench, swing, hoist, lift)

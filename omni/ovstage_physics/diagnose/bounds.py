@@ -15,7 +15,7 @@ def bounds_in(frame: Subject, geometry: Iterable[Subject]) -> Array | None:
     if not len(points := corners_of(geometry)):
         return None
     with np.errstate(all="ignore"):
-        own = unscaled(frame.world)
+        own = unscaled(frame.world if frame.has_row else frame.usd_world)
         points = (points - own[3, :3]) @ own[:3, :3].T
     return np.array([points.min(axis=0), points.max(axis=0)]) if np.isfinite(points).all() else None
 

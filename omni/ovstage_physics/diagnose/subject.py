@@ -248,12 +248,17 @@ class Subject(PrimView):
         return list(map(self.stage.prim, self.stage.graph.bodies_of(self.path)))
 
     @cached_property
+    def usd_world(self) -> Array:
+        """Its transform by USD, which a prim without a row has too."""
+        return np.array(UsdGeom.Imageable(self.usd).ComputeLocalToWorldTransform(self.stage.time_code))
+
+    @cached_property
     def corners(self) -> Array:
         """Those of a Gprim's own box, in world space. Authored extents are often stale, and are not used."""
         time, boundable = self.stage.time_code, UsdGeom.Boundable(self.usd)
         if not boundable or not (extent := UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time)):
             return np.empty((0, 3))
-        world = np.array(boundable.ComputeLocalToWorldTransform(time))
+        world = self.usd_world
         with np.errstate(all="ignore"):
             return np.array(np.where(_IS_HIGH, *np.array(extent)[::-1]) @ world[:3, :3] + world[3, :3])
 

@@ -13,7 +13,7 @@ from ..model.repair import Repair
 from ..motion import fixtures
 from ..motion.mechanism import Mechanism, mechanisms_of
 from ..motion.observation import Observation
-from ..motion.obstacle import obstacles_of
+from ..motion.obstacle import obstacles_of, phantoms_of
 from ..motion.symptom import Kind, Symptom
 
 _OF_A_FLOOR = (Kind.FALL_THROUGH, Kind.SINKING, Kind.HOVERING)
@@ -30,7 +30,7 @@ def setups_of(stage: Evidence) -> Iterator[Setup]:
     pull = np.array(gravity(stage, next(iter(simulated_scenes(stage.rows)), None)))
     mechanisms = list(mechanisms_of(stage, stage.poses().paths))
     free = [mechanism for mechanism in mechanisms if not mechanism.mounts]
-    if not free or not 0 < np.linalg.norm(pull) < np.inf or any(obstacles_of(stage)):
+    if not free or not 0 < np.linalg.norm(pull) < np.inf or any(obstacles_of(stage)) or any(phantoms_of(stage)):
         yield Setup((), lambda run, symptom: True, "")
         return
     robots = [mechanism for mechanism in free if mechanism.joints]
@@ -67,5 +67,7 @@ def _is_about_the_floor(run: Observation, symptom: Symptom) -> bool:
     mechanism = run.mechanism_of[symptom.mechanism]
     if symptom.kind in _OF_A_FLOOR:
         return symptom.part == fixtures.FLOOR
+    if symptom.kind in (Kind.WHEELSPIN, Kind.BUMPING):
+        return True
     feet = {one.body for one in run.outer_pressings(mechanism) if one.other == fixtures.FLOOR and one.samples[0] <= 3}
     return symptom.kind in (Kind.OFF_TARGET, Kind.FLING) and len(feet) > 2 and mechanism.base.path not in feet

@@ -30,6 +30,7 @@ _ROUND = ("Sphere", "Capsule")
 def body_symptoms(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     yield from _of_contacts(run, mechanism)
     yield from _fling(run, mechanism)
+    yield from _frozen(run, mechanism)
     if not mechanism.mounts and len(mechanism.corners) and run.g:
         for detector in (_launch, _fall_through, _adrift, _suspended, _hovering, _tipping, _slip, _sliding, _rattle):
             yield from detector(run, mechanism)
@@ -57,7 +58,7 @@ def grips_on(run: Observation, mechanism: Mechanism) -> list[Pressing]:
 def floor_under(run: Observation, mechanism: Mechanism) -> Obstacle | None:
     """What it stands on as authored."""
     reach = _NEAR * mechanism.size * run.up
-    return _first_hit(run, mechanism.corners + reach, mechanism.corners - reach)
+    return run.first_hit(mechanism.corners + reach, mechanism.corners - reach)
 
 
 def _of(
@@ -136,6 +137,20 @@ def _fling(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         )
 
 
+def _frozen(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
+    """It falls asleep while it moves. What lands, or is braked, is not exactly still in the next step."""
+    moving = np.flatnonzero(run.speeds(mechanism.bodies).max(axis=1))
+    if len(moving) < 3 or (last := int(moving[-1])) + 1 == len(run.trace.times):
+        return
+    # Not the solver's speeds, which a part that is held fast can keep.
+    points = ((body, corners_of(body.colliders)) for body in mechanism.bodies)
+    tracks = [run.track(body, corners[0])[last - 2 : last + 1] for body, corners in points if len(corners)]
+    earlier, speed = np.linalg.norm(np.diff(tracks, axis=1), axis=2).max(axis=0) / run.dt if tracks else (0, 0)
+    if speed > 0.8 * earlier:
+        account = f"It stops dead at step {last + 1}, while it moves at {run.length(speed)}/s."
+        yield _of(mechanism, Kind.FROZEN, speed / (0.1 * mechanism.size), account, "it moves on", speed=speed)
+
+
 def _launch(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     velocity, spin = (np.array(mechanism.base.parsed(f"physics:{name}")) for name in ("velocity", "angularVelocity"))
     if velocity.any() and (floor := floor_under(run, mechanism)):
@@ -159,7 +174,8 @@ def _fall_through(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     track = run.middle(mechanism)
     if np.ptp(track, axis=0).max() < _NEAR * mechanism.size:
         return
-    for obstacle in (one for one in run.obstacles if one.fills_its_box):
+    level_phantoms = (one for one in run.phantoms if abs(one.normal @ run.up) > 0.9)
+    for obstacle in (one for one in (*run.obstacles, *level_phantoms) if one.fills_its_box):
         entries = np.flatnonzero(np.isfinite(obstacle.entries(track[:-1], track[1:])))
         if not len(entries) or (
             obstacle.collider.body and np.ptp(run.moves(obstacle.collider.body.path), axis=0).any()
@@ -186,7 +202,7 @@ def _adrift(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     """It falls along a floor, or away from it."""
     track = run.middle(mechanism)
     fall = float((track[0] - track[-1]) @ run.up)
-    if fall < 0.25 * run.g * run.seconds**2 / 2 or not run.obstacles or _first_hit(run, track[:1], track[-1:]):
+    if fall < 0.25 * run.g * run.seconds**2 / 2 or not run.obstacles or run.first_hit(track[:1], track[-1:]):
         return
     widest = max(run.obstacles, key=lambda one: np.sort(one.high - one.low)[1])
     sides, offset = np.sort(widest.high - widest.low), widest.local(track[0])
@@ -250,9 +266,9 @@ def _tipping(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     if not mechanism.joints and any(collider.type_name in _ROUND for collider in mechanism.colliders):
         return
     tilt = float(run.tilts(base).max())
-    has_servos = any(axis.is_servo for axis in run.axes(mechanism))
+    is_driven = any(axis.is_servo or axis.is_motor for axis in run.axes(mechanism))
     # A biped needs a controller, a rag doll falls, and a lone body may have been set on an edge.
-    should_stand = has_servos and (base.path in stands_on or len(stands_on) > 2)
+    should_stand = is_driven and (base.path in stands_on or len(stands_on) > 2)
     account, relief = f"It tips over by {number(tilt)} degrees.", f"it stands within {tilt:.1f} degrees"
     yield _of(mechanism, Kind.TIPPING, tilt / _MOST_TILT, account, relief, may_be_meant=not should_stand, tilt=tilt)
 
@@ -314,10 +330,6 @@ def _rests_on(run: Observation, mechanism: Mechanism, obstacle: Obstacle) -> boo
     contacts = (one for one in run.outer_pressings(mechanism) if one.other_collider == obstacle.collider.path)
     carried = sum(float(one.forces[-1] @ run.up) for one in contacts if run.lasts(one))
     return carried > 0.9 * run.g * sum(map(mass_of, mechanism.bodies))
-
-
-def _first_hit(run: Observation, starts: Array, ends: Array) -> Obstacle | None:
-    return next((one for one in run.obstacles if np.isfinite(one.entries(starts, ends)).any()), None)
 
 
 def _is_drawn_near(collider: Subject, point: Array, reach: float) -> bool:

@@ -74,7 +74,7 @@ class Case:
             return [axis for axis in closing if axis.has_drive]
         if self.kind in (Kind.WHEELSPIN, Kind.BUMPING):
             return wheels_of(run, self.mechanism)
-        return [axis for axis in own if axis.has_drive]
+        return [axis for mechanism in self.mechanisms for axis in run.axes(mechanism) if axis.has_drive]
 
     @cached_property
     def mechanisms(self) -> list[Mechanism]:

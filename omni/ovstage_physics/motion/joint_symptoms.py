@@ -38,15 +38,18 @@ def joint_symptoms(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def wheels_of(run: Observation, mechanism: Mechanism) -> list[AxisMotion]:
-    """The level hinges without limits whose one body is centred on them, and touches the ground."""
+    """The level hinges without limits whose one body is centred on them, and is at the ground."""
     wheels = []
     for axis in run.axes(mechanism):
         carried = mechanism.beyond(axis.joint)
         if axis.instance != "angular" or np.isfinite(axis.limits).any() or len(carried) != 1:
             continue
-        if abs(axis.line[1] @ run.up) < 0.5 and any(run.is_static(one.other) for one in run.pressings(carried)):
-            offsets = _off_axis(axis)
-            wheels += [axis] if len(offsets) and np.linalg.norm(offsets.mean(axis=0)) < 0.3 * radius_of(axis) else []
+        offsets = _off_axis(axis)
+        if abs(axis.line[1] @ run.up) > 0.5 or not len(offsets):
+            continue
+        hub, radius = run.track(carried[0], axis.line[0])[[0, -1]], radius_of(axis)
+        if np.linalg.norm(offsets.mean(axis=0)) < 0.3 * radius and run.first_hit(hub, hub - 1.6 * radius * run.up):
+            wheels.append(axis)
     return wheels
 
 
@@ -148,12 +151,14 @@ def _of_wheels(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     symptom = partial(Symptom, mechanism=mechanism.name, prim=mechanism.name)
     radius, track = radius_of(driven[0]), run.track(mechanism.base, mechanism.base.world[3, :3])
     # Each wheel's own way forward. Wheels that are told to turn the robot on the spot cancel out.
-    ways = [np.radians(wheel.drive("targetVelocity")) * _forward(run, wheel) * radius_of(wheel) for wheel in driven]
+    ways = [np.radians(wheel.drive("targetVelocity")) * forward_of(run, wheel) * radius_of(wheel) for wheel in driven]
     asked = float(np.linalg.norm(np.mean(ways, axis=0)))
     rolled = float(np.mean([np.radians(np.ptp(wheel.positions)) * radius_of(wheel) for wheel in driven]))
     if rolled < radius:
         return
-    if asked > 0.5 * np.linalg.norm(ways, axis=1).mean():
+    is_told_alike = len(driven) > 1 and len({wheel.drive("targetVelocity") for wheel in driven}) == 1
+    are_parallel = all(abs(wheel.line[1] @ driven[0].line[1]) > 0.99 for wheel in driven)
+    if asked > 0.5 * np.linalg.norm(ways, axis=1).mean() or (is_told_alike and are_parallel):
         headway = float(np.linalg.norm(track - track[0], axis=1).max())
         account = (
             f"The wheels spin: they roll {run.length(rolled)}, and the robot moves {run.length(round(headway, 4))}."
@@ -179,7 +184,8 @@ def _of_wheels(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
         )
 
 
-def _forward(run: Observation, wheel: AxisMotion) -> Array:
+def forward_of(run: Observation, wheel: AxisMotion) -> Array:
+    """Where a wheel rolls when its angle grows."""
     is_second = wheel.mechanism.beyond(wheel.joint)[0] is wheel.joint.joined_bodies[-1]
     return np.cross(wheel.line[1], run.up) * (1 if is_second else -1)
 

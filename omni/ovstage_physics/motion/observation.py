@@ -18,7 +18,7 @@ from ..model.trace import Trace
 from ..model.transforms import compose, rigid
 from .axis import END, AxisMotion
 from .mechanism import Mechanism, mass_of, mechanisms_of
-from .obstacle import Obstacle, obstacles_of
+from .obstacle import Obstacle, obstacles_of, phantoms_of
 
 
 class Pressing(NamedTuple):
@@ -60,6 +60,14 @@ class Observation:
     @cached_property
     def obstacles(self) -> list[Obstacle]:
         return list(obstacles_of(self.stage))
+
+    @cached_property
+    def phantoms(self) -> list[Obstacle]:
+        return list(phantoms_of(self.stage))
+
+    def first_hit(self, starts: Array, ends: Array) -> Obstacle | None:
+        """An obstacle that any of some segments enters."""
+        return next((one for one in self.obstacles if np.isfinite(one.entries(starts, ends)).any()), None)
 
     def length(self, value: float) -> str:
         return quantity(value, "length", self.stage.units)

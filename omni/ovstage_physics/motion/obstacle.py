@@ -1,15 +1,15 @@
-"""A static collider as a box, to tell what went through it."""
+"""Static geometry as boxes, to tell what went through it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..diagnose.bounds import bounds_in, is_solid
+from ..diagnose.bounds import bounds_in, is_drawn, is_solid
 from ..diagnose.subject import Evidence, Subject
 from ..model import names
 from ..model.cells import Array
-from ..model.paths import in_prototype
+from ..model.paths import ROOT, in_prototype
 from ..model.transforms import unscaled
 
 _FLAT = 0.05  # of a mesh's length. A thicker one may be hollow
@@ -48,16 +48,30 @@ class Obstacle:
 
 
 def obstacles_of(stage: Evidence) -> Iterator[Obstacle]:
+    """The colliders that forces do not move."""
     for path in sorted(stage.rows.with_schema(names.COLLIDER)):
         collider = stage.prim(path)
-        if in_prototype(path) or (collider.body and collider.body.is_dynamic) or collider.is_stencil:
-            continue
-        if not is_solid(collider) or (box := bounds_in(collider, [collider])) is None:
-            continue
-        low, high = box
-        if collider.type_name == "Plane":
-            is_across = np.arange(3) == "XYZ".index(collider.parsed("axis"))
-            low, high = np.where(is_across, -_ENDLESS / 2, -_ENDLESS), np.where(is_across, 0, _ENDLESS)
-        is_flat = (high - low).min() < _FLAT * (high - low).max()
-        is_full = collider.type_name in ("Plane", "Cube") or (collider.type_name == "Mesh" and is_flat)
-        yield Obstacle(collider, unscaled(collider.world), low, high, is_full)
+        is_still = not (collider.body and collider.body.is_dynamic)
+        if is_still and not in_prototype(path) and not collider.is_stencil and is_solid(collider):
+            yield from _boxed(collider)
+
+
+def phantoms_of(stage: Evidence) -> Iterator[Obstacle]:
+    """The planes, boxes and flat meshes that are drawn, belong to no body, and do not collide."""
+    for gprim in stage.prim(ROOT).geometry_below:
+        collides = names.COLLIDER in gprim.schemas and gprim.parsed("physics:collisionEnabled")
+        if not collides and is_drawn(gprim) and not gprim.is_stencil:
+            yield from (phantom for phantom in _boxed(gprim) if phantom.fills_its_box)
+
+
+def _boxed(gprim: Subject) -> Iterator[Obstacle]:
+    if (box := bounds_in(gprim, [gprim])) is None:
+        return
+    (low, high), kind = box, gprim.usd.GetTypeName()
+    if kind == "Plane":
+        is_across = np.arange(3) == "XYZ".index(gprim.parsed("axis") or gprim.usd.GetAttribute("axis").Get())
+        low, high = np.where(is_across, -_ENDLESS / 2, -_ENDLESS), np.where(is_across, 0, _ENDLESS)
+    is_flat = (high - low).min() < _FLAT * (high - low).max()
+    yield Obstacle(
+        gprim, unscaled(gprim.usd_world), low, high, kind in ("Plane", "Cube") or (kind == "Mesh" and is_flat)
+    )

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     SINKING = "sinking"
     HOVERING = "hovering"
     SUSPENDED = "suspended"
+    FROZEN = "frozen"
     TIPPING = "tipping"
     WHEELSPIN = "wheelspin"
     SWING = "swing"

@@ -22,7 +22,7 @@ from ..model.transforms import rigid
 from ..motion import fixtures
 from ..motion.body_symptoms import grips_on, thickness_of
 from ..motion.case import Case, Change, Suspect
-from ..motion.joint_symptoms import radius_of
+from ..motion.joint_symptoms import radius_of, wheels_of
 from ..motion.mechanism import Mechanism
 from ..motion.observation import Pressing
 from ..motion.symptom import Kind
@@ -174,6 +174,67 @@ def friction_too_low(case: Case) -> Iterator[Suspect]:
 
 
 @rule(
+    "friction-too-high",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.WHEELSPIN, Kind.OFF_SPEED, Kind.TIPPING, Kind.OFF_TARGET],
+    fix="Give the part that should slide a material with little friction, and a frictionCombineMode of min.",
+)
+def friction_too_high(case: Case) -> Iterator[Suspect]:
+    """A skid or a caster grips the ground, and holds a wheeled robot back.
+
+    A sphere that stands in for a caster cannot roll, and so must slide.
+    """
+    run, stage = case.run, case.run.stage
+    wheels = {body.path for wheel in wheels_of(run, case.mechanism) for body in case.mechanism.beyond(wheel.joint)}
+    skids = [one for one in run.outer_pressings(case.mechanism) if one.body not in wheels and run.lasts(one)]
+    if not wheels or not skids or case.mechanism.mounts:
+        return
+    colliders, slick = (
+        [stage.prim(path) for path in dict.fromkeys(one.collider for one in skids)],
+        "/OvstagePhysicsSlick",
+    )
+    repair: Repair = (
+        Opinion(slick, Verb.DEFINE, "Material"),
+        *(Opinion(slick, Verb.APPLY, api) for api in (names.MATERIAL, "PhysxMaterialAPI")),
+        *(assigned(slick, name, 0.0, "float") for name in _FRICTIONS),
+        assigned(slick, "physxMaterial:frictionCombineMode", "min", "token"),
+    )
+    for collider in colliders:
+        repair += with_value(collider, names.PHYSICS_BINDING, [slick], "rel", "MaterialBindingAPI")
+    own, other = (material_of(stage.prim(path)) or "" for path in skids[0][2:4])
+    friction = combined_friction(stage, (own, other))[1]
+    message = f"{colliders[0].path} drags on the ground with a friction of {number(friction)}."
+    hit = Hit(message, prims=(*(collider.path for collider in colliders), *filter(None, [own])))
+    yield Suspect(hit, [Change("no friction there", repair)], weight=0.87, measured={"friction": friction})
+
+
+@rule(
+    "ground-without-collider",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.FALL_THROUGH],
+    fix=f"Apply {names.COLLIDER} to it, and leave physics:collisionEnabled on.",
+)
+def ground_without_collider(case: Case) -> Iterator[Suspect]:
+    """A body falls through a floor or a table that is only drawn.
+
+    Geometry is solid only where it has a collider. It is only noted where the collision was switched off, and the body
+    lands on something else.
+    """
+    if any(one.collider.path == case.symptom.part for one in case.run.phantoms):
+        ground = case.run.stage.prim(case.symptom.part)
+        is_off = names.COLLIDER in ground.schemas
+        is_meant = is_off and any(map(case.run.lasts, case.run.outer_pressings(case.mechanism)))
+        message = "Its collision is switched off." if is_off else "That is drawn, and has no collider."
+        hit = Hit(
+            message, "physics:collisionEnabled", prims=(ground.path,), severity=Severity.INFO if is_meant else None
+        )
+        repair = with_value(ground, "physics:collisionEnabled", True, "bool", names.COLLIDER)
+        yield Suspect(hit, [Change("a collider on it", repair)], weight=0.97)
+
+
+@rule(
     "contact-filtered",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
@@ -236,7 +297,8 @@ def too_fast_for_its_size(case: Case) -> Iterator[Suspect]:
     """
     run = case.run
     stride = case.symptom.measured["speed"] * run.dt
-    obstacle = next(one for one in run.obstacles if one.collider.path == case.symptom.part)
+    if not (obstacle := next((one for one in run.obstacles if one.collider.path == case.symptom.part), None)):
+        return
     thickness = min(map(thickness_of, case.mechanism.colliders)) + obstacle.thickness
     if stride > thickness / 2:
         column = "physxRigidBody:enableSpeculativeCCD"

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from ..diagnose.bounds import corners_of
 from ..diagnose.repairs import with_value
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.wording import effort, number
 from ..model.finding import Severity
 from ..motion.axis import END, AxisMotion
 from ..motion.case import Case, Change, Suspect
+from ..motion.joint_symptoms import forward_of
 from ..motion.symptom import Kind
 
 _OF_LOAD = (Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.SLIP, Kind.TIPPING, Kind.SWING)
@@ -152,6 +154,92 @@ def drive_too_stiff(case: Case) -> Iterator[Suspect]:
             for to in (30, 8)
         ]
         yield Suspect(_hit(axes, "stiffness", message), changes, weight=0.25, measured={"natural_frequency": hertz})
+
+
+@rule(
+    "drive-too-strong",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.SINKING, Kind.SLIP, Kind.TIPPING, Kind.JITTER, Kind.FALL_THROUGH],
+    fix="Give the drive the maxForce of the real motor.",
+)
+def drive_too_strong(case: Case) -> Iterator[Suspect]:
+    """A drive pushes so hard that it crushes its part, or throws its own robot over.
+
+    A drive with no maxForce gives whatever its gains ask for, and contacts give way first.
+    """
+    lightest = min(case.mechanisms, key=lambda mechanism: mechanism.mass)
+
+    def of_weight(axis: AxisMotion, times: float) -> float:
+        """The effort that puts so many times the weight on what the axis carries."""
+        reach = (
+            np.ptp(corners, axis=0).max()
+            if len(corners := corners_of(axis.mechanism.beyond(axis.joint)[0].colliders))
+            else 0
+        )
+        return float(times * lightest.mass * case.run.g * (reach if axis.is_angular else 1))
+
+    ladder = (0.02,) if case.kind is Kind.TIPPING else (100, 10)
+    axes = [axis for axis in case.axes if axis.is_motor or case.kind is not Kind.TIPPING]
+    axes = [
+        axis
+        for axis in axes
+        if 0 < 3 * of_weight(axis, ladder[0]) < min(axis.drive("maxForce"), np.abs(axis.asked).max())
+    ]
+    if axes:
+        most = min(axes[0].drive("maxForce"), float(np.abs(axes[0].asked).max()))
+        changes = [_set(axes, maxForce=lambda axis, times=times: of_weight(axis, times)) for times in ladder]
+        hit = _hit(axes, "maxForce", f"The drive pushes with up to {axes[0].shown_effort(most)}.")
+        yield Suspect(hit, changes, weight=0.4 if case.kind is Kind.TIPPING else 0.7, measured={"effort": most})
+
+
+@rule(
+    "drives-fight",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.OFF_TARGET, Kind.OFF_SPEED],
+    fix="Drive only one of the joints that move together, and set the others' gains to 0.",
+)
+def drives_fight(case: Case) -> Iterator[Suspect]:
+    """A joint that must follow another has a drive of its own, which holds both back.
+
+    Importers give every joint a drive, also the followers of mimic joints and gears, and those of a closed linkage.
+    """
+    if not (own := case.axis):
+        return
+    rows, joints = case.run.stage.rows, case.mechanism.joints
+    couplings = [path for path, _ in rows.referrers(own.joint.path)]
+    coupled = {*couplings, *(target for path in couplings for target, _ in rows[path].relationships())}
+    coupled |= {joint.path for joint in joints} if case.mechanism.loop_joints else set()
+    axes = (
+        axis for mechanism in case.run.mechanisms for axis in case.run.axes(mechanism) if axis.joint.path in coupled
+    )
+    # The one that is told to go somewhere is the one that is meant to lead.
+    idle = [axis for axis in axes if not axis.drive("targetPosition") and not axis.drive("targetVelocity")]
+    if holding := [axis for axis in idle if axis is not own and (axis.drive("stiffness") or axis.drive("damping"))]:
+        message = f"{holding[0].joint.path} moves with it, and has a drive that holds still."
+        changes = [_set(holding, stiffness=lambda _: 0.0, damping=lambda _: 0.0)]
+        yield Suspect(_hit(holding, "stiffness", message), changes, weight=0.88)
+
+
+@rule(
+    "wheels-opposed",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.WHEELSPIN],
+    fix="Turn the joint's frames round, or give this side's wheels the opposite target.",
+)
+def wheels_opposed(case: Case) -> Iterator[Suspect]:
+    """Wheels that are told the same speed roll opposite ways, so the robot turns on the spot.
+
+    One side was mirrored, and its axles with it.
+    """
+    wheels = [wheel for wheel in case.axes if wheel.is_motor]
+    if opposed := [wheel for wheel in wheels if forward_of(case.run, wheel) @ forward_of(case.run, wheels[0]) < -0.9]:
+        rest = [wheel for wheel in wheels if wheel not in opposed]
+        odd = min(opposed, rest, key=lambda side: (len(side), side[0].line[1].sum()))
+        changes = [_set(odd, targetVelocity=lambda wheel: -wheel.drive("targetVelocity"))]
+        yield Suspect(_hit(odd, "targetVelocity", "This axle points the other way."), changes, weight=0.96)
 
 
 @rule(

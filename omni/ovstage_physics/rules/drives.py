@@ -54,7 +54,8 @@ def urdf_effort_ignored(prim: Subject) -> Iterator[Hit]:
     for axis in prim.instances(DRIVE):
         column = f"drive:{axis}:physics:maxForce"
         if not prim.is_authored(column) and (limit := urdf_effort(prim.usd, prim.units, is_torque=axis != "linear")):
-            message = f"The drive has no limit, where the URDF allows {effort(limit, prim.units, is_torque=axis != 'linear')}."
+            allowed = effort(limit, prim.units, is_torque=axis != "linear")
+            message = f"The drive has no limit, where the URDF allows {allowed}."
             yield Hit(message, column, repair=with_value(prim, column, limit))
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from pxr import Pcp, Usd
 
+from ..contract.joint_columns import REVOLUTE
+from ..diagnose.assemblies import axis_of, is_rotor
 from ..diagnose.bounds import bounds_in, is_drawn, solid_parts
 from ..diagnose.repairs import blocked, with_value
 from ..diagnose.rule import Hit, Reads, Trait, rule
@@ -14,6 +16,7 @@ from ..diagnose.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
+from ..model.transforms import unscaled
 
 _DENSEST, _AIR = 22_600, 1.2  # kg/m^3. The first is osmium's
 _FAR_OFF = 0.3  # of the drawn geometry's length
@@ -92,6 +95,33 @@ def collider_off_visual(prim: Subject) -> Iterator[Hit]:
         f"{quantity(sides.max(), 'length', prim.units)} long.{' It lies along another axis.' if is_turned else ''}",
         severity=None if is_plain else Severity.INFO,
     )
+
+
+@rule(
+    "wheel-across-its-axle",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[REVOLUTE],
+    explained_by=["collider-off-visual"],
+    fix="Correct the joint's physics:axis or its frames, or turn the wheel.",
+)
+def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
+    """A driven wheel turns about a diameter, like a spun coin.
+
+    The wheel is a disc whose one collider is a Cylinder, on a hinge without limits that is told to keep turning.
+    """
+    if not prim.has_row or not prim.parsed("drive:angular:physics:targetVelocity") or not is_rotor(prim):
+        return
+    wheel = next(body for body in reversed(prim.joined_bodies) if len(body.joints) == 1)
+    if [collider.type_name for collider in wheel.colliders] != ["Cylinder"]:
+        return
+    disc = wheel.colliders[0]
+    own, box = "XYZ".index(disc.parsed("axis")), bounds_in(disc, [disc])
+    is_disc = box is not None and (box[1] - box[0])[own] < (box[1] - box[0]).max()
+    if is_disc and (along := abs(unscaled(disc.world)[own, :3] @ axis_of(prim)[1])) < 0.9:
+        angle = math.degrees(math.acos(along))
+        message = f"The wheel tumbles: its own axis is {number(angle)} degrees from the joint's."
+        yield Hit(message, "physics:axis", explained_at=[wheel.path])
 
 
 @rule(

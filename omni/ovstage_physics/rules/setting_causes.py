@@ -107,7 +107,7 @@ def solver_too_coarse(case: Case) -> Iterator[Suspect]:
         "scene-passed-over reference-units-differ concave-mesh-as-hull group-inversion-ignored group-merge-ignored "
         "collider-in-two-groups joint-starts-outside-limits joint-pose-without-state collider-off-visual "
         "drive-speed-held-by-stiffness speed-cap-below-target inertia-off-scale centre-of-mass-outside "
-        "rest-offset-off-scale density-absurd stage-units-unauthored"
+        "rest-offset-off-scale wheel-across-its-axle density-absurd stage-units-unauthored"
     ).split(),
     fix="Mend the other findings first. `ovstage-physics inspect FILE PRIM --at SECONDS` shows the loads and contacts.",
 )
@@ -148,7 +148,7 @@ def _bearing_on(case: Case) -> list[Subject]:
 def _settings(prim: Subject) -> Iterator[str]:
     for column, slot in prim.slots().items():
         name = short(column)
-        is_gain = column.startswith("drive:") and name in ("stiffness", "damping", "type")
+        is_gain = column.startswith("drive:") and name in ("stiffness", "damping")
         if ":" not in column or name in _NO_SETTINGS or is_gain or slot.inert or not prim.is_authored(column):
             continue
         if prim.usd.GetAttribute(column) and not _is_same(prim.parsed(column), slot.column.default_at(prim.units)):
@@ -170,6 +170,10 @@ def _weight(case: Case, prims: list[Subject], column: str) -> float:
         return 0.9
     if name in ("centerOfMass", "diagonalInertia"):
         return 0.45 if case.kind is Kind.TIPPING else 0.05
+    if name == "sleepThreshold" and case.kind is Kind.FROZEN:
+        return 0.95
+    if name == "type":  # an acceleration drive, with gains that were meant for a force drive
+        return 0.52
     if axis is None or value is None:
         return 0.4
     is_near = any(prim is axis.joint or prim in case.bodies for prim in prims)
