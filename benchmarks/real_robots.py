@@ -31,7 +31,14 @@ def opened(robot: Robot) -> Shop:
 
 
 def loaded(robot, random):
-    return random.choice(robot.hinges[:2])
+    """A joint that bears much, and does not rest on its stop."""
+    free = [joint for joint in robot.hinges if room_to_fall(joint) > 20]
+    return random.choice(free[:2])
+
+
+def room_to_fall(joint):
+    stop = joint["limits"][joint["gravity_effort"] < 0]
+    return abs(float(stop) - joint["start"])
 
 
 def sent_away(shop, robot, random):

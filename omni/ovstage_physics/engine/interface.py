@@ -65,8 +65,11 @@ class Engine(Readings, Protocol):
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
         """From each link's origin to its centre of mass, in world space."""
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
-        """Has the steps that follow sampled."""
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
+        """Has the steps that follow sampled.
+
+        With `halts_at_nan`, those after a NaN do nothing, since PhysX can crash in them.
+        """
 
     def take_trace(self) -> Trace: ...
 

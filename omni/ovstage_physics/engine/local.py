@@ -65,7 +65,8 @@ class LocalEngine:
                 self.backend.command(orders.commands)
             taken, deadline = 0, time.monotonic() + _SECONDS_OF_STEPPING
             while taken < count and (not taken or time.monotonic() < deadline):
-                self.backend.step(dt, substeps, orders.pushes if orders else ())
+                if not (self.backend.recorder and self.backend.recorder.has_halted):
+                    self.backend.step(dt, substeps, orders.pushes if orders else ())
                 taken += 1
         return taken
 
@@ -93,10 +94,12 @@ class LocalEngine:
         with self._doing("read contacts"):
             return self.backend.sensors.touches(path) if self.backend.sensors else []
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
         with self._doing("start a trace"):
             backend = self.backend
-            backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, axes, interval, most_bytes)
+            backend.recorder = Recorder(
+                backend.objects, backend.joints, backend.sensors, axes, interval, most_bytes, halts_at_nan
+            )
 
     def take_trace(self) -> Trace:
         recorder, self.backend.recorder = self.backend.recorder, None

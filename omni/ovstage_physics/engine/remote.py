@@ -83,8 +83,8 @@ class RemoteEngine:
     def touches(self, path: str | None) -> list[Touch]:
         return list(self._call("touches", path))
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int) -> None:
-        self._call("start_trace", axes, interval, most_bytes)
+    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
+        self._call("start_trace", axes, interval, most_bytes, halts_at_nan)
 
     def take_trace(self) -> Trace:
         trace: Trace = self._call("take_trace")

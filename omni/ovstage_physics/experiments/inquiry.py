@@ -7,8 +7,10 @@ import numpy as np
 
 from ..diagnose.rule import Hit, Reads, Rule
 from ..diagnose.wording import described, listed, number, short
+from ..model.errors import EngineError
 from ..model.finding import Finding, Severity
 from ..model.paths import ROOT, lineage
+from ..model.repair import Repair
 from ..model.trace import Trace
 from ..motion.case import Case, Change, Suspect
 from ..motion.symptom import Kind, Symptom
@@ -21,6 +23,7 @@ from .side_effects import without_harmful_repairs
 
 _UNEXPLAINED, _CUT_SHORT = RULES["motion-unexplained"], RULES["diagnosis-cut-short"]
 _OF_A_WARNING, _OF_A_NOTE = 2.0, 0.82  # the weights of the audit's findings as suspects
+_OF_THE_TRIAL = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING)  # which it has findings of its own for
 _RUNS_FOR_A_NOTE = 2
 _FIRST_MOMENTS = slice(None, 20)
 _JOLT_SHARE, _JOLT_DEGREES = 0.02, 3.0  # the least by which an overlap must move or turn a body, to matter
@@ -34,11 +37,12 @@ class Inquiry:
         self._lab, self._families, self._budget = lab, families, budget
         self._standing_count = len(standing)
         self._examined: set[tuple[Kind, str, str]] = set()
+        self._cures: Repair = ()
         self._unfinished: list[str] = []
 
     def study(self, setup: Setup) -> None:
         lab, watched = self._lab, self._families.counterparts
-        lab.change(setup.fixtures)
+        lab.change((*setup.fixtures, *self._cures))
         spent, run = lab.steps, lab.run()
         now = Reading.of(run, watched)
         wanted = {one.key for one in now.measures if one.is_present and setup.counts(run, one)} - self._examined
@@ -51,6 +55,17 @@ class Inquiry:
             wanted -= settled
             self._examined |= settled
         lab.back_to(0)
+
+    def give_up(self, error: EngineError) -> None:
+        reason = str(error).splitlines()[0]
+        self.findings.append(
+            _CUT_SHORT.finding(
+                Hit(
+                    f"An experiment ended the engine, and no more were run. {reason}",
+                    fix="Mend the other findings first.",
+                )
+            )
+        )
 
     def remarks(self) -> Iterator[Finding]:
         if self._unfinished:
@@ -84,7 +99,10 @@ class Inquiry:
         search = Search(lab, self._families.counterparts, before, symptom, last_step)
         proof = search.among([suspect for suspect, _ in owners])
         if proof is None:
-            if not known:
+            is_reported = symptom.kind in _OF_THE_TRIAL and any(
+                self.findings[index].id.startswith("trial-") for index in audited
+            )
+            if not known and not is_reported:
                 self.findings.append(replace(self._unexplained(search, remark), affected=affected))
             # What follows from it would only be tried in vain, and be reported twice.
             return before, {
@@ -110,6 +128,7 @@ class Inquiry:
         if symptom.kind is Kind.FALL_THROUGH:
             self._demote("trial-fell-through", paths | set(affected))
         lab.change(proof.change.repair)
+        self._cures += proof.change.repair
         return proof.after, {symptom.key, *(one.key for one in ended)}
 
     def _bearing_on(self, case: Case) -> list[int]:
@@ -133,7 +152,7 @@ class Inquiry:
             finding = self.findings[index]
             is_note = finding.severity is Severity.INFO
             if repair := finding.proposal or (() if is_note else finding.repair):
-                weight = _OF_A_NOTE if is_note else _OF_A_WARNING
+                weight = _OF_A_NOTE if is_note else _OF_A_WARNING + (finding.id in _UNEXPLAINED.explained_by)
                 yield Suspect(Hit("", finding.column), [Change(described(repair), repair)], weight=weight), index
 
     def _suspects(self, case: Case) -> list[tuple[Suspect, Rule]]:

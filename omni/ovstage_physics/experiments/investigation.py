@@ -9,6 +9,7 @@ import numpy as np
 from ..diagnose.fixes import apply_repair
 from ..diagnose.folding import gravest_first
 from ..diagnose.rule import Reads
+from ..model.errors import EngineError
 from ..model.finding import Finding
 from ..model.options import Device
 from ..model.paths import ROOT
@@ -49,8 +50,11 @@ def investigate(
             )
         inquiry, evidence = Inquiry(Lab(pipeline, on_run), families, standing, budget), pipeline.diagnosis.evidence()
         evidence.prefetch(None)
-        for setup in list(setups_of(evidence)):
-            inquiry.study(setup)
+        try:
+            for setup in list(setups_of(evidence)):
+                inquiry.study(setup)
+        except EngineError as error:  # the stage as authored ran, so what is known of it stands
+            inquiry.give_up(error)
     file = stage.GetRootLayer().realPath or None
     found = (*inquiry.findings, *inquiry.remarks())
     return gravest_first(replace(finding, file=file) for finding in found if finding.id in selected)

@@ -38,16 +38,16 @@ class Lab:
             self._undoing.pop()()
 
     def run(self) -> Observation:
-        """From the start, until all has been at rest for half a second."""
+        """From the start, until all has been at rest for half a second, or something blows up."""
         self._on_run()
         pipeline = self._pipeline
         pipeline.reset()
-        tracing, looks = Tracing(pipeline, FRAME), list[Poses]()
+        tracing, looks = Tracing(pipeline, FRAME, halts_at_nan=True), list[Poses]()
         for _ in range(LONGEST_RUN // _LOOK_EVERY):
             pipeline.step(_LOOK_EVERY)
             self.steps += _LOOK_EVERY
             looks.append(pipeline.engine.poses())
-            if self._is_at_rest(looks[-_LOOKS_AT_REST:]):
+            if self._is_over(looks[-_LOOKS_AT_REST:]):
                 break
         return Observation(pipeline.diagnosis.evidence(), tracing.finish())
 
@@ -56,8 +56,10 @@ class Lab:
         self._pipeline.reset()
         return Observation(self._pipeline.diagnosis.evidence(), trace)
 
-    def _is_at_rest(self, looks: list[Poses]) -> bool:
+    def _is_over(self, looks: list[Poses]) -> bool:
         pipeline = self._pipeline
+        if not np.isfinite(looks[-1].positions).all():
+            return True
         if len(looks) < _LOOKS_AT_REST or pipeline.follower.population.is_animated:
             return False
         meters = pipeline.diagnosis.evidence().units.meters_per_unit

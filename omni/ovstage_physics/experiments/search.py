@@ -11,8 +11,8 @@ from ..motion.symptom import HALF_GONE, Kind, Symptom
 from .lab import LONGEST_RUN, Lab
 
 # While a body has one of these, nothing else that it would do can be seen.
-_MASKS = (Kind.LAUNCH, Kind.OVERLAP, Kind.ADRIFT, Kind.FALL_THROUGH, Kind.SUSPENDED)
-_GRAVE = (Kind.FALL_THROUGH, Kind.FLING, Kind.SINKING)
+_MASKS = (Kind.BLOW_UP, Kind.LAUNCH, Kind.OVERLAP, Kind.ADRIFT, Kind.FALL_THROUGH, Kind.FLING, Kind.SUSPENDED)
+_GRAVE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.SINKING)
 # These can no longer be measured when the grip never closes or the wheels stop, which is no cure.
 _MUST_BE_MEASURED = (Kind.SLIP, Kind.WHEELSPIN, Kind.BUMPING)
 

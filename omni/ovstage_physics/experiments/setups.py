@@ -67,7 +67,7 @@ def _is_about_the_floor(run: Observation, symptom: Symptom) -> bool:
     mechanism = run.mechanism_of[symptom.mechanism]
     if symptom.kind in _OF_A_FLOOR:
         return symptom.part == fixtures.FLOOR
-    if symptom.kind in (Kind.WHEELSPIN, Kind.BUMPING):
+    if symptom.kind in (Kind.BLOW_UP, Kind.WHEELSPIN, Kind.BUMPING):
         return True
     feet = {one.body for one in run.outer_pressings(mechanism) if one.other == fixtures.FLOOR and one.samples[0] <= 3}
     return symptom.kind in (Kind.OFF_TARGET, Kind.FLING) and len(feet) > 2 and mechanism.base.path not in feet

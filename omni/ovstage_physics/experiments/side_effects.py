@@ -8,7 +8,7 @@ from ..motion.symptom import HALF_GONE, Kind, Symptom
 from .lab import Lab
 from .search import Reading
 
-_ALWAYS_WORSE = (Kind.FALL_THROUGH, Kind.FLING, Kind.STRETCH, Kind.SINKING, Kind.JITTER)
+_ALWAYS_WORSE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.STRETCH, Kind.SINKING, Kind.JITTER)
 
 
 def without_harmful_repairs(

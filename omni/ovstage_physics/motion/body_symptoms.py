@@ -105,9 +105,6 @@ def _of_contacts(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 def _fling(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     """Energy from nowhere: a rise or a speed that neither the start nor anything it touched accounts for."""
     speeds, middle = run.speeds(mechanism.bodies), run.middle(mechanism)
-    if not np.isfinite(speeds).all() or not np.isfinite(middle).all():
-        yield _of(mechanism, Kind.FLING, 1e3, "It blows up: its state is no longer finite.", "it stays calm")
-        return
     touched = [run.stage.prim(one.other) for one in run.outer_pressings(mechanism)]
     if any(not run.is_static(other.path) or other.body for other in touched):
         return

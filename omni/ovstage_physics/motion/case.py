@@ -19,6 +19,8 @@ from .mechanism import Mechanism, mass_of
 from .observation import Observation
 from .symptom import Kind, Symptom
 
+_FEWEST_SAMPLES = 45  # a run is shorter only where something blew up
+
 
 class Change(NamedTuple):
     """One experiment."""
@@ -129,8 +131,11 @@ def symptoms_of(run: Observation, mechanisms: Iterable[Mechanism]) -> list[Sympt
     """Every measure, however small, in the order of inquiry."""
     found: list[Symptom] = []
     for mechanism in mechanisms:
-        is_finite = np.isfinite(run.middle(mechanism)).all()
-        found += (*body_symptoms(run, mechanism), *(joint_symptoms(run, mechanism) if is_finite else ()))
+        if mechanism in run.blown_up:
+            account = f"It blows up: its state is no longer finite at step {len(run.trace.times) - 1}."
+            found.append(Symptom(Kind.BLOW_UP, mechanism.name, mechanism.name, 2, account, ""))
+        elif len(run.trace.times) > _FEWEST_SAMPLES:
+            found += (*body_symptoms(run, mechanism), *joint_symptoms(run, mechanism))
     return sorted((symptom for symptom in found if np.isfinite(symptom.size)), key=lambda symptom: symptom.order)
 
 

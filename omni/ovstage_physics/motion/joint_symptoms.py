@@ -93,7 +93,7 @@ def _of_servo(run: Observation, axis: AxisMotion) -> Iterator[Symptom]:
     distance = abs(float(late.mean() if swing else late[-1]))
     if distance > abs(axis.errors[0]) + axis.tolerance / 2:
         account = f"The joint gives way, and ends {axis.shown(distance)} from {target}."
-    elif is_moving and not swing:
+    elif abs(late[-30]) - abs(late[-1]) > least / 10 and not swing:
         account = f"The joint is slow: {after} it is still {axis.shown(distance)} from {target}."
     else:
         account = f"The joint stops {axis.shown(distance)} short of {target}."

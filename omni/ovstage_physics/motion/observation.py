@@ -45,7 +45,7 @@ class Observation:
     def __init__(self, stage: Evidence, trace: Trace) -> None:
         stage.prefetch(None)
         self.stage, self.trace = stage, trace
-        self.dt = float(trace.times[1] - trace.times[0])
+        self.dt = float(np.diff(trace.times).max(initial=0))
         self.seconds = float(trace.times[-1] - trace.times[0])
         self.scene = next(iter(simulated_scenes(stage.rows)), None)
         self.gravity = np.array(gravity(stage, self.scene))
@@ -56,6 +56,14 @@ class Observation:
         self._columns = {path: index for index, path in enumerate(trace.bodies)}
         self._axes: dict[Mechanism, list[AxisMotion]] = {}
         self._motions: dict[str, Array] = {}
+
+    @cached_property
+    def blown_up(self) -> set[Mechanism]:
+        """Those whose state is not finite at the end. The run ends there."""
+        trace = self.trace
+        lanes = (trace.positions, trace.orientations, trace.linear_velocities, trace.angular_velocities)
+        is_finite = np.isfinite(np.hstack([values[-1] for values in lanes])).all(axis=1)
+        return {mechanism for body, mechanism in self.mechanism_of.items() if not is_finite[self._columns[body]]}
 
     @cached_property
     def obstacles(self) -> list[Obstacle]:

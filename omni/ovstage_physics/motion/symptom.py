@@ -9,6 +9,7 @@ HALF_GONE = 0.5  # an experiment must bring a symptom's size below this, and not
 class Kind(StrEnum):
     """In the order of inquiry: an earlier kind can be the cause of a later one."""
 
+    BLOW_UP = "blow-up"
     LAUNCH = "launch"
     OVERLAP = "overlap"
     ADRIFT = "adrift"

@@ -131,7 +131,7 @@ def drive_overdamped(case: Case) -> Iterator[Suspect]:
     "drive-too-stiff",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.JITTER, Kind.FLING, Kind.STRETCH, Kind.SINKING, Kind.SLIP],
+    on=[Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.SINKING, Kind.SLIP],
     fix="Lower the gains, give the drive a maxForce, or raise physxScene:timeStepsPerSecond.",
 )
 def drive_too_stiff(case: Case) -> Iterator[Suspect]:
@@ -246,7 +246,7 @@ def wheels_opposed(case: Case) -> Iterator[Suspect]:
     "drive-target-jolts",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.FLING, Kind.TIPPING],
+    on=[Kind.FLING, Kind.BLOW_UP, Kind.TIPPING],
     fix="Start the joints at their targets, or move the targets there gradually.",
 )
 def drive_target_jolts(case: Case) -> Iterator[Suspect]:

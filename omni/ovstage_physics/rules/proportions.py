@@ -48,7 +48,7 @@ def inertia_impossible(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.MASS],
-    explained_by=["inertia-impossible"],
+    explained_by=["inertia-impossible", "density-absurd"],
     fix=f"Check the units of {_INERTIA}, or clear it, so that the engine works it out from the colliders.",
 )
 def inertia_off_scale(prim: Subject) -> Iterator[Hit]:

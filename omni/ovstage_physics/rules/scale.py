@@ -9,7 +9,7 @@ from pxr import Pcp, Usd
 from ..contract.joint_columns import REVOLUTE
 from ..diagnose.assemblies import axis_of, is_rotor
 from ..diagnose.bounds import bounds_in, is_drawn, solid_parts
-from ..diagnose.repairs import blocked, with_value
+from ..diagnose.repairs import with_value
 from ..diagnose.rule import Hit, Reads, Trait, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
@@ -36,7 +36,7 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
     Its mass is held against a box about all its geometry. A light body, a tiny one, and one of less than ten times
     osmium's density are only noted, until an experiment shows that the mass does harm.
     """
-    if not prim.has_row or not prim.is_dynamic or not (mass := prim.built.mass) or not prim.built.shape_count:
+    if not prim.has_row or not prim.is_dynamic or not (mass := prim.built.mass):
         return
     if not any(part.is_authored("physics:mass") or part.is_authored("physics:density") for part in prim.parts()):
         return
@@ -46,16 +46,15 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
     density = mass * units.kilograms_per_unit / (volume * units.meters_per_unit**3)
     if density > _DENSEST or density < _AIR / 10:
         is_token = np.max(box[1] - box[0]) * units.meters_per_unit < 0.03
-        likely = float(number(mass * 1000 / density))
+        is_in_grams = 100 < density / 1000 < _DENSEST
+        likely = float(number(mass / 1000 if is_in_grams else mass * 1000 / density))
+        hint = "Read as grams, it is" if is_in_grams else "Of water, that would weigh"
         yield Hit(
             f"The body weighs {quantity(mass, 'mass', units)}, which is {number(density)} kg/m^3 for a box of its "
-            f"size. Of water, that would weigh {quantity(likely, 'mass', units)}.",
+            f"size. {hint} {quantity(likely, 'mass', units)}.",
             "physics:mass",
             severity=Severity.INFO if density < 10 * _DENSEST or is_token else None,
-            proposal=(
-                *with_value(prim, "physics:mass", likely, api=names.MASS),
-                *blocked(prim, "physics:diagonalInertia"),
-            ),
+            proposal=with_value(prim, "physics:mass", likely, api=names.MASS),
             explained_at=["/", *(above.path for above in (prim, *prim.ancestors()))],
         )
 

@@ -36,7 +36,7 @@ _OF_CONTACT = (
     "solveContact",
     "maxDepenetrationVelocity",
 )
-_OF_THE_SOLVER = (Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.FALL_THROUGH, Kind.SWING)
+_OF_THE_SOLVER = (Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING)
 
 
 @rule("setting-at-fault", Severity.WARNING, reads=Reads.SYMPTOM, on=list(Kind), fix="Clear the value, or correct it.")

@@ -68,7 +68,7 @@ def base_fixed(case: Case) -> Iterator[Suspect]:
     "joints-fight",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.FLING, Kind.STRETCH, Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.JITTER],
+    on=[Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.JITTER],
     fix="Remove the joint, or give it the axis and the frames that the rest of the loop allows.",
 )
 def joints_fight(case: Case) -> Iterator[Suspect]:
@@ -92,7 +92,7 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
     "mass-ratio-too-high",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.FALL_THROUGH, Kind.SWING],
+    on=[Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING],
     fix="Make the light bodies heavier, or join them in an articulation, which carries any ratio.",
 )
 def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:

@@ -11,11 +11,13 @@ from .pipeline import Pipeline
 class Tracing:
     """The steps from here to `finish` are sampled in the engine's own process."""
 
-    def __init__(self, pipeline: Pipeline, interval: float, most_bytes: int = MOST_BYTES) -> None:
+    def __init__(
+        self, pipeline: Pipeline, interval: float, most_bytes: int = MOST_BYTES, *, halts_at_nan: bool = False
+    ) -> None:
         self._pipeline, self._start = pipeline, pipeline.time
         self.axes = pipeline.robots.axes(pipeline.engine)
         pipeline.command([])  # so that the first sample has the targets
-        pipeline.engine.start_trace(tuple(axis.joint for axis in self.axes), interval, most_bytes)
+        pipeline.engine.start_trace(tuple(axis.joint for axis in self.axes), interval, most_bytes, halts_at_nan)
 
     def finish(self) -> Trace:
         """Ends the sampling."""

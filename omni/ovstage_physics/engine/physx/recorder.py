@@ -42,7 +42,9 @@ class Recorder:
         axes: Axes,
         interval: float,
         most_bytes: int,
+        halts_at_nan: bool,
     ) -> None:
+        self.has_halted, self._halts_at_nan = False, halts_at_nan
         self._objects, self._joints, self._sensors = objects, joints, sensors
         self._axes, self._interval, self._most_bytes = axes, interval, most_bytes
         self._paths = objects.arrays(on_device=False).paths
@@ -88,6 +90,7 @@ class Recorder:
         self._samples.append(
             _Sample(self._time, self._bodies(self._objects.arrays(on_device=False)), joints, pairs, contacts)
         )
+        self.has_halted = self._halts_at_nan and not np.isfinite(self._samples[-1].bodies).all()
         self._bytes += self._samples[-1].size
         while self._bytes > self._most_bytes and len(self._samples) > 2:
             self._samples, self._interval = self._samples[::2], 2 * self._interval
