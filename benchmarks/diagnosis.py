@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import real_robots
 from fault_kinds import KINDS
+from later_fault_kinds import LATER_KINDS
 from workshop import SCENES, Shop
 
 from omni.ovstage_physics import check
@@ -112,7 +113,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     use_no_threads()
     logging.disable()
-    for title, kinds in (("Faults", KINDS),):
+    for title, kinds in (("Faults", KINDS), ("Later faults", LATER_KINDS)):
         chosen = {name: kind for name, kind in kinds.items() if options.only is None or name in options.only}
         report(title, list(faulty(chosen, options.seeds)))
     if options.only is None or "healthy" in options.only:
