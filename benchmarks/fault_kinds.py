@@ -141,7 +141,7 @@ def no_articulation(shop, random):
 
 @kind(cart)
 def vast_thin_floor(shop, random):
-    shop.box("/floor", (random.uniform(60, 200),) * 2 + (0.2,), (0, 0, -0.1))
+    shop.box("/floor", (random.uniform(28, 60),) * 2 + (0.2,), (0, 0, -0.1))
     return ["/floor"]
 
 
@@ -404,3 +404,30 @@ def targets_far_from_the_pose(shop, random):
     for name, (_, y) in WHEELS.items():
         shop.drive(f"/walker/{name}_hip", 60, 0.3, 400, target=-math.copysign(random.uniform(40, 45), y))
     return LEGS
+
+
+@kind(cart)
+def wheelie(shop, random):
+    shop.body("/cart/mast", 30, (-0.1, 0, random.uniform(1.2, 1.5)), (0.2, 0.2, 0.2))
+    shop.joint("/cart/mast_bolt", "Fixed", "/cart/chassis", "/cart/mast")
+    for axle in AXLES:
+        shop.drive(axle, 0, 1, 300, speed=1500)
+    return AXLES
+
+
+@kind(hoist)
+def whipped_chain(shop, random):
+    shop.scale("/hoist/load", "physics:mass", 2)
+    shop.set("/hoist/load", "physics:velocity", (random.uniform(11, 13) * shop.length / shop.time, 0.0, 0.0))
+    for index in range(LINKS + 1):
+        shop.set(f"/hoist/pin{index}", "physics:excludeFromArticulation", True)
+    return ["/scene"]
+
+
+@kind(arm)
+def enormous_stiffness(shop, random):
+    joints = ["/arm/pan", "/arm/shoulder", "/arm/elbow"]
+    for joint in joints:
+        shop.set(joint, f"{DRIVE}stiffness", shop.torque * 10 ** random.uniform(5, 7))
+        shop.set(joint, f"{DRIVE}damping", 0.0)
+    return joints

@@ -3,17 +3,25 @@
 import math
 
 import pytest
-from faults import SHOULDER, hinge
+from faults import ELBOW, SHOULDER, edited, hinge
 from hand_written import hinged, prim, real
-from rule_cases import ByHand, Fault, InUsd, Judged, judged_as
+from rule_cases import ByHand, Fault, InUsd, Judged, Tried, judged_as
 from stage_editor import ROOT
+
+from omni.ovstage_physics import check
 
 pytestmark = pytest.mark.engine
 SPEEDS = {"physxJoint:maxJointVelocity": real(math.inf), "newton:velocityLimit": real(5)}
 UNLIMITED_JOINT = {"/it": prim("PhysicsRevoluteJoint", "PhysxJointAPI", SPEEDS)}
 
 
+def from_a_urdf(values):
+    return check(edited(lambda e: e.set(ELBOW, urdf__limit__effort=35, **values)), 0, device="cpu").findings
+
+
 CASES = [
+    Tried("driven-joint-disabled", ["joint_switched_off"], is_confirmed=False),
+    Judged("urdf-effort-ignored", from_a_urdf, faulty={}, healthy={"drive__maxForce": 40}),
     InUsd(
         "drive-without-gain",
         faulty=[

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from faults import ELBOW, SHOULDER, edited, hinge, mimic
-from rule_cases import Fault, InUsd
+from rule_cases import Fault, InUsd, Tried
 
 pytestmark = pytest.mark.engine
 
@@ -42,6 +42,7 @@ def coupled(e, gearing):
 
 
 CASES = [
+    Tried("wheel-has-limits", ["axles_with_limits"], is_confirmed=False),
     InUsd(
         "joint-pose-without-state",
         faulty=[Fault(ELBOW, bent)],

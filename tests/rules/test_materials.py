@@ -13,6 +13,11 @@ def bound_inside(e):
 
 CASES = [
     InUsd(
+        "restitution-out-of-range",
+        faulty=[Fault("/rough", lambda e: e.set("/rough", restitution=1.5))],
+        healthy={"a perfect bounce": lambda e: e.set("/rough", restitution=1)},
+    ),
+    InUsd(
         "material-friction-unauthored",
         faulty=[Fault("/rough", lambda e: e.clear("/rough", "dynamicFriction"))],
         healthy={"an authored zero": lambda e: e.set("/rough", dynamicFriction=0)},

@@ -1,8 +1,13 @@
 """A healthy stage, and the ways to give it a fault that several tests share."""
 
+from random import Random
+
 import stage_editor
+from fault_kinds import KINDS
+from later_fault_kinds import LATER_KINDS
 from pxr import Sdf
 from stage_editor import BODY, COLLIDER, CORNERS, FACES, MASS
+from workshop import Shop
 
 from omni.ovstage_physics import check
 
@@ -13,6 +18,8 @@ TYPES = Sdf.ValueTypeNames
 
 def healthy(e):
     stage_editor.arm(e, "/arm", 0)
+    e.set(SHOULDER, drive__stiffness=30, drive__damping=3)
+    e.set(ELBOW, drive__stiffness=10)
     e.add("/rough", "Material", "PhysicsMaterialAPI", staticFriction=0.9, dynamicFriction=0.9)
     e.add("/box", "Cube", BODY, COLLIDER, MASS, size=0.4, mass=2, at=(0, 3, 0.2), material="/rough")
     e.stage.CreateClassPrim("/Crate")
@@ -73,6 +80,13 @@ def edited(edit):
     e = stage_editor.build(healthy)
     edit(e)
     return e.stage
+
+
+def with_fault(name, size=1, meters=1, kilograms=1):
+    """A scene of the benchmark's with one of its faults, and the prims that are to blame."""
+    inject, (scene, *_) = (KINDS | LATER_KINDS)[name]
+    scene(shop := Shop(size, meters, kilograms))
+    return shop.stage, inject(shop, Random(1))
 
 
 def serious(findings):

@@ -1,4 +1,4 @@
-"""The three ways to give a rule a faulty case and a healthy one. Each compares all that it says with a snapshot."""
+"""The ways to give a rule a faulty case and a healthy one. Each compares all that it says with a snapshot."""
 
 import re
 import runpy
@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import stages
-from faults import checked, edited
+from faults import checked, edited, with_fault
 from hand_written import rows_of, written
 
 from omni.ovstage_physics import apply_repair, check, inspect_ovstage
 from omni.ovstage_physics.contract.view import StageView
 from omni.ovstage_physics.diagnose.ledger import Ledger
+from omni.ovstage_physics.diagnose.rule import Reads
 from omni.ovstage_physics.rules import RULES
+
+EXPERIMENTS = [id for id, rule in RULES.items() if rule.reads is Reads.SYMPTOM]
 
 
 @dataclass
@@ -42,7 +45,7 @@ class InUsd:
         findings = []
         for fault in self.faulty:
             stage = edited(fault.edit)
-            found = checked(stage, self.steps)
+            found = checked(stage, self.steps, ignore=EXPERIMENTS)
             expected = (self.id, (fault.prim, *fault.also), fault.has_repair)
             assert [(finding.id, finding.prims, bool(finding.repair)) for finding in found] == [expected]
             alone = check(stage, self.steps, select=self.id, device="cpu").findings
@@ -55,7 +58,7 @@ class InUsd:
                 undo()
                 assert stage.GetRootLayer().ExportToString() == before
         for name, edit in self.healthy.items():
-            assert checked(edited(edit), 40) == [], name
+            assert checked(edited(edit), 40, ignore=EXPERIMENTS) == [], name
         snapshot(described(findings))
 
 
@@ -89,6 +92,32 @@ class ByHand(Judged):
             return inspect_ovstage(store.stage, store.ordinal).findings()
 
 
+@dataclass
+class Tried:
+    """Each of the benchmark's faults gives this one finding, at its prim. What it proposes mends the stage."""
+
+    id: str
+    faults: list[str]
+    is_confirmed: bool = True
+
+    def __str__(self):
+        return self.id
+
+    def verify(self, snapshot):
+        findings = []
+        for name in self.faults:
+            stage, expected = with_fault(name)
+            (finding,) = checked(stage, 60)
+            assert finding.id == self.id and set(finding.prims) & set(expected)
+            assert bool(finding.confirmed_by and finding.measured and finding.affected) == self.is_confirmed
+            findings.append(finding)
+            if self.is_confirmed:
+                apply_repair(stage, finding.proposal)
+                assert checked(stage, 60) == []
+        # The last digits of a run differ between processors.
+        snapshot(re.sub(r"(?<![\w/])-?\d[\d.]*(e[-+]\d+)?", "#", described(findings)))
+
+
 def judged_as(version, prims):
     """The findings that the rows would have on another release of ovphysx."""
     return Ledger(RULES).gather(StageView(rows_of(prims), version))
@@ -105,6 +134,7 @@ def described(findings):
             f"  Repair: {verb} {prim} {name} {value} {usd_type}".rstrip()
             for prim, verb, name, value, usd_type in finding.repair
         )
+        lines += [f"  Confirmed: {finding.confirmed_by}"] if finding.confirmed_by else []
         lines += (f"  Log: {line}" for line in finding.log)
     return re.sub(r"anon:[^@>]*", "anon", "\n".join(lines)) + "\n"
 

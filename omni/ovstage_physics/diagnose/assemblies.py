@@ -49,7 +49,12 @@ def axis_of(joint: Subject) -> tuple[Array, Array]:
 
 def is_rotor(joint: Subject) -> bool:
     """Whether it is a hinge without limits, whose body carries nothing and is centred on it, as a wheel is."""
-    if not joint.has_row or joint.type_name != REVOLUTE or limits(joint)["angular"].active:
+    return is_hub(joint) and not limits(joint)["angular"].active
+
+
+def is_hub(joint: Subject) -> bool:
+    """The same, whatever its limits."""
+    if not joint.has_row or joint.type_name != REVOLUTE:
         return False
     body = next((body for body in reversed(joint.joined_bodies) if len(body.joints) == 1), None)
     if body is None or (box := bounds_in(body, body.geometry_below)) is None:

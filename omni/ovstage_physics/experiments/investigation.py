@@ -16,6 +16,7 @@ from ..model.paths import ROOT
 from ..rules import RULES
 from ..simulation.pipeline import Pipeline
 from ..workers.interpreter import Worker
+from .casebook import Casebook
 from .families import families_of
 from .inquiry import Inquiry
 from .lab import Lab
@@ -39,6 +40,9 @@ def investigate(
     families = families_of(evidence, pipeline.engine.poses(), within)
     if not families.counterparts:
         return list(standing)
+    casebook = Casebook(standing, families)
+    if count := families.left_out:
+        casebook.add_shortfall(f"The stage is large, so {count:,} of its bodies and robots were not watched.")
     with ExitStack() as exits, np.errstate(all="ignore"):  # a run may overflow
         if families.set_aside or not pipeline.follower.has_contacts or pipeline.device is Device.GPU:
             # A GPU's contacts name no colliders, and its runs do not repeat.
@@ -48,13 +52,14 @@ def investigate(
             pipeline = exits.enter_context(
                 closing(Pipeline.load(stage, Device.CPU, pipeline.mode, worker, contacts=True))
             )
-        inquiry, evidence = Inquiry(Lab(pipeline, on_run), families, standing, budget), pipeline.diagnosis.evidence()
+        inquiry = Inquiry(Lab(pipeline, on_run), families.counterparts, casebook, budget)
+        evidence = pipeline.diagnosis.evidence()
         evidence.prefetch(None)
         try:
             for setup in list(setups_of(evidence)):
                 inquiry.study(setup)
         except EngineError as error:  # the stage as authored ran, so what is known of it stands
-            inquiry.give_up(error)
+            message = f"An experiment ended the engine, and no more were run. {str(error).splitlines()[0]}"
+            casebook.add_shortfall(message, fix="Mend the other findings first.")
     file = stage.GetRootLayer().realPath or None
-    found = (*inquiry.findings, *inquiry.remarks())
-    return gravest_first(replace(finding, file=file) for finding in found if finding.id in selected)
+    return gravest_first(replace(finding, file=file) for finding in casebook.findings if finding.id in selected)

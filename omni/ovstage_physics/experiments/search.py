@@ -1,11 +1,11 @@
 """Trying a symptom's suspects, until one ends it and starts no other."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..model.trace import Trace
-from ..motion.case import Change, Suspect, symptoms_of
+from ..motion.case import FEWEST_SAMPLES, Change, Suspect, symptoms_of
 from ..motion.observation import Observation
 from ..motion.symptom import HALF_GONE, Kind, Symptom
 from .lab import LONGEST_RUN, Lab
@@ -25,7 +25,10 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, run: Observation, watched: Collection[str]) -> "Reading":
-        return cls(run.trace, symptoms_of(run, (one for one in run.mechanisms if one.name in watched)))
+        return cls(
+            run.trace,
+            symptoms_of(run, (one for one in run.mechanisms if any(body.path in watched for body in one.bodies))),
+        )
 
     def like(self, symptom: Symptom) -> Symptom | None:
         return next((measure for measure in self.measures if measure.key == symptom.key), None)
@@ -34,7 +37,9 @@ class Reading(NamedTuple):
         measure = self.like(symptom)
         if symptom.kind is Kind.SWING:  # it is not measured while the joint is off its target
             measure = measure or self.like(replace(symptom, kind=Kind.OFF_TARGET))
-        return measure.size < HALF_GONE if measure else symptom.kind not in _MUST_BE_MEASURED
+        if measure is None:
+            return symptom.kind not in _MUST_BE_MEASURED and len(self.trace.times) > FEWEST_SAMPLES
+        return measure.size < max(HALF_GONE, min(1, symptom.size / 30))
 
 
 class Proof(NamedTuple):
@@ -55,7 +60,7 @@ class Search:
     ruled_out: list[Suspect] = field(default_factory=list)
     is_cut_short: bool = False
 
-    def among(self, suspects: Sequence[Suspect]) -> Proof | None:
+    def among(self, suspects: Iterable[Suspect]) -> Proof | None:
         for suspect in sorted(suspects, key=lambda suspect: -suspect.weight):
             if proof := self._smallest_cure(suspect):
                 return proof
@@ -73,12 +78,15 @@ class Search:
                 readings[index] = self._try(changes[index])
             return readings[index]
 
+        proof = None
         for index, change in enumerate(changes):
-            if index and not ((most := reading(len(changes) - 1)) and self._has_changed(most)):
+            if index and not proof and not ((most := reading(len(changes) - 1)) and self._has_changed(most)):
                 break
             if (after := reading(index)) and self._is_cured(after):
-                return Proof(suspect, change, after)
-        return None
+                proof = Proof(suspect, change, after)
+                if not self._goes_half_way(after):
+                    break
+        return proof
 
     def _try(self, change: Change) -> Reading | None:
         lab, depth = self.lab, self.lab.depth
@@ -95,6 +103,11 @@ class Search:
 
     def _is_cured(self, after: Reading) -> bool:
         return after.has_ended(self.symptom) and not self._started(after)
+
+    def _goes_half_way(self, after: Reading) -> bool:
+        """Whether another symptom has shrunk, and yet stays. A larger change may end that too."""
+        pairs = ((now, self.before.like(now)) for now in after.measures if now.is_present)
+        return any(earlier and now.size < earlier.size / 2 for now, earlier in pairs)
 
     def _started(self, after: Reading) -> list[Symptom]:
         """A joint that now holds passes its load to the next, so a symptom of the same kind is no news."""

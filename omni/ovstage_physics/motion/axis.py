@@ -10,6 +10,7 @@ from ..contract.joint_columns import DRIVE, TURNS
 from ..diagnose.subject import Subject
 from ..diagnose.wording import effort, number, quantity
 from ..model.cells import Array
+from ..model.joint_graph import ends_of
 from .mechanism import Mechanism
 
 _MIMICS = ("PhysxMimicJointAPI", "NewtonMimicAPI")
@@ -99,6 +100,15 @@ class AxisMotion:
         frame = self.joint.stage.graph.joint_frames(self.joint.path)[0]
         letter = self.instance[-1] if self.instance in TURNS else self.joint.parsed("physics:axis")
         return frame[3, :3], frame["XYZ".index(letter), :3]
+
+    @property
+    def sign(self) -> int:
+        """-1 where the joint names what it carries as its first body."""
+        return (
+            1
+            if self.mechanism.beyond(self.joint)[0].path == self.joint.stage.graph.body_of(ends_of(self.joint.row)[1])
+            else -1
+        )
 
     def shown(self, value: float) -> str:
         if self.is_angular:

@@ -13,17 +13,20 @@ from ..model.cells import Array
 from ..model.paths import parent_of
 from .axis import END
 from .fixtures import FLOOR
+from .grips import slip
+from .joint_symptoms import wheels_of
 from .mechanism import Mechanism, mass_of
-from .observation import Observation, Pressing
+from .observation import Observation
 from .obstacle import Obstacle
 from .symptom import Kind, Symptom
 
 _MOST_DEPTH = 0.1  # of the thickness of the thinner of two colliders
-_NEAR = 0.03  # of a mechanism's size
+_LEAST_MOVE = 0.03  # of a mechanism's size
 _MOST_TILT = 25.0
 _MOST_SPEED = 4.0  # times what falling, the authored velocities and the drives account for
 _LEAST_FALL = 0.3  # of a free fall
 _START = 12  # the samples in which what stands comes to rest
+_SLEEP_THRESHOLDS = ("physxRigidBody:sleepThreshold", "physxArticulation:sleepThreshold")
 _ROUND = ("Sphere", "Capsule")
 
 
@@ -32,7 +35,7 @@ def body_symptoms(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     yield from _fling(run, mechanism)
     yield from _frozen(run, mechanism)
     if not mechanism.mounts and len(mechanism.corners) and run.g:
-        for detector in (_launch, _fall_through, _adrift, _suspended, _hovering, _tipping, _slip, _sliding, _rattle):
+        for detector in (_launch, _fall_through, _adrift, _suspended, _hovering, _tipping, slip, _sliding, _rattle):
             yield from detector(run, mechanism)
 
 
@@ -42,23 +45,6 @@ def thickness_of(collider: Subject) -> float:
         return math.inf
     sides = np.sort(box[1] - box[0])
     return float(max(sides[0], 0.1 * sides[1]))  # a sheet has none of its own
-
-
-def grips_on(run: Observation, mechanism: Mechanism) -> list[Pressing]:
-    """The contacts by which links of one robot pinch it from opposite sides."""
-    held = [one for one in run.outer_pressings(mechanism) if _is_driven(run, one.other) and len(one.samples) > 1]
-    pushes = [one.forces.sum(axis=0) / (np.linalg.norm(one.forces.sum(axis=0)) or 1) for one in held]
-    return [
-        one
-        for one, push in zip(held, pushes, strict=True)
-        if any(push @ other < -0.5 and by.other != one.other for by, other in zip(held, pushes, strict=True))
-    ]
-
-
-def floor_under(run: Observation, mechanism: Mechanism) -> Obstacle | None:
-    """What it stands on as authored."""
-    reach = _NEAR * mechanism.size * run.up
-    return run.first_hit(mechanism.corners + reach, mechanism.corners - reach)
 
 
 def _of(
@@ -136,6 +122,9 @@ def _fling(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def _frozen(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     """It falls asleep while it moves. What lands, or is braked, is not exactly still in the next step."""
+    sleepers = (prim for prim in map(run.stage.prim, mechanism.paths) if prim.has_row)
+    if not any(prim.is_authored(column) for prim in sleepers for column in _SLEEP_THRESHOLDS):
+        return
     moving = np.flatnonzero(run.speeds(mechanism.bodies).max(axis=1))
     if len(moving) < 3 or (last := int(moving[-1])) + 1 == len(run.trace.times):
         return
@@ -145,12 +134,20 @@ def _frozen(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     earlier, speed = np.linalg.norm(np.diff(tracks, axis=1), axis=2).max(axis=0) / run.dt if tracks else (0, 0)
     if speed > 0.8 * earlier:
         account = f"It stops dead at step {last + 1}, while it moves at {run.length(speed)}/s."
-        yield _of(mechanism, Kind.FROZEN, speed / (0.1 * mechanism.size), account, "it moves on", speed=speed)
+        yield _of(
+            mechanism,
+            Kind.FROZEN,
+            speed / (0.1 * mechanism.size),
+            account,
+            "it moves on",
+            may_be_meant=True,
+            speed=speed,
+        )
 
 
 def _launch(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     velocity, spin = (np.array(mechanism.base.parsed(f"physics:{name}")) for name in ("velocity", "angularVelocity"))
-    if velocity.any() and (floor := floor_under(run, mechanism)):
+    if velocity.any() and (floor := run.floor_under(mechanism)):
         middle = run.middle(mechanism)
         distance = float(np.linalg.norm(middle - middle[0], axis=1).max())
         # Nobody types all six lanes to five digits.
@@ -169,7 +166,7 @@ def _launch(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def _fall_through(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     track = run.middle(mechanism)
-    if np.ptp(track, axis=0).max() < _NEAR * mechanism.size:
+    if np.ptp(track, axis=0).max() < _LEAST_MOVE * mechanism.size:
         return
     level_phantoms = (one for one in run.phantoms if abs(one.normal @ run.up) > 0.9)
     for obstacle in (one for one in (*run.obstacles, *level_phantoms) if one.fills_its_box):
@@ -217,7 +214,7 @@ def _adrift(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 def _suspended(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     """Nothing holds it up, and yet it does not fall as things do."""
     first_touch = min((int(one.samples[0]) for one in run.outer_pressings(mechanism)), default=math.inf)
-    if first_touch <= 30 or run.speeds(mechanism.bodies)[0].any() or floor_under(run, mechanism):
+    if first_touch <= 30 or run.speeds(mechanism.bodies)[0].any() or run.floor_under(mechanism):
         return
     track = run.middle(mechanism)
     fall, free = float((track[0] - track[30]) @ run.up), run.g * (30 * run.dt) ** 2 / 2
@@ -265,20 +262,9 @@ def _tipping(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
     tilt = float(run.tilts(base).max())
     is_driven = any(axis.is_servo or axis.is_motor for axis in run.axes(mechanism))
     # A biped needs a controller, a rag doll falls, and a lone body may have been set on an edge.
-    should_stand = is_driven and (base.path in stands_on or len(stands_on) > 2)
+    should_stand = is_driven and (base.path in stands_on or max(len(stands_on), len(wheels_of(run, mechanism))) > 2)
     account, relief = f"It tips over by {number(tilt)} degrees.", f"it stands within {tilt:.1f} degrees"
     yield _of(mechanism, Kind.TIPPING, tilt / _MOST_TILT, account, relief, may_be_meant=not should_stand, tilt=tilt)
-
-
-def _slip(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
-    if not (grips := grips_on(run, mechanism)):
-        return
-    first, finger = min(int(grip.samples[0]) for grip in grips), run.stage.prim(grips[0].other)
-    middle, moves = run.middle(mechanism)[first:], run.moves(finger.path)[first:]
-    on_finger = np.einsum("ti,tji->tj", middle - moves[:, 3, :3], moves[:, :3, :3])
-    slip = float(np.linalg.norm(on_finger[-1] - on_finger[0]))
-    account, relief = f"{mechanism.name} slips {run.length(slip)} in the grip.", f"it is held within {run.length(slip)}"
-    yield _of(mechanism, Kind.SLIP, slip / (0.5 * mechanism.size), account, relief, slip=slip)
 
 
 def _sliding(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
@@ -315,11 +301,6 @@ def _rattle(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def _named(collider: str) -> str:
     return "the floor" if collider == FLOOR else collider
-
-
-def _is_driven(run: Observation, body: str) -> bool:
-    robot = run.mechanism_of.get(body)
-    return bool(robot and any(axis.has_drive for axis in run.axes(robot)))
 
 
 def _rests_on(run: Observation, mechanism: Mechanism, obstacle: Obstacle) -> bool:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..diagnose.bounds import corners_of
 from ..diagnose.rule import Hit
 from ..diagnose.subject import Subject
-from ..model.cells import Array
 from ..model.repair import Repair
+from . import loads
 from .axis import AxisMotion
-from .body_symptoms import body_symptoms, grips_on
+from .body_symptoms import body_symptoms
+from .grips import closing_axes, fingers_of
 from .joint_symptoms import joint_symptoms, wheels_of
-from .mechanism import Mechanism, mass_of
+from .mechanism import Mechanism
 from .observation import Observation
 from .symptom import Kind, Symptom
 
-_FEWEST_SAMPLES = 45  # a run is shorter only where something blew up
+FEWEST_SAMPLES = 45  # a run is shorter only where something blew up
 
 
 class Change(NamedTuple):
@@ -29,7 +29,7 @@ class Change(NamedTuple):
     repair: Repair
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Suspect:
     """A possible cause. The hit's message follows the symptom's own sentence."""
 
@@ -69,11 +69,7 @@ class Case:
             alike = [other for other in self.others if other.kind is self.kind]
             return [self.axis, *(axis for other in alike for axis in own if _shows(axis, other))]
         if self.kind is Kind.SLIP:
-            fingers, robot = {grip.other for grip in grips_on(run, self.mechanism)}, self.mechanisms[1]
-            closing = (
-                axis for axis in run.axes(robot) if 0 < len(_among(robot.beyond(axis.joint), fingers)) < len(fingers)
-            )
-            return [axis for axis in closing if axis.has_drive]
+            return closing_axes(run, self.mechanism)
         if self.kind in (Kind.WHEELSPIN, Kind.BUMPING):
             return wheels_of(run, self.mechanism)
         return [axis for mechanism in self.mechanisms for axis in run.axes(mechanism) if axis.has_drive]
@@ -82,8 +78,9 @@ class Case:
     def mechanisms(self) -> list[Mechanism]:
         """Its own, and then those that it touches, the hardest first."""
         run = self.run
-        contacts = grips_on(run, self.mechanism) if self.kind is Kind.SLIP else run.outer_pressings(self.mechanism)
-        touched = (run.mechanism_of[one.other] for one in contacts if not run.is_static(one.other))
+        others = [one.other for one in run.outer_pressings(self.mechanism)]
+        others += (finger.path for finger in fingers_of(run, self.mechanism)) if self.kind is Kind.SLIP else ()
+        touched = (run.mechanism_of[other] for other in others if not run.is_static(other))
         return list(dict.fromkeys([self.mechanism, *touched]))
 
     @cached_property
@@ -107,24 +104,11 @@ class Case:
             return None
         if (load := self.run.stage.gravity_effort_at(axis.joint.path)) is not None:
             return load
-        (point, direction), total = axis.line, 0.0
-        for body in axis.mechanism.beyond(axis.joint):
-            weight = mass_of(body) * self.run.gravity
-            total -= direction @ (np.cross(_box_of(body).mean(axis=0) - point, weight) if axis.is_angular else weight)
-        return float(total)
+        return loads.gravity_load(axis, self.run.gravity)
 
     def inertia(self, axis: AxisMotion) -> float:
-        """What the axis moves. Outside an articulation the engine does not say, and each body counts as a box."""
-        if inertia := self.run.stage.inertia_at(axis.joint.path):
-            return inertia
-        bodies, (point, direction) = axis.mechanism.beyond(axis.joint), axis.line
-        if not axis.is_angular:
-            return sum(map(mass_of, bodies))
-        total = 0.0
-        for body in bodies:
-            offsets = np.cross(_box_of(body) - point, direction)
-            total += mass_of(body) * float(np.square(offsets.mean(axis=0)).sum() + offsets.var(axis=0).sum() / 3)
-        return total
+        """What the axis moves. Outside an articulation the engine does not say."""
+        return self.run.stage.inertia_at(axis.joint.path) or loads.inertia(axis)
 
 
 def symptoms_of(run: Observation, mechanisms: Iterable[Mechanism]) -> list[Symptom]:
@@ -134,19 +118,10 @@ def symptoms_of(run: Observation, mechanisms: Iterable[Mechanism]) -> list[Sympt
         if mechanism in run.blown_up:
             account = f"It blows up: its state is no longer finite at step {len(run.trace.times) - 1}."
             found.append(Symptom(Kind.BLOW_UP, mechanism.name, mechanism.name, 2, account, ""))
-        elif len(run.trace.times) > _FEWEST_SAMPLES:
+        elif len(run.trace.times) > FEWEST_SAMPLES:
             found += (*body_symptoms(run, mechanism), *joint_symptoms(run, mechanism))
     return sorted((symptom for symptom in found if np.isfinite(symptom.size)), key=lambda symptom: symptom.order)
 
 
-def _box_of(body: Subject) -> Array:
-    corners = corners_of(body.colliders)
-    return corners if len(corners) else body.world[3:, :3]
-
-
 def _shows(axis: AxisMotion, symptom: Symptom) -> bool:
     return (axis.joint.path, axis.instance) == (symptom.prim, symptom.part)
-
-
-def _among(bodies: Iterable[Subject], paths: set[str]) -> set[str]:
-    return {body.path for body in bodies} & paths

@@ -14,6 +14,11 @@ from ..model.transforms import quaternion_of, rigid
 FLOOR = "/OvstagePhysicsFloor"
 
 
+def is_fixture(path: str) -> bool:
+    """Whether we added the prim, so that the user's stage is not to be blamed for it."""
+    return "/OvstagePhysics" in path
+
+
 def mount(stage: StageView, body: str, path: str) -> Repair:
     """A fixed joint at `path`, which holds a body where it is."""
     pose = rigid(stage.graph.world(body))

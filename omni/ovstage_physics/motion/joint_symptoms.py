@@ -1,6 +1,7 @@
 """Joints that do not do as they are told, and wheels that do not carry their robot."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,16 @@ from ..diagnose.bounds import corners_of, solid_parts
 from ..diagnose.wording import number
 from ..model.cells import Array
 from ..model.readback import BuiltKind
+from . import loads
 from .axis import END, AxisMotion
+from .grips import holds_a_part
 from .mechanism import Mechanism
 from .observation import Observation
 from .symptom import Kind, Symptom
 
 _LATE = slice(-80, None)
 _MOST_LAG = 0.3  # of a target speed
+_FIRST_STEPS, _MOST_STUCK = 15, 0.85  # the share of a free fall that may be missing after them
 _LIMP = 3  # times the tolerance
 _BUZZ, _BUZZING_TURNS = 0.1, 12  # of the tolerance, and turns in the late samples
 _MOST_GAP = 0.03  # of the mechanism's size
@@ -32,6 +36,8 @@ def joint_symptoms(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
             yield from _off_speed(run, axis)
         elif axis.has_drive and axis.is_steady and not axis.drive("stiffness"):
             yield from _limp(run, axis)
+        elif not axis.has_drive and axis.is_steady:
+            yield from _stuck(run, axis)
         yield _past_limit(axis)
     yield from _stretch(run, mechanism)
     yield from _of_wheels(run, mechanism)
@@ -56,19 +62,6 @@ def wheels_of(run: Observation, mechanism: Mechanism) -> list[AxisMotion]:
 def radius_of(wheel: AxisMotion) -> float:
     """Half the width of its colliders, across the axle."""
     return float(np.ptp(_off_axis(wheel), axis=0).max() / 2)
-
-
-def holds_a_part(run: Observation, axis: AxisMotion) -> bool:
-    """Whether what it carries presses a loose thing against something else, as a gripper does."""
-    carried = axis.mechanism.beyond(axis.joint)
-    own = {body.path for body in carried}
-    for pressing in run.pressings(carried):
-        part = run.mechanism_of.get(pressing.other)
-        if part and part is not axis.mechanism and run.lasts(pressing):
-            others = (one for one in run.outer_pressings(part) if one.other not in own and run.lasts(one))
-            if any(one.forces[-1] @ pressing.forces[-1] > 0 for one in others):
-                return True
-    return False
 
 
 def _of_axis(axis: AxisMotion, kind: Kind, size: float, account: str, relief: str, **measured: float) -> Symptom:
@@ -118,6 +111,27 @@ def _limp(run: Observation, axis: AxisMotion) -> Iterator[Symptom]:
         drift = float(np.abs(axis.errors).max())
         account = f"The joint hangs limp, and falls {axis.shown(drift)} from its target."
         yield _of_axis(axis, Kind.LIMP, drift / (_LIMP * axis.tolerance), account, "it holds", error=drift)
+
+
+def _stuck(run: Observation, axis: AxisMotion) -> Iterator[Symptom]:
+    """The last joint of a mounted mechanism has no drive and touches nothing, and yet gravity hardly moves it."""
+    mechanism, carried = axis.mechanism, axis.mechanism.beyond(axis.joint)
+    is_last = all(other is axis or other.joint not in carried[0].joints for other in run.axes(mechanism))
+    if not (mechanism.mounts and is_last and len(carried) == 1) or mechanism.loop_joints or run.pressings(carried):
+        return
+    if any(schema.startswith("PhysxTendon") for schema in axis.joint.schemas) or not (inertia := loads.inertia(axis)):
+        return
+    fall = -loads.gravity_load(axis, run.gravity) / inertia * (_FIRST_STEPS * run.dt) ** 2 / 2
+    free = min(abs(np.degrees(fall) if axis.is_angular else fall), abs(axis.limits[fall > 0] - axis.positions[0]))
+    if free > axis.tolerance:
+        moved = float(np.ptp(axis.positions[: _FIRST_STEPS + 1]))
+        account = (
+            f"The joint has no drive, and gravity moves it {axis.shown(moved)} where it should {axis.shown(free)}."
+        )
+        symptom = _of_axis(
+            axis, Kind.SUSPENDED, (1 - moved / free) / _MOST_STUCK, account, "it falls freely", moved=moved
+        )
+        yield replace(symptom, may_be_meant=True)
 
 
 def _past_limit(axis: AxisMotion) -> Symptom:
@@ -186,8 +200,7 @@ def _of_wheels(run: Observation, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def forward_of(run: Observation, wheel: AxisMotion) -> Array:
     """Where a wheel rolls when its angle grows."""
-    is_second = wheel.mechanism.beyond(wheel.joint)[0] is wheel.joint.joined_bodies[-1]
-    return np.cross(wheel.line[1], run.up) * (1 if is_second else -1)
+    return np.array(np.cross(wheel.line[1], run.up) * wheel.sign)
 
 
 def _off_axis(wheel: AxisMotion) -> Array:

@@ -20,6 +20,8 @@ from .axis import END, AxisMotion
 from .mechanism import Mechanism, mass_of, mechanisms_of
 from .obstacle import Obstacle, obstacles_of, phantoms_of
 
+_NEAR = 0.03  # of a mechanism's size
+
 
 class Pressing(NamedTuple):
     """Two colliders through a run, as seen from `body`. Each array has an entry for each sample in which they touch."""
@@ -76,6 +78,11 @@ class Observation:
     def first_hit(self, starts: Array, ends: Array) -> Obstacle | None:
         """An obstacle that any of some segments enters."""
         return next((one for one in self.obstacles if np.isfinite(one.entries(starts, ends)).any()), None)
+
+    def floor_under(self, mechanism: Mechanism) -> Obstacle | None:
+        """What it stands on as authored."""
+        reach = _NEAR * mechanism.size * self.up
+        return self.first_hit(mechanism.corners + reach, mechanism.corners - reach)
 
     def length(self, value: float) -> str:
         return quantity(value, "length", self.stage.units)

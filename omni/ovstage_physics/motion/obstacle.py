@@ -59,7 +59,7 @@ def obstacles_of(stage: Evidence) -> Iterator[Obstacle]:
 def phantoms_of(stage: Evidence) -> Iterator[Obstacle]:
     """The planes, boxes and flat meshes that are drawn, belong to no body, and do not collide."""
     for gprim in stage.prim(ROOT).geometry_below:
-        collides = names.COLLIDER in gprim.schemas and gprim.parsed("physics:collisionEnabled")
+        collides = names.COLLIDER in gprim.schemas and is_solid(gprim)
         if not collides and is_drawn(gprim) and not gprim.is_stencil:
             yield from (phantom for phantom in _boxed(gprim) if phantom.fills_its_box)
 

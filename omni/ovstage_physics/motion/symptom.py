@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TypeAlias
 
 HALF_GONE = 0.5  # an experiment must bring a symptom's size below this, and not only below 1
 
@@ -32,6 +33,9 @@ class Kind(StrEnum):
     SLIDING = "sliding"
 
 
+Key: TypeAlias = tuple[Kind, str, str]  # by which a symptom is found again in another run
+
+
 @dataclass(frozen=True, slots=True)
 class Symptom:
     """One measure of one mechanism. It is plain data, and so outlives the run."""
@@ -47,7 +51,7 @@ class Symptom:
     may_be_meant: bool = False
 
     @property
-    def key(self) -> tuple[Kind, str, str]:
+    def key(self) -> Key:
         return self.kind, self.prim, self.part
 
     @property

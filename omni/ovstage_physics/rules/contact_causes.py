@@ -20,8 +20,9 @@ from ..model.paths import lineage
 from ..model.repair import Opinion, Repair, Verb
 from ..model.transforms import rigid
 from ..motion import fixtures
-from ..motion.body_symptoms import grips_on, thickness_of
+from ..motion.body_symptoms import thickness_of
 from ..motion.case import Case, Change, Suspect
+from ..motion.grips import fingers_of, grips_on
 from ..motion.joint_symptoms import radius_of, wheels_of
 from ..motion.mechanism import Mechanism
 from ..motion.observation import Pressing
@@ -29,6 +30,8 @@ from ..motion.symptom import Kind
 
 _FRICTIONS = ("physics:staticFriction", "physics:dynamicFriction")
 _INVERTED = "physxScene:invertCollisionGroupFilter"
+_TRIGGER = "PhysxTriggerAPI"
+_PLANE = "/OvstagePhysicsGround"
 _SLIPPERY = 0.25
 _MOST_PAIRS = 3  # that are tried one by one
 
@@ -224,13 +227,15 @@ def ground_without_collider(case: Case) -> Iterator[Suspect]:
     """
     if any(one.collider.path == case.symptom.part for one in case.run.phantoms):
         ground = case.run.stage.prim(case.symptom.part)
-        is_off = names.COLLIDER in ground.schemas
-        is_meant = is_off and any(map(case.run.lasts, case.run.outer_pressings(case.mechanism)))
+        is_off, is_trigger = names.COLLIDER in ground.schemas, _TRIGGER in ground.schemas
+        is_meant = is_off and not is_trigger and any(map(case.run.lasts, case.run.outer_pressings(case.mechanism)))
         message = "Its collision is switched off." if is_off else "That is drawn, and has no collider."
+        message = f"{_TRIGGER} makes it a trigger, which stops nothing." if is_trigger else message
         hit = Hit(
             message, "physics:collisionEnabled", prims=(ground.path,), severity=Severity.INFO if is_meant else None
         )
         repair = with_value(ground, "physics:collisionEnabled", True, "bool", names.COLLIDER)
+        repair += (Opinion(ground.path, Verb.REMOVE, _TRIGGER),) if is_trigger else ()
         yield Suspect(hit, [Change("a collider on it", repair)], weight=0.97)
 
 
@@ -238,19 +243,21 @@ def ground_without_collider(case: Case) -> Iterator[Suspect]:
     "contact-filtered",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.FALL_THROUGH],
+    on=[Kind.FALL_THROUGH, Kind.SLIP],
     fix="Let the two collide, in their groups' physics:filteredGroups or in physics:filteredPairs.",
 )
 def contact_filtered(case: Case) -> Iterator[Suspect]:
-    """A filter lets a body fall through the ground.
+    """A filter lets a body fall through the ground, or through the fingers that should hold it.
 
     With physxScene:invertCollisionGroupFilter, as clones have it, groups collide only with those that they list. It is
-    only noted where the body lands on something else, or the two prims name each other.
+    only noted where the body lands on something else.
     """
     run, stage = case.run, case.run.stage
-    ground, colliders = stage.prim(case.symptom.part), case.mechanism.colliders
+    colliders, others = case.mechanism.colliders, [stage.prim(case.symptom.part)]
     is_caught = any(map(run.lasts, run.outer_pressings(case.mechanism)))
-    sides = [{path for collider in side for path in lineage(collider.path)} for side in (colliders, [ground])]
+    if case.kind is Kind.SLIP:
+        others, is_caught = [part for finger in fingers_of(run, case.mechanism) for part in finger.colliders], False
+    sides = [{path for collider in side for path in lineage(collider.path)} for side in (colliders, others)]
     for holder in map(stage.prim, sorted(sides[0] | sides[1])):
         opposite = sides[holder.path in sides[0]]
         if not opposite.isdisjoint(targets := holder.row.targets(names.FILTERED_PAIRS)):
@@ -267,7 +274,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
                 weight=0.95,
             )
     own = sorted({group for collider in colliders for group in groups_of(collider)})
-    if not (theirs := groups_of(ground)) or not own:
+    if not (theirs := sorted({group for other in others for group in groups_of(other)})) or not own:
         return
     is_inverted = bool(run.scene and stage.prim(run.scene).parsed(_INVERTED))
     if listed_groups(stage, own[0]).isdisjoint(theirs) != is_inverted:
@@ -410,13 +417,19 @@ def ground_loses_contact(case: Case) -> Iterator[Suspect]:
             and sides.max() > 30 * max(sides.min(), min(map(thickness_of, case.mechanism.colliders)))
         ):
             plane = fixtures.collider(
-                "/OvstagePhysicsGround",
+                _PLANE,
                 "Plane",
                 fixtures.frame_about(run.up, (ground.collider.corners @ run.up).max() * run.up),
             )
             message = f"{ground.collider.path} is {run.length(sides.max())} wide and {run.length(sides.min())} thick."
+            if material := material_of(ground.collider):
+                plane += (
+                    Opinion(_PLANE, Verb.APPLY, "MaterialBindingAPI"),
+                    assigned(_PLANE, names.PHYSICS_BINDING, [material], "rel"),
+                )
+            has_cylinders = any(collider.type_name in ("Cylinder", "Cone") for collider in case.mechanism.colliders)
             change = Change("a plane in its place", (*plane, *_switched_off(ground.collider)))
-            yield Suspect(Hit(message, prims=(ground.collider.path,)), [change], weight=0.2)
+            yield Suspect(Hit(message, prims=(ground.collider.path,)), [change], weight=0.91 if has_cylinders else 0.2)
 
 
 def _is_round_about(collider: Subject, point: Array, direction: Array) -> bool:

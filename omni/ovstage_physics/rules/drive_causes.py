@@ -12,6 +12,7 @@ from ..diagnose.wording import effort, number
 from ..model.finding import Severity
 from ..motion.axis import END, AxisMotion
 from ..motion.case import Case, Change, Suspect
+from ..motion.grips import grips_on, way_in
 from ..motion.joint_symptoms import forward_of
 from ..motion.symptom import Kind
 
@@ -131,7 +132,7 @@ def drive_overdamped(case: Case) -> Iterator[Suspect]:
     "drive-too-stiff",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.SINKING, Kind.SLIP],
+    on=[Kind.JITTER, Kind.SWING, Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.SINKING, Kind.SLIP],
     fix="Lower the gains, give the drive a maxForce, or raise physxScene:timeStepsPerSecond.",
 )
 def drive_too_stiff(case: Case) -> Iterator[Suspect]:
@@ -139,7 +140,8 @@ def drive_too_stiff(case: Case) -> Iterator[Suspect]:
 
     Its natural frequency is far above the rate of the steps, so contacts and other joints lose against it.
     """
-    axes = [axis for axis in case.axes if axis.is_servo and _frequency(case, axis) * case.run.dt > 2]
+    every = dict.fromkeys([*case.axes, *case.run.axes(case.mechanism)])  # one that shakes, shakes them all
+    axes = [axis for axis in every if axis.is_servo and _frequency(case, axis) * case.run.dt > 2]
     if axes:
         hertz = _frequency(case, axes[0])
         message = (
@@ -153,7 +155,8 @@ def drive_too_stiff(case: Case) -> Iterator[Suspect]:
             )
             for to in (30, 8)
         ]
-        yield Suspect(_hit(axes, "stiffness", message), changes, weight=0.25, measured={"natural_frequency": hertz})
+        weight = 0.75 if case.kind in (Kind.JITTER, Kind.SWING) else 0.25
+        yield Suspect(_hit(axes, "stiffness", message), changes, weight=weight, measured={"natural_frequency": hertz})
 
 
 @rule(
@@ -191,6 +194,42 @@ def drive_too_strong(case: Case) -> Iterator[Suspect]:
         changes = [_set(axes, maxForce=lambda axis, times=times: of_weight(axis, times)) for times in ladder]
         hit = _hit(axes, "maxForce", f"The drive pushes with up to {axes[0].shown_effort(most)}.")
         yield Suspect(hit, changes, weight=0.4 if case.kind is Kind.TIPPING else 0.7, measured={"effort": most})
+
+
+@rule(
+    "grip-not-closed",
+    Severity.WARNING,
+    reads=Reads.SYMPTOM,
+    on=[Kind.SLIP],
+    fix="Put the target well inside the part. The grip's force is the stiffness times the way that is left.",
+)
+def grip_not_closed(case: Case) -> Iterator[Suspect]:
+    """A finger's target stops short of the part, or points away from it.
+
+    A drive that has reached its target pushes with nothing.
+    """
+    run, part = case.run, case.mechanism
+    ways = {axis: way_in(run, axis, part) for axis in case.axes if axis.is_servo}
+    ends = {
+        axis: axis.limits[way > 0] if np.isfinite(axis.limits[way > 0]) else way * 10 * axis.tolerance
+        for axis, way in ways.items()
+    }
+    short = [
+        axis for axis, way in ways.items() if (ends[axis] - axis.drive("targetPosition")) * way > axis.tolerance / 10
+    ]
+    opening = [axis for axis in short if axis.errors[0] * ways[axis] > 0]
+    if axes := opening or short:
+        message = (
+            f"The finger's target of {axes[0].shown(axes[0].drive('targetPosition'))} does not press it on the part."
+        )
+        is_idle = opening or (
+            all(np.abs(axis.errors[5:15]).min() < axis.tolerance / 5 for axis in axes) and not grips_on(run, part)
+        )
+        yield Suspect(
+            _hit(axes, "targetPosition", message),
+            [_set(axes, targetPosition=ends.__getitem__)],
+            weight=0.86 if is_idle else 0.45,
+        )
 
 
 @rule(

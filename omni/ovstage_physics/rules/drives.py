@@ -38,6 +38,26 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, f"{prefix}maxForce", fix="Raise maxForce, or clear it for no limit.")
 
 
+@rule("driven-joint-disabled", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Set physics:jointEnabled to true.")
+def driven_joint_disabled(prim: Subject) -> Iterator[Hit]:
+    """A joint inside a robot is switched off, so all that it carried falls away.
+
+    A joint that is kept off until something is picked up has no drive, or joins bodies that other joints hold.
+    """
+    if not prim.has_row or prim.parsed("physics:jointEnabled") or len(bodies := prim.joined_bodies) != 2:
+        return
+    has_gain = any(prim.parsed(f"drive:{axis}:physics:stiffness") for axis in prim.instances(DRIVE))
+    stage, graph = prim.stage, prim.stage.graph
+    loose = graph.connected(
+        bodies[1].path, through=lambda path: stage.prim(path).parsed("physics:jointEnabled") is not False
+    )
+    is_held = any(path == bodies[0].path or len(graph.bodies_of(path)) == 1 for path in loose)
+    if has_gain and bodies[1].is_dynamic and not is_held:
+        yield Hit(
+            f"Nothing holds {bodies[1].path}: its joint has a drive, and is switched off.", "physics:jointEnabled"
+        )
+
+
 @rule(
     "urdf-effort-ignored",
     Severity.INFO,

@@ -8,6 +8,7 @@ import numpy as np
 from ..contract import joints
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
+from ..diagnose.assemblies import is_hub
 from ..diagnose.repairs import cleared, with_value
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
@@ -19,6 +20,7 @@ from ..model.readback import BuiltKind
 _MIMIC = "PhysxMimicJointAPI"
 _SMALLEST_TURN, _SMALLEST_SLIDE = 3.0, 0.005  # degrees and metres that show. A short range makes them less
 _SHARE_THAT_SHOWS = 0.1  # of a joint's range
+_SOON = 60  # seconds. Importers write huge limits for none
 _BAD_LIMITS = ["limit-in-radians", "joint-limit-one-sided", "joint-limit-absent"]
 
 
@@ -189,6 +191,32 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
             f"because a stiffness of {stiffness:g} pulls it back.",
             axis.drive_column("stiffness"),
             proposal=with_value(prim, axis.drive_column("stiffness"), 0.0),
+        )
+
+
+@rule(
+    "wheel-has-limits",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[DRIVE],
+    explained_by=_BAD_LIMITS,
+    fix="Clear both limits.",
+)
+def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
+    """A wheel that is told to keep turning has limits, and stops at the first.
+
+    A URDF's wheel must be a continuous joint, and not a revolute one.
+    """
+    axis = _Axis.of(prim)
+    if not axis or not axis.is_limited or not (speed := axis.drive("targetVelocity")) or not is_hub(prim):
+        return
+    room = axis.high - axis.state if speed > 0 else axis.state - axis.low
+    if (seconds := room / abs(speed)) < _SOON:
+        yield Hit(
+            f"The wheel stops after {number(seconds)} s, because its limits are {axis.shown_limits}.",
+            joints.BOUNDS[speed > 0],
+            proposal=tuple(opinion for column in joints.BOUNDS for opinion in cleared(prim, column)),
+            explained_at=[prim.path],
         )
 
 

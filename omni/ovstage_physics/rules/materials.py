@@ -37,6 +37,23 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
 
 
 @rule(
+    "restitution-out-of-range",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[names.MATERIAL],
+    log_signs=["restitution must be"],
+    fix="Give it a restitution of at most 1.",
+)
+def restitution_out_of_range(prim: Subject) -> Iterator[Hit]:
+    """A material's restitution is over 1, and PhysX refuses the whole material.
+
+    Its shapes get the default one, and so do not bounce at all.
+    """
+    if prim.has_row and (restitution := prim.parsed("physics:restitution")) > 1:
+        yield Hit(f"The material has no effect, because its restitution is {restitution:g}.", "physics:restitution")
+
+
+@rule(
     "material-inside-instance",
     Severity.WARNING,
     reads=Reads.USD,

@@ -14,6 +14,7 @@ from ..diagnose.subject import Subject
 from ..diagnose.wording import short, value_of
 from ..model import names
 from ..model.finding import Severity
+from ..model.units import EARTH_GRAVITY
 from ..motion.axis import END
 from ..motion.case import Case, Change, Suspect
 from ..motion.symptom import Kind
@@ -22,7 +23,7 @@ from ..motion.symptom import Kind
 _NO_SETTINGS = frozenset(
     "mass density localPos0 localPos1 localRot0 localRot1 axis lowerLimit upperLimit low high coneAngle0Limit "
     "coneAngle1Limit minDistance maxDistance position targetPosition targetVelocity maxForce gravityDirection "
-    "gravityMagnitude velocity angularVelocity staticFriction dynamicFriction approximation principalAxes "
+    "velocity angularVelocity staticFriction dynamicFriction approximation principalAxes "
     "excludeFromArticulation invertCollisionGroupFilter enableGPUDynamics gearing offset gearRatio ratio".split()
 )
 # Each does just what it says, so whoever set it knows.
@@ -36,6 +37,18 @@ _OF_CONTACT = (
     "solveContact",
     "maxDepenetrationVelocity",
 )
+# The audit's findings that account for any odd motion of what they stand on.
+_KNOWN_CAUSES = """
+articulation-axis-locked articulation-link-kinematic articulation-loop articulation-not-built body-default-mass
+body-not-built body-without-collider centre-of-mass-outside collider-in-two-groups collider-off-visual
+collider-without-geometry concave-mesh-as-hull density-absurd drive-speed-held-by-stiffness drive-without-gain
+driven-joint-disabled gravity-direction-zero gravity-off-scale gravity-unresolved group-inversion-ignored
+group-merge-ignored held-back inertia-off-scale joint-limit-absent joint-limit-one-sided joint-not-built
+joint-pose-without-state joint-snaps joint-starts-outside-limits joints-stacked limit-in-radians mimic-against-limits
+mimic-not-built nested-body-loose reference-units-differ rest-offset-off-scale robot-without-drives scene-disabled
+scene-passed-over shape-not-built speed-cap-below-target stage-units-unauthored tendon-not-built value-invalid
+wheel-across-its-axle wheel-has-limits
+""".split()
 _OF_THE_SOLVER = (Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING)
 
 
@@ -58,15 +71,20 @@ def setting_at_fault(case: Case) -> Iterator[Suspect]:
         if case.kind is Kind.OVERLAP and name not in ("restOffset", "margin", "collisionEnabled"):
             continue
         value, measured = first.written(column), first.number(column)
-        is_meant = name in _SWITCHES and case.kind is Kind.SUSPENDED
+        severity = None
+        if case.kind in (Kind.SUSPENDED, Kind.FROZEN):
+            severity = (
+                Severity.INFO if name in (*_SWITCHES, *_OF_FRICTION, "viscousFrictionCoefficient") else Severity.WARNING
+            )
         hit = Hit(
             f"The cause is {column}, which is {value_of(first, column, value)}.",
             column,
             prims=tuple(prim.path for prim in prims),
-            severity=Severity.INFO if is_meant else None,
+            severity=severity,
             fix=f"Clear {column}, or correct it.",
         )
-        repair = tuple(opinion for prim in prims for opinion in cleared(prim, column))
+        together = [column.replace(name, other) for other in _OF_FRICTION] if name in _OF_FRICTION else [column]
+        repair = tuple(opinion for prim in prims for each in together for opinion in cleared(prim, each))
         figures = {} if measured is None else {name: float(measured)}
         yield Suspect(
             hit, [Change(f"{name} at its default", repair)], weight=_weight(case, prims, column), measured=figures
@@ -98,17 +116,7 @@ def solver_too_coarse(case: Case) -> Iterator[Suspect]:
     Severity.WARNING,
     reads=Reads.SYMPTOM,
     on=list(Kind),
-    explained_by=(
-        "articulation-not-built articulation-link-kinematic articulation-loop articulation-axis-locked "
-        "robot-without-drives joints-stacked joint-not-built joint-snaps mimic-not-built mimic-against-limits "
-        "tendon-not-built body-not-built body-without-collider body-default-mass nested-body-loose shape-not-built "
-        "collider-without-geometry drive-without-gain joint-limit-one-sided joint-limit-absent limit-in-radians "
-        "value-invalid held-back gravity-direction-zero gravity-unresolved gravity-off-scale scene-disabled "
-        "scene-passed-over reference-units-differ concave-mesh-as-hull group-inversion-ignored group-merge-ignored "
-        "collider-in-two-groups joint-starts-outside-limits joint-pose-without-state collider-off-visual "
-        "drive-speed-held-by-stiffness speed-cap-below-target inertia-off-scale centre-of-mass-outside "
-        "rest-offset-off-scale wheel-across-its-axle density-absurd stage-units-unauthored"
-    ).split(),
+    explained_by=_KNOWN_CAUSES,
     fix="Mend the other findings first. `ovstage-physics inspect FILE PRIM --at SECONDS` shows the loads and contacts.",
 )
 def motion_unexplained(case: Case) -> Iterator[Suspect]:
@@ -141,6 +149,10 @@ def _bearing_on(case: Case) -> list[Subject]:
     prims = [*(axis.joint for axis in case.axes[:1]), *case.bodies]
     prims += (stage.prim(path) for mechanism in mechanisms for path in sorted(mechanism.paths))
     prims += (*case.colliders, *(stage.prim(path) for path in map(material_of, case.colliders) if path))
+    children = (joint.joined_bodies[-1] for joint in case.mechanism.mounts if len(joint.joined_bodies) == 2)
+    prims += (body for body in children if not body.is_dynamic)
+    if case.kind is Kind.SLIP:
+        prims += (collider for mechanism in mechanisms for body in mechanism.bodies for collider in body.colliders)
     prims += [stage.prim(case.run.scene)] if case.run.scene else []
     return [prim for prim in dict.fromkeys(prims) if prim.has_row and prim.usd]
 
@@ -150,6 +162,8 @@ def _settings(prim: Subject) -> Iterator[str]:
         name = short(column)
         is_gain = column.startswith("drive:") and name in ("stiffness", "damping")
         if ":" not in column or name in _NO_SETTINGS or is_gain or slot.inert or not prim.is_authored(column):
+            continue
+        if name == "gravityMagnitude" and prim.parsed(column) * prim.units.meters_per_unit < 2 * EARTH_GRAVITY:
             continue
         if prim.usd.GetAttribute(column) and not _is_same(prim.parsed(column), slot.column.default_at(prim.units)):
             yield column
@@ -166,6 +180,10 @@ def _weight(case: Case, prims: list[Subject], column: str) -> float:
     name, value, axis = short(column), prims[0].number(column), case.axis
     if name in _OF_CONTACT and case.kind in (Kind.SINKING, Kind.FALL_THROUGH, Kind.HOVERING, Kind.OVERLAP):
         return 0.92
+    if name in ("gravityMagnitude", "kinematicEnabled", "rigidBodyEnabled", "collisionEnabled"):
+        return 0.89
+    if name.endswith("PositionIterationCount") and value is not None and value < 8:
+        return 0.75
     if name.startswith("break") or (name in _SWITCHES and case.kind is Kind.SUSPENDED):
         return 0.9
     if name in ("centerOfMass", "diagonalInertia"):

@@ -1,0 +1,26 @@
+"""Settings that an experiment finds at fault, and searches that find nothing."""
+
+import pytest
+from faults import with_fault
+from rule_cases import Judged, Tried
+
+from omni.ovstage_physics import check
+
+pytestmark = pytest.mark.engine
+
+
+def with_budget(steps):
+    return check(with_fault("effort_too_low")[0], budget=steps, device="cpu").findings
+
+
+CASES = [
+    Tried("setting-at-fault", ["joint_friction", "sleeps_in_mid_swing"]),
+    Tried("solver-too-coarse", ["whipped_chain"]),
+    Judged("motion-unexplained", with_budget, faulty=0, healthy=1000),
+    Judged("diagnosis-cut-short", with_budget, faulty=0, healthy=1000),
+]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
+    case.verify(snapshot)
