@@ -104,6 +104,7 @@ def start_outside_limits(shop, random):
 @kind(arm, loose_arm)
 def one_limp_joint(shop, random):
     shop.set(joint := lifting(random), f"{DRIVE}stiffness", 0.0)
+    shop.set(joint, f"{DRIVE}targetPosition", 0.0)
     return [joint]
 
 

@@ -61,7 +61,7 @@ def test_an_overflow_in_the_trial_of_check_is_one_finding_with_its_lines(monkeyp
         self._native_log.lines.append(runtime.LogLine(runtime.Severity.ERROR, PAIRS.format(next(sizes))))
 
     monkeypatch.setattr(backend.PhysxBackend, "step", step)
-    (finding,) = check(edited(lambda e: None), 10, ignore="RB", device="cpu").findings
+    (finding,) = check(edited(lambda e: None), 10, select="gpu-*,engine-log", device="cpu").findings
     assert finding.id == "gpu-buffer-full" and "2,900" in finding.message and finding.log
 
 

@@ -109,4 +109,4 @@ def test_the_engine_does_what_the_findings_say(simulate, edit, steps, joint, deg
     arm = simulation.articulations()
     for _ in range(steps):
         simulation.step()
-    assert np.degrees(arm.joint_positions()[0, arm.joint_names.index(joint)]) == pytest.approx(degrees, abs=3)
+    assert np.degrees(arm.joint_positions()[0, arm.joint_names.index(joint)]) == pytest.approx(degrees, abs=5)

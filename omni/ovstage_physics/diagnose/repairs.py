@@ -36,7 +36,7 @@ def blocked(prim: Subject, name: str) -> Repair:
 
 def cleared(prim: Subject, name: str) -> Repair:
     """Puts a property back at its default."""
-    return editable(prim, *blocked(prim, name))
+    return editable(prim, *blocked(prim, name)) if prim.usd.HasAttribute(name) else ()
 
 
 def renamed(prim: Subject, name: str, new_name: str) -> Repair:
