@@ -124,3 +124,18 @@ def test_fix_gives_the_leap_hand_its_shapes_back(tmp_path):
     assert result.exit_code == 0 and "shapes 0 -> 71" in result.stdout
     with Simulation(out, "cpu") as simulation:
         assert all(simulation.inspect(path).engine["shape_count"] for path in simulation.bodies())
+
+
+def test_a_confirmed_change_is_written_only_when_it_is_asked_for(tmp_path):
+    arm, out = stages.EXAMPLE.with_name("sagging_arm.usda"), tmp_path / "fixed.usda"
+    assert ids(check(arm, "--json", "--fix", out)) == {"drive-too-weak"}
+    assert ids(check(arm, "--json", "--fix", out, "--proposals")) == set()
+    assert "maxForce" in out.read_text()
+    with pytest.raises(InputError, match="Pass --fix"):
+        check(arm, "--proposals")
+
+
+def test_without_a_budget_the_symptom_is_still_reported():
+    result = check(stages.EXAMPLE.with_name("sagging_arm.usda"), "--json", "--budget", "0")
+    found = {each["id"]: each for each in json.loads(result.stdout)["findings"]}
+    assert "The budget ran out" in found["motion-unexplained"]["message"] and "diagnosis-cut-short" in found

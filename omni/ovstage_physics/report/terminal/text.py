@@ -1,5 +1,6 @@
 """Runs, rows and findings for a terminal. Users' text goes through `text`, so it is never markup."""
 
+from ...diagnose.wording import listed
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -67,6 +68,8 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
         yield indented(text(finding.message))
         if finding.confirmed_by:
             yield indented(Text.assemble(text("Confirmed: ", "green"), text(finding.confirmed_by)))
+        if others_affected := [path for path in finding.affected if path not in finding.prims]:
+            yield indented(text(f"Affects {listed(others_affected)}.", "dim"))
         for line in finding.log:
             yield indented(text(f"ovphysx: {line}", "dim"))
         label = "Fix (check --fix does it): " if finding.repair else "Fix: "
