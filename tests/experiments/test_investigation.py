@@ -3,13 +3,15 @@
 import math
 
 import pytest
+import stages
 import workshop
 from fault_kinds import DRIVE, JAWS, SLIDE
 from faults import checked, with_fault
 from pxr import Sdf, Usd, UsdGeom
+from stage_editor import Editor
 from workshop import Shop
 
-from omni.ovstage_physics import check
+from omni.ovstage_physics import check, open_stage
 from omni.ovstage_physics.experiments.lab import Lab
 from omni.ovstage_physics.model.errors import EngineError, InputError
 
@@ -157,3 +159,11 @@ def test_an_engine_that_ends_in_an_experiment_costs_no_finding(monkeypatch):
     monkeypatch.setattr(Lab, "run", end)
     found = {finding.id for finding in check(with_fault("target_beyond_limit")[0], device="cpu").findings}
     assert found >= {"drive-target-beyond-limit", "diagnosis-cut-short"}
+
+
+def test_an_arm_that_leans_on_a_crate_is_not_taken_for_a_gripper():
+    stage = open_stage(stages.EXAMPLE)
+    stage.SetEditTarget(stage.GetSessionLayer())
+    Editor(stage).set("/World/arm/elbow", drive__targetPosition=45, drive__maxForce=0.01)
+    (finding,) = checked(stage, 60)
+    assert finding.id == "drive-too-weak" and "it settles within" in finding.confirmed_by

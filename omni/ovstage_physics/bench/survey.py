@@ -47,6 +47,7 @@ def survey(stage: Usd.Stage, load: Loader) -> Survey:
         for robot in sorted(pipeline.robots.robots(engine), key=natural_order):
             weights = _rounded(masses[link] for link in robot.built.links)
             by_likeness.setdefault((robot.form, weights, _setting(robot, engine)), []).append(robot)
+    with closing(load(private_stage(stage))) as pipeline:  # another, since experiments change the robots' rows
         pipeline.step(_TRIAL_STEPS)
         findings = investigate(pipeline, findings, RULES, BUDGET, engine.is_isolated)
     families = list(by_likeness.values())

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from pxr import Sdf, Usd, UsdGeom
+from pxr import Sdf, Tf, Usd, UsdGeom
 
 from ..contract.harmful_values import Fault, Harm, faults
 from ..contract.scene import real_device
@@ -249,8 +249,11 @@ class Subject(PrimView):
 
     @cached_property
     def usd_world(self) -> Array:
-        """Its transform by USD, which a prim without a row has too."""
-        return np.array(UsdGeom.Imageable(self.usd).ComputeLocalToWorldTransform(self.stage.time_code))
+        """Its transform by USD, which a prim without a row has too. NaN under an op of the wrong type."""
+        try:
+            return np.array(UsdGeom.Imageable(self.usd).ComputeLocalToWorldTransform(self.stage.time_code))
+        except Tf.ErrorException:
+            return np.full((4, 4), np.nan)
 
     @cached_property
     def corners(self) -> Array:

@@ -56,6 +56,7 @@ def _bearing_on(case: Case) -> set[str | None]:
     rows, joints = case.run.stage.rows, [axis.joint for axis in case.axes]
     parts = [*joints, *(part for body in case.bodies for part in (body, *body.colliders, *body.joints))]
     near = {ROOT, case.run.scene, case.symptom.part, case.mechanism.base.path}
+    near.update(body.path for mount in case.mechanism.mounts for body in mount.joined_bodies)
     near.update(above for part in parts for above in lineage(part.path))
     near.update(coupled for joint in joints for coupled, _ in rows.referrers(joint.path))
     if case.axis is None:

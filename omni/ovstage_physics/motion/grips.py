@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ..diagnose.subject import Subject
+from ..model.cells import Array
 from .axis import AxisMotion
 from .loads import box_of
 from .mechanism import Mechanism
@@ -13,6 +14,7 @@ from .observation import Observation, Pressing
 from .symptom import Kind, Symptom
 
 _MOST_SLIP = 0.5  # of the part's size
+_LEAST_SQUEEZE = 0.2  # a cosine. The floor that merely carries a part is at right angles to what pushes it along
 
 
 def grips_on(run: Observation, part: Mechanism) -> list[Pressing]:
@@ -82,9 +84,13 @@ def holds_a_part(run: Observation, axis: AxisMotion) -> bool:
         part = run.mechanism_of.get(pressing.other)
         if part and part is not axis.mechanism and run.lasts(pressing):
             others = (one for one in run.outer_pressings(part) if one.other not in own and run.lasts(one))
-            if any(one.forces[-1] @ pressing.forces[-1] > 0 for one in others):
+            if any(_cosine(one.forces[-1], pressing.forces[-1]) > _LEAST_SQUEEZE for one in others):
                 return True
     return False
+
+
+def _cosine(first: Array, second: Array) -> float:
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1))
 
 
 def _is_told_to_close(run: Observation, axis: AxisMotion, part: Mechanism) -> bool:
