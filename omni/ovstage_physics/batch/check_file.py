@@ -11,12 +11,16 @@ import numpy as np
 
 from ..checker.check import check
 from ..engine.physx.log import LOGGER_NAME
+from ..experiments.illustration import illustrate
 from ..model.batch_result import PoseSummary, Result, Status, failed, finished
 from ..model.cells import strict
 from ..model.errors import InputError
+from ..model.options import Device
 from ..model.readback import Poses
+from ..report.asset_page import asset_page
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.used_files import layer_files
+from .asset_pages import LIBRARY
 from .fingerprints import fingerprint
 from .tasks import Job
 
@@ -53,6 +57,12 @@ def examine(job: Job) -> Result:
     result["device"] = checked.device
     result["timings"] = stopwatch.stop()
     result["layers"] = {file: fingerprint(file, began) for file in sorted(files)}
+    if job.wants_page and result["status"] is Status.FINDINGS:
+        print("Drawing", file=sys.stderr, flush=True)
+        moves, has_gpu = options["steps"] > 0 and not options["static"], checked.device == Device.GPU
+        with usd_diagnostics():  # the pictures are made on the CPU, to which this process must not be tied
+            illustration = illustrate(stage, checked.findings, options["mode"], moves=moves, isolated=has_gpu)
+        result["page"] = "".join(asset_page(job.name, checked.findings, illustration, library_at=LIBRARY))
     return result
 
 

@@ -48,4 +48,6 @@ def merge_shards(folders: Sequence[Path], out: Path, compare: str, *, partial: b
         whole: Manifest = {**first, "shard": [1, 1], "files": len(sources) + (1 if gaps else 0)}
         merged.begin(whole, (), lambda _: False)
         merged.replace_results(results[name] for name, results in sources.items())
+        for name, results in sources.items():
+            merged.pages.adopt(results[name], results.path.parent)
         return publish(merged, old, is_whole=not gaps, as_json=as_json)

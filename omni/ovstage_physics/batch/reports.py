@@ -13,6 +13,7 @@ from ..report.junit import junit
 from ..report.terminal import batch as formats
 from ..report.totals import Totals, count_changes
 from . import results_folder
+from .asset_pages import page_of
 from .compare import compare
 
 
@@ -32,7 +33,9 @@ def publish(
     results = results_folder.results_in(out.path)
     out.replace_results(results)  # in the order of their names, so that two runs can be diffed
     totals, changes = Totals(results), compare(old, results, is_whole) if old else None
-    out.replace(results_folder.PAGE, page(results, totals, changes))
+    linked = (result | {"page": page_of(result, out.path) or ""} for result in results)
+    out.replace(results_folder.PAGE, page(linked, totals, changes))
+    out.drop_stale_pages()
     out.replace(results_folder.JUNIT, junit(results, totals))
     if changes is None:
         out.drop_changes()

@@ -37,6 +37,7 @@ class Request:
     python: str = ""  # the workers' interpreter, where it is not this one
     variant: list[str] = field(default_factory=list)
     force: bool = False
+    pages: bool = True
 
     def __post_init__(self) -> None:
         if not self.inputs or not self.out:

@@ -13,6 +13,7 @@ from ..files.writer import Writer, is_foreign, writing_to
 from ..model.batch_result import Manifest, Result, require_readable
 from ..model.errors import InputError
 from ..report.json import document
+from .asset_pages import AssetPages
 
 RESULTS, SET_ASIDE, MANIFEST = "results.jsonl", "set-aside.jsonl", "batch.json"
 PAGE, JUNIT, CHANGES = "report.html", "junit.xml", "changes.json"
@@ -99,6 +100,7 @@ class OutFolder:
             raise InputError(f"{folder} is a file, and --out takes a folder. Name another place.")
         wanted = {name: kind for name, kind in _KINDS.items() if compares or name != CHANGES}
         self._files = {name: writer.claim(folder / name, kind) for name, kind in wanted.items()}
+        self.pages = AssetPages(folder, writer)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -140,6 +142,8 @@ class OutFolder:
         return set(kept)
 
     def append(self, result: Result) -> None:
+        if "page" in result:
+            result["page"] = self.pages.store(result["file"], result["page"])
         with writing_to(self.name / RESULTS), (self.path / RESULTS).open("a", encoding="utf-8") as stream:
             stream.write(document(result) + "\n")
 
@@ -148,6 +152,9 @@ class OutFolder:
 
     def replace_results(self, results: Iterable[Result], name: str = RESULTS) -> None:
         self.replace(name, (document(result) + "\n" for result in results))
+
+    def drop_stale_pages(self) -> None:
+        self.pages.prune(result for name in (RESULTS, SET_ASIDE) for result in self._earlier(name))
 
     def drop_changes(self) -> None:
         """Removes an earlier run's comparison, which would seem to be this one's."""

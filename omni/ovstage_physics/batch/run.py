@@ -92,7 +92,7 @@ def _work_through(
                 text(f"Kept {words.count(len(kept), 'result')} from before: nothing in them has changed.", "dim")
             )
         if remaining := len(names) - len(kept):
-            jobs = (Job(name, os.path.abspath(name), options) for name in names if name not in kept)
+            jobs = (Job(name, os.path.abspath(name), options, request.pages) for name in names if name not in kept)
             if request.ray:
                 pool.close()
             with closing(examine_on_ray(jobs, request, versions) if request.ray else pool.examine(jobs)) as results:

@@ -9,6 +9,7 @@ class Job(NamedTuple):
     name: str
     path: str  # absolute, for workers on other machines
     options: Options
+    wants_page: bool = False  # if it has a fault
 
 
 class Failure(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,11 @@ _RAMP_PIECES = 12
 _MOST_TILT, _MOST_SINKING, _MOST_RISE = 20.0, 0.25, 0.05  # degrees, and shares of the robot's height
 _AT_THE_CAP = 0.98
 _BLOWN_UP = TestResult(Verdict.FAIL, "The robot blows up: its state is no longer finite.", {})
+
+
+class Step(NamedTuple):
+    response: StepResponse
+    progress: Array  # the share of the step that has been made, at each frame
 
 
 def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
@@ -50,9 +56,9 @@ def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
     return TestResult(Verdict.FAIL, account, measured), run.axes[-1]
 
 
-def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResult, dict[str, StepResponse]]:
+def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResult, dict[str, Step]]:
     """Steps the target of each servo in turn, towards the side that has more room."""
-    responses: dict[str, StepResponse] = {}
+    responses: dict[str, Step] = {}
     faults = []
     for index, joint in enumerate(joints):
         if not joint.is_servo or joint.limits[0] == joint.limits[1]:
@@ -64,7 +70,8 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
         if not _is_finite(run):
             return _BLOWN_UP, responses
         progress = (run.axes[:, index] - rest[index]) / size
-        responses[joint.name] = _response(joint, size, progress, run.axes[-1, index], run.efforts[:, index])
+        response = _response(joint, size, progress, run.axes[-1, index], run.efforts[:, index])
+        responses[joint.name] = Step(response, progress)
         if (swing := np.ptp(progress[_LATE])) > 2 * _MOST_STEP_ERROR:
             faults.append(f"{joint.name} still moves by {swing:.0%} of its step after a second")
         elif abs(progress[-1] - 1) > _MOST_STEP_ERROR:
@@ -72,7 +79,7 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
             faults.append(f"{joint.name} goes {progress[-1]:z.0%} of the way{cap}")
     if not responses:
         return _skipped("No joint has a stiffness."), responses
-    overshoot = max(response.overshoot for response in responses.values())
+    overshoot = max(taken.response.overshoot for taken in responses.values())
     success = f"Every drive follows a step. The largest overshoot is {overshoot:.0%}."
     return _judged(faults, success, {"overshoot": overshoot}), responses
 

@@ -60,7 +60,7 @@ def _tested(stage: Usd.Stage, family: list[Robot], mass: float, load: Loader) ->
     with rig_of(stage, robot, load, is_held=True) as rig:
         joints = list(joint_sheets(rig))
         tests["hold"], rest = motion_tests.hold(rig, joints)
-        tests["step"], responses = motion_tests.step(rig, joints, rest)
+        tests["step"], steps = motion_tests.step(rig, joints, rest)
         tests["range"] = motion_tests.range_of_motion(rig, joints, rest)
     if is_anchored(robot):
         reason = "Its base is fixed." if robot.built.is_fixed else "A joint outside the articulation holds it."
@@ -68,8 +68,9 @@ def _tested(stage: Usd.Stage, family: list[Robot], mass: float, load: Loader) ->
     else:
         with rig_of(stage, robot, load, is_held=False) as rig:
             tests["floor"] = motion_tests.floor(rig)
-    sheets = tuple(replace(joint, step=responses.get(joint.name)) for joint in joints)
-    return RobotSheet(tuple(one.path for one in family), robot.built.is_fixed, mass, rig.units, sheets, tests)
+    sheets = tuple(replace(one, step=steps[one.name].response) if one.name in steps else one for one in joints)
+    curves = {name: step.progress for name, step in steps.items()}
+    return RobotSheet(tuple(one.path for one in family), robot.built.is_fixed, mass, rig.units, sheets, tests, curves)
 
 
 def _setting(robot: Robot, engine: Readings) -> Hashable:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from pxr import Usd
 
+from ..drawing.spotlight import Illustration
+from ..experiments.illustration import illustrate
 from ..files.writer import Destination
 from ..model.check_result import CheckResult
 from ..model.errors import EngineError
@@ -26,6 +28,7 @@ class CheckedFile(NamedTuple):
     result: CheckResult
     seconds: float
     fix: FixOutcome | None
+    illustration: Illustration | None
 
 
 @dataclass(kw_only=True)
@@ -43,6 +46,7 @@ class FileChecks:
     baseline: Baseline | None
     fix_layer: Destination | None
     with_proposals: bool
+    with_pictures: bool
     checked: list[CheckedFile] = field(default_factory=list)
     errors: dict[Path, str] = field(default_factory=dict)  # of the files that could not be checked
 
@@ -59,8 +63,11 @@ class FileChecks:
             stage = open_stage(file, self.variants)
             fix = write_fix_layer(stage, self.fix_layer, check_stage, self.with_proposals) if self.fix_layer else None
             result = fix.after if fix else check_stage(stage)
-        seconds = round(time.perf_counter() - started, 3)
-        self.checked.append(CheckedFile(fix.layer if fix else file, result, seconds, fix))
+            seconds, illustration = round(time.perf_counter() - started, 3), None
+            if self.with_pictures:
+                shown, moves = open_stage(self.fix_layer.location) if self.fix_layer else stage, self.steps > 0
+                illustration = illustrate(shown, result.findings, self.mode, moves=moves and not self.static)
+        self.checked.append(CheckedFile(fix.layer if fix else file, result, seconds, fix, illustration))
         return self.checked[-1]
 
     def _check_stage(self, file: Path, stage: Usd.Stage) -> CheckResult:

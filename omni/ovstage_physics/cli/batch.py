@@ -36,6 +36,7 @@ def batch(
     all_layers: Annotated[
         bool, typer.Option("--all-layers", help="In folders, also check the layers that assets are made of.")
     ] = False,
+    pages: Annotated[bool, typer.Option(help="Write a page with a 3D view for each asset that has a fault.")] = True,
     compare: Compare = "",
     shard: Annotated[str, typer.Option(metavar="I/N", help="Take the Ith of N shares; `merge` joins them.")] = "1/1",
     ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
@@ -67,6 +68,7 @@ def batch(
         json=as_json,
         variant=variant or [],
         force=force,
+        pages=pages,
     )
     if kit:
         _become_the_kit_app(asdict(request))

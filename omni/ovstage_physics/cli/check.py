@@ -10,7 +10,7 @@ import typer
 from ..model.errors import InputError, OvstagePhysicsError
 from ..model.finding import Severity
 from ..model.options import BUDGET, Device, Mode
-from .options import AsJson, Force, InMode, OnDevice, Variants
+from .options import AsJson, AsPage, Force, InMode, OnDevice, Variants
 
 
 class Format(StrEnum):
@@ -57,7 +57,7 @@ def check(
     write_baseline: Annotated[Path | None, _file("FILE.json", "Accept today's findings, by listing them here.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Show notes (severity info) too.")] = False,
     form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
-    html: Annotated[Path | None, _file("OUT.html", "Also write the findings as a page.")] = None,
+    html: AsPage = None,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
@@ -102,6 +102,7 @@ def check(
         baseline=Baseline(baseline).read() if baseline and not write_baseline else None,
         fix_layer=fix_layer,
         with_proposals=proposals,
+        with_pictures=bool(html) and len(files) == 1,
     )
     for file in dict.fromkeys(files):
         try:

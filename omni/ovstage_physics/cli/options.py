@@ -21,3 +21,7 @@ Variants = Annotated[
     list[str] | None,
     typer.Option("--variant", metavar="/Prim{set=selection}", help="Select a variant without changing the file."),
 ]
+AsPage = Annotated[
+    Path | None,
+    typer.Option("--html", metavar="OUT.html", help="Also write a page, with a 3D view and a replay.", readable=False),
+]

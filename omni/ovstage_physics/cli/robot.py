@@ -7,7 +7,7 @@ import typer
 
 from ..model.finding import Severity
 from ..model.options import Device, Mode
-from .options import AsJson, File, Force, InMode, OnDevice, Variants
+from .options import AsJson, AsPage, File, Force, InMode, OnDevice, Variants
 
 if TYPE_CHECKING:
     from ..bench.survey import Survey
@@ -22,25 +22,39 @@ def _positive(value: float | None) -> float | None:
 
 def robot(
     file: File,
+    html: AsPage = None,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Show each robot's data sheet, and test whether it holds its pose, follows a step, has its range and stands."""
     from ..bench.survey import survey
+    from ..experiments.illustration import illustrate
+    from ..files.kinds import PAGE
+    from ..files.writer import Writer
+    from ..report.asset_page import asset_page
     from ..report.terminal.robots import data_sheet, verdict_list
+    from ..report.terminal.text import text
+    from ..usd.used_files import used_files
     from .output import Output
     from .session import on_the_bench
 
     output = Output(as_json)
+    page = Writer(used_files([file]), force=force).claim(html, PAGE) if html else None
     with on_the_bench(file, variant, device, mode) as (stage, load):
         found = survey(stage, load)
+        if page:
+            illustration = illustrate(stage, found.findings, mode, moves=True)
+            page.write(asset_page(str(file), found.findings, illustration, robots=found.sheets))
     if as_json:
         output.json(found.to_dict())
     else:
         for sheet in found.sheets:
             output.say([*data_sheet(sheet), *verdict_list(sheet)])
+    if page:
+        output.announce(text(f"The report is {html}"))
     _conclude(output, found)
 
 

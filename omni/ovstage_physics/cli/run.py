@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from ..model.errors import InputError
 from ..model.finding import Severity
 from ..model.options import Device, Mode
-from .options import AsJson, File, Force, InMode, OnDevice, Variants
+from .options import AsJson, AsPage, File, Force, InMode, OnDevice, Variants
 
 
 def _positive(seconds: float | None) -> float | None:
@@ -36,6 +37,7 @@ def run(
     trace: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write each joint's position, target, velocity and effort.")
     ] = None,
+    html: AsPage = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Run in real time, and apply edits as the stage's files are saved.")
     ] = False,
@@ -48,21 +50,28 @@ def run(
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
-    from ..files.kinds import JOINT_TABLE
+    from ..drawing.assembly import ON_A_PAGE
+    from ..files.kinds import JOINT_TABLE, PAGE
     from ..files.writer import Writer
     from ..playback.recording import RECORDING
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
+    from ..simulation.simulation import Simulation
     from ..usd.used_files import used_files
     from .output import Output, exit_for
     from .run_loop import Run, flat_out, watching
-    from .session import simulating
+    from .run_page import RunPage
+    from .session import loaded
 
+    if html and watch:
+        raise InputError("--html draws the stage as it starts, and --watch changes it. Pass one of them.")
     output = Output(as_json)
-    writer = Writer(used_files([file]) if record or trace else (), force=force)
+    writer = Writer(used_files([file]) if record or trace or html else (), force=force)
     recording = writer.claim(record, RECORDING) if record else None
     table = writer.claim(trace, JOINT_TABLE) if trace else None
-    with simulating(file, variant, device, mode) as simulation:
-        stepping = Run(simulation, dt, recording, table)
+    page = writer.claim(html, PAGE) if html else None
+    with loaded(file, variant, device, mode, contacts=ON_A_PAGE.bodies if page else False) as pipeline:
+        simulation = Simulation(pipeline)
+        stepping = Run(simulation, dt, recording, table, RunPage(pipeline, file, page) if page else None)
         try:
             stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output))
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()

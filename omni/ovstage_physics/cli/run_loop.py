@@ -19,6 +19,7 @@ from ..simulation.signals import HeldSignals
 from ..simulation.simulation import Simulation
 from ..usd.file_watcher import LayerFiles
 from .output import Output
+from .run_page import RunPage
 from .session import composition_gaps
 
 _USUAL_STEPS = 60
@@ -27,15 +28,21 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 class Run:
     def __init__(
-        self, simulation: Simulation, dt: float | None, destination: Destination | None, table: Destination | None
+        self,
+        simulation: Simulation,
+        dt: float | None,
+        destination: Destination | None,
+        table: Destination | None,
+        page: RunPage | None,
     ) -> None:
         self.taken = 0
         self.was_interrupted = False
         self.about_the_files: list[str] = []
         self._simulation, self._dt, self._destination = simulation, dt, destination
         self._recording = Recording(simulation, destination, dt or FRAME) if destination else None
-        self._table, self._tracing = table, simulation.tracing(dt) if table else None
-        if self._tracing and not self._tracing.axes:
+        self._table, self._page = table, page
+        self._tracing = simulation.tracing(dt) if table or page else None
+        if table and self._tracing and not self._tracing.axes:
             file = simulation.stage.GetRootLayer().realPath
             raise InputError(f"{file} has no joint of an articulation, so there is nothing to trace. Use --record.")
 
@@ -62,7 +69,7 @@ class Run:
             self._recording.capture()
 
     def _save(self, is_complete: bool) -> None:
-        files = " and ".join(str(destination.file) for destination in (self._destination, self._table) if destination)
+        files = " and ".join(str(each.file) for each in (self._destination, self._table, self._page) if each)
         if not files:
             return
         if not is_complete and not self.taken:
@@ -73,8 +80,13 @@ class Run:
         if self._recording and self._destination:
             self._recording.save()
             self.about_the_files.append(f"Recorded to {self._destination.file}.")
-        if self._tracing and self._table:
-            trace = self._tracing.finish()
+        if not self._tracing:
+            return
+        trace = self._tracing.finish()
+        if self._page:
+            self._page.write(trace, self._simulation.findings())
+            self.about_the_files.append(f"The report is {self._page.file}")
+        if self._table:
             self._table.write(joint_table(trace, StageView(self._simulation.rows).units))
             stride = round((trace.times[1] - trace.times[0]) / (self._dt or FRAME)) if len(trace.times) > 1 else 1
             thinned = f" It has one step in {stride}, to keep to its limit on memory." if stride > 1 else ""

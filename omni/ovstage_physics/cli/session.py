@@ -1,7 +1,7 @@
 """Starting a simulation for a command."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pxr import Usd
@@ -15,14 +15,22 @@ from ..usd.open_stage import open_stage, usd_diagnostics
 
 
 @contextmanager
+def loaded(
+    file: Path, variants: list[str] | None, device: Device, mode: Mode, *, contacts: bool | int = False
+) -> Iterator[Pipeline]:
+    """The stage in a worker, so that nothing native prints to our output, and a crash becomes a message."""
+    stage = open_stage(file, variants or ())
+    with _naming(file), closing(Pipeline.load(stage, device, mode, True, contacts=contacts)) as pipeline:
+        yield pipeline
+
+
+@contextmanager
 def simulating(
     file: Path, variants: list[str] | None, device: Device, mode: Mode, *, contacts: bool = False
 ) -> Iterator[Simulation]:
-    """A simulation in a worker, so that nothing native prints to our output, and a crash becomes a message."""
-    stage = open_stage(file, variants or ())
     # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
-    with _naming(file), Simulation(Pipeline.load(stage, device, mode, True, contacts=contacts)) as simulation:
-        yield simulation
+    with loaded(file, variants, device, mode, contacts=contacts) as pipeline:
+        yield Simulation(pipeline)
 
 
 @contextmanager

@@ -19,14 +19,14 @@ def view(
         Path | None, typer.Option(metavar="OUT.png", help="Draw the panel to a picture, with no display.")
     ] = None,
     size: Annotated[
-        str, typer.Option(metavar="WIDTHxHEIGHT", help="Below a width of 600, the panel alone.")
-    ] = "1100x800",
+        str, typer.Option(metavar="WIDTHxHEIGHT", help="Below a width of 1000, no 3D pane. Below 600, no tree.")
+    ] = "1400x800",
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
     force: Force = False,
 ) -> None:
-    """Open the inspector panel in a window of its own."""
+    """Open the inspector in a window of its own, with a 3D view."""
     from pxr import Sdf
 
     from ..files.picture import PICTURE

@@ -78,7 +78,7 @@ class Evidence(StageView):
         self.hidden_poses = hidden_poses
         self.poses = engine.poses
         self.device_state = engine.device_state
-        self._engine = engine
+        self.engine = engine
         self._inertias: dict[str, float] = {}
         self._inventory: Inventory = {}
         self._has_all = False
@@ -97,7 +97,7 @@ class Evidence(StageView):
 
     def prefetch(self, paths: Collection[str] | None) -> None:
         """One read for many prims, or with None for all."""
-        self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self._engine.inventory(paths)
+        self._inventory |= dict.fromkeys(paths or (), _NOTHING) | self.engine.inventory(paths)
         self._has_all |= paths is None
 
     def built(self, path: str) -> BuiltObject:
@@ -108,9 +108,9 @@ class Evidence(StageView):
     def inertia_at(self, joint: str) -> float | None:
         """What an articulation's joint of one axis moves while the others are held, its armature included."""
         if joint not in self._inertias and (robot := self._robots.get(joint)):
-            matrix = self._engine.dynamics((robot.key,), Dynamics.MASS_MATRIX)[0]
+            matrix = self.engine.dynamics((robot.key,), Dynamics.MASS_MATRIX)[0]
             diagonal = matrix[:: math.isqrt(len(matrix)) + 1][-len(robot.axes) :]
-            (armatures,) = self._engine.joint_values(robot.axes, (Quantity.ARMATURE,))
+            (armatures,) = self.engine.joint_values(robot.axes, (Quantity.ARMATURE,))
             self._inertias |= zip(robot.axes, (diagonal + armatures).tolist(), strict=True)
         return self._inertias.get(joint)
 
@@ -118,12 +118,12 @@ class Evidence(StageView):
         """What holds an articulation's joint of one axis where it is now, while the base is held."""
         if not (robot := self._robots.get(joint)) or robot.axes.count(joint) != 1:
             return None
-        efforts = self._engine.dynamics((robot.key,), Dynamics.GRAVITY)[0, -len(robot.axes) :]
+        efforts = self.engine.dynamics((robot.key,), Dynamics.GRAVITY)[0, -len(robot.axes) :]
         return float(efforts[robot.axes.index(joint)])
 
     @cached_property
     def _robots(self) -> dict[str, BuiltRobot]:
-        return {joint: robot for robot in self._engine.robots() for joint in robot.axes}
+        return {joint: robot for robot in self.engine.robots() for joint in robot.axes}
 
     def value_faults(self, row: Row) -> list[Fault]:
         """The faults of a row, the transform aside, so that clones share the answer wherever they stand.

@@ -1,6 +1,6 @@
 """What the layers above may ask of an engine, wherever it runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ..model.cells import Array
@@ -8,7 +8,7 @@ from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.options import Device
-from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
 from ..model.trace import Trace
 from ..workers.interpreter import Worker
@@ -49,6 +49,11 @@ class Readings(Protocol):
 
     def touches(self, path: str | None) -> list[Touch]:
         """The pairs that a body or a collider is in, or all, each once. It needs a Placement with contacts."""
+
+    def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]: ...
+
+    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
+        """For each collider, the ends of its lines in the frame of the body given for it. Each takes a tiny step."""
 
 
 class Engine(Readings, Protocol):

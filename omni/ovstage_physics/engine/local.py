@@ -1,7 +1,7 @@
 """The engine in this process: a store, and a physics backend that reads it."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -11,15 +11,16 @@ from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome, Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.errors import EngineError, OvstagePhysicsError
-from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
 from ..model.trace import Trace
 from .interface import Placement
 from .physx import robots, runtime
 from .physx.backend import PhysxBackend
-from .physx.prim_values import version
+from .physx.prim_values import read_mass_properties, version
 from .physx.recorder import Recorder
 from .physx.state import State
+from .physx.wireframes import read_wireframes
 from .store.read import read_rows
 from .store.write import Store
 
@@ -93,6 +94,14 @@ class LocalEngine:
     def touches(self, path: str | None) -> list[Touch]:
         with self._doing("read contacts"):
             return self.backend.sensors.touches(path) if self.backend.sensors else []
+
+    def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
+        with self._doing("read the masses"):
+            return read_mass_properties(self.backend.objects, bodies)
+
+    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
+        with self._doing("draw the shapes"):
+            return read_wireframes(self.backend.objects, self.backend.physx, bodies)
 
     def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
         with self._doing("start a trace"):

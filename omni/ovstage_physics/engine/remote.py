@@ -1,6 +1,6 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -12,7 +12,7 @@ from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
 from ..model.errors import EngineError, OvstagePhysicsError
-from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, Poses
+from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
 from ..model.trace import Trace
 from ..workers import messages
@@ -82,6 +82,12 @@ class RemoteEngine:
 
     def touches(self, path: str | None) -> list[Touch]:
         return list(self._call("touches", path))
+
+    def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
+        return dict(self._call("mass_properties", bodies))
+
+    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
+        return dict(self._call("wireframes", dict(bodies)))
 
     def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
         self._call("start_trace", axes, interval, most_bytes, halts_at_nan)

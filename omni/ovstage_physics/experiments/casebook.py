@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..diagnose.rule import Hit, Rule
 from ..diagnose.wording import listed, number, short
 from ..model.finding import Finding, Severity
+from ..model.repair import Experiment
 from ..motion.symptom import Symptom
 from ..rules import RULES
 from .families import Families
@@ -24,6 +25,7 @@ class Complaint(NamedTuple):
     symptom: Symptom
     bodies: tuple[str, ...]  # that move wrongly
     remark: str  # on how the stage was set up
+    run: Experiment  # in which it was seen
 
 
 class Casebook:
@@ -69,7 +71,8 @@ class Casebook:
         finding = UNEXPLAINED.finding(
             Hit(message, prims=prims, severity=Severity.INFO if symptom.may_be_meant else None)
         )
-        self._added.append(replace(finding, measured=_rounded(symptom.measured), affected=self._affected(complaint)))
+        measured, affected = _rounded(symptom.measured), self._affected(complaint)
+        self._added.append(replace(finding, measured=measured, affected=affected, experiment=complaint.run))
 
     def add_shortfall(self, message: str, *, prims: tuple[str, ...] = (), fix: str | None = None) -> None:
         self._added.append(_CUT_SHORT.finding(Hit(message, prims=prims, fix=fix)))
@@ -88,6 +91,7 @@ class Casebook:
             measured=_rounded(complaint.symptom.measured | proof.suspect.measured),
             confirmed_by=f"with {proof.change.text}, {after.relief if after else 'that no longer happens'}.",
             affected=self._affected(complaint),
+            experiment=complaint.run._replace(change=proof.change.repair, text=proof.change.text),
         )
 
     def _affected(self, complaint: Complaint) -> tuple[str, ...]:

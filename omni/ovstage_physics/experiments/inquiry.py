@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..model.finding import Finding
-from ..model.repair import Repair
+from ..model.repair import Experiment, Repair
 from ..model.trace import Trace
 from ..motion.case import Case
 from ..motion.grips import holds_a_part
@@ -26,7 +26,9 @@ _JOLT_SHARE, _JOLT_DEGREES = 0.02, 3.0  # the least by which an overlap must mov
 class Inquiry:
     """Each cure stays in force, so that the next symptom is studied without the last one's cause."""
 
-    def __init__(self, lab: Lab, watched: Collection[str], casebook: Casebook, budget: int) -> None:
+    def __init__(self, lab: Lab, watched: Collection[str], casebook: Casebook, budget: int, set_aside: Repair) -> None:
+        """`set_aside` is what has been taken off the lab's stage."""
+        self._set_aside = set_aside
         self._lab, self._watched, self._casebook = lab, watched, casebook
         self._last_step = budget
         self._examined: set[Key] = set()
@@ -44,7 +46,7 @@ class Inquiry:
         self._last_step += lab.steps - spent  # only the search for causes counts against the budget
         while pending := [one for one in now.measures if one.is_present and one.key in wanted]:
             case = Case(lab.recall(now.trace), pending[0], pending[1:])
-            now, settled = self._examine(case, now, setup.remark if pending[0].mechanism in setup.changed else "")
+            now, settled = self._examine(case, now, setup)
             self._examined.update(symptom.key for symptom in settled)
             wanted -= self._examined
         lab.back_to(0)
@@ -55,13 +57,17 @@ class Inquiry:
             fingers = [axis.joint.path for axis in run.axes(mechanism) if holds_a_part(run, axis)]
             self._casebook.demote("drive-target-beyond-limit", mechanism.name, fingers)
 
-    def _examine(self, case: Case, before: Reading, remark: str) -> tuple[Reading, list[Symptom]]:
+    def _examine(self, case: Case, before: Reading, setup: Setup) -> tuple[Reading, list[Symptom]]:
         """Returns the run to go on from, and the symptoms that are dealt with."""
         lab, casebook, symptom = self._lab, self._casebook, case.symptom
         # All of this is read now: the case does not outlive the first experiment.
         lineup, size = lineup_for(case, casebook.audit), case.mechanism.size
         touched = {mechanism.name for mechanism in case.mechanisms}
-        complaint = Complaint(symptom, tuple(body.path for body in case.bodies), remark)
+        remark = setup.remark if symptom.mechanism in setup.changed else ""
+        setting = (*self._set_aside, *setup.fixtures, *self._cures)
+        title = "With the causes before it mended." if self._cures else remark
+        run = Experiment(setting, title, shows_at_once=symptom.kind is Kind.OVERLAP)
+        complaint = Complaint(symptom, tuple(body.path for body in case.bodies), remark, run)
 
         last_step = lab.steps + _RUNS_FOR_A_NOTE * LONGEST_RUN if symptom.may_be_meant else self._last_step
         search = Search(lab, self._watched, before, symptom, min(last_step, self._last_step))

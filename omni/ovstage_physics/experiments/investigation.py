@@ -52,7 +52,7 @@ def investigate(
             pipeline = exits.enter_context(
                 closing(Pipeline.load(stage, Device.CPU, pipeline.mode, worker, contacts=True))
             )
-        inquiry = Inquiry(Lab(pipeline, on_run), families.counterparts, casebook, budget)
+        inquiry = Inquiry(Lab(pipeline, on_run), families.counterparts, casebook, budget, families.set_aside)
         evidence = pipeline.diagnosis.evidence()
         evidence.prefetch(None)
         try:

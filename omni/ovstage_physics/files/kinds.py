@@ -28,6 +28,8 @@ def starts_with(pattern: bytes) -> Callable[[Path], bool]:
 
 
 PAGE = FileKind("page", starts_with(rb"<!doctype html>.*default-src 'none'.*<title>Physics report: "))
+PLOT_LIBRARY_MARK = "// The plot library, for the pages that ovstage-physics wrote beside it.\n"
+PLOT_LIBRARY = FileKind("plot library", starts_with(re.escape(PLOT_LIBRARY_MARK.encode())))
 JUNIT = FileKind("JUnit report", starts_with(rb'<\?xml [^>]*>\s*<testsuites name="ovstage-physics" '))
 JOINT_TABLE = FileKind("trace", starts_with(rb"time \[s\],/[^,]* position \[[^,]*,/[^,]* target \["))
 RESULTS = FileKind("list of results", starts_with(rb'{"file": "[^\n]*", "status": "\w+", "findings": \['))

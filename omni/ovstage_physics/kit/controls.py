@@ -11,10 +11,12 @@ import omni.ui as ui
 
 from ..diagnose.fixes import apply_repair
 from ..model.finding import Finding
+from ..ui.layer_switches import layer_switches, switch
 from ..ui.panel import Actions, Panel
 from . import host, settings
 from .host import EXTENSION
 from .toggle import Toggle
+from .viewport_overlay import ViewportOverlay
 
 
 class Controls:
@@ -27,8 +29,12 @@ class Controls:
         )
         self.window = ui.Window(host.TITLE, width=420, height=700, visible=toggle.is_on())
         self.window.deferred_dock_in("Property")
-        with self.window.frame, ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
-            self.panel = Panel(toggle.controller, self._actions)
+        self.overlay = overlay = ViewportOverlay(toggle.controller, lambda: self.panel.why.findings)
+        with self.window.frame, ui.VStack(spacing=4):
+            with layer_switches(overlay.layers):
+                self._overlay_state = switch("Overlay", overlay.is_on(), self._turn_overlay)
+            with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
+                self.panel = Panel(toggle.controller, self._actions)
         exits.callback(self._destroy)
 
         self._button_state = ui.SimpleBoolModel(toggle.is_on())
@@ -45,9 +51,14 @@ class Controls:
             "the inspector action",
             host.action(EXTENSION, "inspector", self._flip_window, "Show or hide the ovphysx inspector"),
         )
+        self._add(
+            "the overlay action",
+            host.action(EXTENSION, "overlay", lambda: overlay.turn(not overlay.is_on()), "Show or hide the overlay"),
+        )
         entries = {
             "Simulate with ovphysx": ("toggle", toggle.is_on),
             "ovphysx Inspector": ("inspector", lambda: self.window.visible),
+            "ovphysx Overlay": ("overlay", overlay.is_on),
         }
         self._redraw_menu: Callable[[], None] = self._add("the menu", host.menu(EXTENSION, entries)) or (lambda: None)
         self.window.set_visibility_changed_fn(lambda _visible: self._redraw_menu())
@@ -73,6 +84,10 @@ class Controls:
         self.window.visible |= self._toggle.is_on()
         self._redraw_menu()
 
+    def _turn_overlay(self, on: bool) -> None:
+        self.overlay.turn(on)
+        self._redraw_menu()
+
     def _flip_window(self) -> None:
         self.window.visible = not self.window.visible
 
@@ -85,6 +100,9 @@ class Controls:
             section.destroy()
 
     def _refresh(self) -> None:
+        self.overlay.refresh()
+        if self._overlay_state.as_bool != self.overlay.is_on():
+            self._overlay_state.set_value(self.overlay.is_on())
         if self.window.visible:
             self.panel.refresh()
         if self._section and self._toggle.controller.selection:
@@ -95,7 +113,10 @@ class Controls:
         self._undoably(lambda: apply_repair(host.stage(), finding.repair))
 
     def _destroy(self) -> None:
+        self.overlay.remove()
+        del self._overlay_state  # its callback holds these controls
         self._drop_section()
         self.panel.destroy()
+        self.window.frame.clear()
         self.window.set_visibility_changed_fn(None)
         self.window.destroy()

@@ -5,7 +5,7 @@ that add something are context managers, which take it away again.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -211,6 +211,26 @@ def property_section(build: Callback, drop: Callback, name: str = "ovstage_physi
     finally:
         if (window := properties.get_window()) is not None:
             window.unregister_widget("prim", name)
+
+
+@contextmanager
+def viewport_scene(name: str = EXTENSION) -> Iterator[Any]:
+    """Yields a scene of omni.ui.scene that lies over the active viewport, and has its camera."""
+    from omni.kit.viewport.utility import get_active_viewport_window
+    from omni.ui import scene
+
+    if (window := get_active_viewport_window()) is None:
+        raise LookupError("no viewport is open")
+    with (frame := window.get_frame(name)):
+        view = scene.SceneView()
+    window.viewport_api.add_scene_view(view)
+    try:
+        yield view.scene
+    finally:
+        view.scene.clear()
+        with suppress(AttributeError):  # a viewport that was closed has dropped its API
+            window.viewport_api.remove_scene_view(view)
+        frame.clear()
 
 
 @contextmanager

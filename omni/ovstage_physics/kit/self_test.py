@@ -52,6 +52,7 @@ _TRIALS: dict[str, Callable[[], object]] = {
     "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),
     "toolbar": _toolbar,
     "Property window": lambda: _entered(host.property_section(_nothing, _nothing, _NAME)),
+    "viewport": lambda: _entered(host.viewport_scene(_NAME)),
     "undo": _importable("omni.kit.commands"),
     "clipboard": _importable("omni.kit.clipboard"),
     "built-in physics": lambda: "loaded, so the engine gets a worker" if builtin_physics.is_loaded() else "not loaded",

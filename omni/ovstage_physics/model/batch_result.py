@@ -57,6 +57,7 @@ class Result(TypedDict):
     device: NotRequired[str]
     timings: NotRequired[dict[str, float]]
     layers: NotRequired[dict[str, str | None]]  # the fingerprint of each
+    page: NotRequired[str]  # of a file with a fault. From a worker its text, and once stored its place in the folder
     # Added by the pool, and so on every line that is stored.
     seconds: NotRequired[float]
     options: NotRequired[Options]

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .cells import Array
 from .units import Units
 
 
@@ -69,6 +70,7 @@ class RobotSheet:
     units: Units
     joints: tuple[JointSheet, ...]
     tests: dict[str, TestResult]
+    step_curves: dict[str, Array]  # for each axis, the share of its step that it has made at each frame
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, NotRequired, TypedDict
 
-from .repair import Repair
+from .repair import Experiment, Repair
 
 
 class Severity(StrEnum):
@@ -92,6 +92,7 @@ class Finding:
     affected: tuple[str, ...] = field(default=(), compare=False)  # the prims that misbehave because of it
     proposal: Repair = field(default=(), compare=False)  # a repair that needs a physical choice
     is_verdict: bool = False  # by SimReady's rules, and not about how the stage moves
+    experiment: Experiment | None = field(default=None, compare=False, repr=False)  # the run that shows it
 
     @property
     def prim(self) -> str:

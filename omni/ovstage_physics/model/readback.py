@@ -54,6 +54,14 @@ class Built:
     articulations: int
 
 
+class MassProperties(NamedTuple):
+    """Those of one body, along its own axes."""
+
+    mass: float
+    centre: Array
+    inertia: Array  # (3, 3), about the centre
+
+
 class LogLine(NamedTuple):
     """A line of the engine's log."""
 

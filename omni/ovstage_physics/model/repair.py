@@ -26,3 +26,13 @@ class Opinion(NamedTuple):
 
 
 Repair = tuple[Opinion, ...]
+
+
+class Experiment(NamedTuple):
+    """What it takes to run an experiment again."""
+
+    setting: Repair  # fixtures, and the cures of the causes that were found before
+    remark: str  # on that setting
+    change: Repair = ()  # empty where none ended the symptom
+    text: str = ""  # of the change. It follows "With"
+    shows_at_once: bool = False  # the fault is best seen before the first step

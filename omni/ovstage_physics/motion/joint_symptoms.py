@@ -85,7 +85,9 @@ def _of_servo(run: Observation, axis: AxisMotion) -> Iterator[Symptom]:
         return
     distance = abs(float(late.mean() if swing else late[-1]))
     if distance > abs(axis.errors[0]) + axis.tolerance / 2:
-        account = f"The joint gives way, and ends {axis.shown(distance)} from {target}."
+        most = float(np.abs(axis.errors).max())
+        how = f"falls as far as {axis.shown(most)}" if most > 2 * distance else f"ends {axis.shown(distance)}"
+        account = f"The joint gives way, and {how} from {target}."
     elif abs(late[-30]) - abs(late[-1]) > least / 10 and not swing:
         account = f"The joint is slow: {after} it is still {axis.shown(distance)} from {target}."
     else:

@@ -13,6 +13,7 @@ from pxr import Usd
 from ..contract.scene import real_device
 from ..model import names
 from ..model.changeset import Quantity
+from ..model.contact import Touch
 from ..model.edits import Edit, Route
 from ..model.finding import Severity
 from ..model.options import Device
@@ -27,7 +28,7 @@ from .job import Activity, Job
 from .pose_layer import PoseLayer
 from .prompt_reads import BusyError, PromptReads
 
-_SECONDS_BETWEEN_LOGS = 0.25
+_SECONDS_BETWEEN_LOGS, _SECONDS_BETWEEN_TOUCHES = 0.25, 0.1
 _SECONDS_TO_CLOSE = 0.08
 _MOST_LINES = 200
 MOST_BODIES_WITH_CONTACTS = 2000  # reports slow every step, and cannot be turned on later
@@ -40,6 +41,9 @@ class Playback:
         self.simulation = Simulation(pipeline)  # its calls wait for the engine. Make none while there is `activity`
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
         self.log: deque[LogLine] = deque(maxlen=_MOST_LINES)  # each line once, the oldest first
+        self.poses: Poses | None = None  # those that are shown
+        self.touches: list[Touch] = []  # of a moment ago, while someone wants them
+        self.wants_touches = False
         self._on_log = on_log
         self.revision = 0  # goes up when findings, inspections or the log may have changed
         self._pipeline, self._poses, self._thread = pipeline, poses, thread
@@ -48,7 +52,7 @@ class Playback:
         self._clock = Clock()
         self._job: Job[None] | None = None
         self._device = DeviceState(Device.CPU, False, "", {})
-        self._next_log = 0.0
+        self._next_log = self._next_touches = 0.0
         self._has_played = self._is_reset_due = self._is_show_due = self._is_commanded = False
 
     @classmethod
@@ -104,6 +108,7 @@ class Playback:
 
     def stop(self) -> None:
         self._poses.withdraw()
+        self.poses, self.touches = None, []
         self._clock.stop()
         self._is_reset_due, self._has_played = self._is_reset_due or self._has_played or self._is_commanded, False
         self._is_commanded = False
@@ -165,14 +170,21 @@ class Playback:
 
     def _show(self) -> Slices[None]:
         poses, hidden = (yield from self._read_poses()), dict(self._poses.hidden)
+        touches = yield from self._read_touches()
         if self._has_played and not self._pipeline.pending.resynced:  # meanwhile, Stop or a deletion may have come
             self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.follower.population.time)
-            self._is_show_due = False
+            self.poses, self.touches, self._is_show_due = poses, touches, False
             self.revision += hidden != self._poses.hidden
 
     def _read_poses(self) -> Slices[Poses]:
         engine = self._pipeline.engine
         return (yield from errand(engine.poses, "Reading poses", engine.abort))
+
+    def _read_touches(self) -> Slices[list[Touch]]:
+        if not self.wants_touches or time.monotonic() < self._next_touches:
+            return self.touches
+        engine, self._next_touches = self._pipeline.engine, time.monotonic() + _SECONDS_BETWEEN_TOUCHES
+        return (yield from errand(partial(engine.touches, None), "Reading contacts", engine.abort))
 
     def _read_log(self) -> Slices[None]:
         engine = self._pipeline.engine

@@ -1,6 +1,6 @@
 """Reading the engine for a panel, which must not wait for it."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +11,7 @@ from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Dynamics
-from ..model.readback import DeviceState, Inventory, Poses
+from ..model.readback import DeviceState, Inventory, MassProperties, Poses
 
 Value = TypeVar("Value")
 _SECONDS_TO_WAIT = 0.03
@@ -69,6 +69,12 @@ class PromptReads:
 
     def touches(self, path: str | None) -> list[Touch]:
         return self._read(("touches", path), partial(self._engine.touches, path))
+
+    def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
+        return self._read(("masses", bodies), partial(self._engine.mass_properties, bodies))
+
+    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
+        return self._read(("wireframes", *bodies), partial(self._engine.wireframes, bodies))
 
     def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
         if not self._is_prompt:

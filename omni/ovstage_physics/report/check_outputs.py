@@ -6,6 +6,7 @@ from typing import Any
 
 from ..checker.file_checks import FileChecks
 from ..model.batch_result import Status, failed, finished
+from .asset_page import asset_page
 from .html import page
 from .totals import Totals
 
@@ -26,7 +27,11 @@ def check_document(checks: FileChecks) -> dict[str, Any]:
 
 
 def check_page(checks: FileChecks) -> Iterator[str]:
-    """The page of a batch, for these files."""
+    """The page of one stage, or for several that of a batch."""
+    if checks.with_pictures:
+        ((file, result, _, _, illustration),) = checks.checked
+        assert illustration
+        return asset_page(str(file), result.findings, illustration)
     results = []
     for checked in checks.checked:
         results.append(finished(str(checked.file), checked.result))

@@ -1,10 +1,11 @@
 """Results as one page that needs no other file and no network."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from ..model.batch_result import FileChange, Result
 from ..model.finding import FindingData
@@ -14,11 +15,7 @@ from .totals import CHANGES, VERDICTS, Totals, count_changes, verdict
 _CHARTED_FINDINGS = 12
 
 
-def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None = None) -> Iterator[str]:
-    """The page, in pieces, so that the results need not all be in memory.
-
-    The table is drawn from data, a part at a time.
-    """
+def template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
@@ -27,8 +24,21 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileCh
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["printable"] = words.printable
+    return environment.get_template(name, globals={"count": words.count})
+
+
+def plot_library() -> str:
+    return files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
+
+
+def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None = None) -> Iterator[str]:
+    """The page, in pieces, so that the results need not all be in memory.
+
+    The table is drawn from data, a part at a time.
+    """
     texts: dict[str, int] = {}  # filled as the assets are written, and written after them
-    return environment.get_template("page.html").generate(
+    return template("page.html").generate(
         totals=totals,
         chart=totals.commonest(_CHARTED_FINDINGS),
         assets=(_asset(result, (changes or {}).get(result["file"], {}), texts) for result in results),
@@ -37,7 +47,6 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileCh
         removed=[words.printable(file) for file, change in (changes or {}).items() if change.get("removed")],
         verdict_words=VERDICTS,
         change_words=CHANGES,
-        count=words.count,
     )
 
 
@@ -51,7 +60,7 @@ def _asset(result: Result, change: FileChange, texts: dict[str, int]) -> dict[st
         "file": words.printable(result["file"]),
         "verdict": verdict(result),
         "findings": _packed(result["findings"], texts),
-        **{key: words.printable(result.get(key)) for key in ("reason", "log") if result.get(key)},
+        **{key: words.printable(result.get(key)) for key in ("reason", "log", "page") if result.get(key)},
         **{key: result.get(key) for key in ("seconds", "built") if key in result},
         "change": shown_change,
     }

@@ -6,6 +6,7 @@ from typing import Any
 from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
+from ..contract.joints import in_articulation
 from ..diagnose import repairs
 from ..diagnose.assemblies import is_rotor, lost_articulation
 from ..diagnose.column_report import raw_fallback
@@ -142,7 +143,7 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             if api == LIMIT and prim.type_name in (REVOLUTE, PRISMATIC):
                 fix = "Author physics:lowerLimit and physics:upperLimit instead."
             repair = _reapplied(prim, name, f"{api}:{meant}") if meant and meant not in applied else ()
-            is_loss = values and not is_spare
+            is_loss = values and not is_spare and not _only_soften_a_link(prim, values)
             yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO, fix=fix, repair=repair)
 
 
@@ -151,7 +152,7 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
     """A setting is not read, because of another.
 
     Joint state, armature and friction work only in an articulation, soft limits only outside one, and cooking settings
-    only for their own approximation.
+    only for their own approximation. A limit that is merely not soft is only noted.
     """
     if not prim.has_row:
         return
@@ -165,8 +166,16 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
             by_reason.setdefault(reason, []).append(name)
     for reason, columns in by_reason.items():
         is_loss = prim.type_name in names.JOINT_TYPES and prim.parsed("physics:jointEnabled")
-        severity = None if is_loss and not lost_articulation(prim) else Severity.INFO
+        severity = (
+            None if is_loss and not (lost_articulation(prim) or _only_soften_a_link(prim, columns)) else Severity.INFO
+        )
         yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity=severity)
+
+
+def _only_soften_a_link(joint: Subject, columns: Iterable[str]) -> bool:
+    """The limit holds all the same, and no edit can make it soft."""
+    soften = (name.startswith("physxLimit:") and name.endswith((":stiffness", ":damping")) for name in columns)
+    return all(soften) and in_articulation(joint)
 
 
 def _can_take(prim: Subject, applied: str) -> bool:

@@ -1,4 +1,4 @@
-"""The panel in a window of its own, on ovui, for people without Isaac Sim."""
+"""The tree, a 3D pane and the panel in a window of its own, on ovui, for people without Isaac Sim."""
 
 import asyncio
 import tempfile
@@ -19,10 +19,11 @@ from ..model.errors import EngineError
 from ..playback.controller import Controller, Options, State
 from .panel import Actions, Panel
 from .prim_tree import PrimTree
+from .scene_pane import ScenePane
 from .style import STYLE
 
 _TREE_WIDTH = 230
-_NARROWEST_WITH_TREE = 600
+_NARROWEST_WITH_TREE, _NARROWEST_WITH_PANE = 600, 1000
 
 
 class Viewer:
@@ -48,6 +49,8 @@ class Viewer:
                         ui.Button(text, clicked_fn=action, identifier=text.lower())
                 with ui.ScrollingFrame():
                     self._tree = PrimTree(stage, controller.set_selection)
+            self.pane = ScenePane(controller, self.select, lambda: self.panel.why.findings)
+            self.pane.root.visible = size[0] >= _NARROWEST_WITH_PANE
             with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
                 self.panel = Panel(controller, actions)
 
@@ -63,6 +66,7 @@ class Viewer:
                 self._window.width, self._window.height = width, height
             self.controller.frame(frame.dt)
             self.panel.refresh()
+            self._refresh_pane()
 
     async def settle(self) -> None:
         """Until the stage has loaded and the panel has been laid out."""
@@ -70,10 +74,13 @@ class Viewer:
             self.controller.frame(0)
             time.sleep(0.005)
         for _ in range(3):  # the width is known only after a frame, and decides the layout
-            while not self.panel.refresh(now=True):
+            while not (self.panel.refresh(now=True) and self._refresh_pane(now=True)):
                 self.controller.frame(0)
                 time.sleep(0.005)
             await testing.wait_frames(3)
+
+    def _refresh_pane(self, *, now: bool = False) -> bool:
+        return not self.pane.root.visible or self.pane.refresh(now=now)
 
     def _use_python(self, python: str) -> None:
         self.controller.set_options(replace(self.controller.options, python=python or None))

@@ -22,7 +22,7 @@ class WhySection:
     ) -> None:
         self.question: Question | None = None
         self._controller, self._select, self._apply_fix = controller, select, apply_fix
-        self._shown: list[Finding] = []
+        self.findings: list[Finding] = []
         self._root = ui.VStack(height=0, spacing=4)
         with self._root:
             with ui.HStack(height=0, spacing=10):
@@ -38,8 +38,8 @@ class WhySection:
         self._root.visible = bool(self._controller.playback and (question or self._controller.selection))
         self._button.text = "Cancel" if question and question.is_open else "Why?"
         self._status.text = printable(question.status) if question else "Finds out why the selection moves as it does."
-        if (findings := question.findings if question else []) != self._shown:
-            self._shown = findings
+        if (findings := question.findings if question else []) != self.findings:
+            self.findings = findings
             self._answer.rebuild()
 
     def close(self) -> None:
@@ -59,7 +59,7 @@ class WhySection:
 
     def _build_answer(self) -> None:
         with ui.VStack(height=0, spacing=4):
-            for finding in self._shown:
+            for finding in self.findings:
                 mended = replace(finding, repair=finding.repair or finding.proposal)
                 apply = partial(self._apply_fix, mended) if self._apply_fix and mended.repair else None
                 cards.finding_card(finding, partial(self._select, [finding.prim]), apply)

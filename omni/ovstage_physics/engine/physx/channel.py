@@ -150,6 +150,8 @@ class _Place:
         address, device, _, dimensions, code, bits, lanes, shape, strides, offset = _TENSOR.unpack_from(table)
         if device != _HOST:
             raise DeviceMemoryError
+        if dimensions == 2 and count == 1:  # debug lines, which have two ends each
+            dimensions, lanes = 1, lanes * ctypes.c_int64.from_address(shape + 8).value
         if dimensions != 1 or strides or data.index_map or data.mask or code not in _KINDS:
             raise RuntimeError("its values are not laid out as those of ovphysx 0.7 are")
         # Each tensor less the first is the same from read to read, wherever the memory is. So it is checked only once.

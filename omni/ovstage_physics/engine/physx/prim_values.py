@@ -7,6 +7,7 @@ import ovphysx
 from ovphysx.types import SimObjectType
 
 from ...model.paths import ROOT
+from ...model.readback import MassProperties
 from .objects import BODY_KINDS, Objects
 
 # Our name for each value, by ovphysx's.
@@ -63,6 +64,17 @@ _KINDS: tuple[tuple[SimObjectType, str, dict[str, str]], ...] = (
 
 def version() -> str:
     return str(ovphysx.__version__)
+
+
+def read_mass_properties(objects: Objects, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
+    found = {}
+    for kind in BODY_KINDS:
+        with suppress(RuntimeError):  # as in read_values
+            read = objects.read(kind, ["mass", "centerOfMassPosition", "inertia"], bodies)
+            for path, centre in read["centerOfMassPosition"].items():
+                if centre.shape == (3,):  # a point instancer has arrays
+                    found[path] = MassProperties(float(read["mass"][path]), centre, read["inertia"][path].reshape(3, 3))
+    return found
 
 
 def read_values(objects: Objects, path: str) -> dict[str, Any]:

@@ -113,6 +113,11 @@ function openedRow({ reason, log, built, change, findings }) {
   return element("tr", "opened", cell);
 }
 
+function pageLink({ page }) {
+  const link = Object.assign(element("a", "plain", "See it"), { href: `./${page}`, onclick: (event) => event.stopPropagation() });
+  return page ? [link] : [];
+}
+
 function assetRow(asset) {
   const cut = asset.file.lastIndexOf("/") + 1;
   const name = element("button", "", element("span", "dim", asset.file.slice(0, cut)), asset.file.slice(cut));
@@ -122,7 +127,7 @@ function assetRow(asset) {
     "tr",
     "asset",
     element("td", "", name),
-    element("td", "", ...badges.map(([kind, words]) => element("span", `badge ${kind}`, words))),
+    element("td", "", ...badges.map(([kind, words]) => element("span", `badge ${kind}`, words)), ...pageLink(asset)),
     ...numbers.map((number) => element("td", "", number?.toLocaleString() ?? "–")),
   );
   name.ariaExpanded = "false";

@@ -1,6 +1,5 @@
 """Runs, rows and findings for a terminal. Users' text goes through `text`, so it is never markup."""
 
-from ...diagnose.wording import listed
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ...diagnose.wording import listed
 from ...model import names
 from ...model.finding import AtFault, Finding
 from ...model.readback import Built, LogLine

@@ -1,0 +1,32 @@
+"""The page of `run`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..drawing.assembly import ON_A_PAGE, draw
+from ..drawing.replay import replay_of
+from ..drawing.spotlight import Illustration, foremost, overview_of, spotlight_on
+from ..files.writer import Destination
+from ..model.finding import Finding
+from ..model.trace import Trace
+from ..motion.observation import Observation
+from ..report.asset_page import asset_page
+from ..simulation.pipeline import Pipeline
+
+
+class RunPage:
+    """Make it before the first step."""
+
+    def __init__(self, pipeline: Pipeline, stage_file: Path, destination: Destination) -> None:
+        self.file = destination.file
+        self._pipeline, self._stage_file, self._destination = pipeline, stage_file, destination
+        self._drawing = draw(pipeline.diagnosis.evidence(), ON_A_PAGE, foremost(pipeline.diagnosis.findings(0.0)))
+        pipeline.reset()  # drawing takes tiny steps, and the run is to be the same without a page
+
+    def write(self, trace: Trace, findings: list[Finding]) -> None:
+        with np.errstate(all="ignore"):
+            replay = replay_of("As authored.", self._drawing, Observation(self._pipeline.diagnosis.evidence(), trace))
+            spotlights = {finding: spotlight_on(finding, [replay]) for finding in findings}
+        illustration = Illustration([overview_of(replay)], spotlights)
+        self._destination.write(asset_page(str(self._stage_file), findings, illustration))

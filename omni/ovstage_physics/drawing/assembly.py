@@ -1,0 +1,149 @@
+"""A Drawing of a stage. Of a large one it takes the bodies that matter first, and says what it left out."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..contract.joint_columns import PRISMATIC, REVOLUTE
+from ..diagnose.bounds import corners_of, is_drawn, is_solid, solid_parts
+from ..diagnose.subject import Evidence, Subject
+from ..engine.interface import Readings
+from ..model import names
+from ..model.cells import Array
+from ..model.changeset import Quantity
+from ..model.drawing import WORLD, Body, Drawing, Piece
+from ..model.paths import ROOT, lineage
+from ..model.readback import BuiltKind
+from ..model.transforms import compose
+from ..model.units import EARTH_GRAVITY
+from ..motion.mechanism import Mechanism, mechanisms_of
+from . import colliders, joints, loads
+from .colliders import Meshes
+from .visuals import visual_pieces
+
+
+class Room(NamedTuple):
+    """How much a renderer can take."""
+
+    bodies: int
+    statics: int  # colliders and visuals that belong to no body
+    visual_triangles: int
+
+
+ON_A_PAGE = Room(bodies=1000, statics=300, visual_triangles=50_000)
+
+
+def draw(stage: Evidence, room: Room, first: Sequence[str] = (), meshes: Meshes | None = None) -> Drawing:
+    """`first` has the prims that matter most, in order. With no room for statics, only what is at them is drawn."""
+    engine, now = stage.engine, stage.poses()
+    poses = dict(zip(now.paths, compose(np.ones(3), now.orientations, now.positions), strict=True))
+    mechanisms = _chosen(stage, poses, room, first)
+    bodies = {
+        body.path: Body(poses[body.path], one.name, one.size, one.mass * EARTH_GRAVITY / stage.units.meters_per_unit)
+        for one in mechanisms
+        for body in one.bodies
+    }
+    places = [*(one.corners for one in mechanisms), *(body.pose[3, :3] for body in bodies.values())]
+    scene = np.nan_to_num(np.vstack(places or [np.zeros(3)]))
+    statics, unseen = _statics(stage, poses, scene[0], room.statics, first)
+    solids = [(part, path) for path in bodies for part in solid_parts(stage.prim(path))]
+    solids += ((prim, WORLD) for prim in statics if names.COLLIDER in prim.schemas and is_solid(prim))
+    shapes = [shape for collider, body in solids if (shape := colliders.shape_of(collider, body))]
+    cooked = (meshes or Meshes()).read(shapes, engine)
+    pieces = list(colliders.collider_pieces(shapes, cooked, scene))
+    values = {shape.collider.path: colliders.collider_values(shape) for shape in shapes}
+
+    as_seen = {shape.geometry.path for shape in shapes if not shape.is_cooked}
+    gprims = [(gprim, path) for path in bodies for gprim in stage.prim(path).geometry_below]
+    gprims += ((prim, WORLD) for prim in statics if prim.usd)
+    apart = [(gprim, body) for gprim, body in gprims if gprim.path not in as_seen and is_drawn(gprim)]
+    pieces += visual_pieces(apart, room.visual_triangles) if room.visual_triangles else ()
+    pieces += _joint_pieces(stage, bodies, values)
+    for path, properties in engine.mass_properties(tuple(bodies)).items():
+        own_size = np.ptp(corners, axis=0).max() if len(corners := corners_of(stage.prim(path).colliders)) else 0
+        pieces += loads.mass_pieces(path, properties, min(bodies[path].size, 3 * own_size or np.inf))
+        values[path] = values.get(path, {}) | loads.mass_values(properties, stage.units)
+
+    gaps = {
+        f"of the {len(poses):,} bodies": len(poses) - len(bodies) if room.statics else 0,
+        "static shapes and visuals": unseen,
+        "point instancers": len(now.instancers) if room.statics else 0,
+        "cooked meshes, of which the engine gave no picture": sum(figure is None for figure in cooked.values()),
+    }
+    left_out = tuple(f"{count:,} {what}" for what, count in gaps.items() if count)
+    return Drawing(tuple(pieces), bodies, values, stage.units, left_out)
+
+
+def _chosen(stage: Evidence, built: Collection[str], room: Room, first: Sequence[str]) -> list[Mechanism]:
+    """The mechanisms at the first prims, then robots, and then what is nearest to the foremost."""
+    ranks = _ranks(stage, built, first)
+    candidates = built if room.statics else ranks
+    stage.prefetch(None)
+    found = list(mechanisms_of(stage, candidates))
+    joined = {body.path for mechanism in found for body in mechanism.bodies}
+    found += (Mechanism(stage, (stage.prim(path),), ()) for path in sorted(candidates) if path not in joined)
+    found = [one for one in found if all(body.usd and body.path in built for body in one.bodies)]
+
+    def rank(mechanism: Mechanism) -> tuple[float, int]:
+        return min(ranks.get(body.path, np.inf) for body in mechanism.bodies), -len(mechanism.joints)
+
+    centre = min(found, key=rank).bodies[0].world[3, :3] if found else None
+    found.sort(key=lambda one: (*rank(one), np.linalg.norm(one.bodies[0].world[3, :3] - centre)))
+    fitting = np.searchsorted(np.cumsum([len(one.bodies) for one in found]), room.bodies, side="right")
+    return found[: max(1, int(fitting))]
+
+
+def _ranks(stage: Evidence, built: Collection[str], first: Sequence[str]) -> dict[str, int]:
+    """For each body that is at, above or below one of the first prims, or is joined by one: the place of that prim."""
+    graph, ranks = stage.graph, dict[str, int]()
+    for rank, prim in enumerate(first):
+        below = stage.rows.tree.under(prim) if prim != ROOT else ()
+        joined = graph.bodies_of(prim) if graph.is_joint(prim) else ()
+        for path in (graph.body_of(prim), *joined, *below):
+            if path and path in built:
+                ranks.setdefault(path, rank)
+    return ranks
+
+
+def _statics(
+    stage: Evidence, bodies: Collection[str], centre: Array, most: int, first: Sequence[str]
+) -> tuple[list[Subject], int]:
+    """The colliders and Gprims that belong to no moving body, and how many more there was no room for."""
+    named = set(first) - {ROOT}
+
+    def is_named(path: str) -> bool:
+        return not named.isdisjoint(lineage(path))
+
+    roots = [ROOT] if most else [path for path in first if path in named and stage.prim(path).usd]
+    paths = dict.fromkeys(gprim.path for root in roots for gprim in stage.prim(root).geometry_below)
+    paths |= dict.fromkeys(path for path in stage.rows.with_schema(names.COLLIDER) if most or is_named(path))
+    prims = [stage.prim(path) for path in paths if stage.graph.body_of(path) not in bodies]
+    prims = [prim for prim in prims if prim.usd and not prim.is_stencil]
+    room = most or len(bodies) + 100
+    if len(prims) > room:
+        prims.sort(key=lambda prim: (not is_named(prim.path), not prim.has_row, _distance(prim, centre)))
+    return prims[:room], max(0, len(prims) - room)
+
+
+def _distance(prim: Subject, point: Array) -> float:
+    if prim.type_name == "Plane" or not len(prim.corners):
+        return 0.0
+    return float(np.linalg.norm(point - point.clip(prim.corners.min(axis=0), prim.corners.max(axis=0))))
+
+
+def _joint_pieces(stage: Evidence, bodies: dict[str, Body], values: dict[str, dict[str, str]]) -> Iterator[Piece]:
+    """Also notes each joint's values."""
+    sizes = {joint: body.size for path, body in bodies.items() for joint in stage.prim(path).joints}
+    in_engine = _engine_limits(sizes, stage.engine)
+    for joint, size in sizes.items():
+        limits = joints.limits_of(joint, in_engine.get(joint.path))
+        values[joint.path] = joints.joint_values(joint, limits)
+        yield from joints.joint_pieces(joint, limits, size, bodies)
+
+
+def _engine_limits(among: Iterable[Subject], engine: Readings) -> dict[str, Array]:
+    of_one_axis = (joint for joint in among if joint.type_name in (REVOLUTE, PRISMATIC))
+    paths = tuple(joint.path for joint in of_one_axis if joint.is_built_as(BuiltKind.LINK_JOINT))
+    limits = engine.joint_values(paths, (Quantity.LIMITS,))[0].reshape(-1, 2) if paths else ()
+    return dict(zip(paths, limits, strict=True))

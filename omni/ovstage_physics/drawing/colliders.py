@@ -1,0 +1,126 @@
+"""Colliders as the engine has them: primitives by the parser's sizes, and meshes as they were cooked."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..contract.derived import Derived, derive, material_of
+from ..diagnose.subject import Subject
+from ..diagnose.wording import number, quantity
+from ..engine.interface import Readings
+from ..model.cells import Array
+from ..model.drawing import WORLD, Figure, Layer, Piece
+from ..model.readback import BuiltKind
+from ..model.transforms import rigid
+from . import cooked, figures
+
+_UNCOOKED = ("none", "sdf")
+_MOST_TRIANGLES, _MOST_OUTLINED = 30_000, 3000  # of one mesh that is not cooked
+_MESH_COLUMNS = ("points", "faceVertexCounts", "faceVertexIndices")
+
+
+class Shape(NamedTuple):
+    collider: Subject
+    geometry: Subject  # the collider itself, or the child that lends it a shape
+    body: str
+    sizes: Derived
+
+    @property
+    def is_cooked(self) -> bool:
+        return self.sizes["shape"] == "Mesh" and self.sizes["approximation"] not in _UNCOOKED
+
+    @property
+    def frame(self) -> Array:
+        return within(self.geometry, self.body, rigid(self.geometry.world))
+
+
+def shape_of(collider: Subject, body: str) -> Shape | None:
+    """None where the engine built none."""
+    sizes = derive(collider)
+    geometry = collider.stage.prim(sizes.get("shape_from", collider.path))
+    is_built = collider.is_built_as(BuiltKind.SHAPE) or geometry.is_built_as(BuiltKind.SHAPE)
+    is_sound = "world_scale" in sizes and geometry.path not in collider.stage.harmful and not geometry.is_adrift
+    return Shape(collider, geometry, body, sizes) if is_built and is_sound else None
+
+
+def within(prim: Subject, body: str, world: Array) -> Array:
+    """An authored transform in world space, as one in a body's frame."""
+    return world if body == WORLD else world @ np.linalg.inv(rigid(prim.stage.graph.world(body)))
+
+
+class Meshes:
+    """The figures of mesh colliders. Clones share theirs, and so do drawings that are given the same one of these."""
+
+    def __init__(self) -> None:
+        self._figures: dict[Hashable, Figure | None] = {}
+
+    def read(self, shapes: Sequence[Shape], engine: Readings) -> dict[str, Figure | None]:
+        """The figure of each mesh among some shapes. None for one of which the engine gives no lines."""
+        keys = {shape.collider.path: _likeness(shape) for shape in shapes if shape.sizes["shape"] == "Mesh"}
+        new = {key: shape for shape in shapes if (key := keys.get(shape.collider.path)) and key not in self._figures}
+        wanted = {shape.collider.path: shape.body for shape in new.values() if shape.is_cooked}
+        lines = engine.wireframes(wanted) if wanted else {}
+        for key, shape in new.items():
+            self._figures[key] = _cooked(shape, lines[shape.collider.path]) if shape.is_cooked else _uncooked(shape)
+        return {path: self._figures[key] for path, key in keys.items()}
+
+
+def collider_pieces(shapes: Sequence[Shape], meshes: Mapping[str, Figure | None], scene: Array) -> Iterator[Piece]:
+    """`scene` has points that a plane, which has no end, is to reach under."""
+    for shape in shapes:
+        figure, frame = meshes.get(shape.collider.path), shape.frame
+        if shape.sizes["shape"] == "Plane":
+            frame = figures.along(shape.sizes["normal_axis"]) @ frame
+            flat = (scene - frame[3, :3]) @ frame[:3, :3].T
+            middle = (flat.min(axis=0) + flat.max(axis=0)) / 2 * (1, 1, 0)
+            figure, frame = figures.GRID, figures.placing(1.5 * np.ptp(flat, axis=0).max() or 1, middle) @ frame
+        elif shape.sizes["shape"] != "Mesh":
+            figure, own = primitive(shape.sizes)
+            frame = own @ frame
+        if figure:
+            material = material_of(shape.collider)
+            yield Piece(Layer.COLLIDERS, shape.collider.path, shape.body, figure, frame, shape.body == WORLD, material)
+
+
+def primitive(sizes: Derived) -> tuple[Figure, Array]:
+    if sizes["shape"] == "Cube":
+        return figures.CUBE, figures.placing(sizes["half_extents"])
+    radius, half_height, turn = sizes["radius"], sizes.get("half_height", 0), figures.along(sizes.get("axis", "Z"))
+    if sizes["shape"] in ("Sphere", "Capsule"):
+        return figures.capsule(round(half_height / (radius or 1), 4)), figures.placing(radius) @ turn
+    figure = figures.CONE if sizes["shape"] == "Cone" else figures.CYLINDER
+    return figure, figures.placing((radius, radius, half_height)) @ turn
+
+
+def collider_values(shape: Shape) -> dict[str, str]:
+    sizes, units = shape.sizes, shape.collider.units
+    values = {"shape": sizes["shape"], "approximation": sizes.get("approximation"), "axis": sizes.get("axis")}
+    if "half_extents" in sizes:
+        values["sides"] = f"{' x '.join(number(2 * half) for half in sizes['half_extents'])} {units.length_name}"
+    if "radius" in sizes:
+        values["radius"] = quantity(sizes["radius"], "length", units)
+    if "half_height" in sizes:
+        values["height"] = quantity(2 * sizes["half_height"], "length", units)
+    return {name: value for name, value in (values | {"material": sizes["material"]}).items() if value}
+
+
+def _likeness(shape: Shape) -> Hashable:
+    arrays = (cell.numbers().tobytes() for name in _MESH_COLUMNS if (cell := shape.geometry.cell(name)))
+    cells = (item for prim in (shape.collider, shape.geometry) for item in prim.row.cells().items())
+    cooking = tuple((name, cell.value) for name, cell in cells if "Collision:" in name)
+    scale = tuple(f"{factor:.5g}" for factor in shape.sizes["world_scale"])
+    return hash(tuple(arrays)), shape.sizes["approximation"], cooking, scale
+
+
+def _cooked(shape: Shape, segments: Array) -> Figure | None:
+    if not len(segments) or not np.isfinite(segments).all():
+        return None
+    return figures.joined([(cooked.figure_of(segments, shape.sizes["approximation"]), np.linalg.inv(shape.frame))])
+
+
+def _uncooked(shape: Shape) -> Figure:
+    points, counts, indices = (cell.numbers() for name in _MESH_COLUMNS if (cell := shape.geometry.cell(name)))
+    scaled = points.reshape(-1, 3) * shape.sizes["world_scale"]
+    whole = figures.polygons(scaled, counts, indices, with_edges=len(counts) <= _MOST_OUTLINED)
+    return figures.simplified(whole, _MOST_TRIANGLES)

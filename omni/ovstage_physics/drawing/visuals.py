@@ -1,0 +1,60 @@
+"""The geometry that a renderer would show, as USD has it. It is there to hold the colliders against."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+
+from ..diagnose.subject import Subject
+from ..model.cells import Array
+from ..model.drawing import Figure, Layer, Piece
+from ..model.transforms import is_usable
+from . import figures
+from .colliders import primitive, within
+
+_FEWEST_TRIANGLES = 40  # to which a mesh is simplified
+_ROUND = ("Sphere", "Capsule", "Cylinder", "Cone")
+
+
+def visual_pieces(gprims: Sequence[tuple[Subject, str]], most_triangles: int) -> Iterator[Piece]:
+    """For Gprims, each with its body. Meshes are simplified alike, to about that many triangles in all."""
+    meshes: dict[Hashable, Figure] = {}
+    found = [(gprim, body, *form) for gprim, body in gprims if (form := _form(gprim, meshes))]
+    share = most_triangles / max(1, sum(len(figure.triangles) for _, _, figure, _ in found))
+    simple = {
+        figure: figures.simplified(figure, max(_FEWEST_TRIANGLES, int(share * len(figure.triangles))))
+        for figure in meshes.values()
+    }
+    for gprim, body, figure, own in found:
+        frame = within(gprim, body, own @ gprim.usd_world)
+        if is_usable(frame):
+            yield Piece(Layer.VISUALS, gprim.path, body, simple.get(figure, figure), frame, is_sheer=True)
+
+
+def _form(gprim: Subject, meshes: dict[Hashable, Figure]) -> tuple[Figure, Array] | None:
+    def value(name: str) -> Array:
+        read = gprim.usd.GetAttribute(name).Get(gprim.stage.time_code)
+        return np.asarray([] if read is None else read)
+
+    shape = gprim.usd.GetTypeName()
+    if shape == "Mesh":
+        points, counts, indices = value("points"), value("faceVertexCounts"), value("faceVertexIndices")
+        key = (points.tobytes(), counts.tobytes(), indices.tobytes())
+        if key not in meshes and _is_a_mesh(points, counts, indices):
+            meshes[key] = figures.polygons(points.astype(float), counts, indices, with_edges=False)
+        return (meshes[key], np.eye(4)) if key in meshes else None
+    try:
+        if shape == "Cube":
+            return primitive({"shape": shape, "half_extents": float(value("size").item()) / 2})
+        sizes = {"shape": shape, "radius": float(value("radius").item())} if shape in _ROUND else {}
+        if shape in _ROUND[1:]:
+            sizes |= {"half_height": float(value("height").item()) / 2, "axis": str(value("axis"))}
+        return primitive(sizes) if sizes else None
+    except ValueError:  # a size that is blocked or is no number, or an axis that is none
+        return None
+
+
+def _is_a_mesh(points: Array, counts: Array, indices: Array) -> bool:
+    has_types = points.ndim == 2 and points.shape[1] == 3 and counts.dtype.kind == indices.dtype.kind == "i"
+    if not has_types or not 0 < len(indices) == counts.sum():
+        return False
+    return bool(counts.min() >= 0 and 0 <= indices.min() <= indices.max() < len(points) and np.isfinite(points).all())

@@ -1,0 +1,111 @@
+"""A picture of what the engine built, as plain data. Transforms are as in USD, and lengths in stage units."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .cells import Array
+from .finding import Finding
+from .paths import ROOT, lineage
+from .transforms import IDENTITY
+from .units import Units
+
+WORLD = ""  # the body of a piece that does not move
+_OF_MASS = frozenset(f"physics:{name}" for name in ("centerOfMass", "diagonalInertia", "principalAxes"))
+
+
+class Layer(StrEnum):
+    COLLIDERS = "colliders"
+    VISUALS = "visuals"
+    JOINTS = "joints"
+    MASSES = "masses"
+    CONTACTS = "contacts"
+
+    @property
+    def is_on_top(self) -> bool:
+        """Its marks lie inside the bodies, and are drawn over them."""
+        return self not in (Layer.COLLIDERS, Layer.VISUALS)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A form that many pieces may share."""
+
+    points: Array  # (n, 3)
+    triangles: Array  # (n, 3), indices into the points
+    lines: Array  # (n, 2)
+
+    @cached_property
+    def corners(self) -> Array:
+        """Those of a box about it."""
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        return np.where(list(np.ndindex(2, 2, 2)), high, low)
+
+
+class Piece(NamedTuple):
+    layer: Layer
+    prim: str
+    body: str  # that it moves with
+    figure: Figure
+    frame: Array  # from the figure to the body
+    is_sheer: bool = False  # what is behind it shows through
+    material: str | None = None
+
+
+class Body(NamedTuple):
+    pose: Array
+    mechanism: str  # the same for all bodies that are joined
+    size: float  # of that mechanism
+    weight: float  # of that mechanism, on Earth
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    pieces: tuple[Piece, ...]
+    bodies: dict[str, Body]
+    values: dict[str, dict[str, str]]  # for each prim, what the engine has for it, in words
+    units: Units
+    left_out: tuple[str, ...]  # sentences
+
+    @cached_property
+    def poses(self) -> dict[str, Array]:
+        return {WORLD: IDENTITY} | {path: body.pose for path, body in self.bodies.items()}
+
+    def at(self, prims: Iterable[str]) -> list[int]:
+        """The pieces that stand for some prims. A body stands for its own parts, and not for the links below it."""
+        found = {index for prim in prims if prim != ROOT for index in self._by_prim.get(prim, ())}
+        return sorted(found)
+
+    def lit_by(self, finding: Finding) -> list[int]:
+        """The pieces that show a finding: those at its cause, or else those of the bodies that it affects."""
+        layers = list(Layer)
+        if finding.column in _OF_MASS:
+            layers.insert(0, Layer.MASSES)
+        lit: set[int] = set()
+        for prims in (finding.prims, finding.affected):
+            for prim in prims:
+                own = self.at([prim])
+                by_layer = ([index for index in own if self.pieces[index].layer is layer] for layer in layers)
+                lit.update(next(filter(None, by_layer), ()))
+            if lit:
+                break
+        return sorted(lit)
+
+    def corners(self, pieces: Iterable[Piece], poses: Mapping[str, Array] | None = None) -> Array:
+        """Points in world space that enclose some pieces."""
+        placed = [(piece.figure.corners, piece.frame @ (poses or self.poses)[piece.body]) for piece in pieces]
+        return np.concatenate([np.empty((0, 3)), *(points @ frame[:3, :3] + frame[3, :3] for points, frame in placed)])
+
+    @cached_property
+    def _by_prim(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, piece in enumerate(self.pieces):
+            is_of_a_joint = piece.layer is Layer.JOINTS
+            for path in (*lineage(piece.prim), piece.material):
+                if path and (path not in self.bodies or (path == piece.body and not is_of_a_joint)):
+                    found.setdefault(path, []).append(index)
+        return found

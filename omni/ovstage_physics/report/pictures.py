@@ -1,0 +1,87 @@
+"""An Illustration as the data of a page. All its arrays are in one compressed block."""
+
+import base64
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ..drawing import figures
+from ..drawing.replay import Curve, Replay
+from ..drawing.spotlight import Spotlight
+from ..model.cells import Array
+from ..model.drawing import Figure
+from ..model.units import Units
+from . import words
+
+Span = tuple[int, int]  # where an array starts in the block, and its length, in numbers of four bytes
+
+
+class Pictures:
+    """Gathers what the spotlights need. What several share is stored once."""
+
+    def __init__(self) -> None:
+        self._spans: dict[bytes, Span] = {}
+        self._length = 0
+        self._figures: dict[Figure, int] = {figures.ARROW: 0}
+        self._replays: dict[Replay, int] = {}
+
+    def spotlight(self, spotlight: Spotlight) -> dict[str, Any]:
+        replays = [self._replays.setdefault(replay, len(self._replays)) for replay in spotlight.replays]
+        return spotlight._asdict() | {"replays": replays, "camera": spotlight.camera._asdict()}
+
+    def array(self, values: Array | None, dtype: str = "<f4") -> Span | None:
+        if values is None:
+            return None
+        with np.errstate(over="ignore"):
+            content = np.asarray(values).astype(dtype).tobytes()
+        if content not in self._spans:
+            self._spans[content] = (self._length, len(content) // 4)
+            self._length += len(content) // 4
+        return self._spans[content]
+
+    def content(self) -> dict[str, Any]:
+        """Call it last."""
+        replays = list(map(self._replay, self._replays))
+        forms = [
+            [self.array(figure.points), self.array(figure.triangles, "<u4"), self.array(figure.lines, "<u4")]
+            for figure in self._figures
+        ]
+        block = base64.b64encode(zlib.compress(b"".join(self._spans))).decode()
+        return {"replays": replays, "figures": forms, "block": block}
+
+    def _replay(self, replay: Replay) -> dict[str, Any]:
+        drawing = replay.drawing
+        places = {path: index for index, path in enumerate(drawing.bodies)}
+        pieces = [
+            [layer, prim, places.get(body, -1), self._figures.setdefault(figure, len(self._figures)), is_sheer]
+            for layer, prim, body, figure, _, is_sheer, _ in drawing.pieces
+        ]
+        return {
+            "title": replay.title,
+            "leftOut": drawing.left_out,
+            "lengthUnit": drawing.units.length_name,
+            "bodies": list(drawing.bodies),
+            "pieces": pieces,
+            "frames": self.array(np.array([piece.frame for piece in drawing.pieces])),
+            "values": drawing.values,
+            "times": self.array(replay.times),
+            "poses": self.array(replay.poses),
+            "arrows": list(map(self.array, replay.arrows)),
+            "curves": [self._curve(curve, drawing.units) for curve in replay.curves],
+        }
+
+    def _curve(self, curve: Curve, units: Units) -> dict[str, Any]:
+        is_angular = curve.axis != "linear"
+        return {
+            "joint": curve.joint,
+            "name": curve.joint if curve.axis in ("angular", "linear") else f"{curve.joint} {curve.axis}",
+            "unit": "degrees" if is_angular else units.length_name,
+            "effortUnit": words.spelled_units("torque" if is_angular else "force", units),
+            "positions": self.array(curve.positions),
+            "targets": self.array(curve.targets),
+            "efforts": self.array(curve.efforts),
+            "limits": [limit for limit in curve.limits if abs(limit) < 1e9],
+            "caps": [-curve.cap, curve.cap] if math.isfinite(curve.cap) and curve.cap < 1e30 else [],
+        }

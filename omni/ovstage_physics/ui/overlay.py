@@ -1,0 +1,104 @@
+"""A drawing that follows the selection, the stage's edits and the simulation."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..drawing.assembly import Room, draw
+from ..drawing.colliders import Meshes
+from ..drawing.loads import arrow_frames
+from ..model.cells import Array
+from ..model.contact import Touch
+from ..model.drawing import Drawing, Layer
+from ..model.finding import Finding, Severity
+from ..model.paths import is_under
+from ..model.readback import Poses
+from ..model.transforms import compose
+from ..playback.controller import Controller
+from ..playback.playback import Playback
+from ..playback.prompt_reads import BusyError
+from .scene_renderer import SceneRenderer
+
+OVER_A_VIEWPORT = Room(bodies=100, statics=0, visual_triangles=8000)
+IN_A_PANE = Room(bodies=100, statics=30, visual_triangles=8000)
+_MOST_ARROWS = 24
+
+
+class Overlay:
+    """Make it inside a scene, and call `refresh` in each frame. `answers` gives the findings of "Why?"."""
+
+    def __init__(
+        self, controller: Controller, room: Room, layers: set[Layer], answers: Callable[[], Sequence[Finding]]
+    ) -> None:
+        self.drawing: Drawing | None = None
+        self.lit: list[int] = []
+        self.poses: dict[str, Array] = {}
+        self.renderer = SceneRenderer(fills=bool(room.statics))
+        self._controller, self._room, self._layers, self._answers = controller, room, layers, answers
+        self._meshes = Meshes()
+        self._drawn: object = None
+        self._next_drawing = 0.0
+        self._followed: tuple[Poses | None, list[Touch] | None] = None, None
+
+    def refresh(self, *, now: bool = False) -> bool:
+        """Says whether it is up to date."""
+        controller, playback = self._controller, self._controller.playback
+        if playback is None or not (controller.selection or self._room.statics):
+            self.clear()
+            return True
+        playback.wants_touches = Layer.CONTACTS in self._layers
+        wanted = (controller.revision, frozenset(self._layers), list(self._answers()))
+        try:
+            with controller.guarded():
+                if wanted != self._drawn and (now or time.monotonic() > self._next_drawing):
+                    self._redraw(playback)
+                    self._drawn = wanted
+                self._follow(playback)
+        except BusyError:
+            return False
+        return wanted == self._drawn
+
+    def clear(self) -> None:
+        if self._controller.playback:
+            self._controller.playback.wants_touches = False
+        if self.drawing:
+            self.renderer.clear()
+        self.drawing, self._drawn, self._meshes = None, None, Meshes()
+
+    def _redraw(self, playback: Playback) -> None:
+        started, selection = time.monotonic(), self._controller.selection
+        room = self._room if Layer.VISUALS in self._layers else self._room._replace(visual_triangles=0)
+        with playback.consulted() as diagnosis, np.errstate(all="ignore"):
+            standing = diagnosis.findings(playback.simulation.time) if selection else []
+            drawing = draw(diagnosis.evidence(), room, selection, self._meshes)
+        faults = [one for one in standing if one.severity is not Severity.INFO and _is_about(one, selection)]
+        self.lit = [index for finding in (*self._answers(), *faults) for index in drawing.lit_by(finding)]
+        self.renderer.show(drawing, self._layers, self.lit, drawing.at(drawing.values.keys() & set(selection)))
+        self.drawing, self.poses, self._followed = drawing, dict(drawing.poses), (None, None)
+        self._next_drawing = time.monotonic() + 4 * (time.monotonic() - started)  # a fifth of the host's time at most
+
+    def _follow(self, playback: Playback) -> None:
+        drawing, poses, touches = self.drawing, playback.poses, playback.touches
+        if drawing and poses and poses is not self._followed[0]:
+            rows = {path: row for row, path in enumerate(poses.paths) if path in drawing.bodies}
+            places = list(rows.values())
+            moved = dict(
+                zip(rows, compose(np.ones(3), poses.orientations[places], poses.positions[places]), strict=True)
+            )
+            self.renderer.move(moved)
+            self.poses |= moved
+        if drawing and touches is not self._followed[1] and Layer.CONTACTS in self._layers:
+            self.renderer.show_arrows(_arrows(drawing, touches))
+        self._followed = poses, touches
+
+
+def _is_about(finding: Finding, selection: Sequence[str]) -> bool:
+    return any(is_under(prim, selected) for prim in finding.prims for selected in selection)
+
+
+def _arrows(drawing: Drawing, touches: Sequence[Touch]) -> Array:
+    own = [one for one in touches if len(one.points) and (one.body in drawing.bodies or one.other in drawing.bodies)]
+    points = np.reshape([one.points.mean(axis=0) for one in own], (-1, 3))
+    forces = np.reshape([one.normal_force + np.nan_to_num(one.friction_force) for one in own], (-1, 3))
+    return arrow_frames(drawing, [(one.body, one.other) for one in own], points, forces, _MOST_ARROWS)
