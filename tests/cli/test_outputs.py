@@ -30,6 +30,8 @@ OPTIONS = {
     "check --fix": ("check robot.usda --steps 0", ".usda"),
     "check --write-baseline": ("check robot.usda --steps 0", ".json"),
     "check --html": ("check robot.usda --steps 0", ".html"),
+    "run --html": ("run robot.usda --steps 1", ".html"),
+    "robot --html": ("robot robot.usda", ".html"),
     "tune --out": ("tune robot.usda", ".usda"),
     "view --screenshot": ("view robot.usda", ".png"),
     "batch --out": ("batch robot.usda --steps 0 --jobs 1 --compare batch", ""),

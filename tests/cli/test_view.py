@@ -1,4 +1,7 @@
 import struct
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import stages
@@ -33,3 +36,9 @@ def test_without_a_display_it_says_why_and_points_to_inspect(tmp_path):
     environment = {name: value for name, value in ui_environment(tmp_path).items() if "DISPLAY" not in name}
     result = command("view", stages.EXAMPLE, env=environment)
     assert result.returncode == 2 and "no display" in result.stderr and "inspect" in result.stderr
+
+
+def test_the_3d_pane_orbits_and_picks(tmp_path):
+    script = [sys.executable, Path(__file__).with_name("drive_view.py"), stages.FAULTY]
+    done = subprocess.run(script, env=ui_environment(tmp_path), cwd=tmp_path, capture_output=True, text=True)
+    assert "the pane orbits and picks" in done.stdout, done.stderr

@@ -4,11 +4,12 @@ The timeline is that of Isaac Sim 5.
 """
 
 import json
+import math
 import os
 import signal
 import sys
 
-from isaac import SETTINGS, find, started, texts
+from isaac import NAME, SETTINGS, find, started, texts, ui
 
 home, extensions, faulty = sys.argv[1:]
 JOINT = "/World/arm/elbow"
@@ -16,6 +17,7 @@ JOINT = "/World/arm/elbow"
 with started(home, extensions) as isaac:
     import omni.kit.clipboard
     import omni.kit.commands
+    import omni.kit.viewport.utility
     import omni.kit.widget.toolbar as toolbar
     import omni.kit.window.property
     import omni.timeline
@@ -48,6 +50,29 @@ with started(home, extensions) as isaac:
     assert {"physics:axis", "drive:angular:physics:stiffness"} <= set(texts(panel))
     isaac.click(find(panel, "copy"))
     assert json.loads(omni.kit.clipboard.paste())["path"] == JOINT
+
+    viewport = omni.kit.viewport.utility.get_active_viewport_window()
+    assert not viewport.viewport_api.scene_views
+    isaac.click(find(window.frame, "overlay"))
+    isaac.draw(1)
+    (overlay,), (_,) = isaac.live("Overlay"), viewport.viewport_api.scene_views
+    assert set(overlay.drawing.bodies) == {"/World/arm/base", "/World/arm/upper", "/World/arm/fore"}
+    assert {overlay.drawing.pieces[index].prim for index in overlay.lit} == {JOINT}
+    isaac.timeline.play()
+    isaac.until(lambda: controller.simulation.time > 1)
+    isaac.timeline.pause()
+    isaac.draw(1)
+    drawn = overlay.renderer.bodies["/World/arm/fore"].transform
+    fore = controller.simulation.bodies()["/World/arm/fore"]["position"]
+    assert fore[1] > 0.3 and math.dist([drawn[index] for index in (12, 13, 14)], fore) < 1e-4
+    isaac.timeline.stop()
+    del overlay
+    isaac.click(find(window.frame, "overlay"))
+    assert not viewport.viewport_api.scene_views and not isaac.live("Overlay")
+    assert not ui.Inspector.get_children(viewport.frames[NAME])
+    isaac.settings.set(f"{SETTINGS}/overlay", True)  # it stays on through all that follows
+    isaac.draw()
+    assert find(window.frame, "overlay").model.as_bool and viewport.viewport_api.scene_views
 
     isaac.click(find(panel, "only surprises"))
     assert "physics:upperLimit" in texts(panel) and "physics:axis" not in texts(panel)
@@ -131,5 +156,7 @@ with started(home, extensions) as isaac:
     isaac.timeline.stop()
     isaac.app.update()
     assert controller.state == "Stopped"
+    assert viewport.viewport_api.scene_views
     isaac.enable(False)
+    assert not viewport.viewport_api.scene_views
     print("every click did its job", flush=True)

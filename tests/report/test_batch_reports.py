@@ -2,14 +2,10 @@
 
 import io
 import json
-import os
 import re
-import shutil
-from importlib.util import find_spec
 from xml.etree import ElementTree
 
 import pytest
-import stages
 from batches import ball, run, summary
 from rich.console import Console
 
@@ -24,28 +20,6 @@ pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 HOSTILE = "<img src=x onerror=\"document.title='run'\"> & 'é' <!--"
 MISSING = 'def "part" (references = @./gone.usda@) {}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not find_spec("selenium"):
-        stages.unavailable("selenium is not installed")
-    from selenium import webdriver
-
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        stages.unavailable("chromium and chromedriver are not both on the path")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in (*flags.split(), "disable-sync", "window-size=1280,1000", *(["no-sandbox"] * (os.geteuid() == 0))):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        browser.implicitly_wait(2)
-        yield browser
-        assert browser.get_log("browser") == []
 
 
 @pytest.fixture(scope="module")

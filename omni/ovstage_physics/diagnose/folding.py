@@ -34,4 +34,5 @@ def _merged(group: list[Finding]) -> Finding:
     prims = sorted({path for finding in group for path in finding.prims})
     repair = dict.fromkeys(opinion for finding in group for opinion in finding.repair)
     proposal = dict.fromkeys(opinion for finding in group for opinion in finding.proposal)
-    return replace(group[0], prims=tuple(prims), repair=tuple(repair), proposal=tuple(proposal))
+    affected = tuple(dict.fromkeys(path for finding in group for path in finding.affected))
+    return replace(group[0], prims=tuple(prims), repair=tuple(repair), proposal=tuple(proposal), affected=affected)

@@ -48,6 +48,7 @@ class Hit:
     repair: Repair = ()  # only where the stage itself says what was meant
     proposal: Repair = ()  # where a person must choose
     prims: tuple[str, ...] = ()  # if not the prim that was checked, or the root
+    affected: tuple[str, ...] = ()  # the bodies in whose motion it shows
     explained_at: Collection[str] = ()  # the prims on which a finding of `explained_by` would be this one's cause
 
 
@@ -87,6 +88,7 @@ class Rule:
             at_fault=self.at_fault,
             repair=hit.repair,
             proposal=hit.proposal,
+            affected=hit.affected,
             is_verdict=self.is_verdict,
         )
 

@@ -88,9 +88,9 @@ def _marks(joint: Subject, name: str, limits: tuple[float, float], reach: float,
 def _of_a_hinge(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = sorted(np.clip(np.nan_to_num(limits), -360, 360).round(1).tolist())
     is_endless = high - low >= 720
+    yield 1, figures.ROD, placing(_NEEDLE * reach) @ along("X")
     yield 0, figures.ARROW, placing(1.4 * reach, (0, 0, -0.6 * reach))
     yield 0, figures.sector(*((0, 360) if is_endless else (low, high))), placing(reach * (0.5 if is_endless else 1))
-    yield 1, figures.ROD, placing(_NEEDLE * reach) @ along("X")
     if target is not None and np.isfinite(target):
         way = np.array([np.cos(np.radians(target)), np.sin(np.radians(target)), 0])
         yield 0, figures.KNOB, placing(0.14 * reach, _NEEDLE * reach * way)
@@ -98,10 +98,10 @@ def _of_a_hinge(limits: tuple[float, float], target: float | None, reach: float)
 
 def _of_a_slide(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = (bound if joints.is_bound(bound) else np.sign(bound) * 2 * reach for bound in limits)
+    yield 1, figures.ROD, placing(0.8 * reach) @ along("X")
     yield 0, figures.ROD, placing((reach, reach, high - low), (0, 0, low))
     for bound in filter(joints.is_bound, limits):
         yield 0, figures.sector(0, 360), placing(0.3 * reach, (0, 0, bound))
-    yield 1, figures.ROD, placing(0.8 * reach) @ along("X")
     if target is not None:
         yield 0, figures.KNOB, placing(0.14 * reach, (0, 0, target))
 

@@ -19,7 +19,7 @@ def mass_pieces(body: str, properties: MassProperties, size: float) -> Iterator[
     mass, centre, inertia = properties
     if not (mass > 0 and np.isfinite([mass, *centre, *inertia.flat]).all()):
         return
-    yield Piece(Layer.MASSES, body, body, figures.KNOB, figures.placing(0.035 * size, centre))
+    yield Piece(Layer.MASSES, body, body, figures.KNOB, figures.placing(0.05 * size, centre))
     moments, axes = np.linalg.eigh(inertia)
     frame = figures.placing(at=centre)
     frame[:3, :3] = np.sqrt(1.5 * (moments.sum() - 2 * moments).clip(0) / mass)[:, None] * axes.T

@@ -12,13 +12,13 @@ from ..model.transforms import rotation_matrices
 from .camera import Camera, framing, subject_of
 from .replay import Replay
 
-_FAR = 2.0  # times a mechanism's size
+_FAR = 1.5  # times a mechanism's size
 _MOST_OF_THE_WAY = 0.9
 
 
 class Spotlight(NamedTuple):
     replays: tuple[Replay, ...]  # one, and the same with a change where an experiment confirmed one
-    lit: tuple[list[int], ...]  # in each
+    lit: list[int]  # the pieces of the first
     affected: tuple[str, ...]
     seconds: float
     camera: Camera
@@ -41,21 +41,20 @@ def foremost(findings: Sequence[Finding]) -> list[str]:
 def overview_of(replay: Replay) -> Spotlight:
     drawing = replay.drawing
     camera = framing(drawing.corners(subject_of(drawing, ())), drawing.units.up_axis)
-    return Spotlight((replay,), ([],), (), 0.0, camera)
+    return Spotlight((replay,), [], (), 0.0, camera)
 
 
 def spotlight_on(finding: Finding, replays: Sequence[Replay]) -> Spotlight:
-    lit = tuple(replay.drawing.lit_by(finding) for replay in replays)
     first, experiment = replays[0].drawing, finding.experiment
-    movers = finding.prims if finding.id.startswith("trial-") else finding.affected
-    affected = tuple(path for path in movers if all(path in replay.drawing.bodies for replay in replays))
+    lit = first.lit_by(finding)
+    affected = tuple(path for path in finding.affected if all(path in replay.drawing.bodies for replay in replays))
     seconds = _moment(replays, affected) if affected and not (experiment and experiment.shows_at_once) else 0.0
-    subjects = [subject_of(replay.drawing, own, affected) for replay, own in zip(replays, lit, strict=True)]
+    subjects = [subject_of(one.drawing, one.drawing.lit_by(finding), affected) for one in replays]
     then = [one.drawing.corners(pieces, one.poses_at(seconds)) for one, pieces in zip(replays, subjects, strict=True)]
     points = np.concatenate(then)
     points = points[np.isfinite(points).all(axis=1)]
     # The start and a static cause are part of the story, unless they would shrink the rest to a speck.
-    statics = [piece for piece in map(first.pieces.__getitem__, lit[0]) if piece.body == WORLD]
+    statics = [piece for piece in map(first.pieces.__getitem__, lit) if piece.body == WORLD]
     for more in (first.corners(subjects[0]), first.corners(statics)):
         both = np.concatenate([points, more])
         if not len(points) or np.ptp(both, axis=0).max() < 2 * _FAR * np.ptp(points, axis=0).max():

@@ -66,7 +66,7 @@ class Inquiry:
         remark = setup.remark if symptom.mechanism in setup.changed else ""
         setting = (*self._set_aside, *setup.fixtures, *self._cures)
         title = "With the causes before it mended." if self._cures else remark
-        run = Experiment(setting, title, shows_at_once=symptom.kind is Kind.OVERLAP)
+        run = Experiment(setting, title, shows_at_once=symptom.kind in (Kind.OVERLAP, Kind.BUMPING))
         complaint = Complaint(symptom, tuple(body.path for body in case.bodies), remark, run)
 
         last_step = lab.steps + _RUNS_FOR_A_NOTE * LONGEST_RUN if symptom.may_be_meant else self._last_step

@@ -15,7 +15,8 @@ from .transforms import IDENTITY
 from .units import Units
 
 WORLD = ""  # the body of a piece that does not move
-_OF_MASS = frozenset(f"physics:{name}" for name in ("centerOfMass", "diagonalInertia", "principalAxes"))
+_CENTRE = "physics:centerOfMass"
+_OF_MASS = (_CENTRE, "physics:diagonalInertia", "physics:principalAxes")
 
 
 class Layer(StrEnum):
@@ -88,11 +89,13 @@ class Drawing:
         lit: set[int] = set()
         for prims in (finding.prims, finding.affected):
             for prim in prims:
-                own = self.at([prim])
+                own = self.at([prim]) or self.at([next((path for path in lineage(prim) if path in self.bodies), ROOT)])
                 by_layer = ([index for index in own if self.pieces[index].layer is layer] for layer in layers)
                 lit.update(next(filter(None, by_layer), ()))
             if lit:
                 break
+        if finding.column == _CENTRE:  # and not the box of its inertia
+            return sorted(index for index in lit if not self.pieces[index].is_sheer)
         return sorted(lit)
 
     def corners(self, pieces: Iterable[Piece], poses: Mapping[str, Array] | None = None) -> Array:

@@ -178,7 +178,10 @@ def robot_without_drives(prim: Subject) -> Iterator[Hit]:
     links = assembly(start) if start else []
     joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
     if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):
-        yield Hit(f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping.")
+        message = f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping."
+        yield Hit(
+            message, affected=tuple(dict.fromkeys(link.path for one in joints for link in one.joined_bodies[-1:]))
+        )
 
 
 @rule(

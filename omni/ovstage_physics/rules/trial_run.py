@@ -33,7 +33,7 @@ def trial_nan(trial: Trial) -> Iterator[Hit]:
     An infinite or NaN setting, or forces that overflow, spread from this body to all that it touches.
     """
     if onset := trial.first_nan:
-        yield Hit(f"Its pose is NaN or infinite from step {onset.step} on.", prims=onset.bodies)
+        yield Hit(f"Its pose is NaN or infinite from step {onset.step} on.", prims=onset.bodies, affected=onset.bodies)
 
 
 @rule(
@@ -64,7 +64,8 @@ def trial_explosion(trial: Trial) -> Iterator[Hit]:
     For two steps running, it moves 100 m/s faster than gravity and the authored velocities can account for.
     """
     if onset := trial.first_fling:
-        yield Hit(f"It is flung away at step {onset.step}, at up to {number(onset.speed)} m/s.", prims=onset.bodies)
+        message = f"It is flung away at step {onset.step}, at up to {number(onset.speed)} m/s."
+        yield Hit(message, prims=onset.bodies, affected=onset.bodies)
 
 
 @rule(
@@ -88,7 +89,9 @@ def trial_fell_through(trial: Trial) -> Iterator[Hit]:
         seen.update(body.path for body in members)
         if not any(map(_is_exempt, (floor, *members))):
             parts = [part.path for body in members for part in body.parts()]
-            yield Hit(f"It falls through {floor.path} at step {step}.", prims=(path,), explained_at=parts)
+            yield Hit(
+                f"It falls through {floor.path} at step {step}.", prims=(path,), affected=(path,), explained_at=parts
+            )
 
 
 def _falls(trial: Trial) -> Iterator[tuple[int, str, Subject]]:

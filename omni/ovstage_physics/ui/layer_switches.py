@@ -13,7 +13,8 @@ from .style import STYLE
 
 def switch(text: str, is_on: bool, on_change: Callable[[bool], None]) -> Any:
     """Returns its model."""
-    with ui.HStack(height=22, spacing=5):
+    with ui.HStack(height=22, spacing=4):
+        ui.Spacer(width=2)
         with ui.VStack(width=0):
             ui.Spacer()
             model = ui.CheckBox(height=0, identifier=text.lower()).model
@@ -31,7 +32,7 @@ def layer_switches(layers: set[Layer]) -> Iterator[None]:
     def turn(layer: Layer, on: bool) -> None:
         (layers.add if on else layers.discard)(layer)
 
-    with ui.VGrid(height=0, column_width=96, row_height=24, style=STYLE):
+    with ui.VGrid(height=0, column_width=92, row_height=24, style=STYLE):
         yield
         for layer in Layer:
             switch(layer.capitalize(), layer in layers, partial(turn, layer))

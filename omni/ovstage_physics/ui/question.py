@@ -76,4 +76,4 @@ class Question:
 
     def _is_an_answer(self, finding: Finding) -> bool:
         is_near = any(is_under(path, self.prim) or is_under(self.prim, path) for path in finding.prims)
-        return bool(finding.affected) or (is_near and finding.severity is not Severity.INFO)
+        return bool(finding.experiment) or (is_near and finding.severity is not Severity.INFO)

@@ -33,7 +33,7 @@ class ScenePane:
         with self.root:
             with layer_switches(self._layers):
                 ui.Button("Frame", width=64, height=22, identifier="frame", clicked_fn=self.frame)
-            with ui.ZStack():
+            with ui.Frame(horizontal_clipping=True, vertical_clipping=True), ui.ZStack():
                 self.surface = ui.Rectangle(
                     style={"background_color": 0xFF1C1815},
                     mouse_pressed_fn=self._on_press,
@@ -41,7 +41,9 @@ class ScenePane:
                     mouse_released_fn=self._on_release,
                     mouse_wheel_fn=self._on_wheel,
                 )
-                self._view = sc.SceneView(aspect_ratio_policy=sc.AspectRatioPolicy.STRETCH)
+                self._view = sc.SceneView(
+                    sc.CameraModel(sc.Matrix44(), sc.Matrix44()), aspect_ratio_policy=sc.AspectRatioPolicy.STRETCH
+                )
             self._hint = cards.label(_HINT, "dim")
         with self._view.scene:
             self.overlay = Overlay(controller, IN_A_PANE, self._layers, answers)
@@ -52,8 +54,8 @@ class ScenePane:
         if drawing and not self.camera:
             self.frame()
         if drawing and self.camera:
-            self._view.view = np.linalg.inv(self.camera.pose).ravel().tolist()
-            self._view.projection = self.camera.projection(self._aspect).ravel().tolist()
+            self._view.model.set_floats("view", np.linalg.inv(self.camera.pose).ravel().tolist())
+            self._view.model.set_floats("projection", self.camera.projection(self._aspect).ravel().tolist())
             self._hint.text = f"Not drawn: {'; '.join(drawing.left_out)}." if drawing.left_out else _HINT
         return is_current
 

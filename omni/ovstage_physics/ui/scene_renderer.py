@@ -19,7 +19,7 @@ COLOURS: dict[Layer, Colour] = {
     Layer.MASSES: (0.78, 0.61, 0.95),
     Layer.CONTACTS: (0.96, 0.75, 0.29),
 }
-_LIT, _CHOSEN = (1.0, 0.36, 0.27), (1.0, 1.0, 1.0)
+_LIT, _CHOSEN, _GROUND = (1.0, 0.36, 0.27), (1.0, 1.0, 1.0), (0.36, 0.38, 0.42)
 _LIGHT = np.array([0.3, 0.5, 0.81])  # omni.ui.scene has no lighting
 _MOST_LINES, _MOST_LABELS = 20_000, 3
 
@@ -41,7 +41,8 @@ class SceneRenderer:
             self.bodies = {path: sc.Transform() for path in drawing.poses}
         labelled, lines = set[str](), 0
         for index, piece in shown:
-            colour, is_lit = marked.get(index, COLOURS[piece.layer]), marked.get(index) is _LIT
+            usual = _GROUND if piece.layer is Layer.COLLIDERS and piece.is_sheer else COLOURS[piece.layer]
+            colour, is_lit = marked.get(index, usual), marked.get(index) is _LIT
             points = piece.figure.points @ piece.frame[:3, :3] + piece.frame[3, :3]
             with self.bodies[piece.body]:
                 if self._fills or is_lit or piece.layer is not Layer.COLLIDERS:

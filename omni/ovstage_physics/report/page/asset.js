@@ -35,9 +35,10 @@ function redraw() {
   state.isDue = true;
   requestAnimationFrame(() => {
     state.isDue = false;
-    const { spotlight, camera, chosen, times, seconds } = state;
+    const { spotlight, camera, times, seconds } = state;
     const layers = new Set(switches.filter((each) => each.checked).map((each) => each.name));
     state.runs.forEach(({ replay, lit }, side) => {
+      const chosen = side ? "" : state.chosen;
       const shot = { replay, sample: sampleAt(replay.times, seconds), camera, layers, lit, chosen, outlined: new Set(spotlight.affected) };
       if (views[side].gl) views[side].draw(shot);
     });
@@ -73,7 +74,7 @@ function play(isPlaying) {
 function show(spotlight, card) {
   state.runs = spotlight.replays.map((index, side) => {
     const replay = replays[index];
-    return { replay, lit: new Set(spotlight.lit[side].map((piece) => replay.pieces[piece])) };
+    return { replay, lit: new Set(side ? [] : spotlight.lit.map((piece) => replay.pieces[piece])) };
   });
   const [{ replay, lit }] = state.runs;
   const times = state.runs.map((run) => run.replay.times).sort((a, b) => b.at(-1) - a.at(-1))[0];
@@ -102,7 +103,7 @@ function choose(prim) {
   const isNear = (path) => path === prim || path === body;
   const own = cards.filter((card) => {
     const spotlight = data.spotlights[card.dataset.index];
-    const lit = spotlight?.lit[0].map((piece) => replays[spotlight.replays[0]].pieces[piece].prim) ?? [];
+    const lit = spotlight?.lit.map((piece) => replays[spotlight.replays[0]].pieces[piece].prim) ?? [];
     return [...lit, ...(spotlight?.affected ?? [])].some(isNear);
   });
   const link = (card) => made("button", { className: "plain", textContent: card.querySelector("button").innerText, onclick: () => open(card) });

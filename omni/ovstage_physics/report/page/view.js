@@ -1,7 +1,7 @@
 // Draws the pieces of a replay with WebGL. It knows no physics. Matrices are in USD's order, which is also WebGL's.
 const HALF_ANGLE = 0.3;
 const AT_REST = [0, 0, 0, 0, 0, 0, 1];
-const [FLAT, SHADED, STRIPED] = [0, 1, 2];
+const [FLAT, SHADED, STRIPED, CHEQUERED] = [0, 1, 2, 3];
 const ON_TOP = ["masses", "joints"];
 const MOST_LABELS = 3;
 
@@ -10,16 +10,19 @@ layout(location = 0) in vec3 point;
 uniform mat4 frame, view, projection;
 uniform vec3 position;
 uniform vec4 turn;
-out vec3 seen;
+uniform float nearer;
+out vec3 seen, place;
 void main() {
   vec3 p = (frame * vec4(point, 1)).xyz;
   p += 2. * cross(turn.xyz, cross(turn.xyz, p) + turn.w * p);
-  seen = (view * vec4(p + position, 1)).xyz;
-  gl_Position = projection * vec4(seen, 1);
+  place = p + position;
+  seen = (view * vec4(place, 1)).xyz;
+  gl_Position = projection * vec4(seen * nearer, 1);
 }`;
 const FRAGMENT_SHADER = `#version 300 es
 precision highp float;
-in vec3 seen;
+in vec3 seen, place;
+uniform float square;
 uniform vec4 colour;
 uniform int finish;
 out vec4 shown;
@@ -27,6 +30,10 @@ void main() {
   float light = 1.;
   if (finish != ${FLAT}) light = .62 + .38 * abs(dot(normalize(cross(dFdx(seen), dFdy(seen))), vec3(.3, .6, .74)));
   if (finish == ${STRIPED} && mod(gl_FragCoord.x + gl_FragCoord.y, 10.) < 3.) light *= .62;
+  if (finish == ${CHEQUERED}) {
+    vec3 cell = floor(place / square + .37); // not at round numbers, where faces tend to lie
+    light = .8 + .2 * light - .07 * mod(cell.x + cell.y + cell.z, 2.) * smoothstep(.3, .05, length(fwidth(place)) / square);
+  }
   shown = vec4(colour.rgb * light, colour.a);
 }`;
 
@@ -90,18 +97,26 @@ class View {
     const shown = this.#shown();
     const of = (layer, isStatic) => shown.filter((piece) => piece.layer === layer && piece.body < 0 === isStatic);
     const solid = of("colliders", false);
-    this.#glaze(of("visuals", true), "visuals", 0.4, 0);
-    this.#paint(of("visuals", false), "triangles", "visuals", 1);
-    gl.clear(gl.DEPTH_BUFFER_BIT); // so that a hull and the mesh within it can both be seen
-    this.#paint(solid, "triangles", "colliders", 0, FLAT); // its depth alone, so that only the nearest face is tinted
-    this.#glaze(solid, "colliders", 0.5, 0.9);
-    this.#glaze(of("colliders", true), "dim", 0.2, 0.5);
-    if (sample) this.#paint(solid.filter((piece) => outlined.has(replay.bodies[piece.body])), "lines", "ink", 0.3, FLAT, 0);
-
-    gl.clear(gl.DEPTH_BUFFER_BIT);
     const faulty = shown.filter((piece) => lit.has(piece));
     const isMark = (piece) => ON_TOP.includes(piece.layer);
-    this.#glaze(faulty.filter((piece) => !isMark(piece)), "lit", 0.36, 1, STRIPED);
+    const square = 10 ** Math.round(Math.log10(shot.camera.radius / 3));
+    gl.uniform1f(this.uniforms.square, square);
+    const ground = of("colliders", true);
+    this.#glaze(of("visuals", true), "visuals", 0.4, 0);
+    this.#glaze(ground, "ground", 0.6, 0, CHEQUERED);
+    this.#paint(ground, "lines", "dim", 0.5, FLAT);
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+    this.#paint(of("visuals", false), "triangles", "visuals", 1);
+    this.#takeDepthOf(solid); // so that a hull and the mesh within it can both be seen
+    this.#glaze(solid, "colliders", 0.5, 0.9);
+    gl.disable(gl.DEPTH_TEST);
+    if (sample) this.#paint(solid.filter((piece) => outlined.has(replay.bodies[piece.body])), "lines", "ink", 0.3, FLAT, 0);
+    for (const isSheer of [true, false]) {
+      this.#glaze(faulty.filter((piece) => !isMark(piece) && piece.isSheer === isSheer), "lit", isSheer ? 0.22 : 0.36, 1, STRIPED);
+    }
+    gl.enable(gl.DEPTH_TEST);
+    this.#glaze(ground, "ground", 0.6, 0, CHEQUERED); // again, over what is inside it or behind it
+
     const groups = ON_TOP.map((layer) => [shown.filter((piece) => piece.layer === layer && !lit.has(piece)), layer, SHADED]);
     if (shot.layers.has("contacts")) groups.push([replay.arrows[sample], "contacts", SHADED]);
     for (const [marks, colour, finish] of [...groups, [faulty.filter(isMark), "lit", STRIPED]]) {
@@ -110,12 +125,25 @@ class View {
       this.#paint(marks.filter((piece) => !piece.isSheer), "triangles", colour, 1);
     }
     gl.clear(gl.DEPTH_BUFFER_BIT);
-    this.#glaze(shown.filter((piece) => piece.prim === chosen && !lit.has(piece)), "ink", 0.12, 1);
+    if (!faulty.some((piece) => piece.prim === chosen)) this.#glaze(shown.filter((piece) => piece.prim === chosen), "ink", 0.12, 1);
     this.#label(faulty);
+    const ruler = this.element.querySelector(".ruler");
+    ruler.textContent = `${Number(square.toPrecision(1))} ${replay.lengthUnit}`;
+    ruler.style.width = `${(square * Math.min(canvas.clientWidth, canvas.clientHeight) * Math.cos(HALF_ANGLE)) / (2 * shot.camera.radius)}px`;
   }
 
   #shown() {
     return this.shot.replay.pieces.filter((piece) => this.shot.layers.has(piece.layer));
+  }
+
+  /** Until the next clearing, only what is on or before the nearest face of those pieces gets drawn. */
+  #takeDepthOf(pieces) {
+    const { gl } = this;
+    gl.clearBufferfv(gl.DEPTH, 0, [0]);
+    for (const test of [gl.ALWAYS, gl.LEQUAL]) {
+      gl.depthFunc(test);
+      this.#paint(pieces, "triangles", "colliders", 0, FLAT);
+    }
   }
 
   /** Faces that hide nothing, and their edges. */
@@ -138,6 +166,7 @@ class View {
     if (!indices.length) return;
     const pose = poseOf(this.shot.replay, piece.body, sample);
     gl.uniformMatrix4fv(uniforms.frame, false, piece.frame);
+    gl.uniform1f(uniforms.nearer, part === "lines" ? 0.997 : 1); // or faces would eat their own edges
     gl.uniform3fv(uniforms.position, pose.slice(0, 3));
     gl.uniform4fv(uniforms.turn, pose.slice(3));
     this.#bind(gl.ARRAY_BUFFER, this.figures[piece.figure].points);
@@ -153,10 +182,10 @@ class View {
     if (isNew) this.gl.bufferData(target, array, this.gl.STATIC_DRAW);
   }
 
-  /** Names the lit prims, each on a stem from the middle of its last piece. */
+  /** Names the lit prims, each on a stem from the middle of its first piece. */
   #label(pieces) {
     const { view, projection } = this.matrices;
-    const labels = [...new Map(pieces.map((piece) => [piece.prim, piece])).values()].slice(0, MOST_LABELS).flatMap((piece, rank) => {
+    const labels = pieces.filter((piece, index) => piece.prim !== pieces[index - 1]?.prim).slice(0, MOST_LABELS).flatMap((piece, rank) => {
       const [x, y, z, ...turn] = poseOf(this.shot.replay, piece.body, this.shot.sample);
       const sine = Math.hypot(...turn.slice(0, 3));
       const pose = new DOMMatrix().translate(x, y, z).rotateAxisAngle(...turn.slice(0, 3), (360 / Math.PI) * Math.atan2(sine, turn[3]));
@@ -164,8 +193,10 @@ class View {
       const at = projection.multiply(view).multiply(pose).multiply(DOMMatrix.fromFloat32Array(piece.frame)).transformPoint(new DOMPoint(...middle));
       if (!(at.w > 0)) return [];
       const label = Object.assign(document.createElement("span"), { textContent: piece.prim.split("/").slice(-2).join("/") });
-      const stem = 70 + 26 * rank;
-      label.style.cssText = `left: ${50 + (50 * at.x) / at.w}%; bottom: calc(${50 + (50 * at.y) / at.w}% + ${stem}px); --stem: ${stem}px`;
+      const [left, bottom] = [50 + (50 * at.x) / at.w, 50 + (50 * at.y) / at.w];
+      const stem = Math.min(70, (1 - bottom / 100) * this.canvas.clientHeight - 110) + 26 * rank;
+      label.classList.toggle("leftwards", left > 60);
+      label.style.cssText = `left: ${left}%; bottom: calc(${bottom}% + ${stem}px); --stem: ${stem}px`;
       return label;
     });
     this.element.querySelector(".labels").replaceChildren(...labels);
@@ -203,12 +234,11 @@ class View {
     }
     gl.linkProgram(program);
     gl.useProgram(program);
-    const names = ["frame", "view", "projection", "position", "turn", "colour", "finish"];
+    const names = ["frame", "view", "projection", "position", "turn", "colour", "finish", "square", "nearer"];
     this.uniforms = Object.fromEntries(names.map((name) => [name, gl.getUniformLocation(program, name)]));
     gl.enableVertexAttribArray(0);
-    for (const feature of [gl.DEPTH_TEST, gl.BLEND, gl.POLYGON_OFFSET_FILL]) gl.enable(feature);
+    for (const feature of [gl.DEPTH_TEST, gl.BLEND]) gl.enable(feature);
     gl.depthFunc(gl.LEQUAL);
-    gl.polygonOffset(1, 1); // or faces would eat their own edges
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, (this.pixel = gl.createFramebuffer()));

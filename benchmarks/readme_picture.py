@@ -1,0 +1,21 @@
+"""Makes the picture that the README opens with."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import chromium
+
+PROJECT = Path(__file__).parents[1]
+SIZE = {"width": 1200, "height": 480, "deviceScaleFactor": 1.5, "mobile": False}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chromium.started("hide-scrollbars") as browser:
+        page = Path(folder, "page.html")
+        check = ["check", "data/examples/sagging_arm.usda", "--html", page]
+        subprocess.run([sys.executable, "-m", "omni.ovstage_physics", *check], cwd=PROJECT, check=True)
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", SIZE)
+        browser.get(page.as_uri())
+        chromium.settle(browser)
+        browser.save_screenshot(str(PROJECT / "data/sagging_arm.png"))
