@@ -28,11 +28,12 @@ def commands_in(block):
     return [words[1:] for words in lines if words[0] in ("./launch", "ovstage-physics") and "FILE" not in words]
 
 
-def test_the_readme_s_commands_do_what_it_says():
+def test_the_readme_s_commands_do_what_it_says(tmp_path):
+    (tmp_path / "data").symlink_to(stages.PROJECT / "data")
     run, check, inspect = (each for block in examples("README.md", "sh") for each in commands_in(block))
-    assert "Built 6 bodies" in command(*run, cwd=stages.PROJECT).stdout
-    for arguments in (check, inspect):
-        assert "locks the joint" in " ".join(command(*arguments, cwd=stages.PROJECT).stdout.split())
+    for arguments, words in ((run, "Built 6 bodies"), (check, "drive-too-weak"), (inspect, "locks the joint")):
+        assert words in " ".join(command(*arguments, cwd=tmp_path).stdout.split())
+    assert (tmp_path / "arm.html").exists()
 
 
 def test_the_inspect_commands_run():

@@ -31,7 +31,7 @@ class Room(NamedTuple):
     visual_triangles: int
 
 
-ON_A_PAGE = Room(bodies=1000, statics=300, visual_triangles=50_000)
+ON_A_PAGE = Room(bodies=500, statics=300, visual_triangles=50_000)
 
 
 def draw(stage: Evidence, room: Room, first: Sequence[str] = (), meshes: Meshes | None = None) -> Drawing:

@@ -43,7 +43,7 @@ def lathed(profile: Sequence[tuple[float, float]], rings: Iterable[int] = (), si
 
 
 @lru_cache(256)
-def capsule(half_height: float, sides: int = _SIDES) -> Figure:
+def capsule(half_height: float, sides: int = 16) -> Figure:
     """Of radius 1. With no height it is a sphere."""
     turns = np.linspace(0, np.pi / 2, sides // 4 + 1)
     top = list(zip(np.cos(turns), half_height + np.sin(turns), strict=True))

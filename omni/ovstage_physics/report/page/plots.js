@@ -1,5 +1,5 @@
 // Plots, by plotly. It reads markup in its labels, so they hold only our own words and the names of prims.
-const MARGIN = { l: 64, r: 16, t: 36, b: 40 };
+const MARGIN = { l: 72, r: 16, t: 56, b: 40 };
 const PLOT_OPTIONS = { displayModeBar: false, responsive: true };
 
 function plotLayout(height, seconds, axes) {
@@ -11,7 +11,7 @@ function plotLayout(height, seconds, axes) {
     plot_bgcolor: themed("sheet"),
     font: { color: themed("ink"), family: "system-ui, sans-serif" },
     hovermode: "x",
-    legend: { orientation: "h", y: 1, yanchor: "bottom" },
+    legend: { orientation: "h", y: 1, yanchor: "bottom", maxheight: 56, font: { size: 11 } },
     xaxis: axis({ range: [0, seconds], ticksuffix: " s", anchor: "free" }),
     ...Object.fromEntries(Object.entries(axes).map(([name, own]) => [name, axis(own)])),
   };

@@ -101,21 +101,22 @@ class View {
     const isMark = (piece) => ON_TOP.includes(piece.layer);
     const square = 10 ** Math.round(Math.log10(shot.camera.radius / 3));
     gl.uniform1f(this.uniforms.square, square);
-    const ground = of("colliders", true);
     this.#glaze(of("visuals", true), "visuals", 0.4, 0);
-    this.#glaze(ground, "ground", 0.6, 0, CHEQUERED);
-    this.#paint(ground, "lines", "dim", 0.5, FLAT);
-    gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#paint(of("visuals", false), "triangles", "visuals", 1);
-    this.#takeDepthOf(solid); // so that a hull and the mesh within it can both be seen
+    // Colliders are drawn over the visuals, so that a hull and the mesh within it can both be seen.
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+    this.#takeDepthOf(solid);
     this.#glaze(solid, "colliders", 0.5, 0.9);
     gl.disable(gl.DEPTH_TEST);
-    if (sample) this.#paint(solid.filter((piece) => outlined.has(replay.bodies[piece.body])), "lines", "ink", 0.3, FLAT, 0);
     for (const isSheer of [true, false]) {
       this.#glaze(faulty.filter((piece) => !isMark(piece) && piece.isSheer === isSheer), "lit", isSheer ? 0.22 : 0.36, 1, STRIPED);
     }
     gl.enable(gl.DEPTH_TEST);
-    this.#glaze(ground, "ground", 0.6, 0, CHEQUERED); // again, over what is inside it or behind it
+    const ground = of("colliders", true); // it veils what is inside it or behind it
+    if (ground.length) this.#takeDepthOf(of("visuals", false));
+    this.#glaze(ground, "ground", 0.6, 0, CHEQUERED);
+    this.#paint(ground, "lines", "dim", 0.5, FLAT);
+    if (sample) this.#paint(solid.filter((piece) => outlined.has(replay.bodies[piece.body])), "lines", "ink", 0.3, FLAT, 0);
 
     const groups = ON_TOP.map((layer) => [shown.filter((piece) => piece.layer === layer && !lit.has(piece)), layer, SHADED]);
     if (shot.layers.has("contacts")) groups.push([replay.arrows[sample], "contacts", SHADED]);
@@ -136,14 +137,11 @@ class View {
     return this.shot.replay.pieces.filter((piece) => this.shot.layers.has(piece.layer));
   }
 
-  /** Until the next clearing, only what is on or before the nearest face of those pieces gets drawn. */
+  /** They hide what is drawn later, and do not show. */
   #takeDepthOf(pieces) {
-    const { gl } = this;
-    gl.clearBufferfv(gl.DEPTH, 0, [0]);
-    for (const test of [gl.ALWAYS, gl.LEQUAL]) {
-      gl.depthFunc(test);
-      this.#paint(pieces, "triangles", "colliders", 0, FLAT);
-    }
+    this.gl.colorMask(false, false, false, false);
+    this.#paint(pieces, "triangles", "ink", 1, FLAT);
+    this.gl.colorMask(true, true, true, true);
   }
 
   /** Faces that hide nothing, and their edges. */
@@ -185,7 +183,7 @@ class View {
   /** Names the lit prims, each on a stem from the middle of its first piece. */
   #label(pieces) {
     const { view, projection } = this.matrices;
-    const labels = pieces.filter((piece, index) => piece.prim !== pieces[index - 1]?.prim).slice(0, MOST_LABELS).flatMap((piece, rank) => {
+    const labels = pieces.filter((piece, index) => piece.prim !== pieces[index - 1]?.prim).slice(0, MOST_LABELS).flatMap((piece, rank, { length }) => {
       const [x, y, z, ...turn] = poseOf(this.shot.replay, piece.body, this.shot.sample);
       const sine = Math.hypot(...turn.slice(0, 3));
       const pose = new DOMMatrix().translate(x, y, z).rotateAxisAngle(...turn.slice(0, 3), (360 / Math.PI) * Math.atan2(sine, turn[3]));
@@ -194,7 +192,7 @@ class View {
       if (!(at.w > 0)) return [];
       const label = Object.assign(document.createElement("span"), { textContent: piece.prim.split("/").slice(-2).join("/") });
       const [left, bottom] = [50 + (50 * at.x) / at.w, 50 + (50 * at.y) / at.w];
-      const stem = Math.min(70, (1 - bottom / 100) * this.canvas.clientHeight - 110) + 26 * rank;
+      const stem = Math.max(12, Math.min(70, (1 - bottom / 100) * this.canvas.clientHeight - 26 * length)) + 26 * rank;
       label.classList.toggle("leftwards", left > 60);
       label.style.cssText = `left: ${left}%; bottom: calc(${bottom}% + ${stem}px); --stem: ${stem}px`;
       return label;
