@@ -10,10 +10,12 @@ from .model.errors import DeviceError, EditWarning, EngineError, InputError, Ovs
 
 if TYPE_CHECKING:
     from .checker.check import check
+    from .comparison.diff import diff
     from .diagnose.fixes import apply_repair
     from .model.cells import Cell, ColumnType, Origin
     from .model.check_result import CheckResult
     from .model.contact import Contact
+    from .model.diff_result import Change, DiffResult, RobotChange
     from .model.edits import Edit, EditKind, Route, SyncReport
     from .model.finding import AtFault, Finding, FindingData, Recorded, RecordedKind, Severity
     from .model.inspection import ColumnReport, Inspection, Source
@@ -39,6 +41,7 @@ __all__ = [
     "BodyArrays",
     "Built",
     "Cell",
+    "Change",
     "CheckResult",
     "ColumnReport",
     "ColumnType",
@@ -47,6 +50,7 @@ __all__ = [
     "ContactTrace",
     "Device",
     "DeviceError",
+    "DiffResult",
     "Edit",
     "EditKind",
     "EditWarning",
@@ -66,6 +70,7 @@ __all__ = [
     "PrimState",
     "Recorded",
     "RecordedKind",
+    "RobotChange",
     "Route",
     "Row",
     "Rows",
@@ -80,6 +85,7 @@ __all__ = [
     "Worker",
     "apply_repair",
     "check",
+    "diff",
     "inspect_ovstage",
     "open_stage",
 ]
@@ -87,10 +93,12 @@ __all__ = [
 # Loaded on first use, so that importing the package loads neither USD nor the engine.
 _EXPORTS = {
     ".checker.check": ("check",),
+    ".comparison.diff": ("diff",),
     ".diagnose.fixes": ("apply_repair",),
     ".model.cells": ("Cell", "ColumnType", "Origin"),
     ".model.check_result": ("CheckResult",),
     ".model.contact": ("Contact",),
+    ".model.diff_result": ("Change", "DiffResult", "RobotChange"),
     ".model.edits": ("Edit", "EditKind", "Route", "SyncReport"),
     ".model.finding": ("AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
     ".model.inspection": ("ColumnReport", "Inspection", "Source"),

@@ -21,6 +21,8 @@ from omni.ovstage_physics.batch import ray_pool
 from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Request, WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
+from omni.ovstage_physics.model.gate import Gate
+from omni.ovstage_physics.model.options import Device
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -78,9 +80,9 @@ def test_a_local_ray_cluster_matches_the_plain_run(folder):
 
 def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
     monkeypatch.setattr(ray_pool, "_pools", pools := {})
-    job = Job("a.usda", str(stages.EXAMPLE), Request(["a.usda"], "out", device="cpu").options())
+    job = Job("a.usda", str(stages.EXAMPLE), Gate(device=Device.CPU))
     try:
-        assert "more than 3 prims" in ray_pool._examine(job, WorkerLimits(60), "prims=3")["reason"]
+        assert "more than 3 prims" in ray_pool._examine(job, WorkerLimits(60), "prims=3")[0]["reason"]
     finally:
         pools.popitem()[1].close()
 

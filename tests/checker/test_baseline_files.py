@@ -34,7 +34,7 @@ def text(file=str(ASSET)):
 
 
 def hides(baseline, asset):
-    return Baseline(baseline).read().new_in(asset, FOUND) == []
+    return FOUND[0].without(Baseline(baseline).read().accepted_in(asset)) is None
 
 
 def written_name(baseline, asset):

@@ -5,7 +5,6 @@ import pytest
 from omni.ovstage_physics.diagnose.wording import quantity
 from omni.ovstage_physics.model.names import is_physics_name, is_physics_property
 from omni.ovstage_physics.model.units import Units
-from omni.ovstage_physics.report import words
 
 
 @pytest.mark.parametrize(
@@ -23,4 +22,4 @@ def test_another_name(name):
 
 @pytest.mark.parametrize(("meters", "name"), [(1, "m"), (0.01, "cm"), (0.0254, "in"), (0.5, "(0.5 m)")])
 def test_a_finding_and_a_column_call_a_unit_the_same(meters, name):
-    assert (quantity(2, "length", Units(meters)), words.units("length", Units(meters))) == (f"2 {name}", name)
+    assert (quantity(2, "length", Units(meters)), Units(meters).named("length")) == (f"2 {name}", name)

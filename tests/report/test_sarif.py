@@ -13,7 +13,7 @@ pytestmark = pytest.mark.engine
 
 def run_for(file, message="Bad.", failures=()):
     finding = Finding("limit-in-radians", Severity.WARNING, ("/a",), message, "Mend it.")
-    return sarif([(Path(file), [finding])], failures)["runs"][0]
+    return sarif([(Path(file), finding, None)], failures)["runs"][0]
 
 
 def test_text_is_neither_a_placeholder_nor_a_link():

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 
-from ..checker.check import check
+from ..checker.check import gated_check
 from ..engine.physx.log import LOGGER_NAME
 from ..experiments.illustration import illustrate
 from ..model.batch_result import PoseSummary, Result, Status, failed, finished
@@ -36,19 +36,12 @@ _ECHO = logging.StreamHandler()  # or the engine's last warnings would die with 
 
 def examine(job: Job) -> Result:
     logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
-    options, began, stopwatch = job.options, time.time(), _Stopwatch(job.name)
+    gate, began, stopwatch = job.gate, time.time(), _Stopwatch(job.name)
     try:
         stopwatch.start("open")
-        stage = open_stage(job.path, options.get("variants", ()))
+        stage = open_stage(job.path, gate.variant)
         with usd_diagnostics():
-            checked = check(
-                stage,
-                options["steps"],
-                options["static"],
-                device=options["device"],
-                mode=options["mode"],
-                on_phase=stopwatch.start,
-            )
+            checked = gated_check(stage, gate, False, stopwatch.start)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
     files = layer_files(stage.GetUsedLayers()) | {os.path.abspath(job.path)}
@@ -59,9 +52,9 @@ def examine(job: Job) -> Result:
     result["layers"] = {file: fingerprint(file, began) for file in sorted(files)}
     if job.wants_page and result["status"] is Status.FINDINGS:
         print("Drawing", file=sys.stderr, flush=True)
-        moves, has_gpu = options["steps"] > 0 and not options["static"], checked.device == Device.GPU
+        has_gpu = checked.device == Device.GPU
         with usd_diagnostics():  # the pictures are made on the CPU, to which this process must not be tied
-            illustration = illustrate(stage, checked.findings, options["mode"], moves=moves, isolated=has_gpu)
+            illustration = illustrate(stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu)
         result["page"] = "".join(asset_page(job.name, checked.findings, illustration, library_at=LIBRARY))
     return result
 

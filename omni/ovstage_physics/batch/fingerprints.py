@@ -6,7 +6,7 @@ import stat
 import time
 from functools import lru_cache
 
-_UNSETTLED = "changed while it was read"
+UNSETTLED = "changed while it was read"
 
 
 def fingerprint(path: str, read_since: float | None = None) -> str | None:
@@ -19,7 +19,7 @@ def fingerprint(path: str, read_since: float | None = None) -> str | None:
         is_unsettled = read_since is not None and read_since <= os.stat(path).st_ctime <= time.time()
     except OSError:
         return None
-    return _UNSETTLED if is_unsettled else digest
+    return UNSETTLED if is_unsettled else digest
 
 
 @lru_cache(maxsize=256)  # many assets share a few large layers

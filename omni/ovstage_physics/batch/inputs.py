@@ -25,14 +25,21 @@ def gather(arguments: Iterable[str]) -> list[Input]:
     """Each file once, sorted by name. A named file that is missing stays, to get a result that says so."""
     found: dict[str, Input] = {}
     for argument in map(os.path.expanduser, arguments):
-        is_list = argument.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(argument)
-        entries = listed(argument) if is_list else [argument]
+        entries = listed(argument) if _is_list(argument) else [argument]
         for entry in entries:
             for candidate in _expand(entry):
                 key = identity(candidate.name)
                 if key not in found or candidate.is_named > found[key].is_named:
                     found[key] = candidate._replace(name=_tidied(candidate.name))
     return sorted(found.values())
+
+
+def stands_for_many(argument: str) -> bool:
+    return _is_list(argument) or os.path.isdir(os.path.expanduser(argument)) or _is_glob(argument)
+
+
+def _is_list(argument: str) -> bool:
+    return argument.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(argument)
 
 
 def _tidied(name: str) -> str:

@@ -2,18 +2,21 @@
 
 import logging
 import os
+import socket
 import sys
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import cache, partial
 from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from ..model.batch_result import Result, Status, Versions, failed
+from ..model.batch_result import FAILURES, Result, Status, Versions, failed
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
 from ..model.options import Device
 from ..model.stage_limits import VARIABLE as STAGE_LIMITS
+from .fingerprints import UNSETTLED, fingerprint
 from .pool import Pool
 from .request import Request, WorkerLimits
 from .tasks import Job
@@ -30,25 +33,32 @@ _pools: dict[tuple[WorkerLimits, str, str | None], Pool] = {}  # in each of Ray'
 
 def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) -> Generator[Result, None, None]:
     with _connected(request) as ray:
-        has_gpus = ray.cluster_resources().get("GPU", 0) > 0
-        if request.device == Device.GPU and not has_gpus:
-            raise DeviceError(f"The Ray cluster at {request.ray} has no GPU. Add one, or use the device cpu or auto.")
-        gpus = 0.5 if has_gpus and request.device != Device.CPU else 0
+        gpus_for = cache(partial(_gpus_for, ray, request.ray))
         # Without max_calls, Ray would end its worker after each task that had a GPU.
-        task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_examine)
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES, max_calls=0)(_examine)
         waiting = iter(jobs)
         running: dict[Any, Job] = {}
         while True:
             for job in islice(waiting, (request.jobs or _SUBMITTED_AT_ONCE) - len(running)):
-                running[task.remote(job, request.limits(), os.environ.get(STAGE_LIMITS, ""))] = job
+                sized = task.options(num_gpus=gpus_for(job.gate.device))
+                running[sized.remote(job, request.limits(), os.environ.get(STAGE_LIMITS, ""))] = job
             if not running:
                 return
             (done,), _ = ray.wait(list(running))
             yield _collect(ray, done, running.pop(done), versions)
 
 
-def _examine(job: Job, limits: WorkerLimits, stage_limits: str) -> Result:
-    """Checks one file on a node.
+def _gpus_for(ray: Any, address: str, device: Device) -> float:
+    has_gpus = ray.cluster_resources().get("GPU", 0) > 0  # on the nodes that are up: a cluster may start more
+    if device is Device.GPU and not has_gpus:
+        if address == "local":
+            raise DeviceError("The GPU was asked for, but Ray finds none. Check nvidia-smi, or use --device cpu.")
+        print("warning: No node of the cluster has a GPU yet. The batch waits for one.", file=sys.stderr)
+    return 0.5 if device is Device.GPU or (has_gpus and device is Device.AUTO) else 0
+
+
+def _examine(job: Job, limits: WorkerLimits, stage_limits: str) -> tuple[Result, str]:
+    """Checks one file on a node, and says which node that was.
 
     The engine has a process of its own there too, so limits and logs are those of a plain run.
     """
@@ -63,18 +73,35 @@ def _examine(job: Job, limits: WorkerLimits, stage_limits: str) -> Result:
     except BaseException:
         _pools.pop(key).close()
         raise
-    return result
+    result.setdefault("layers", {job.path: fingerprint(job.path)})
+    return result, socket.gethostname()
 
 
 def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
     try:
-        result: Result = ray.get(done)
+        result, node = ray.get(done)
     except ray.exceptions.RayTaskError as error:
         advice = "" if isinstance(error.cause, OvstagePhysicsError) else " Install ovstage-physics on every node."
         raise EngineError(f"A Ray node could not run {job.name}: {str(error.cause).strip()[-500:]}{advice}") from None
     except ray.exceptions.RayError as error:
         result = failed(job.name, Status.CRASHED, f"Ray gave up on it ({type(error).__name__}).", str(error)[-2000:])
-        result |= {"seconds": 0.0, "options": job.options, "versions": versions}
+        return result | {"seconds": 0.0, "options": job.gate.options(), "versions": versions}
+    return _held_against_our_files(result, node)
+
+
+def _held_against_our_files(result: Result, node: str) -> Result:
+    """A node that lacks a layer, or has another copy, has checked something else than what was asked for."""
+    seen = result.pop("layers") if result["status"] in FAILURES else result["layers"]
+    for file, theirs in seen.items():
+        if theirs not in (fingerprint(file), UNSETTLED):
+            fault = "cannot see" if theirs is None else "has another version of"
+            reason = f"The Ray node {node} {fault} {file}. Give every node the same files, at the same paths."
+            unchecked = failed(result["file"], Status.ERROR, reason)
+            return unchecked | {
+                "seconds": result["seconds"],
+                "options": result["options"],
+                "versions": result["versions"],
+            }
     return result
 
 

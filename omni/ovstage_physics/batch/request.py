@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from types import UnionType
+from typing import Any, NamedTuple, Self, get_args
 
-from ..model.batch_result import Options
 from ..model.errors import InputError
-from ..model.options import Device, Mode, VariantSelection
+from ..model.options import Device, Edition, FailOn, Mode, VariantSelection
 
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
@@ -22,10 +22,10 @@ class WorkerLimits(NamedTuple):
 class Request:
     inputs: list[str]
     out: str
-    steps: int = 60
-    device: str = Device.AUTO.value
-    mode: str = Mode.RESOLVED.value
-    static: bool = False
+    steps: int | None = None  # None leaves a choice to the settings
+    device: str | None = None
+    mode: str | None = None
+    static: bool | None = None
     all_layers: bool = False
     jobs: int = 0  # 0 is as many as suit the machine
     timeout: float = 600.0
@@ -38,14 +38,22 @@ class Request:
     variant: list[str] = field(default_factory=list)
     force: bool = False
     pages: bool = True
+    budget: int | None = None
+    select: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
+    fail_on: str | None = None
+    baseline: str | None = None
+    simready: str | None = None
+    config: str = ""
+    no_config: bool = False
 
     def __post_init__(self) -> None:
         if not self.inputs or not self.out:
             raise InputError("A batch needs inputs, and a folder for its results (out).")
-        if self.steps < 0 or self.jobs < 0 or not self.timeout > 0:
-            raise InputError("steps and jobs cannot be negative, and timeout must be above zero.")
+        if min(self.steps or 0, self.budget or 0, self.jobs) < 0 or not self.timeout > 0:
+            raise InputError("steps, budget and jobs cannot be negative, and timeout must be above zero.")
         # Each of these refuses what it cannot read.
-        self.options()
+        self.gate_options()
         self.limits()
         self.share()
         for variant in self.variant:
@@ -57,7 +65,7 @@ class Request:
 
         Kit guesses a setting's type from its spelling, and gives an array with gaps as a dictionary.
         """
-        kinds = {setting.name: setting.type for setting in fields(cls)}
+        kinds = {setting.name: _without_none(setting.type) for setting in fields(cls)}
         values: dict[str, Any] = {"inputs": [], "out": ""}
         for name, value in settings.items():
             if name not in kinds:
@@ -68,18 +76,16 @@ class Request:
             elif kinds[name] is str:
                 value = str(value)
             elif type(value) is not kinds[name] and (type(value), kinds[name]) != (int, float):
-                raise InputError(
-                    f"The setting {name} cannot be {value!r}. Write it like {getattr(cls([''], '.'), name)}."
-                )
+                example = "true" if kinds[name] is bool else "60"
+                raise InputError(f"The setting {name} cannot be {value!r}. Write it like {example}.")
             values[name] = value
         return cls(**values)
 
-    def options(self) -> Options:
-        device, mode = Device(self.device).value, Mode(self.mode).value
-        options: Options = {"steps": self.steps, "device": device, "mode": mode, "static": self.static}
-        if self.variant:  # absent otherwise, so that older results still match
-            options["variants"] = self.variant
-        return options
+    def gate_options(self) -> dict[str, Any]:
+        plain = ("steps", "static", "budget", "select", "ignore", "variant", "baseline")
+        choices = {"device": Device, "mode": Mode, "fail_on": FailOn, "simready": Edition}
+        chosen = {name: kind(getattr(self, name)) for name, kind in choices.items() if getattr(self, name) is not None}
+        return {name: getattr(self, name) for name in plain} | chosen
 
     def limits(self) -> WorkerLimits:
         if not self.max_memory:
@@ -94,3 +100,7 @@ class Request:
         if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
             raise InputError(f"{self.shard} is not a shard. Write I/N with I from 1 to N, like 1/3.")
         return int(numbers[1]), int(numbers[2])
+
+
+def _without_none(kind: Any) -> Any:
+    return get_args(kind)[0] if isinstance(kind, UnionType) else kind

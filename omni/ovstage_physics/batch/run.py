@@ -10,17 +10,19 @@ from pathlib import Path
 
 from rich.console import Console
 
+from ..checker.gates import Gates
 from ..files.writer import Writer
-from ..model.batch_result import FAILURES, FORMAT, Manifest, Options, Result, Versions
+from ..model.batch_result import FAILURES, FORMAT, Manifest, Result, Versions
 from ..model.errors import DeviceError, InputError
 from ..model.options import Device
 from ..report import words
 from ..report.terminal.batch import tracked
 from ..report.terminal.text import text
 from . import results_folder
-from .asset_roots import Outline, part_layers
+from .asset_roots import Outline
+from .assets import assets_among, wanted
 from .fingerprints import fingerprint
-from .inputs import Input, gather, identity
+from .inputs import Input, gather
 from .pool import Pool, visible_gpus
 from .ray_pool import examine_on_ray
 from .reports import baseline, publish
@@ -36,14 +38,16 @@ def run_batch(request: Request) -> int:
     out, shards = Path(request.out), request.share()[1]
     if request.ray and not find_spec("ray"):
         raise InputError("--ray needs Ray. In the project's folder, run: pip install '.[ray]'")
-    gpus = [] if request.device == Device.CPU or request.ray else visible_gpus()
-    if request.device == Device.GPU and not gpus and not request.ray:
-        raise DeviceError("The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use --device cpu.")
     inputs, old = gather(request.inputs), baseline(request.compare, out)
+    gates = Gates(request.gate_options(), Path(request.config) if request.config else None, no_config=request.no_config)
+    devices = {gates.gate_of(Path(given.name)).device for given in inputs}  # bad settings are refused now
+    gpus = [] if devices == {Device.CPU} or request.ray else visible_gpus()
+    if Device.GPU in devices and not gpus and not request.ray:
+        raise DeviceError("The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use --device cpu.")
     try:
-        folder = results_folder.OutFolder(out, _writer(inputs, request), compares=bool(request.compare))
+        folder = results_folder.OutFolder(out, _writer(inputs, request, gates), compares=bool(request.compare))
         with folder.locked():
-            counts = _work_through(inputs, request, folder, gpus, console)
+            counts = _work_through(inputs, request, gates, folder, gpus, console)
             return publish(folder, old, is_whole=shards == 1, as_json=request.json, **counts)
     except KeyboardInterrupt:
         console.print(text(f"Stopped. What finished is in {out / results_folder.RESULTS}. The same command resumes."))
@@ -52,12 +56,13 @@ def run_batch(request: Request) -> int:
         return INTERRUPTED
 
 
-def _writer(inputs: list[Input], request: Request) -> Writer:
+def _writer(inputs: list[Input], request: Request, gates: Gates) -> Writer:
     """The writer, told of the inputs.
 
     Opening every input takes long. It is needed only where --force would replace what is not one of our reports.
     """
     files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(given.name for given in inputs)]
+    files += gates.files_of([Path(given.name) for given in inputs])
     if request.compare:
         files += results_folder.files_in(Path(request.compare))
     if request.force and results_folder.has_foreign_files(Path(request.out)):
@@ -68,14 +73,22 @@ def _writer(inputs: list[Input], request: Request) -> Writer:
 
 
 def _work_through(
-    inputs: list[Input], request: Request, out: results_folder.OutFolder, gpus: list[str], console: Console
+    inputs: list[Input],
+    request: Request,
+    gates: Gates,
+    out: results_folder.OutFolder,
+    gpus: list[str],
+    console: Console,
 ) -> dict[str, int]:
-    options, (index, shards) = request.options(), request.share()
+    index, shards = request.share()
     local_jobs = 0 if request.ray not in ("", "local") else request.jobs
     with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
         versions = pool.versions()
-        assets = [given.name for given in inputs] if request.all_layers else _assets(inputs, pool, console)
-        if left_out := len(inputs) - len(assets):
+        found = inputs if request.all_layers else assets_among(inputs, partial(_outlines, pool, console))
+        assets = wanted(found, gates)
+        if excluded := len(found) - len(assets):
+            console.print(text(f"Left out {words.count(excluded, 'file')} that the settings exclude.", "dim"))
+        if left_out := len(inputs) - len(found):
             layers = words.count(left_out, "layer")
             console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
         names = assets[index - 1 :: shards]
@@ -84,15 +97,16 @@ def _work_through(
             "shard": [index, shards],
             "files": len(names),
             "inputs": _digest(assets),
-            "options": options,
+            "options": gates.common.options(),
         }
-        kept = out.begin(manifest, names, partial(_holds, options=options, versions=versions))
+        kept = out.begin(manifest, names, partial(_holds, gates=gates, versions=versions))
         if kept:
             console.print(
                 text(f"Kept {words.count(len(kept), 'result')} from before: nothing in them has changed.", "dim")
             )
         if remaining := len(names) - len(kept):
-            jobs = (Job(name, os.path.abspath(name), options, request.pages) for name in names if name not in kept)
+            waiting = (name for name in names if name not in kept)
+            jobs = (Job(name, os.path.abspath(name), gates.gate_of(Path(name)), request.pages) for name in waiting)
             if request.ray:
                 pool.close()
             with closing(examine_on_ray(jobs, request, versions) if request.ray else pool.examine(jobs)) as results:
@@ -101,23 +115,19 @@ def _work_through(
     return {"ran": remaining, "kept": len(kept), "left_out": left_out}
 
 
-def _assets(inputs: list[Input], pool: Pool, console: Console) -> list[str]:
-    if len(inputs) == 1 or all(given.is_named for given in inputs):
-        return [given.name for given in inputs]
-    files = [identity(given.name) for given in inputs]
+def _outlines(pool: Pool, console: Console, files: list[str]) -> dict[str, Outline]:
     read = tracked(pool.run("outline", files), len(files), "Finding assets", console)
-    left_out = part_layers({file: value if isinstance(value, Outline) else Outline() for file, value, _ in read})
-    return [given.name for given, file in zip(inputs, files, strict=True) if given.is_named or file not in left_out]
+    return {file: value if isinstance(value, Outline) else Outline() for file, value, _ in read}
 
 
-def _holds(result: Result, options: Options, versions: Versions) -> bool:
+def _holds(result: Result, gates: Gates, versions: Versions) -> bool:
     """Whether an earlier result still holds.
 
     A file that failed runs again: the cause may have been the machine, or a limit.
     """
     return (
         result["status"] not in FAILURES
-        and (result["options"], result["versions"]) == (options, versions)
+        and (result["options"], result["versions"]) == (gates.gate_of(Path(result["file"])).options(), versions)
         and os.path.abspath(result["file"]) in result["layers"]
         and all(fingerprint(file) == earlier for file, earlier in result["layers"].items())
     )

@@ -2,13 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from ..model.batch_result import Options, Status
+from ..model.batch_result import Status
+from ..model.gate import Gate
 
 
 class Job(NamedTuple):
     name: str
     path: str  # absolute, for workers on other machines
-    options: Options
+    gate: Gate
     wants_page: bool = False  # if it has a fault
 
 

@@ -41,18 +41,24 @@ class Survey:
 
 def survey(stage: Usd.Stage, load: Loader) -> Survey:
     with closing(load(private_stage(stage))) as pipeline:
-        findings, engine = pipeline.diagnosis.findings(0.0), pipeline.engine
+        findings = pipeline.diagnosis.findings(0.0)
+        pipeline.step(_TRIAL_STEPS)
+        findings = investigate(pipeline, findings, RULES, BUDGET, pipeline.engine.is_isolated)
+    return Survey(*tested_robots(stage, load), findings)
+
+
+def tested_robots(stage: Usd.Stage, load: Loader) -> tuple[list[list[Robot]], list[RobotSheet]]:
+    """The families of alike robots, and the sheet of each."""
+    with closing(load(private_stage(stage))) as pipeline:
+        engine = pipeline.engine
         by_likeness: dict[Hashable, list[Robot]] = {}
         masses = {path: built.mass or 0.0 for path, built in engine.inventory().items()}
         for robot in sorted(pipeline.robots.robots(engine), key=natural_order):
             weights = _rounded(masses[link] for link in robot.built.links)
             by_likeness.setdefault((robot.form, weights, _setting(robot, engine)), []).append(robot)
-    with closing(load(private_stage(stage))) as pipeline:  # another, since experiments change the robots' rows
-        pipeline.step(_TRIAL_STEPS)
-        findings = investigate(pipeline, findings, RULES, BUDGET, engine.is_isolated)
     families = list(by_likeness.values())
     sheets = [_tested(stage, family, sum(map(masses.__getitem__, family[0].built.links)), load) for family in families]
-    return Survey(families, sheets, findings)
+    return families, sheets
 
 
 def _tested(stage: Usd.Stage, family: list[Robot], mass: float, load: Loader) -> RobotSheet:

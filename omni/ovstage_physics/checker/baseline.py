@@ -4,14 +4,13 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..files.kinds import FileKind
 from ..model.errors import InputError
-from ..model.finding import Finding
+from ..model.finding import Finding, Mark
 
 FORMAT, VERSION = "ovstage-physics-baseline", 1
 _AGAIN = "Write it again with --write-baseline and --force."
@@ -32,7 +31,7 @@ class Baseline:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._known: set[tuple[str, str, str, str]] = set()
+        self._known: dict[str, set[Mark]] = {}
 
     def read(self) -> "Baseline":
         places_of = cache(self._places)
@@ -42,18 +41,12 @@ class Baseline:
             texts = (file, id, column or "", *prims) if isinstance(prims, list) else (None,)
             if not all(isinstance(text, str) for text in texts) or not (places := places_of(file)):
                 raise InputError(f"{self._file}: finding {number} needs a file, an id and a list of prims. {_AGAIN}")
-            self._known.update((place, str(id), column or "", prim) for place in places for prim in prims or ())
+            for place in places:
+                self._known.setdefault(place, set()).update((str(id), column or "", prim) for prim in prims or ())
         return self
 
-    def new_in(self, stage_file: Path, findings: Iterable[Finding]) -> list[Finding]:
-        """Each finding, for just those of its prims that the baseline lacks."""
-        name, fresh = _identity(stage_file), []
-        for finding in findings:
-            prims = tuple(
-                prim for prim in finding.prims if (name, finding.id, finding.column or "", prim) not in self._known
-            )
-            fresh += [replace(finding, prims=prims)] if prims else []
-        return fresh
+    def accepted_in(self, stage_file: Path) -> frozenset[Mark]:
+        return frozenset(self._known.get(_identity(stage_file), ()))
 
     def text(self, checked: Iterable[tuple[Path, list[Finding]]]) -> str:
         """What the file must hold to accept these findings."""

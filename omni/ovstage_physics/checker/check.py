@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Literal, SupportsIndex
+
+from pxr import Usd
 
 from ..diagnose.subject import Evidence, Intent
 from ..diagnose.trial import Trial
@@ -11,7 +14,8 @@ from ..experiments.families import MOST_BODIES
 from ..experiments.investigation import investigate
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
-from ..model.options import BUDGET
+from ..model.gate import Gate
+from ..model.options import BUDGET, Edition
 from ..model.paths import ROOT
 from ..rules import RULES
 from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
@@ -30,6 +34,7 @@ def check(
     *,
     budget: int = BUDGET,
     within: str = ROOT,
+    simready: str = Edition.FIRST.value,
     device: str = "auto",
     mode: str = "resolved",
     isolated: bool | Worker = False,
@@ -43,13 +48,19 @@ def check(
     select, ignore: ids of findings, prefixes such as "RB", or patterns such as "trial-*".
     budget: the most steps that experiments may take. With 0, symptoms are reported without their causes.
     within: only the robots and bodies at this prim are watched for symptoms.
+    simready: the edition of SimReady's rules, "asset-requirements" or "2026.10".
     device, mode, isolated: as for `Simulation`.
     on_phase, on_run: are called as each phase starts, and each run of the experiments.
     """
     for name, count in (("steps", steps), ("budget", budget)):
         if not isinstance(count, SupportsIndex) or count < 0:
             raise InputError(f"{name} is a whole number, 0 or more, and not {count!r}. Write check(stage, {name}=60).")
-    selected = RULES.selection(select or (), ignore or ())
+    selected, edition = RULES.selection(select or (), ignore or ()), Edition(simready)
+    if selected and all(RULES[id].only_in not in (None, edition) for id in selected):
+        other = RULES[min(selected)].only_in
+        raise InputError(
+            f"{min(selected)} belongs to the edition {other} of SimReady's rules. Pass --simready {other}."
+        )
     on_phase("build")
     stage, experiments = stage_of(stage_or_path), bool(steps) and not static
     if experiments:
@@ -60,12 +71,32 @@ def check(
         on_phase("check")
         engine, intent = pipeline.engine, Intent.STATIC_ASSET if static else Intent.MOVING_ASSET
         built = engine.built()
-        findings = pipeline.diagnosis.judge(intent, selected, partial(_run_trial, pipeline, steps))
+        findings = pipeline.diagnosis.judge(intent, edition, selected, partial(_run_trial, pipeline, steps))
         real_device, poses = pipeline.device.value, engine.poses()
         if experiments:
             findings = investigate(pipeline, findings, selected, budget, isolated, within, on_run)
         on_phase("close")
     return CheckResult(findings, built, real_device, poses)
+
+
+def gated_check(
+    stage: Usd.Stage, gate: Gate, isolated: bool | Worker, on_phase: Callable[[Phase], object] = lambda phase: None
+) -> CheckResult:
+    """As `check`, less what the gate ignores or accepts."""
+    result = check(
+        stage,
+        gate.steps,
+        gate.static,
+        gate.select,
+        gate.ignore,
+        budget=gate.budget,
+        simready=gate.simready,
+        device=gate.device,
+        mode=gate.mode,
+        isolated=isolated,
+        on_phase=on_phase,
+    )
+    return replace(result, findings=gate.standing(result.findings))
 
 
 def _run_trial(pipeline: Pipeline, steps: int, evidence: Evidence) -> Trial:

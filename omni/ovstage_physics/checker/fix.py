@@ -1,7 +1,7 @@
 """Writing the repairs as a layer over the input, and checking that they worked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from pxr import Sdf, Usd
@@ -56,9 +56,9 @@ def write_fix_layer(
 
 
 def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:
-    counted, gone = {(finding.id, finding.column, prim) for finding in remaining for prim in finding.prims}, []
+    counted, gone = {mark for finding in remaining for mark in finding.marks}, []
     for finding in earlier:
-        if prims := tuple(prim for prim in finding.prims if (finding.id, finding.column, prim) not in counted):
-            counted.update((finding.id, finding.column, prim) for prim in prims)
-            gone.append(replace(finding, prims=prims))
+        if rest := finding.without(counted):
+            counted.update(rest.marks)
+            gone.append(rest)
     return gone

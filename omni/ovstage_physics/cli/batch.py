@@ -12,8 +12,8 @@ import typer
 
 from ..batch.request import Request
 from ..model.errors import InputError
-from ..model.options import Device, Mode
-from .options import AsJson, Force, InMode, OnDevice, Variants
+from . import gate_options
+from .options import AsJson, Force, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
 Compare = Annotated[
@@ -29,10 +29,8 @@ def batch(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="How many files at once.", show_default="one for each core")
     ] = None,
-    steps: Annotated[int, typer.Option(min=0, help="How many steps each file takes.")] = 60,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The longest that one file may take.")] = 600,
     max_memory: Annotated[str, typer.Option(metavar="SIZE", help="The most that one worker may hold, like 4G.")] = "",
-    static: Annotated[bool, typer.Option("--static", help="The assets are meant not to move.")] = False,
     all_layers: Annotated[
         bool, typer.Option("--all-layers", help="In folders, also check the layers that assets are made of.")
     ] = False,
@@ -41,8 +39,18 @@ def batch(
     shard: Annotated[str, typer.Option(metavar="I/N", help="Take the Ith of N shares; `merge` joins them.")] = "1/1",
     ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
     kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
-    device: OnDevice = Device.AUTO,
-    mode: InMode = Mode.RESOLVED,
+    static: gate_options.Static = None,
+    steps: gate_options.Steps = None,
+    budget: gate_options.Budget = None,
+    select: gate_options.Select = None,
+    ignore: gate_options.Ignore = None,
+    fail_on: gate_options.Threshold = None,
+    baseline: gate_options.BaselineFile = None,
+    simready: gate_options.SimReady = None,
+    config: gate_options.Config = None,
+    no_config: gate_options.NoConfig = False,
+    device: gate_options.GateDevice = None,
+    mode: gate_options.GateMode = None,
     variant: Variants = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -55,8 +63,8 @@ def batch(
         inputs,
         str(out),
         steps=steps,
-        device=device.value,
-        mode=mode.value,
+        device=device,
+        mode=mode,
         static=static,
         all_layers=all_layers,
         jobs=jobs or 0,
@@ -69,9 +77,17 @@ def batch(
         variant=variant or [],
         force=force,
         pages=pages,
+        budget=budget,
+        select=select or [],
+        ignore=ignore or [],
+        fail_on=fail_on,
+        baseline=str(baseline) if baseline else None,
+        simready=simready,
+        config=str(config or ""),
+        no_config=no_config,
     )
     if kit:
-        _become_the_kit_app(asdict(request))
+        _become_the_kit_app({name: value for name, value in asdict(request).items() if value not in (None, [])})
     raise typer.Exit(run_batch(request))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..model import names
 from ..model.cells import Cell, Origin
 from ..model.joint_graph import JointGraph
+from ..model.options import Edition
 from ..model.paths import ROOT, lineage
 from ..model.release import RELEASE
 from ..model.rows import Row, Rows
@@ -26,6 +27,8 @@ _NO_ROW = Row.of({})
 
 class StageView:
     """The rows, and what else the parser's reading of them depends on."""
+
+    edition = Edition.FIRST  # of SimReady's rules, by which it is judged
 
     def __init__(self, rows: Rows, version: str = RELEASE, *, on_gpu: bool = False, by_hand: bool = False) -> None:
         self.rows = rows

@@ -82,9 +82,10 @@ class Ledger:
         return found
 
     def _weighed(self, finding: Finding, stage: StageView) -> Finding:
+        if not finding.is_verdict:
+            return finding
         is_asset = isinstance(stage, Evidence) and stage.intent is not Intent.SIMULATION
-        is_mere_note = finding.is_verdict and not is_asset
-        return replace(finding, severity=Severity.INFO) if is_mere_note else finding
+        return replace(finding, severity=finding.severity if is_asset else Severity.INFO, edition=stage.edition.value)
 
     def _raise(self, reads: Reads, stage: StageView, given: object) -> Iterator[Raised]:
         for rule in self._rules.matching(reads, stage):

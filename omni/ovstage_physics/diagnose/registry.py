@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ..contract.view import StageView
 from ..model.errors import InputError
+from ..model.options import Edition
 from ..model.release import RECORDED_RELEASES, RELEASE
 from .rule import Reads, Rule, Trait
 
@@ -43,12 +44,16 @@ class Registry(Mapping[str, Rule]):
 
     def matching(self, reads: Reads, stage: StageView, traits: frozenset[str] = _NO_PRIM) -> tuple[Rule, ...]:
         """The rules of one kind that hold for the stage, and look at a prim with those traits."""
-        return self._cached_match(reads, traits, stage.version, stage.by_hand, len(self._rules))
+        return self._cached_match(reads, traits, stage.version, stage.by_hand, stage.edition, len(self._rules))
 
-    def _match(self, reads: Reads, traits: frozenset[str], version: str, by_hand: bool, _size: int) -> tuple[Rule, ...]:
+    def _match(
+        self, reads: Reads, traits: frozenset[str], version: str, by_hand: bool, edition: Edition, _size: int
+    ) -> tuple[Rule, ...]:
         release = version if version in RECORDED_RELEASES else RELEASE
         holding = (rule for rule in self.values() if release in rule.versions and (by_hand or not rule.by_hand_only))
-        return tuple(rule for rule in holding if rule.reads is reads and rule.on & traits)
+        return tuple(
+            rule for rule in holding if rule.reads is reads and rule.on & traits and rule.only_in in (None, edition)
+        )
 
     def _ids_meant(self, entries: Iterable[str]) -> set[str]:
         found: set[str] = set()

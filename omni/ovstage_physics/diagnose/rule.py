@@ -8,6 +8,7 @@ from typing import Any
 
 from ..contract.components import template
 from ..model.finding import AtFault, Finding, Recorded, RecordedKind, Severity
+from ..model.options import Edition
 from ..model.paths import ROOT
 from ..model.release import RECORDED_RELEASES, RELEASE
 from ..model.repair import Repair
@@ -74,6 +75,7 @@ class Rule:
     at_fault: AtFault
     by_hand_only: bool
     is_verdict: bool
+    only_in: Edition | None
 
     def finding(self, hit: Hit, path: str = ROOT, type_name: str = "") -> Finding:
         """The finding for a hit of the check on a prim."""
@@ -120,6 +122,7 @@ def rule(
     at_fault: AtFault = AtFault.ASSET,
     by_hand_only: bool = False,
     is_verdict: bool = False,
+    only_in: Edition | None = None,
 ) -> Callable[[Check], Rule]:
     """Registers a check as a rule. Its docstring is the explanation: a line of title, then the cause.
 
@@ -131,6 +134,7 @@ def rule(
     log_signs: texts by which to know a line of the engine's log that has the same cause.
     by_hand_only: population cannot cause it.
     is_verdict: it judges an asset. In a simulation, which need not be one, it is only a note.
+    only_in: the edition of SimReady's rules to which a verdict belongs, if not to both.
     """
 
     def register(check: Check) -> Rule:
@@ -155,6 +159,7 @@ def rule(
             at_fault=at_fault,
             by_hand_only=by_hand_only,
             is_verdict=is_verdict,
+            only_in=only_in,
         )
         return _registered[id]
 

@@ -25,8 +25,10 @@ class OvstagePhysicsExtension(omni.ext.IExt):  # type: ignore[misc]
             return
         if _has("omni.usd") and _has("omni.timeline"):
             from .toggle import Toggle
+            from .validator_link import in_the_validator
 
             toggle = Toggle(self._exits)
+            self._exits.enter_context(in_the_validator())
             if _has("omni.ui"):
                 from .controls import Controls
 

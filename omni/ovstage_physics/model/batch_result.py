@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from .errors import InputError
 from .finding import FindingData, Severity
+from .options import FailOn
 
 if TYPE_CHECKING:  # it loads NumPy, which the command line starts without
     from .check_result import CheckResult
@@ -35,6 +36,8 @@ class Options(TypedDict):
     mode: str
     static: bool
     variants: NotRequired[list[str]]
+    fail_on: NotRequired[str]
+    selection: NotRequired[str]  # a digest of all else that decides which findings are reported
 
 
 class PoseSummary(TypedDict):
@@ -100,6 +103,12 @@ def finished(file: str, checked: "CheckResult") -> Result:
 
 def failed(file: str, status: Status, reason: str, log: str = "") -> Result:
     return {"file": file, "status": status, "findings": [], "reason": reason, "log": log}
+
+
+def failing_findings(result: Result) -> list[FindingData]:
+    """Those that reach the threshold with which the file was checked."""
+    fail_on = FailOn(result["options"].get("fail_on", FailOn.ERROR) if "options" in result else FailOn.ERROR)
+    return [finding for finding in result["findings"] if fail_on.covers(finding["severity"])]
 
 
 def require_readable(format: object, source: Path) -> None:

@@ -1,10 +1,13 @@
 """Something that a user should know about their stage."""
 
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple, NotRequired, TypedDict
 
 from .repair import Experiment, Repair
+
+Mark = tuple[str, str, str]  # an id, a column or "", and a prim: what makes two findings the same one
 
 
 class Severity(StrEnum):
@@ -68,6 +71,7 @@ class FindingData(TypedDict):
     affected: list[str]
     has_proposal: bool
     is_verdict: bool
+    edition: NotRequired[str]
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
 
@@ -93,6 +97,7 @@ class Finding:
     proposal: Repair = field(default=(), compare=False)  # a repair that needs a physical choice
     is_verdict: bool = False  # by SimReady's rules, and not about how the stage moves
     experiment: Experiment | None = field(default=None, compare=False, repr=False)  # the run that shows it
+    edition: str | None = None  # of SimReady's rules, for a verdict
 
     @property
     def prim(self) -> str:
@@ -103,6 +108,16 @@ class Finding:
     def has_sound_proposal(self) -> bool:
         """Whether an experiment has borne its proposal out, against a symptom that is not likely to be meant."""
         return bool(self.proposal and self.confirmed_by) and self.severity is not Severity.INFO
+
+    @property
+    def marks(self) -> list[Mark]:
+        """What it is known by at each of its prims, whatever numbers its message has."""
+        return [(self.id, self.column or "", prim) for prim in self.prims]
+
+    def without(self, known: Container[Mark]) -> "Finding | None":
+        """The finding for just those prims where it is not known. None if there are none."""
+        prims = tuple(mark[2] for mark in self.marks if mark not in known)
+        return replace(self, prims=prims) if prims else None
 
     def to_dict(self) -> FindingData:
         """The finding as plain data, for JSON."""
@@ -123,6 +138,8 @@ class Finding:
             "has_proposal": self.has_sound_proposal,
             "is_verdict": self.is_verdict,
         }
+        if self.edition:
+            data["edition"] = self.edition
         if self.log:
             data["log"] = list(self.log)
         if self.recorded:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple, NoReturn
 
 from .errors import InputError
+from .finding import Severity
 
 BUDGET = 5400  # steps, for the experiments of one check
 
@@ -12,7 +13,8 @@ BUDGET = 5400  # steps, for the experiments of one check
 class _Choice(StrEnum):
     @classmethod
     def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"{value!r} is not a {cls.__name__.lower()}. Use one of: {', '.join(cls)}.")
+        noun = {"FailOn": "a threshold", "Edition": "an edition"}.get(cls.__name__, f"a {cls.__name__.lower()}")
+        raise InputError(f"{value!r} is not {noun}. Use one of: {', '.join(cls)}.")
 
 
 class Device(_Choice):
@@ -28,6 +30,25 @@ class Mode(_Choice):
 
     RESOLVED = "resolved"  # what NVIDIA's producer writes
     AUTHORED = "authored"  # authored values only, so that the parser's defaults take over
+
+
+class Edition(_Choice):
+    """Which edition of SimReady's requirements an asset is judged by."""
+
+    FIRST = "asset-requirements"  # the pages of that name, which have no version
+    OF_2026 = "2026.10"  # of SimReady Foundation
+
+
+class FailOn(_Choice):
+    """The mildest severity that fails a check."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+    NEVER = "never"
+
+    def covers(self, severity: str) -> bool:
+        return self is not FailOn.NEVER and Severity(severity).rank <= Severity(self.value).rank
 
 
 class VariantSelection(NamedTuple):

@@ -34,6 +34,18 @@ class Units:
         """The unit of mass in words."""
         return _MASSES.get(round(self.kilograms_per_unit, 6), f"({self.kilograms_per_unit:g} kg)")
 
+    def named(self, dimensions: str) -> str:
+        """A column's dimensions in these units: "mass/length^3" becomes "kg/m^3"."""
+        length, mass = self.length_name, self.mass_name
+        if (length, mass) == ("m", "kg"):
+            dimensions = dimensions.replace("torque", "N*m").replace("force", "N")
+        return dimensions.replace("length", length).replace("mass", mass)
+
+    def spelled(self, dimensions: str) -> str:
+        """As `named`, but a force and a torque are spelled out where they are not in newtons."""
+        named = self.named(dimensions)
+        return self.named(named.replace("torque", "mass*length^2/s^2").replace("force", "mass*length/s^2"))
+
     def to_row(self, authored: set[str]) -> Row:
         """The root row. `authored` has the names of the columns whose metadata the stage sets."""
         cells = {

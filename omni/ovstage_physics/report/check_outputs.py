@@ -1,4 +1,4 @@
-"""What `check` found in its files, as JSON and as a page."""
+"""What `check` found in its files, as JSON, as SARIF and as a page."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,6 +8,7 @@ from ..checker.file_checks import FileChecks
 from ..model.batch_result import Status, failed, finished
 from .asset_page import asset_page
 from .html import page
+from .sarif import sarif
 from .totals import Totals
 
 
@@ -26,12 +27,21 @@ def check_document(checks: FileChecks) -> dict[str, Any]:
     return content
 
 
+def check_sarif(checks: FileChecks) -> dict[str, Any]:
+    located = (
+        (checked.file, finding, place)
+        for checked in checks.checked
+        for finding, place in zip(checked.result.findings, checked.places, strict=True)
+    )
+    return sarif(located, checks.errors.values())
+
+
 def check_page(checks: FileChecks) -> Iterator[str]:
     """The page of one stage, or for several that of a batch."""
     if checks.with_pictures:
-        ((file, result, _, _, illustration),) = checks.checked
-        assert illustration
-        return asset_page(str(file), result.findings, illustration)
+        (only,) = checks.checked
+        assert only.illustration
+        return asset_page(str(only.file), only.result.findings, only.illustration)
     results = []
     for checked in checks.checked:
         results.append(finished(str(checked.file), checked.result))

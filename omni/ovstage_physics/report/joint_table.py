@@ -9,7 +9,6 @@ import numpy as np
 
 from ..model.trace import Trace
 from ..model.units import Units
-from . import words
 
 
 def joint_table(trace: Trace, units: Units) -> Iterator[str]:
@@ -25,7 +24,7 @@ def joint_table(trace: Trace, units: Units) -> Iterator[str]:
             ("velocity", f"{place}/s", trace.joint_velocities[:, index] * factor),
             ("effort", effort, trace.joint_efforts[:, index]),
         ):
-            header.append(f"{name} {quantity} [{words.spelled_units(unit, units)}]")
+            header.append(f"{name} {quantity} [{units.spelled(unit)}]")
             columns.append(values)
     csv.writer(line := io.StringIO(), lineterminator="\n").writerow(header)
     yield line.getvalue()

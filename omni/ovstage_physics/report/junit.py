@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from ..model.batch_result import FAILURES, Result
-from ..model.finding import FindingData, Severity
+from ..model.batch_result import FAILURES, Result, failing_findings
+from ..model.finding import FindingData
 from . import words
 from .totals import Totals
 
@@ -14,7 +14,7 @@ from .totals import Totals
 def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
     errors = sum(totals.verdicts[status] for status in FAILURES)
     counts = (
-        f'name="ovstage-physics" tests="{totals.files}" failures="{totals.verdicts["faulty"]}" '
+        f'name="ovstage-physics" tests="{totals.files}" failures="{totals.failing}" '
         f'errors="{errors}" time="{totals.seconds:.3f}"'
     )
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n<testsuite {counts} skipped="0">\n'
@@ -26,8 +26,8 @@ def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
 def _case(result: Result) -> Element:
     file = _legal(result["file"])
     case = Element("testcase", name=file, classname=os.path.dirname(file) or ".", time=f"{result['seconds']:.3f}")
-    errors = [finding for finding in result["findings"] if finding["severity"] == Severity.ERROR]
-    others = [finding for finding in result["findings"] if finding["severity"] != Severity.ERROR]
+    errors = failing_findings(result)
+    others = [finding for finding in result["findings"] if finding not in errors]
     if result["status"] in FAILURES:
         error = SubElement(case, "error", type=str(result["status"]), message=_legal(result["reason"]))
         error.text = _legal(f"{result['reason']}\n{result['log']}".strip())

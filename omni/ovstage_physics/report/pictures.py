@@ -13,7 +13,6 @@ from ..drawing.spotlight import Spotlight
 from ..model.cells import Array
 from ..model.drawing import Figure
 from ..model.units import Units
-from . import words
 
 Span = tuple[int, int]  # where an array starts in the block, and its length, in numbers of four bytes
 
@@ -78,7 +77,7 @@ class Pictures:
             "joint": curve.joint,
             "name": curve.joint if curve.axis in ("angular", "linear") else f"{curve.joint} {curve.axis}",
             "unit": "degrees" if is_angular else units.length_name,
-            "effortUnit": words.spelled_units("torque" if is_angular else "force", units),
+            "effortUnit": units.spelled("torque" if is_angular else "force"),
             "positions": self.array(curve.positions),
             "targets": self.array(curve.targets),
             "efforts": self.array(curve.efforts),

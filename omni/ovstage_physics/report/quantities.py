@@ -18,9 +18,7 @@ SOURCES = {
 
 
 def in_stage_units(found: Inspection) -> Inspection:
-    columns = {
-        name: replace(column, units=words.units(column.units, found.units)) for name, column in found.columns.items()
-    }
+    columns = {name: replace(column, units=found.units.named(column.units)) for name, column in found.columns.items()}
     return replace(found, columns=columns)
 
 

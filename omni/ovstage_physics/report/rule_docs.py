@@ -74,6 +74,8 @@ def _facts(rule: Rule) -> Iterator[tuple[str, str]]:
         yield "At fault", "The engine. The USD is valid."
     if rule.explained_by:
         yield "Left out where explained by", ", ".join(sorted(rule.explained_by))
+    if rule.is_verdict:
+        yield "Edition", rule.only_in or "both"
     yield "Holds for", f"ovphysx {', '.join(rule.versions)}{', on rows written by hand' if rule.by_hand_only else ''}"
     components: dict[tuple[str, str], list[str]] = {}
     for row in rule.recorded:

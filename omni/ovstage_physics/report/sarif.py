@@ -10,13 +10,14 @@ from urllib.parse import quote
 from .. import __version__
 from ..model.finding import Finding
 from ..rules import RULES
+from ..usd.source_lines import Place
 from .words import account, printable
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
-def sarif(checked: Iterable[tuple[Path, list[Finding]]], failures: Iterable[str] = ()) -> dict[str, Any]:
-    results = [_result(file, finding) for file, findings in checked for finding in findings]
+def sarif(located: Iterable[tuple[Path, Finding, Place | None]], failures: Iterable[str] = ()) -> dict[str, Any]:
+    results = [_result(*each) for each in located]
     notes = [{"level": "error", "message": _message(text)} for text in failures]
     rules = [_rule(id) for id in sorted({result["ruleId"] for result in results})]
     run = {
@@ -38,19 +39,25 @@ def _rule(id: str) -> dict[str, Any]:
     }
 
 
-def _result(file: Path, finding: Finding) -> dict[str, Any]:
-    identity = f"{finding.id} {finding.prim} {finding.column}".encode(errors="replace")
+def _result(file: Path, finding: Finding, place: Place | None) -> dict[str, Any]:
+    identity = hashlib.sha256(f"{finding.id} {finding.prim} {finding.column}".encode(errors="replace")).hexdigest()
+    layer = file
+    if place and os.path.realpath(place.file) != os.path.realpath(file):
+        layer = Path(place.file if file.is_absolute() else os.path.relpath(place.file))
+    region = {"startLine": place.line if place else 1}
+    properties: dict[str, Any] = {"measured": finding.measured, "edition": finding.edition}
     location = {
-        "physicalLocation": {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": 1}},
+        "physicalLocation": {"artifactLocation": {"uri": _uri(layer)}, "region": region},
         "logicalLocations": [{"fullyQualifiedName": prim} for prim in dict.fromkeys(finding.prims)],
     }
     return {
         "ruleId": finding.id,
         "level": _LEVELS[finding.severity],
         "message": _message(f"{finding.prim}: {account(finding.message, finding.confirmed_by)} Fix: {finding.fix}"),
-        **({"properties": {"measured": finding.measured}} if finding.measured else {}),
+        "properties": {name: value for name, value in properties.items() if value},
+        "analysisTarget": {"uri": _uri(file)},
         "locations": [location],
-        "partialFingerprints": {"prim/v1": hashlib.sha256(identity).hexdigest()},
+        "partialFingerprints": {"prim/v1": identity, "primaryLocationLineHash": identity},  # GitHub reads the second
     }
 
 

@@ -28,7 +28,7 @@ def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
     dimensions = (place, f"{effort}/{place}", f"{effort}*s/{place}", effort, effort)
     rows = [
         ["joint", "limits", "stiffness", "damping", "cap", "gravity", "freq.", "damp."],
-        ["", *(words.spelled_units(each, units) for each in dimensions), "Hz", "ratio"],
+        ["", *(units.spelled(each) for each in dimensions), "Hz", "ratio"],
     ]
     noise = 1e-4 * max(abs(joint.gravity_effort) for joint in joints)
     for joint in joints:

@@ -65,4 +65,4 @@ def _of_contact(contact: Contact, units: Units) -> str:
 def _amount(units: Units, number: float, dimensions: str) -> str:
     rounded = round(number, 6) + 0.0  # the solver's noise is no news
     shown = f"{rounded:,.0f}" if abs(rounded) >= 1e4 else f"{rounded:.4g}"
-    return f"{shown} {words.spelled_units(dimensions, units)}"
+    return f"{shown} {units.spelled(dimensions)}"

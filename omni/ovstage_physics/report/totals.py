@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..model.batch_result import FAILURES, FileChange, Result, Status
+from ..model.batch_result import FAILURES, FileChange, Result, Status, failing_findings
 from ..model.finding import Severity
 
 # Worst first. The first three are files that did not run to the end.
@@ -37,11 +37,13 @@ class Totals:
         self.verdicts: Counter[str] = Counter()
         self.statuses: Counter[str] = Counter()
         self.seconds = 0.0
+        self.failing = 0  # files that ran, and whose findings reach their threshold
         self.setups: set[str] = set()
         self._files_by_finding: Counter[tuple[str, str]] = Counter()
         for result in results:
             self.verdicts[verdict(result)] += 1
             self.statuses[result["status"]] += 1
+            self.failing += bool(failing_findings(result))
             self.seconds += result.get("seconds", 0.0)
             self._files_by_finding.update({(finding["id"], finding["severity"]) for finding in result["findings"]})
             if "device" in result:
@@ -55,7 +57,7 @@ class Totals:
 
     @property
     def passed(self) -> bool:
-        return not any(self.verdicts[kind] for kind in (*FAILURES, "faulty"))
+        return not self.failing and not any(self.verdicts[kind] for kind in FAILURES)
 
     def commonest(self, limit: int) -> list[tuple[str, str, int]]:
         """The commonest findings, with their severity and number of files.

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from ..model.cells import FLT_MAX
-from ..model.units import Units
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
@@ -17,20 +16,6 @@ def printable(text: object) -> str:
 
 def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
-
-
-def units(dimensions: str, stage: Units) -> str:
-    """A column's units in the stage's own: "mass/length^3" becomes "kg/m^3"."""
-    length, mass = stage.length_name, stage.mass_name
-    if (length, mass) == ("m", "kg"):
-        dimensions = dimensions.replace("torque", "N*m").replace("force", "N")
-    return dimensions.replace("length", length).replace("mass", mass)
-
-
-def spelled_units(dimensions: str, stage: Units) -> str:
-    """As `units`, but a force and a torque are spelled out on a stage where they are not in newtons."""
-    spelled = units(dimensions, stage).replace("torque", "mass*length^2/s^2").replace("force", "mass*length/s^2")
-    return units(spelled, stage)
 
 
 def value(plain: Any) -> str:

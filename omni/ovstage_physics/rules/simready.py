@@ -1,4 +1,4 @@
-"""SimReady's rigid-body requirements."""
+"""SimReady's rigid-body requirements, as in the edition asset-requirements."""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from ..diagnose.subject import Evidence, Intent, Subject
 from ..diagnose.wording import number
 from ..model import names
 from ..model.finding import Severity
+from ..model.options import Edition
 from ..model.paths import in_prototype
 from ..model.repair import Opinion, Verb
 from ..model.transforms import resets_stack
@@ -27,6 +28,7 @@ _TOLERANCE = 1e-4  # relative; rotations that were stored in single precision st
     Severity.ERROR,
     reads=Reads.STAGE,
     is_verdict=True,
+    only_in=Edition.FIRST,
     fix=f"Apply {names.RIGID_BODY} to each part that moves. If nothing should, check with --static.",
 )
 def assets_have_a_body(stage: Evidence) -> Iterator[Hit]:
@@ -78,6 +80,7 @@ def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
     Severity.INFO,
     reads=Reads.USD,
     is_verdict=True,
+    only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
     fix="For older tools, make the bodies siblings, or start the inner one's xformOpOrder with !resetXformStack!.",
 )
@@ -103,6 +106,7 @@ def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     is_verdict=True,
+    only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
     fix=f"Apply {names.MASS}, and author physics:mass.",
 )
@@ -121,6 +125,7 @@ def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
     Severity.INFO,
     reads=Reads.USD,
     is_verdict=True,
+    only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
     fix="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
 )
@@ -158,6 +163,7 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     Severity.ERROR,
     reads=Reads.USD,
     is_verdict=True,
+    only_in=Edition.FIRST,
     on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
     fix=f"Apply {names.COLLIDER} to each Gprim that should collide.",
 )
@@ -182,6 +188,7 @@ def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
     Severity.ERROR,
     reads=Reads.STAGE,
     is_verdict=True,
+    only_in=Edition.FIRST,
     fix=f"Remove {names.RIGID_BODY}, and keep the colliders.",
 )
 def static_assets_have_no_body(stage: Evidence) -> Iterator[Hit]:

@@ -16,6 +16,7 @@ from ..engine.interface import Readings
 from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
+from ..model.options import Edition
 from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
 from ..rules import RULES
@@ -45,9 +46,12 @@ class Diagnosis:
         """The findings of a simulation that has run that long."""
         return self._in_file(self._ledger.gather(self.evidence(seconds)))
 
-    def judge(self, intent: Intent, selected: Collection[str], run_trial: Callable[[Evidence], Trial]) -> list[Finding]:
+    def judge(
+        self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[Evidence], Trial]
+    ) -> list[Finding]:
         """The findings of an asset that has not been stepped yet."""
         evidence = self.evidence(0.0, intent)
+        evidence.edition = edition
         return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
 
     def inspect(self, path: str, seconds: float) -> Inspection:

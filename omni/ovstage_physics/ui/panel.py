@@ -199,6 +199,8 @@ class Panel:
                 cards.label(f"{more:,} more. Search to narrow them down.", "dim")
             elif not page.findings:
                 cards.label("None that match." if self.filter != Filter() else "None.", "dim")
+            if page.notice:
+                cards.label(page.notice, "dim")
         if page.log:
             with self._section("The engine's log"):
                 for severity, text in page.log:

@@ -2,20 +2,23 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..checker.gates import gate_at
 from ..model.edits import Edit, Route
 from ..model.errors import InputError
 from ..model.finding import Finding, Severity
+from ..model.gate import Gate
 from ..model.inspection import ColumnReport, Inspection
 from ..model.readback import LogLine
 from ..playback.controller import Controller, State
 from ..playback.playback import Playback
 from ..report import words
 from ..report.quantities import SOURCES, in_stage_units, named_value, quantity
+from ..rules import RULES
 from ..workers.install import SIZE, packages_folder
 
 _MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS, _MOST_LINES = 40, 12, 20, 20
@@ -79,6 +82,7 @@ class StagePage:
     finding_count: int = 0
     edits: tuple[EditLine, ...] = ()
     log: tuple[LogLine, ...] = ()  # the latest first
+    notice: str = ""
 
 
 @dataclass(slots=True)
@@ -115,10 +119,25 @@ def pages(controller: Controller, wanted: Filter, *, with_stage: bool = True) ->
     playback = controller.playback
     if playback is None:
         return PrimPage(), StagePage()
+    try:
+        gate, notice = gate_at(playback.simulation.stage.GetRootLayer().realPath), ""
+    except InputError as error:
+        gate, notice = Gate(), f"The project's settings are not in use. {error}"
+    standing = partial(_standing, gate)
     with playback.consulted() as diagnosis:
         seconds = playback.simulation.time
-        prim = _prim_page(partial(diagnosis.inspect, seconds=seconds), controller.selection, wanted)
-        return prim, _stage_page(playback, diagnosis.findings(seconds), wanted) if with_stage else StagePage()
+        prim = _prim_page(partial(diagnosis.inspect, seconds=seconds), controller.selection, wanted, standing)
+        if not with_stage:
+            return prim, StagePage()
+        kept = standing(found := diagnosis.findings(seconds))
+        if ignored := len(found) - len(kept):
+            notice = f"The project's settings leave out {words.count(ignored, 'finding')}."
+        return prim, _stage_page(playback, kept, wanted, notice)
+
+
+def _standing(gate: Gate, findings: Iterable[Finding]) -> list[Finding]:
+    selected = RULES.selection(gate.select, gate.ignore)
+    return gate.standing(finding for finding in findings if finding.id in selected)
 
 
 def _waiting(controller: Controller) -> str:
@@ -128,7 +147,12 @@ def _waiting(controller: Controller) -> str:
     return f"{activity.what}: {activity.seconds:.0f} s"
 
 
-def _prim_page(inspect: Callable[[str], Inspection], selection: Sequence[str], wanted: Filter) -> PrimPage:
+def _prim_page(
+    inspect: Callable[[str], Inspection],
+    selection: Sequence[str],
+    wanted: Filter,
+    standing: Callable[[Iterable[Finding]], list[Finding]],
+) -> PrimPage:
     if not selection:
         return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
     path, *others = selection
@@ -142,7 +166,7 @@ def _prim_page(inspect: Callable[[str], Inspection], selection: Sequence[str], w
     notices = [f"ovphysx never sees this prim. {found.no_row}"] if found.no_row else []
     if found.dropped_schemas:
         notices.append(f"Applied, but unknown to ovphysx: {', '.join(found.dropped_schemas)}.")
-    findings = tuple(filter(wanted.keeps, found.findings))
+    findings = tuple(filter(wanted.keeps, standing(found.findings)))
     if not (found.no_row or findings or any(groups.values())):
         notices.append("Nothing here matches the search." if wanted.search else "No surprises on this prim.")
     return PrimPage(
@@ -157,12 +181,12 @@ def _prim_page(inspect: Callable[[str], Inspection], selection: Sequence[str], w
     )
 
 
-def _stage_page(playback: Playback, found: list[Finding], wanted: Filter) -> StagePage:
+def _stage_page(playback: Playback, found: list[Finding], wanted: Filter, notice: str) -> StagePage:
     findings = list(filter(wanted.keeps, found))
     # A drag is one line, not one for each frame.
     edits = list(dict.fromkeys(reversed(playback.simulation.recent_edits)))[:_MOST_EDITS]
     log = [line for line in reversed(playback.log) if wanted.matches(line.text)][:_MOST_LINES]
-    return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)), tuple(log))
+    return StagePage(tuple(findings[:_MOST_FINDINGS]), len(findings), tuple(map(_edit_line, edits)), tuple(log), notice)
 
 
 def _column_lines(found: Inspection, columns: Mapping[str, ColumnReport], wanted: Filter) -> Iterator[ColumnLine]:

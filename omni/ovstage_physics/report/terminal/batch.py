@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from ...model.batch_result import FAILURES, FileChange, Result
-from ...model.finding import FindingData, Severity
+from ...model.batch_result import FAILURES, FileChange, Result, failing_findings
+from ...model.finding import FindingData
 from .. import words
-from ..totals import CHANGES, VERDICTS, Totals, count_changes, verdict
+from ..totals import CHANGES, VERDICTS, Totals, count_changes
 from .text import text
 
 _Item = TypeVar("_Item")
@@ -43,8 +43,8 @@ def summary(
 ) -> Iterator[Text]:
     failed = (f"{result['file']}: {_reason(result)}" for result in results if result["status"] in FAILURES)
     yield from _some("failed", "bold magenta", failed, sum(totals.verdicts[status] for status in FAILURES))
-    faulty = (f"{result['file']}: {_errors(result)}" for result in results if verdict(result) == "faulty")
-    yield from _some("error", "bold red", faulty, totals.verdicts["faulty"])
+    failing = (f"{result['file']}: {_ids(found)}" for result in results if (found := failing_findings(result)))
+    yield from _some("error", "bold red", failing, totals.failing)
     if changes is not None:
         lines = (f"{file}: {_described(change)}" for file, change in changes.items())
         yield from _some("changed", "bold blue", lines, len(changes))
@@ -64,10 +64,6 @@ def _some(label: str, style: str, lines: Iterable[str], total: int) -> Iterator[
 
 def _reason(result: Result) -> str:
     return result["reason"].replace(f"{result['file']} ", "It ", 1)
-
-
-def _errors(result: Result) -> str:
-    return _ids(finding for finding in result["findings"] if finding["severity"] == Severity.ERROR)
 
 
 def _ids(findings: Iterable[FindingData]) -> str:

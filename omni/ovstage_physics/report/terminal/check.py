@@ -17,7 +17,7 @@ def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator
     shown = _shown(found, everything)
     yield from finding_list(finding for finding in shown if not finding.is_verdict)
     if verdicts := [finding for finding in shown if finding.is_verdict]:
-        yield text("By SimReady's rules:", "bold")
+        yield text(f"By SimReady's rules, edition {verdicts[0].edition}:", "bold")
         yield from finding_list(verdicts)
     hint = ""
     if fixable := sum(bool(finding.repair) for finding in shown):

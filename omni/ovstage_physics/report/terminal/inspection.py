@@ -51,7 +51,7 @@ def inspection(found: Inspection, everything: bool = False) -> Iterator[Renderab
         yield _heading(f"At {found.state.seconds:.4g} s")
         yield indented(grid((map(text, line) for line in state_lines(found.state, found.units)), 2))
     if not found.no_row:
-        units = words.units("length and mass", found.units)
+        units = found.units.named("length and mass")
         yield from _engine(found.engine, units)
         yield from _values("Derived", f"what the parser works out, in {units}", found.derived)
     yield from _columns(found, everything)

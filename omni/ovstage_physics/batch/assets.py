@@ -1,0 +1,56 @@
+"""From the inputs to the assets that are to be checked."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+from ..checker.gates import Gates
+from .asset_roots import Outline, part_layers
+from .inputs import Input, gather, identity, stands_for_many
+
+Outliner = Callable[[list[str]], Mapping[str, Outline]]
+
+
+def files_to_check(arguments: Sequence[str], used_in: Sequence[str], gates: Gates, outlines_of: Outliner) -> list[Path]:
+    """What `check` makes of its arguments. Files that are all named stay in their order."""
+    if used_in:
+        layers = [given.name for given in gather(arguments)]
+        names = _assets_using(layers, gather(used_in), outlines_of)
+        return [Path(name) for name in names if not gates.is_excluded(Path(name))]
+    if not any(map(stands_for_many, arguments)):
+        return list(dict.fromkeys(map(Path, arguments)))
+    inputs = gather(arguments)
+    return list(map(Path, wanted(assets_among(inputs, outlines_of), gates)))
+
+
+def assets_among(inputs: list[Input], outlines_of: Outliner) -> list[Input]:
+    """Less the layers that were only come across, and only go to make up others."""
+    if len(inputs) == 1 or all(given.is_named for given in inputs):
+        return inputs
+    left_out = part_layers(outlines_of([identity(given.name) for given in inputs]))
+    return [given for given in inputs if given.is_named or identity(given.name) not in left_out]
+
+
+def wanted(inputs: list[Input], gates: Gates) -> list[str]:
+    """Less those that were only come across, and that the settings exclude."""
+    return [given.name for given in inputs if given.is_named or not gates.is_excluded(Path(given.name))]
+
+
+def _assets_using(layers: Collection[str], inputs: list[Input], outlines_of: Outliner) -> list[str]:
+    """The assets among the inputs that are one of those layers, or use one at any depth."""
+    known = {identity(given.name) for given in inputs}
+    inputs = [*inputs, *(Input(name, True) for name in layers if identity(name) not in known and os.path.exists(name))]
+    outlines = outlines_of([identity(given.name) for given in inputs])
+    users: dict[str, list[str]] = {}
+    for file, outline in outlines.items():
+        for used in (file, *(arc.target for arc in outline.arcs)):
+            users.setdefault(used, []).append(file)
+            users.setdefault(os.path.realpath(used), []).append(file)
+    reached = set(map(identity, layers))
+    waiting = list(reached)
+    while waiting:
+        fresh = set(users.get(waiting.pop(), ())) - reached
+        reached |= fresh
+        waiting += fresh
+    reached -= part_layers(outlines)
+    return [given.name for given in inputs if identity(given.name) in reached]

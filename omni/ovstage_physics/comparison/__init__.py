@@ -1,0 +1,1 @@
+"""What changed physically between two stages."""

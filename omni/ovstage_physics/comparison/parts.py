@@ -1,0 +1,67 @@
+"""The prims of a stage that have a physical meaning, with what the engine built for each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..contract.effective import gives_shape
+from ..contract.view import PrimView, StageView
+from ..model import names
+from ..model.cells import Array
+from ..model.paths import ROOT, in_prototype
+from ..model.readback import BuiltKind, MassProperties
+from ..model.transforms import compose, is_usable, rigid
+from ..simulation.pipeline import Pipeline
+
+BODY, COLLIDER, JOINT = "body", "collider", "joint"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    prim: PrimView
+    kind: str  # such as "body and collider", or a type's name
+    is_built: bool
+    mass: MassProperties | None
+    pose_in_engine: Array | None
+
+    @property
+    def path(self) -> str:
+        return self.prim.path
+
+    @cached_property
+    def world(self) -> Array:
+        """Its authored pose. That of a joint is its first frame."""
+        graph = self.prim.stage.graph
+        matrix = graph.joint_frames(self.path)[0] if self.kind == JOINT else graph.world(self.path)
+        return rigid(matrix) if is_usable(matrix) else np.full((4, 4), np.nan)
+
+
+def parts_of(pipeline: Pipeline) -> dict[str, Part]:
+    """They outlive the pipeline. A material counts through the colliders that have it."""
+    engine = pipeline.engine
+    stage, built, poses = StageView(pipeline.stored_rows, engine.version()), engine.inventory(), engine.poses()
+    masses = engine.mass_properties(poses.paths)
+    starts = dict(zip(poses.paths, compose(np.ones(3), poses.orientations, poses.positions), strict=True))
+    parts = {ROOT: Part(stage.prim(ROOT), "stage", True, None, None)}
+    for prim in (stage.prim(path) for path in sorted(stage.rows) if path != ROOT and not in_prototype(path)):
+        if kind := " and ".join(_kinds(prim)):
+            is_built = prim.path in built and built[prim.path].kind is not BuiltKind.NOTHING
+            parts[prim.path] = Part(prim, kind, is_built, masses.get(prim.path), starts.get(prim.path))
+    return parts
+
+
+def _kinds(prim: PrimView) -> Iterator[str]:
+    if prim.type_name in names.JOINT_TYPES:
+        yield JOINT
+        return
+    is_body = names.RIGID_BODY in prim.schemas
+    is_collider = names.COLLIDER in prim.schemas or (prim.type_name in names.SHAPE_TYPES and gives_shape(prim))
+    yield from [BODY] * is_body + [COLLIDER] * is_collider
+    is_physical = any(map(names.is_physics_schema, (prim.type_name, *prim.schemas)))
+    if (is_physical or prim.type_name == names.POINT_INSTANCER) and not (is_body or is_collider):
+        if names.ARTICULATION_ROOT in prim.schemas:
+            yield "articulation root"
+        elif names.MATERIAL not in prim.schemas:
+            yield prim.type_name or "prim"

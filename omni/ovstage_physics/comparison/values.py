@@ -1,0 +1,214 @@
+"""How a part differs from its counterpart: in effective columns, and in what no one column holds."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..contract.derived import derive, gravity, material_of
+from ..contract.view import PrimView
+from ..diagnose import column_report
+from ..model import names
+from ..model.cells import Array
+from ..model.diff_result import Change
+from ..model.joint_graph import ends_of
+from ..model.paths import ROOT
+from ..model.transforms import euler_xyz_of, is_usable, rigid
+from .parts import BODY, COLLIDER, JOINT, Part
+
+_TOLERANCE = 1e-5  # relative. A value that was saved in single precision stays inside it
+_LEAST_METRES, _LEAST_DEGREES = 1e-6, 2e-3
+_DENSITY, _MASS, _CENTRE, _INERTIA, _AXES = (
+    f"physics:{name}" for name in ("density", "mass", "centerOfMass", "diagonalInertia", "principalAxes")
+)
+_OF_MASS = (_DENSITY, _MASS, _CENTRE, _INERTIA, _AXES)
+_OF_A_FRAME = ("physics:localPos", "physics:localRot", *names.JOINT_ENDS)
+_OF_GRAVITY = ("physics:gravityDirection", "physics:gravityMagnitude")
+_MATERIAL_COLUMNS = ("physics:staticFriction", "physics:dynamicFriction", "physics:restitution", _DENSITY)
+_UNITS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
+
+
+class Difference(NamedTuple):
+    change: Change  # its unit still names dimensions, such as "mass/length^3"
+    size: float  # from 0 to 1
+    is_input_to_mass: bool = False  # it counts only if the engine's masses changed too
+
+
+class Pair:
+    """`paths` has the new path of each old part."""
+
+    def __init__(self, old: Part, new: Part, paths: Mapping[str, str]) -> None:
+        self._old, self._new, self._paths = old, new, paths
+        self._metre = 1 / new.prim.units.meters_per_unit
+
+    def differences(self) -> Iterator[Difference]:
+        old, new = self._old, self._new
+        if new.path == ROOT:
+            for name in _UNITS:
+                yield from self._of(name, old.prim.written(name), new.prim.written(name))
+            return
+        yield from self._of("kind", old.kind, new.kind)
+        yield from self._of("built", old.is_built, new.is_built)
+        was_root, is_root = (names.ARTICULATION_ROOT in part.prim.schemas for part in (old, new))
+        yield from self._of(names.ARTICULATION_ROOT, was_root, is_root)
+        yield from self._of_columns(old.prim, new.prim, new.path)
+        if BODY in old.kind and BODY in new.kind:
+            yield from self._of_mass()
+            yield from self._of_poses("position", "orientation", _start_of(old), _start_of(new))
+        if COLLIDER in old.kind and COLLIDER in new.kind:
+            yield from self._of_shapes()
+            yield from self._of_materials()
+        if old.kind == new.kind == JOINT:
+            yield from self._of_joints()
+        if old.prim.type_name == new.prim.type_name == names.SCENE:
+            before, after = (gravity(part.prim.stage, part.path) for part in (old, new))
+            yield from self._of("gravity", before, after, "length/s^2")
+        if old.prim.type_name == new.prim.type_name == names.POINT_INSTANCER:
+            for name in ("positions", "orientations", "scales", "protoIndices"):
+                yield from self._of(name, old.prim.written(name), new.prim.written(name))
+
+    def _of(self, what: str, old: Any, new: Any, unit: str = "", *, least: float = 0.0) -> Iterator[Difference]:
+        if size := _size_of(old, new, least):
+            yield Difference(Change(self._new.path, what, _tidy(old), _tidy(new), unit), size)
+
+    def _of_columns(self, old: PrimView, new: PrimView, at: str, always: tuple[str, ...] = ()) -> Iterator[Difference]:
+        is_alike = (old.type_name, old.schemas) == (new.type_name, new.schemas)
+        for name in dict.fromkeys([*always, *old.slots(), *new.slots(), *old.row.cells(), *new.row.cells()]):
+            is_told_otherwise = name.startswith((*_OF_A_FRAME, *_OF_GRAVITY, "material:"))
+            if not names.is_physics_property(name) or is_told_otherwise:
+                continue
+            if is_alike and old.cell(name) == new.cell(name) and not old.row.targets(name):
+                continue
+            (before, _), (after, unit) = _effective(old, name), _effective(new, name)
+            if old.row.targets(name) or new.row.targets(name):
+                before, after = sorted(self._paths.get(path, path) for path in before or ()), sorted(after or ())
+            is_input = name in _OF_MASS
+            if not (is_input and name != _DENSITY and BODY in self._new.kind and at == self._new.path):
+                for change, size, _ in self._of(name, before, after, unit):
+                    yield Difference(change._replace(prim=at), size, is_input)
+
+    def _of_mass(self) -> Iterator[Difference]:
+        if not ((old := self._old.mass) and (new := self._new.mass)):
+            return
+        yield from self._of(_MASS, old.mass, new.mass, "mass")
+        tensors = [np.nan_to_num(one.inertia).astype(float) for one in (old, new)]
+        reach = math.sqrt(np.trace(tensors[1]) / new.mass) if new.mass > 0 else 0.0
+        yield from self._of(_CENTRE, old.centre, new.centre, "length", least=1e-4 * reach + _LEAST_METRES * self._metre)
+        least = 1e-4 * float(np.abs(tensors[1]).max())
+        before, after = map(np.linalg.eigvalsh, tensors)
+        moments = list(self._of(_INERTIA, before, after, "mass*length^2", least=least))
+        yield from moments or self._of("inertia", tensors[0].ravel(), tensors[1].ravel(), "mass*length^2", least=least)
+
+    def _of_poses(self, position: str, orientation: str, old: Array, new: Array) -> Iterator[Difference]:
+        least = _LEAST_METRES * self._metre + 1e-6 * float(np.abs(np.nan_to_num(new[3])).max())
+        if (distance := float(np.linalg.norm(old[3, :3] - new[3, :3]))) > least:
+            moved = Change(self._new.path, position, _tidy(old[3, :3]), _tidy(new[3, :3]), "length")
+            yield Difference(moved, distance / (distance + 0.1 * self._metre))
+        if (degrees := math.degrees(np.linalg.norm(old[:3, :3] - new[:3, :3]) / math.sqrt(2))) > _LEAST_DEGREES:
+            before, after = (_tidy(euler_xyz_of(pose).round(4)) for pose in (old, new))
+            yield Difference(Change(self._new.path, orientation, before, after, "deg"), min(1, degrees / 90))
+
+    def _of_shapes(self) -> Iterator[Difference]:
+        old, new = self._old, self._new
+        before, after = derive(old.prim), derive(new.prim)
+        yield from self._of("shape", before["shape"], after["shape"])
+        owners = [part.prim.body.path if part.prim.body else None for part in (old, new)]
+        yield from self._of("body", self._paths.get(owners[0] or "", owners[0]), owners[1])
+        if new.path != owners[1]:
+            yield from self._of_poses(
+                "position", "orientation", *(_on(part, part.world, part.path) for part in (old, new))
+            )
+        if before["shape"] != after["shape"] or "shape_from" in after:
+            return
+        for name, key, factor in (("size", "half_extents", 2), ("radius", "radius", 1), ("height", "half_height", 2)):
+            if key in after:
+                yield from self._of(name, np.multiply(before[key], factor), np.multiply(after[key], factor), "length")
+        old_axis, new_axis = (sizes.get("axis") or sizes.get("normal_axis") for sizes in (before, after))
+        yield from self._of("axis", old_axis, new_axis)
+        if after["shape"] == "Mesh":
+            yield from self._of_meshes()
+
+    def _of_meshes(self) -> Iterator[Difference]:
+        old, new = (
+            _numbers(part.prim, "points").reshape(-1, 3) * part.prim.world_scale for part in (self._old, self._new)
+        )
+        faces = [_numbers(part.prim, "faceVertexIndices") for part in (self._old, self._new)]
+        size = _size_of(old, new, 0.0) if old.shape == new.shape else 1.0
+        if size or not np.array_equal(faces[0], faces[1]):
+            before, after = (
+                f"{len(points):,} points in a box of {' x '.join(f'{side:.4g}' for side in np.ptp(points, axis=0))}"
+                if len(points)
+                else "no points"
+                for points in (old, new)
+            )
+            yield Difference(Change(self._new.path, "points", before, after, "length"), size or 0.5)
+
+    def _of_materials(self) -> Iterator[Difference]:
+        """An edit to a material is said of the material. Another binding is said of the collider."""
+        parts = (self._old, self._new)
+        old, new = (part.prim.stage.prim(material_of(part.prim) or "/no material") for part in parts)
+        yield from self._of_columns(old, new, new.path if old.path == new.path else self._new.path, _MATERIAL_COLUMNS)
+
+    def _of_joints(self) -> Iterator[Difference]:
+        parts = (self._old, self._new)
+        yield from self._of("type", self._old.prim.type_name, self._new.prim.type_name)
+        for side, column in enumerate(names.JOINT_ENDS):
+            ends = [ends_of(part.prim.row)[side] for part in parts]
+            old, new = (part.prim.stage.graph.body_of(end) for part, end in zip(parts, ends, strict=True))
+            yield from self._of(column, self._paths.get(old or "", old) or "the world", new or "the world")
+            frames = (
+                _on(part, part.prim.stage.graph.joint_frames(part.path)[side], end)
+                for part, end in zip(parts, ends, strict=True)
+            )
+            yield from self._of_poses(f"physics:localPos{side}", f"physics:localRot{side}", *frames)
+
+
+def _effective(prim: PrimView, name: str) -> tuple[Any, str]:
+    """The value and its dimensions. A column that the parser does not read is as good as absent."""
+    report = column_report.report(prim, name)
+    if report.inert or (report.effective is None and not report.present):
+        return report.raw_fallback if prim.slot(name) is None else report.parser_default, report.units
+    return report.effective, report.units
+
+
+def _start_of(body: Part) -> Array:
+    return body.world if body.pose_in_engine is None else body.pose_in_engine
+
+
+def _on(part: Part, world: Array, owner: str) -> Array:
+    """A pose in the frame of the body that a prim belongs to."""
+    graph = part.prim.stage.graph
+    frames = np.array([world, graph.world(graph.body_of(owner) or ROOT)])
+    if not is_usable(frames).all():
+        return np.full((4, 4), np.nan)
+    return np.array(rigid(frames[0]) @ np.linalg.inv(rigid(frames[1])))
+
+
+def _numbers(prim: PrimView, name: str) -> Array:
+    return cell.numbers() if (cell := prim.cell(name)) else np.empty(0)
+
+
+def _size_of(old: Any, new: Any, least: float) -> float:
+    """0 for values that are the same but for rounding, and 1 for those that cannot be measured against each other."""
+    first, second = np.asarray(old), np.asarray(new)
+    if first.shape != second.shape or not {first.dtype.kind, second.dtype.kind} <= set("fiu"):
+        return float(not np.array_equal(first, second))
+    differs = (first != second) & ~(np.isnan(first) & np.isnan(second))
+    if not differs.any():
+        return 0.0
+    first, second = first.astype(float), second.astype(float)
+    gap = float(np.abs(first[differs] - second[differs]).max())
+    if not math.isfinite(gap):
+        return 1.0
+    scale = float(np.abs(np.nan_to_num([first, second], posinf=0, neginf=0)).max())
+    return min(1.0, gap / scale) if gap > max(_TOLERANCE * scale, least) else 0.0
+
+
+def _tidy(value: Any) -> Any:
+    """Plain data, without the digits that single precision adds."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list):
+        return list(map(_tidy, value))
+    return float(f"{value:.7g}") + 0.0 if isinstance(value, float) else value

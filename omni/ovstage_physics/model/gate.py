@@ -1,0 +1,61 @@
+"""How one file is checked, and what makes it fail. `check` and `batch` both go by this."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from .batch_result import Options
+from .finding import Finding, Mark
+from .options import BUDGET, Device, Edition, FailOn, Mode
+from .paths import ROOT, lineage
+
+
+class Gate(NamedTuple):
+    steps: int = 60
+    budget: int = BUDGET
+    static: bool = False
+    device: Device = Device.AUTO
+    mode: Mode = Mode.RESOLVED
+    simready: Edition = Edition.FIRST
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    fail_on: FailOn = FailOn.ERROR
+    variant: tuple[str, ...] = ()
+    prim_ignores: tuple[tuple[str, frozenset[str]], ...] = ()  # a pattern of paths, and the ids that are ignored there
+    accepted: frozenset[Mark] = frozenset()  # by a baseline
+
+    @property
+    def wants_motion(self) -> bool:
+        return self.steps > 0 and not self.static
+
+    def standing(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Each finding, for just those of its prims where it is neither ignored nor accepted."""
+        new = filter(None, (finding.without(self.accepted) for finding in findings))
+        kept = ((one, tuple(prim for prim in one.prims if not self._is_ignored(one.id, prim))) for one in new)
+        return [replace(finding, prims=prims) for finding, prims in kept if prims]
+
+    def options(self) -> Options:
+        """As a batch stores it. What is at its default is left out, so that older results still match."""
+        usual = Gate()
+        options: Options = {
+            "steps": self.steps,
+            "device": self.device.value,
+            "mode": self.mode.value,
+            "static": self.static,
+        }
+        if self.variant:
+            options["variants"] = list(self.variant)
+        if self.fail_on is not usual.fail_on:
+            options["fail_on"] = self.fail_on.value
+        ignores = [(pattern, sorted(ids)) for pattern, ids in self.prim_ignores]
+        choices = (self.budget, self.simready.value, self.select, self.ignore, ignores, sorted(self.accepted))
+        if choices != (usual.budget, usual.simready.value, (), (), [], []):
+            options["selection"] = hashlib.sha256(ascii(choices).encode()).hexdigest()[:16]
+        return options
+
+    def _is_ignored(self, id: str, prim: str) -> bool:
+        """A pattern holds for the prims that match, and for all below them."""
+        patterns = (pattern for pattern, ids in self.prim_ignores if id in ids)
+        return any(fnmatchcase(path, pattern) for pattern in patterns for path in list(lineage(prim)) or [ROOT])

@@ -1,0 +1,1 @@
+"""Our findings in usd-validation-nvidia, and so in Isaac Sim's Asset Validator."""

@@ -1,0 +1,80 @@
+"""Which settings a file gets, and what is said of bad ones."""
+
+from pathlib import Path
+
+import pytest
+
+from omni.ovstage_physics import Finding, InputError, Severity
+from omni.ovstage_physics.checker.gates import Gates
+from omni.ovstage_physics.model.gate import Gate
+
+ARM = Path("robots/arm/arm.usda")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / ARM.parent).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def gate(text, file=ARM, **options):
+    Path("ovstage-physics.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Gates(options).gate_of(file)
+
+
+def test_the_nearest_file_wins_whole_and_a_pyproject_needs_our_table():
+    assert gate("steps = 5\nstatic = true") == Gate(steps=5, static=True)
+    Path("robots/pyproject.toml").write_text("[project]\nname = 'robots'")
+    assert Gates({}).gate_of(ARM).steps == 5
+    Path("robots/pyproject.toml").write_text("[tool.ovstage-physics]\nsteps = 7")
+    assert Gates({}).gate_of(ARM) == Gate(steps=7)
+    assert Gates({}, Path("ovstage-physics.toml")).gate_of(ARM).steps == 5
+    assert Gates({}, no_config=True).gate_of(ARM) == Gate()
+
+
+def test_options_override_settings():
+    settings = 'steps = 5\nstatic = true\nignore = ["RB"]\nfail-on = "warning"'
+    assert gate(settings, steps=0, static=False, ignore=["trial-*"]) == Gate(0, ignore=("trial-*",), fail_on="warning")
+    assert gate(settings, select=["RB.007"]).ignore == ()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "holds"),
+    [
+        *((one, True) for one in ("robots", "robots/", "./robots/arm", "arm.usda", "*.usda", "robots/**/arm.usda")),
+        (r"robots\arm", True),
+        *((one, False) for one in ("props", "robot", "arm/arm.usda", "*.usdc")),
+    ],
+)
+def test_ignores_for_files(pattern, holds):
+    assert gate(f"[per-file-ignores]\n'{pattern}' = ['RB']").ignore == ("RB",) * holds
+
+
+def test_ignores_for_prims_hold_below_them_and_only_in_their_files():
+    settings = '[per-prim-ignores]\n"/a" = ["RB"]\n"arm.usda:/*/b" = "RB.007"\n"other.usda:/c" = ["RB"]'
+    finding = Finding("RB.007", Severity.WARNING, ("/a", "/a/x", "/ab", "/x/b/y", "/c"), "", "")
+    assert [one.prims for one in gate(settings).standing([finding])] == [("/ab", "/c")]
+
+
+@pytest.mark.parametrize("text", [b"\xef\xbb\xbfsteps = 5\r\n", "[tool.ovstage_physics]\nsteps = 5"])
+def test_a_file_as_users_save_it(text):
+    assert gate(text).steps == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('fail_on = "warning"', "Did you mean fail-on"),
+        ('ignore = ["limit-in-radian"]', "Did you mean limit-in-radians"),
+        ('fail-on = "warn"', "not a threshold. Use one of: error, warning"),
+        ('steps = "5"', "Write it like 60"),
+        ("simready = 2026.10", "with the quotes"),
+        ("[per-file-ignores]\nsteps = 5", "Move it above"),
+        ("[per-prim-ignores]\narm = ['RB']", "no path of a prim"),
+        ("steps: 5", "not valid TOML.*line 1"),
+        ("steps = 5".encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_bad_settings_name_the_file_and_the_remedy(text, message):
+    with pytest.raises(InputError, match=f"ovstage-physics.toml.*{message}"):
+        gate(text)
