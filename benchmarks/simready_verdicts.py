@@ -12,6 +12,7 @@ from collections import Counter
 
 from omni.ovstage_physics import check
 
+OTHER_ENGINES = ("MUJOCO.", "NEWTON.")
 THEIRS = """
 import json, sys
 import usd_validation_nvidia as validation
@@ -25,13 +26,18 @@ with validation.PluginManager():
 """
 
 
+def by_place(verdicts):
+    """They report RB.007 at each collider, and we at its body, so it is compared for the file as a whole."""
+    return {(code, "/" if code == "RB.007" else prim) for code, prim in verdicts if not code.startswith(OTHER_ENGINES)}
+
+
 def main(python, *files):
     lines = subprocess.run([python, "-c", THEIRS, *files], stdout=subprocess.PIPE, check=True).stdout.splitlines()
     agreed, differing = Counter(), Counter()
     for file, line in zip(files, lines, strict=True):
-        theirs = {(code.partition(":")[0], prim) for code, prim in json.loads(line)}
+        theirs = by_place((code.removeprefix("com.nvidia.simready."), prim) for code, prim in json.loads(line))
         findings = check(file, 0, select="RB", simready="2026.10", device="cpu", isolated=True).findings
-        ours = {(one.id.removesuffix("-2026"), prim) for one in findings for prim in one.prims}
+        ours = by_place((one.id.removesuffix("-2026"), prim) for one in findings for prim in one.prims)
         agreed.update(code for code, _ in ours & theirs)
         for side, only in (("ours", ours - theirs), ("theirs", theirs - ours)):
             for code, count in sorted(Counter(code for code, _ in only).items()):

@@ -87,7 +87,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
     for index in range(5):
         ball(tmp_path / f"{index}.usda")
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # or Python would cache modules cut short
-    parent = batches.start(tmp_path, "batch", ".", *ONE_JOB, env=environment)
+    parent = batches.start(tmp_path, "batch", ".", *ONE_JOB, "--no-pages", env=environment)
     batches.wait_until((tmp_path / "out/batch.json").exists)
     resource.prlimit(parent.pid, resource.RLIMIT_FSIZE, (3000, 3000))  # only now, so that its worker is spared
     full = batches.finish(parent)

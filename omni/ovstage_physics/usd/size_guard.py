@@ -16,7 +16,7 @@ _LEAVES_TO_LOOK_AT = 16  # siblings that start with so many are taken to go on l
 _TEXT_TO_LOOK_AT = 1 << 24
 _DEEPEST_LOOK = 200
 # Strings, asset paths and comments, whose brackets nest nothing. One that is never closed runs to its furthest end.
-_PROSE = re.compile(
+PROSE = re.compile(
     rb"""
       "{3} (?: [^"\\]++ | \\. | "(?!"") )*+ (?:"{3})?
     | '{3} (?: [^'\\]++ | \\. | '(?!'') )*+ (?:'{3})?
@@ -38,7 +38,7 @@ def refuse_deep_text(file: str, limits: StageLimits) -> None:
     """Refuses a file that is nested so deeply that USD's text parser would overflow the stack."""
     with open(file, "rb") as stream:
         text = stream.read(_TEXT_TO_LOOK_AT) if stream.read(5) == b"#usda" else b""
-    steps = _STEPS[np.frombuffer(_PROSE.sub(b"", text), np.uint8)]
+    steps = _STEPS[np.frombuffer(PROSE.sub(b"", text), np.uint8)]
     if np.cumsum(steps[steps != 0]).max(initial=0) > 2 * limits.depth + 10:  # variants and values nest too
         limits.refuse("depth", file)
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from pxr import Sdf, Usd
 
+from .size_guard import PROSE
+
 _TOKEN = re.compile(
-    r"""(?P<specifier>\b(?:def|over|class)\s+(?:[\w.]+\s*)?)["'](?P<name>[^"'\n]+)["']
-    | \"\"\"(?:\\.|[^\\])*?\"\"\" | '''(?:\\.|[^\\])*?''' | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
-    | @@@.*?@@@ | @[^@\n]*@ | <[^>\n]*> | /\*.*?\*/ | (?:\#|//)[^\n]*
-    | \([^(){}"'@<\#/]*\) | (?P<bracket>[(){}])""",
+    r"""\b (?:def|over|class) \s+ (?:[\w.]+\s*)? ["'] (?P<name>[^"'\n]+) ["']
+    | <[^>\n]*> | \([^(){}"'@<\#/]*\) | (?P<bracket>[(){}]) |"""
+    + PROSE.pattern.decode(),
     re.VERBOSE | re.DOTALL,
 )
 
