@@ -93,4 +93,6 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as folder:
             line = [*NAMESPACES, sys.executable, os.path.abspath(__file__), "inside"]
-            sys.exit(subprocess.run(line, cwd=folder, env=os.environ | {"RAY_TMPDIR": folder}).returncode)
+            # With gRPC's fork handlers on, the head's server for ray:// can abort as it forks.
+            variables = {"RAY_TMPDIR": folder, "GRPC_ENABLE_FORK_SUPPORT": "0"}
+            sys.exit(subprocess.run(line, cwd=folder, env=os.environ | variables).returncode)

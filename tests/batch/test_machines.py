@@ -18,6 +18,7 @@ from batches import ball, results, run, summary, untimed
 from pxr import UsdUtils
 
 from omni.ovstage_physics.batch import ray_pool
+from omni.ovstage_physics.batch.fingerprints import fingerprint
 from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Request, WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
@@ -87,6 +88,23 @@ def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
         pools.popitem()[1].close()
 
 
+def test_a_node_that_lacks_a_layer_or_has_another_fails_the_file():
+    def held(seen):
+        result = {"file": "a.usda", "status": "ok", "layers": seen, "seconds": 1, "options": {}, "versions": {}}
+        return ray_pool._held_against_our_files(result, "node7")
+
+    layer = str(stages.EXAMPLE)
+    assert held({layer: fingerprint(layer), "missing.usda": None})["status"] == "ok"
+    assert f"node7 cannot see {layer}" in held({layer: None})["reason"]
+    assert "node7 has another version of" in held({layer: "0" * 64})["reason"]
+
+
+def test_a_cluster_that_has_no_gpu_yet_is_waited_for(capsys):
+    ray = SimpleNamespace(cluster_resources=lambda: {"CPU": 2})
+    assert [ray_pool._gpus_for(ray, "ray://head:10001", device) for device in (Device.AUTO, Device.GPU)] == [0, 0.5]
+    assert "waits for one" in capsys.readouterr().err
+
+
 def test_ray_does_not_ship_the_current_folder_under_uv(monkeypatch):
     seen = []
     ray = SimpleNamespace(init=lambda *_, **__: seen.append(os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"]), shutdown=list)
@@ -117,7 +135,8 @@ def test_the_kit_app_takes_any_name_and_exits_with_our_status(folder, kit):
 
 @pytest.mark.kit
 def test_the_kit_app_matches_plain_python_on_real_assets(tmp_path, kit):
-    inputs = ("batch", stages.shared("assets"), stages.shared("cases"), "--device", "cpu", "--jobs", 1, "--steps", 10)
+    briefly = ("--device", "cpu", "--jobs", 1, "--steps", 10, "--budget", 0, "--no-pages")
+    inputs = ("batch", stages.shared("assets"), stages.shared("cases"), *briefly)
     runs = [
         batches.start(tmp_path, *inputs, "--out", "plain"),
         batches.start(tmp_path, *inputs, "--out", "kit", "--kit"),

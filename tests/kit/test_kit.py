@@ -70,6 +70,13 @@ def test_the_toggle_is_safe_at_any_moment_and_cooking_does_not_fail(in_kit, phys
     assert any("[Warning]" in line and "ovphysx: " in line and "/apart" in line for line in output.splitlines())
 
 
+def test_the_validator_has_our_rule_for_as_long_as_the_extension_is_on(in_kit, tmp_path):
+    require("usd-validation-nvidia", "install the extra validator")
+    assert "it found joint-limit-one-sided" in in_kit(
+        "validator_session.py", stages.FAULTY, env=ui_environment(tmp_path)
+    )
+
+
 def test_on_windows_it_says_at_once_that_it_needs_linux(in_kit, tmp_path):
     assert "the window says: ovstage-physics needs Linux" in in_kit("on_windows.py", env=ui_environment(tmp_path))
 

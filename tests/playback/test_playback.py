@@ -1,5 +1,6 @@
 """Poses on a host's stage, and the states of the controller. No UI is needed."""
 
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 import stage_editor
 import stages
 from playing import assert_shown, layers, pages, run, settle, world
-from pxr import Gf, Sdf, UsdGeom, UsdPhysics
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 from stages import FLOOR, SOLID, placed
 
 from omni.ovstage_physics.playback import job
@@ -119,6 +120,23 @@ def test_loading_is_spread_over_frames_and_survives_edits_meanwhile(monkeypatch)
     run(controller, 1)
     assert "/stack" not in controller.simulation.rows and controller.simulation.columns("/free")["physics:mass"] == 9
     controller.set_enabled(False)
+
+
+def test_the_panel_goes_by_the_settings_beside_the_stage_and_says_so(playing, tmp_path):
+    for example in (stages.EXAMPLE, stages.FAULTY):
+        shutil.copy(example, tmp_path)
+    controller = playing(Usd.Stage.Open(str(tmp_path / stages.FAULTY.name)))
+    controller.set_selection(["/World/arm/elbow"])
+
+    def shown(settings):
+        (tmp_path / "ovstage-physics.toml").write_text(settings)
+        prim, stage = pages(controller)
+        return [one.id for one in (*prim.findings, *stage.findings)].count("joint-limit-one-sided"), stage.notice
+
+    assert shown("") == (2, "")
+    assert shown('ignore = ["joint-limit-one-sided"]') == (0, "The project's settings leave out 1 finding.")
+    count, notice = shown("ignor = []")
+    assert count == 2 and "Did you mean ignore?" in notice
 
 
 def test_the_page_makes_sense_for_any_selection(playing):

@@ -1,7 +1,11 @@
 """Drives that an experiment finds at fault. The healthy scenes are in tests/experiments."""
 
 import pytest
+import stages
+from faults import checked
+from pxr import Sdf, Usd
 from rule_cases import Tried
+from stage_editor import Editor
 
 pytestmark = pytest.mark.engine
 
@@ -22,3 +26,9 @@ CASES = [
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
     case.verify(snapshot)
+
+
+def test_a_cap_that_is_thousands_of_times_too_low_is_named_where_gravity_gives_no_hint():
+    editor = Editor(Usd.Stage.Open(Sdf.Layer.OpenAsAnonymous(str(stages.EXAMPLE))))
+    editor.set("/World/arm/shoulder", drive__maxForce=0.001)
+    assert [(one.id, one.prim) for one in checked(editor.stage, 60)] == [("drive-too-weak", "/World/arm/shoulder")]

@@ -121,7 +121,8 @@ def _connected(request: Request) -> Iterator[Any]:
                     else:
                         ray.init(request.ray, **quiet)
             except (OSError, RuntimeError, ValueError) as error:
-                raise EngineError(f"Ray did not start at {request.ray}: {error} Check the address.") from None
+                cause = str(error).strip().rpartition("\n")[2]  # the head may send its whole traceback
+                raise EngineError(f"Ray did not start at {request.ray}: {cause} Check the address.") from None
             yield ray
         finally:
             ray.shutdown()

@@ -42,6 +42,8 @@ def drive_too_weak(case: Case) -> Iterator[Suspect]:
         measured["gravity_effort"] = load
         message = f"Gravity needs {first.shown_effort(load)} here, and maxForce allows {number(cap)}."
     changes = [_set(axes, maxForce=lambda axis, by=factor: by * needs[axis]) for factor in (_MARGIN, 3, 10, 50, 1e3)]
+    if np.abs(first.asked).max() > 1e3 * needs[first]:  # or a cap that is far too low would seem to be ruled out
+        changes.append(_set(axes, maxForce=lambda axis: float(np.abs(axis.asked).max())))
     is_plain = load > cap or case.kind is Kind.SLIP or (first.is_at_its_cap and case.kind is not Kind.SWING)
     weight = 0.8 if is_plain else 0.55
     yield Suspect(_hit(axes, "maxForce", message), changes, weight=weight, measured=measured)
