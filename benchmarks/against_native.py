@@ -107,9 +107,9 @@ def main(folder):
     tiny, ours = scenes.props(folder, 3), {}
     empty, their_empty = alone(our_peak, tiny), alone(native_peak, tiny, "PHYSICS")
     print(f"With three props the peak is {empty:.0f} MB, and natively {their_empty:.0f} MB.\n")
-    print("| Stage | Ours, s | Open + rows + ovstage | Native, s | Times as fast ", end="")
+    print("| Stage | Ours, s | Open + rows + ovstage | Native, s | Times as fast | Spread ", end="")
     print("| Our peak, MB | Native, MB | Ratio | Ratio above three props |")
-    print("| --- " * 9 + "|")
+    print("| --- " * 10 + "|")
     for kind, count, domain in (each for each in STAGES if "--quick" not in sys.argv or each not in LARGEST):
         file = getattr(scenes, kind)(folder, count)
         turns = range(3 if (kind, count, domain) in LARGEST else 9)
@@ -119,10 +119,12 @@ def main(folder):
             statistics.median(run[1] for run in runs),
         )
         seconds, peak, their_peak = sum(phases), alone(our_peak, file), alone(native_peak, file, domain)
+        ratios = sorted(native / sum(own) for own, native in runs)
         ours[kind, count] = seconds, peak
         print(
             f"| {count:,} {kind}{'' if domain == 'PHYSICS' else f', native {domain}'} | {seconds:.2f} "
-            f"| {' + '.join(f'{each:.2f}' for each in phases)} | {theirs:.2f} | {theirs / seconds:.1f} "
+            f"| {' + '.join(f'{each:.2f}' for each in phases)} | {theirs:.2f} | {statistics.median(ratios):.1f} "
+            f"| {ratios[0]:.1f} to {ratios[-1]:.1f} "
             f"| {peak:.0f} | {their_peak:.0f} | {peak / their_peak:.2f} "
             f"| {(peak - empty) / (their_peak - their_empty):.2f} |",
             flush=True,

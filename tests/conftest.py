@@ -8,7 +8,9 @@ from hypothesis import HealthCheck, Phase, settings
 
 import omni.ovstage_physics as package
 from omni.ovstage_physics.engine.cuda import gpu_count
+from omni.ovstage_physics.model.cache_folder import MESH_LIMIT
 
+os.environ[MESH_LIMIT] = "0"  # tests leave nothing in the user's cache, and take nothing from it
 pytest.register_assert_rewrite("rule_cases")
 
 settings.register_profile(

@@ -11,7 +11,7 @@ import numpy as np
 from ..model import names
 from ..model.cells import FLT_MAX, Array, Cell, Origin
 from ..model.paths import ROOT
-from ..model.rows import Field, Row, Rows, Table
+from ..model.rows import Field, Layout, Row, Rows, Table
 from ..model.transforms import is_usable
 
 Exists = Callable[[str], bool]
@@ -61,8 +61,8 @@ _PER_INSTANCE = ("positions", "orientations", "orientationsf", "scales", "veloci
 
 
 def faults(row: Row, exists: Exists = lambda _: True, but_for: str = "") -> Iterator[Fault]:
-    for name, cell in row.cells().items():
-        if name != but_for and _is_checked(name, cell) and (fault := _number_fault(name, cell)):
+    for name in _checked_columns(row.layout):
+        if name != but_for and (cell := row.cell(name)) and (fault := _number_fault(name, cell)):
             is_flat_plane = name == names.XFORM and row.type_name == "Plane" and np.isfinite(cell.numbers()).all()
             yield fault._replace(harm=Harm.NOTHING) if is_flat_plane else fault  # it is built, whatever its scale
     if fault := _mesh_fault(row):
@@ -121,6 +121,12 @@ def _is_doubtful(name: str, numbers: Array) -> Any:
 @lru_cache(maxsize=4096)
 def _may_be_infinite(name: str) -> bool:
     return bool(re.fullmatch(rf"(.+:)?({_LIMITS}|{_AUTOMATIC})", name))
+
+
+@lru_cache(maxsize=1024)
+def _checked_columns(layout: Layout) -> tuple[str, ...]:
+    columns: dict[str, Cell | Field] = {**layout.constants, **{field.name: field for field in layout.fields}}
+    return tuple(name for name, column in columns.items() if _is_checked(name, column))
 
 
 def _is_checked(name: str, column: Cell | Field) -> bool:

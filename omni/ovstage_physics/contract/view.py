@@ -12,7 +12,7 @@ from ..model.joint_graph import JointGraph
 from ..model.options import Edition
 from ..model.paths import ROOT, lineage
 from ..model.release import RELEASE
-from ..model.rows import Row, Rows
+from ..model.rows import Layout, Row, Rows
 from ..model.transforms import signed_scale, world_matrix
 from ..model.units import Units
 from . import components
@@ -36,10 +36,15 @@ class StageView:
         self.version = ".".join(version.split(".")[:2])  # of ovphysx
         self.on_gpu = on_gpu
         self.by_hand = by_hand  # no producer wrote the rows
+        self.known: dict[Layout, dict[tuple[str, bool], Any]] = {}  # what all rows of a layout read as
         root = self.prim(ROOT)
         lengths = (root.written(names.METERS_PER_UNIT), root.written(names.KILOGRAMS_PER_UNIT))
         meters, kilograms = (value if value and 0 < value < math.inf else 1.0 for value in lengths)
         self.units = Units(meters, kilograms, "Y" if root.written(names.UP_AXIS) == "Y" else "Z")
+
+    @cached_property
+    def has_groups(self) -> bool:
+        return bool(self.rows.of_type(names.COLLISION_GROUP))
 
     def prim(self, path: str) -> "PrimView":
         return PrimView(self, path)
@@ -58,8 +63,10 @@ class PrimView:
             source = stage.rows.get(target)
             if source and source.type_name in names.SHAPE_TYPES:
                 self.geometry, self.type_name = source, source.type_name
+        self._own: dict[tuple[str, bool], Any] = {}
+        self._known = stage.known.setdefault(self.row.layout, {}) if self.geometry is self.row else self._own
 
-    @property
+    @cached_property
     def units(self) -> Units:
         return self.stage.units
 
@@ -77,6 +84,10 @@ class PrimView:
 
     def written(self, name: str) -> Any:
         """The cell's value. None if it is absent, or of a type that the parser cannot read."""
+        memory, key = self._own if name in self.row.layout.positions else self._known, (name, False)
+        return memory[key] if key in memory else memory.setdefault(key, self._written(name))
+
+    def _written(self, name: str) -> Any:
         cell, slot = self.cell(name), self.slot(name)
         if cell is None or (slot and not slot.column.accepts(cell.type)):
             return None
@@ -99,6 +110,10 @@ class PrimView:
 
     def parsed(self, name: str) -> Any:
         """The column by itself: its default if it is absent or inert. `effective` adds what others do to it."""
+        memory, key = self._own if name in self.row.layout.positions else self._known, (name, True)
+        return memory[key] if key in memory else memory.setdefault(key, self._parsed(name))
+
+    def _parsed(self, name: str) -> Any:
         slot = self.slot(name)
         if slot is None:
             return self.written(name)
@@ -112,7 +127,7 @@ class PrimView:
     def first_target(self, name: str) -> str | None:
         return next(iter(self.row.targets(name)), None)
 
-    @property
+    @cached_property
     def is_dynamic(self) -> bool:
         """Whether this very prim is a body that forces move."""
         is_body = names.RIGID_BODY in self.schemas and self.parsed("physics:rigidBodyEnabled")

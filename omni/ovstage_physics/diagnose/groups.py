@@ -10,6 +10,8 @@ INCLUDES, EXCLUDES = "collection:colliders:includes", "collection:colliders:excl
 
 def groups_of(collider: PrimView) -> list[str]:
     stage = collider.stage
+    if not stage.has_groups:
+        return []
     is_included: dict[str, bool] = {}
     for path in lineage(collider.path):  # the nearest mention counts
         for group, column in stage.rows.referrers(path):

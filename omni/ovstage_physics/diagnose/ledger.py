@@ -9,15 +9,17 @@ import numpy as np
 from ..contract.view import PrimView, StageView
 from ..model import names
 from ..model.finding import Finding, Severity
-from ..model.paths import ROOT, PathTree, in_prototype, lineage
+from ..model.paths import ROOT, PathTree, in_prototype, lineage, parent_of
 from ..populate.kinds import kind_for
 from .folding import fold, gravest_first
 from .log_causes import with_log
+from .props import Props
 from .registry import Registry
-from .rule import Reads, Trait
+from .rule import Reads, Rule, Trait
 from .subject import Evidence, Intent, Subject
 from .suppression import Raised, Suppression
 from .trial import Trial
+from .twins import feels_its_place, twins_of
 
 
 class Ledger:
@@ -73,7 +75,7 @@ class Ledger:
     def _of_one(
         self, stage: StageView, path: str, overall: list[Raised], selected: Collection[str] | None
     ) -> list[Finding]:
-        raised_on = cache(lambda path: self._raise_on(stage.prim(path)))
+        raised_on = cache(lambda path: self._raise_on(prim := stage.prim(path), self._rules_on(prim)))
         suppression, found = _suppression(raised_on, overall, selected), []
         for shown in {path, ROOT}:
             found += suppression.unexplained(raised_on(shown))
@@ -92,12 +94,13 @@ class Ledger:
             for hit in rule.check(given) or ():
                 yield Raised(rule, rule.finding(hit), hit.explained_at)
 
-    def _raise_on(self, prim: PrimView) -> list[Raised]:
+    def _rules_on(self, prim: PrimView) -> tuple[Rule, ...]:
         if in_prototype(prim.path):  # a prototype is checked where it is instanced
-            return []
+            return ()
         rules = self._rules.matching(Reads.ROWS, prim.stage, _row_traits(prim))
-        if isinstance(prim, Subject):
-            rules += self._rules.matching(Reads.USD, prim.stage, prim.traits)
+        return rules + self._rules.matching(Reads.USD, prim.stage, prim.traits) if isinstance(prim, Subject) else rules
+
+    def _raise_on(self, prim: PrimView, rules: Iterable[Rule]) -> list[Raised]:
         return [
             Raised(rule, rule.finding(hit, prim.path, prim.type_name), hit.explained_at)
             for rule in rules
@@ -108,17 +111,43 @@ class Ledger:
         if not self._edited:
             return
         self._last = None
-        is_whole = ROOT in self._edited
-        affected = self._under(stage, ROOT) if is_whole else self._affected(stage)
-        paths = [path for path in {ROOT, *affected} if not in_prototype(path)]
-        if isinstance(stage, Evidence):
-            stage.prefetch(None if is_whole else [path for path in paths if path in stage.rows and path != ROOT])
-        for path in paths:
-            self._recheck(stage.prim(path))
+        if ROOT in self._edited and isinstance(stage, Evidence):
+            self._check_all(stage)
+        else:
+            affected = self._under(stage, ROOT) if ROOT in self._edited else self._affected(stage)
+            paths = [path for path in {ROOT, *affected} if not in_prototype(path)]
+            if isinstance(stage, Evidence):
+                stage.prefetch([path for path in paths if path in stage.rows and path != ROOT])
+            for prim in map(stage.prim, paths):
+                self._recheck(prim, self._rules_on(prim))
         self._edited.clear()
 
-    def _recheck(self, prim: PrimView) -> None:
-        raised, targets = self._raise_on(prim), prim.row.relationships()
+    def _check_all(self, stage: Evidence) -> None:
+        stage.prefetch(None)
+        self._raised, self._targets, self._checked = {}, {}, PathTree()
+        twins, props = dict(twins_of(stage)), Props(stage)
+        spared = {other for others in twins.values() for other in others}
+        in_rows = (path for path in stage.rows if not spared or spared.isdisjoint(lineage(parent_of(path))))
+        for path in dict.fromkeys([ROOT, *stage.paths_under(ROOT, spared), *in_rows]):
+            if not in_prototype(path):
+                prim = stage.prim(path)
+                self._recheck(prim, props.rules_for(prim, self._rules_on(prim)))
+        for first, others in twins.items():
+            self._check_twins(stage, first, others)
+
+    def _check_twins(self, stage: Evidence, first: str, others: list[str]) -> None:
+        """Inside the others, only the rules are asked that had something to say inside the first."""
+        for path in self._under(stage, first) - {first}:
+            sample = stage.prim(path)
+            rules = tuple(dict.fromkeys(raised.rule for raised in self._raised.get(path, ())))
+            if feels_its_place(sample.row):
+                rules = self._rules_on(sample)
+            if rules or path in self._targets:
+                for other in others:
+                    self._recheck(stage.prim(other + path[len(first) :]), rules)
+
+    def _recheck(self, prim: PrimView, rules: Iterable[Rule]) -> None:
+        raised, targets = self._raise_on(prim, rules), prim.row.relationships()
         self._raised.pop(prim.path, None)
         self._targets.pop(prim.path, None)
         if raised:

@@ -1,7 +1,7 @@
 """A prim with all three accounts of it: the USD, the row, and what the engine built."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from ..model.options import Device
 from ..model.paths import ROOT, lineage, parent_of
 from ..model.readback import BuiltKind, BuiltObject, Inventory
 from ..model.rows import Row
+from ..model.transforms import Distortion, distortion_of
 from ..plan.admission import Admission
 from ..populate.population import Population
 from ..populate.prototypes import is_live
@@ -75,6 +76,7 @@ class Evidence(StageView):
         self.harmful = admission.faulty  # accepted, and yet kept from the engine
         self.held = admission.held  # edits that were not accepted
         self.prototypes = population.prototypes
+        self.copies = population.copies
         self.hidden_poses = hidden_poses
         self.poses = engine.poses
         self.device_state = engine.device_state
@@ -138,7 +140,7 @@ class Evidence(StageView):
             self._faults[key] = list(faults(row, but_for=names.XFORM))
         return self._faults[key]
 
-    def paths_under(self, root: str) -> Iterator[str]:
+    def paths_under(self, root: str, but_below: Container[str] = ()) -> Iterator[str]:
         """The paths of the USD prims, with a row or without.
 
         It enters only the instances that have to do with physics.
@@ -148,9 +150,11 @@ class Evidence(StageView):
             return
         prims = iter(Usd.PrimRange(start, _CONCRETE))
         for prim in prims:
-            if not prim.IsDefined() or (prim.IsInstance() and not self._holds_physics(prim.GetPrototype())):
+            path = Usd.Prim.GetPath(prim).pathString
+            is_idle = Usd.Prim.IsInstance(prim) and not self._holds_physics(prim.GetPrototype())
+            if is_idle or path in but_below or not Usd.Prim.IsDefined(prim):
                 prims.PruneChildren()
-            yield prim.GetPath().pathString
+            yield path
 
     def _holds_physics(self, prototype: Usd.Prim) -> bool:
         key = prototype.GetPath()
@@ -188,26 +192,30 @@ class Subject(PrimView):
             is_dormant = usd and usd.IsActive() and not usd.IsAbstract() and usd.GetParent().IsDefined()
             return frozenset({Trait.DORMANT} if is_dormant else ())
         states = [Trait.ANY]
-        if usd.IsInstance():
+        if Usd.Prim.IsInstance(usd):
             states.append(Trait.INSTANCE)
-        if usd.HasVariantSets():
+        if Usd.Prim.HasVariantSets(usd):
             states.append(Trait.WITH_VARIANTS)
         return self.authored.kind.traits.union(states)
 
-    @property
+    @cached_property
     def has_row(self) -> bool:
         return self.path in self.stage.rows
 
-    @property
+    @cached_property
     def built(self) -> BuiltObject:
         return self.stage.built(self.path)
 
     def is_built_as(self, kind: BuiltKind) -> bool:
-        return bool(self.built.kind & kind)
+        return bool(self.built.kind.value & kind.value)
 
     @property
     def world(self) -> Array:
         return self.stage.graph.world(self.path)
+
+    @cached_property
+    def distortion(self) -> Distortion:
+        return distortion_of(self.world)
 
     @cached_property
     def is_stencil(self) -> bool:
@@ -256,18 +264,26 @@ class Subject(PrimView):
             return np.full((4, 4), np.nan)
 
     @cached_property
+    def extent(self) -> Array | None:
+        """A Gprim's own box, before its transform. Authored extents are often stale, and are not used."""
+        boundable = UsdGeom.Boundable(self.usd)
+        extent = UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, self.stage.time_code) if boundable else None
+        return np.frombuffer(extent, np.float32).reshape(2, 3) if extent else None
+
+    @cached_property
     def corners(self) -> Array:
-        """Those of a Gprim's own box, in world space. Authored extents are often stale, and are not used."""
-        time, boundable = self.stage.time_code, UsdGeom.Boundable(self.usd)
-        if not boundable or not (extent := UsdGeom.Boundable.ComputeExtentFromPlugins(boundable, time)):
+        """Those of its extent, in world space."""
+        if self.extent is None:
             return np.empty((0, 3))
         world = self.usd_world
         with np.errstate(all="ignore"):
-            return np.array(np.where(_IS_HIGH, *np.array(extent)[::-1]) @ world[:3, :3] + world[3, :3])
+            return np.array(np.where(_IS_HIGH, *self.extent[::-1]) @ world[:3, :3] + world[3, :3])
 
     @cached_property
     def geometry_below(self) -> list["Subject"]:
         """USD's Gprims at and below it, with a row or without, less those of other bodies."""
+        if self.has_row and self.usd and not (Usd.Prim.GetAllChildrenNames(self.usd) or Usd.Prim.IsInstance(self.usd)):
+            return [self] if "Gprim" in self.authored.kind.traits else []
         found, prims = [], iter(Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies()))
         for prim in prims:
             traits = authored_names_of(prim).kind.traits
@@ -279,5 +295,5 @@ class Subject(PrimView):
 
 
 def authored_names_of(prim: Usd.Prim) -> AuthoredNames:
-    info = prim.GetPrimTypeInfo()
-    return sort_names(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), tuple(prim.GetAuthoredPropertyNames()))
+    info, authored = Usd.Prim.GetPrimTypeInfo(prim), tuple(Usd.Prim.GetAuthoredPropertyNames(prim))
+    return sort_names(info.GetTypeName(), tuple(info.GetAppliedAPISchemas()), authored)

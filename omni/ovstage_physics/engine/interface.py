@@ -21,6 +21,7 @@ class Placement(NamedTuple):
     direct: bool = False  # on a GPU, keep the state in device memory (DirectGPU)
     fallback: str = ""  # why it is the CPU, though there is a GPU
     contacts: bool = False  # keep track of what touches what
+    meshes: str = ""  # the key under which its cooked meshes are kept, if they are
 
 
 class Readings(Protocol):

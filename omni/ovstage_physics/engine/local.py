@@ -36,7 +36,7 @@ class LocalEngine:
         with _Reported("start"):
             started = runtime.start(placement)
             self.store = Store()
-        self.backend = PhysxBackend(started, self.store.stage, self.store.names)
+        self.backend = PhysxBackend(started, self.store.stage, self.store.names, self.store.path_of)
 
     def lend_physx(self) -> Any:
         """The PhysX instance, for a user who may write state to it."""

@@ -16,13 +16,13 @@ from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine,
 from ..model.rows import Row
 from ..model.trace import Trace
 from ..workers import messages
-from ..workers.child import Child
+from ..workers.head_start import engine_process
 from ..workers.interpreter import Worker
 from ..workers.watchdog import Watchdog
 from .interface import Placement
 
 _JointRead = tuple[Axes, tuple[Quantity, ...]]
-_SECONDS_TO_CLOSE = 2
+_SECONDS_TO_KEEP_MESHES = 5
 _UNTOUCHED = "Your stage is untouched."
 
 
@@ -37,9 +37,10 @@ class RemoteEngine:
         self._asked: set[_JointRead] = set()
         self._answered: dict[_JointRead, list[Array]] = {}
         self._patience = worker.patience
+        self._seconds_to_close = 0
         self._watchdog: Watchdog | None = None
         try:
-            self._child = Child("engine.worker", worker)
+            self._child = engine_process(worker)
         except OSError as error:
             raise EngineError(
                 f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."
@@ -48,6 +49,7 @@ class RemoteEngine:
 
     def start(self, placement: Placement) -> None:
         pid = self._call("start", placement)
+        self._seconds_to_close = _SECONDS_TO_KEEP_MESHES if placement.meshes else 0  # it has nothing else to save
         if self._patience:
             cause = f"it gave no answer and did no work for {self._patience:g} s, and was stopped. {_UNTOUCHED}"
             self._watchdog = Watchdog(pid, self._patience, partial(self.abort, cause))
@@ -168,4 +170,4 @@ class RemoteEngine:
         self._ended = self._ended or cause
         if self._watchdog:
             self._watchdog.end()
-        self._child.end(_SECONDS_TO_CLOSE)
+        self._child.end(self._seconds_to_close)

@@ -3,7 +3,9 @@
 import os
 import signal
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from ..model.errors import EngineError, OvstagePhysicsError
@@ -17,8 +19,10 @@ def main(reply_descriptor: int, scratch: str) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # these are the parent's to handle
         signal.signal(number, signal.SIG_IGN)
     calls = _Calls()
-    Server(reply_descriptor, scratch).serve(calls.answer)
-    calls.close()
+    server = Server(reply_descriptor, scratch)
+    with suppress(ImportError, OSError):  # now, while the parent is busy. `start` reports a failure
+        import_module("..local", __package__)
+    server.serve(calls.answer, last=calls.close)
 
 
 class _Calls:

@@ -8,6 +8,7 @@ from .errors import InputError
 from .finding import Severity
 
 BUDGET = 5400  # steps, for the experiments of one check
+PROGRESS_LOGGER = "omni.ovstage_physics.progress"
 
 
 class _Choice(StrEnum):

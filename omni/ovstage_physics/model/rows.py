@@ -191,8 +191,9 @@ class Rows(Mapping[str, Row]):
         """The (row, column) of each relationship that targets the path. Indexed at the first call."""
         if self._referrers is None:
             self._referrers = {}
-            for referrer, row in self.items():
-                self._index(referrer, row)
+            for referrer, table in self._table_of.items():
+                if table.layout.path_columns:
+                    self._index(referrer, table.row(referrer))
         return list(self._referrers.get(path, ()))
 
     def copy(self) -> "Rows":
@@ -225,7 +226,7 @@ class Rows(Mapping[str, Row]):
         if self._tree is not None:
             self._tree.discard(path)
 
-    def extend(self, layout: Layout, paths: list[str], columns: Iterable[list[Value]]) -> None:
+    def extend(self, layout: Layout, paths: list[str], columns: Iterable[Sequence[Value]]) -> None:
         """Adds many rows, none of which is there yet."""
         table = self._table(layout)
         table.slots.update(zip(paths, count(len(table.paths))))

@@ -1,7 +1,8 @@
 """Transforms in USD's convention: row vectors, translation in the last row, quaternions (x, y, z, w)."""
 
+import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,22 @@ def signed_scale(matrices: Array) -> Array:
         mirrored = np.linalg.det(linear) < 0
         scale: Array = np.linalg.norm(linear, axis=-1) * np.where(mirrored, -1.0, 1.0)[..., None]
     return scale
+
+
+class Distortion(NamedTuple):
+    scale: tuple[float, float, float]  # the length of each axis
+    skew: float  # the largest cosine between two of them
+    is_mirrored: bool  # or flat
+
+
+def distortion_of(matrix: Array) -> Distortion:
+    """Without NumPy, which is slow for a single matrix."""
+    (a, b, c, _), (d, e, f, _), (g, h, i, _), _ = matrix.tolist()
+    x, y, z = math.hypot(a, b, c), math.hypot(d, e, f), math.hypot(g, h, i)
+    pairs = ((a * d + b * e + c * f, x * y), (a * g + b * h + c * i, x * z), (d * g + e * h + f * i, y * z))
+    skew = max([abs(product) / lengths for product, lengths in pairs if lengths], default=0.0)
+    determinant = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    return Distortion((x, y, z), skew, not determinant > 0)
 
 
 def rotation_matrices(quaternions: Array) -> Array:

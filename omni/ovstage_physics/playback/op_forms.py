@@ -33,6 +33,9 @@ class Form(NamedTuple):
         return [*(name for name, _ in self.written), *([ORDER] if self.order else [])]
 
 
+AS_A_MATRIX = Form(((MATRIX, _USUAL_TYPES[MATRIX]),), [MATRIX])  # one value, where the body's own ops take two
+
+
 def form_of(prim: Usd.Prim, time: float, local: Array, *, is_shear_free: bool) -> Form:
     """The form for a body whose local transform is now `local`."""
     ops = UsdGeom.Xformable(prim).GetOrderedXformOps()
@@ -46,7 +49,7 @@ def form_of(prim: Usd.Prim, time: float, local: Array, *, is_shear_free: bool) -
     rotation = rest.pop(0) if rest and rest[0] in _ROTATIONS else _ORIENT
     kept = _product(matrices[len(order) - len(rest) :])
     if not is_shear_free or not _differ_by_a_turn(local, kept) or {_TRANSLATE, rotation} & {*rest}:
-        return Form(((MATRIX, _USUAL_TYPES[MATRIX]),), [MATRIX])
+        return AS_A_MATRIX
     offset = _product([matrix for name, matrix in zip(leading, matrices, strict=False) if name != _TRANSLATE])[3, :3]
     needed = [*([] if _TRANSLATE in leading else [_TRANSLATE]), *leading, rotation, *rest]
     written = ((_TRANSLATE, types[_TRANSLATE]), (rotation, types[rotation]))

@@ -100,6 +100,9 @@ class Playback:
             yield self._pipeline.diagnosis
         self._reads.forget()
 
+    def select(self, paths: Sequence[str]) -> None:
+        self._poses.select(paths)
+
     def try_target(self, joint: str, axes: Sequence[str], index: int, target: float) -> None:
         """Commands one of a joint's axes, in USD's units, until Stop. The stage stays as it is."""
         values = np.where(np.arange(len(axes)) == index, target, np.nan)
@@ -116,7 +119,8 @@ class Playback:
     def close(self) -> None:
         self._poses.close()
         engine = self._pipeline.engine
-        engine.abort()  # a worker that hangs would not leave when asked
+        if self._job or self._reads.is_waiting:  # it may hang. An idle worker leaves when asked, and keeps its meshes
+            engine.abort()
         if self._job:
             self._job.abandon()
         self._pipeline.stop_following()

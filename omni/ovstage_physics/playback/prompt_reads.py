@@ -27,6 +27,7 @@ class PromptReads:
     def __init__(self, engine: Engine, thread: Executor) -> None:
         self._engine, self._thread = engine, thread
         self._late: dict[Hashable, Future[Any]] = {}
+        self._latest: Future[Any] | None = None
         self._is_prompt = False
 
     @contextmanager
@@ -37,6 +38,10 @@ class PromptReads:
             yield
         finally:
             self._is_prompt = False
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._latest is not None and not self._latest.done()
 
     def forget(self) -> None:
         """Call when the late answers have been used, or an edit has outdated them."""
@@ -80,7 +85,7 @@ class PromptReads:
         if not self._is_prompt:
             return self._thread.submit(read).result()
         if key not in self._late:
-            future = self._thread.submit(read)
+            self._latest = future = self._thread.submit(read)
             if wait([future], _SECONDS_TO_WAIT).done:
                 return future.result()
             self._late[key] = future

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pxr import Sdf, Usd
 
 from ..model.cells import Value
-from ..model.paths import parent_of
+from ..model.paths import ROOT, parent_of
 from ..model.rows import Row, Rows
 from .dependencies import LinkIndex, Links
 from .kinds import kind_of
@@ -89,9 +89,8 @@ class Clones:
 
     def __init__(self, stage: Usd.Stage) -> None:
         self._families: dict[Hashable, Family] = {}
-        self._stage = stage
         self._bindings = BindingResolver(stage)
-        self._clipped: dict[str, bool] = {}
+        self._clips = Clips(stage)
         # Any of these could make the insides of two clones differ, with no sign of it on their roots.
         self._possible = (
             stage.GetLoadRules() == Usd.StageLoadRules.LoadAll()
@@ -156,10 +155,17 @@ class Clones:
                 sources.append((spec.layer, spec_path))
             elif spec.nameChildren:
                 return ()
-        return () if self._has_clips(path) else tuple(sources)
+        return () if self._clips.at(path) else tuple(sources)
 
-    def _has_clips(self, path: str) -> bool:
-        if path not in self._clipped:
-            own = path != "/" and self._stage.GetPrimAtPath(path).HasAuthoredMetadata("clips")
-            self._clipped[path] = own or (path != "/" and self._has_clips(parent_of(path)))
-        return self._clipped[path]
+
+class Clips:
+    """Where value clips may give a prim values that none of its specs has."""
+
+    def __init__(self, stage: Usd.Stage) -> None:
+        self._stage = stage
+        self._found = {ROOT: False}
+
+    def at(self, path: str) -> bool:
+        if path not in self._found:
+            self._found[path] = self._stage.GetPrimAtPath(path).HasAuthoredMetadata("clips") or self.at(parent_of(path))
+        return self._found[path]

@@ -1,6 +1,6 @@
 """Which rows depend on which prims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -47,6 +47,10 @@ class LinkIndex:
             for target, role in needs:
                 self._count(target, role, step)
         return [target for target, role in before.items() if role != self.needed_as(target)]
+
+    def add(self, paths: Iterable[str], links: Iterable[Links]) -> None:
+        """For new prims that only watch others, before any edit."""
+        self.links.update((path, own) for path, own in zip(paths, links, strict=True) if own.watches)
 
     def needed_as(self, path: str) -> Role:
         return reduce(or_, self._needed[path]) if path in self._needed else Role.NONE

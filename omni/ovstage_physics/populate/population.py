@@ -3,7 +3,7 @@
 import gc
 import math
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Generator, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -21,6 +21,7 @@ from ..usd.relationships import membership
 from ..usd.versions import lists_by_path
 from . import producer_quirks
 from .clones import Clones, Family, Template
+from .columns import ColumnReader, Filled
 from .dependencies import NO_LINKS, LinkIndex, Links
 from .dirty_rows import dirt, touches_instancing
 from .kinds import kind_for, kind_of
@@ -81,6 +82,11 @@ class Population:
     @property
     def is_animated(self) -> bool:
         return bool(self._links.animated)
+
+    @property
+    def copies(self) -> list[tuple[Template, list[str]]]:
+        """The clones whose insides are copies of a sample's. None once the stage has been edited."""
+        return self._copies
 
     def prim(self, path: str) -> Usd.Prim | None:
         """The prim of a row path. None unless it takes part in the stage."""
@@ -192,9 +198,16 @@ class Population:
         dirty |= {path: self.prim(path) for path in (*known, *prims) if path not in dirty and path != ROOT}
         reader, put = self._reader(), self.rows.put if is_first else self._put
         reasonless: set[str] = set()  # these get a row only if something below has one
+        by_column = (yield from self._by_column(reader, dirty)) if is_first else {}
         while dirty:
             affected: dict[str, None] = {}
             for done, (path, prim) in enumerate(dirty.items()):
+                if filled := by_column.pop(path, None):
+                    self.rows.extend(filled.layout, filled.paths, filled.columns)
+                    self._links.add(filled.paths, filled.links)
+                    reasonless.update(parent for parent in set(map(parent_of, filled.paths)) if parent not in self.rows)
+                    reasonless.difference_update(filled.paths)
+                    continue
                 affected.pop(path, None)
                 row, links = self._read(reader, path, prim)
                 for target in self._links.set(path, links):
@@ -212,6 +225,18 @@ class Population:
             targets = ((path, self.prim(path)) for path in affected)
             dirty = {path: prim for path, prim in targets if prim and path != ROOT and _may_be_needed(prim)}
         self._settle_ancestors(reader, reasonless, reasonless if is_first else ())
+
+    def _by_column(self, reader: Reader, dirty: dict[str, Usd.Prim]) -> Generator[None, None, dict[str, Filled]]:
+        """The rows of the regular prims, by the first path of each group. The rest of a group leaves `dirty`."""
+        columns, found = ColumnReader(self.stage, Usd.TimeCode(self.time), reader, self.prototypes), {}
+        for alike in columns.sort(dirty):
+            if alike and (filled := columns.fill(alike)) and filled.paths:
+                found[filled.paths[0]] = filled
+            yield
+        for filled in found.values():
+            for path in filled.paths[1:]:
+                del dirty[path]
+        return found
 
     def _walk(self, root: str) -> Iterator[tuple[str, Usd.Prim]]:
         """The prims of a subtree, less the insides of instances that have nothing for physics."""

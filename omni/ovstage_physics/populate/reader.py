@@ -25,7 +25,7 @@ PROTOTYPE_ROOT = Row.of({names.SCHEMAS: Cell(NAME_LIST, ("PrototypeRootAPI",), O
 _INT64_LIST = ColumnType("int64", is_array=True)
 _IDENTITY: Value = IDENTITY.tobytes()
 _NOT_A_TRANSFORM = MATRIX.pack([float("nan")] * 16)
-_FLAGS = (b"\0", b"\1")
+FLAGS = (b"\0", b"\1")
 _JOINT_END = Role.TARGET | Role.ANCHOR
 # Calls go through the classes: on an instance, pxr first checks that it is valid, which can cost more than the call.
 _Prim, _Attribute, _Xformable = Usd.Prim, Usd.Attribute, UsdGeom.Xformable
@@ -89,8 +89,7 @@ class Reader:
     def read(self, prim: Usd.Prim, path: str, kind: Kind, role: Role) -> tuple[Row, Links]:
         if path.startswith(PROTOTYPE_PREFIX) and _Prim.IsPrototype(prim):
             return PROTOTYPE_ROOT, NO_LINKS
-        key = (kind, role, self._place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
-        recipe = self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
+        recipe = self.recipe(prim, path, kind, role)
         draft = _Draft(recipe, path)
         for name, declared, field, encode in recipe.reads:
             usd_property = _Prim.GetProperty(prim, name)
@@ -120,19 +119,28 @@ class Reader:
             self._shared_geometry(draft, prim)
         return draft.row(), draft.links()
 
+    def recipe(self, prim: Usd.Prim, path: str, kind: Kind, role: Role) -> Recipe:
+        key = (kind, role, self._place(prim, path), tuple(_Prim.GetAuthoredPropertyNames(prim)))
+        return self._recipes.get(key) or self._recipes.setdefault(key, Recipe(*key, self._settings))
+
+    def is_swayed_by(self, parent: str) -> bool:
+        """Whether the rows of a prim's children depend on it, or on what is above it."""
+        return self._inherits_bindings(parent) or self._is_in_point_instancer(parent)
+
     def _place(self, prim: Usd.Prim, path: str) -> Place:
         if _Prim.IsInstanceProxy(prim):
             return Place.PROXY
-        if not _Prim.IsInstance(prim) or self._is_below_point_instancer(prim, path):
+        if not _Prim.IsInstance(prim) or self._is_in_point_instancer(parent_of(path)):
             return Place.PLAIN
         return Place.INSTANCE_ROOT | Place.IN_PROTOTYPE if in_prototype(path) else Place.INSTANCE_ROOT
 
-    def _is_below_point_instancer(self, prim: Usd.Prim, path: str) -> bool:
-        if (above := parent_of(path)) not in self._in_instancer:
-            parent = prim.GetParent()
-            is_instancer = parent.GetTypeName() == names.POINT_INSTANCER
-            self._in_instancer[above] = is_instancer or self._is_below_point_instancer(parent, above)
-        return self._in_instancer[above]
+    def _is_in_point_instancer(self, path: str) -> bool:
+        if path not in self._in_instancer:
+            is_instancer = (
+                self._stage.GetPrimAtPath(self._prototypes.usd_path(path)).GetTypeName() == names.POINT_INSTANCER
+            )
+            self._in_instancer[path] = is_instancer or self._is_in_point_instancer(parent_of(path))
+        return self._in_instancer[path]
 
     def _attribute(self, draft: _Draft, attribute: Usd.Attribute, name: str, declared: Property | None) -> None:
         if not _Attribute.HasAuthoredValue(attribute):
@@ -167,7 +175,7 @@ class Reader:
             except Tf.ErrorException:  # an op of the wrong type. Validation reports a transform that is no number
                 matrix = _NOT_A_TRANSFORM
         draft.found |= draft.recipe.transform_fields
-        draft.values[names.XFORM], draft.values[names.RESET_XFORM_STACK] = matrix, _FLAGS[reset]
+        draft.values[names.XFORM], draft.values[names.RESET_XFORM_STACK] = matrix, FLAGS[reset]
 
     def _local_transform(self, draft: _Draft, prim: Usd.Prim) -> tuple[bytes, bool]:
         xformable = _Xformable(prim)
@@ -218,7 +226,7 @@ class Reader:
     def _custom_data(self, draft: _Draft, prim: Usd.Prim) -> None:
         value = prim.GetCustomDataByKey(producer_quirks.LOCAL_VELOCITIES)
         if isinstance(value, bool):
-            draft.put(f"usd-metadata:customData:{producer_quirks.LOCAL_VELOCITIES}", BOOL, _FLAGS[value])
+            draft.put(f"usd-metadata:customData:{producer_quirks.LOCAL_VELOCITIES}", BOOL, FLAGS[value])
 
     def _instancer(self, draft: _Draft, prim: Usd.Prim) -> None:
         draft.put("prototypes:usd-targets", PATH_LIST, draft.values.get("prototypes", ()), Origin.PRODUCER)

@@ -6,8 +6,6 @@ from typing import Any
 
 from ..checker.file_checks import FileChecks
 from ..model.batch_result import Status, failed, finished
-from .asset_page import asset_page
-from .html import page
 from .sarif import sarif
 from .totals import Totals
 
@@ -38,6 +36,9 @@ def check_sarif(checks: FileChecks) -> dict[str, Any]:
 
 def check_page(checks: FileChecks) -> Iterator[str]:
     """The page of one stage, or for several that of a batch."""
+    from .asset_page import asset_page  # only now: few checks draw, and all would wait for the templates' library
+    from .html import page
+
     if checks.with_pictures:
         (only,) = checks.checked
         assert only.illustration

@@ -175,6 +175,8 @@ def robot_without_drives(prim: Subject) -> Iterator[Hit]:
     stage = prim.stage
     below = map(stage.prim, stage.rows.tree.under(prim.path))
     start = next((member for member in below if member.is_built_as(BuiltKind.LINK | BuiltKind.LINK_JOINT)), None)
+    if start and any(can_articulate(joint) and _has_gain(joint) for joint in start.joints):
+        return  # as on nearly every robot, and without a walk through all of it
     links = assembly(start) if start else []
     joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
     if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):

@@ -40,7 +40,7 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
         return
     if not any(part.is_authored("physics:mass") or part.is_authored("physics:density") for part in prim.parts()):
         return
-    if (box := bounds_in(prim, prim.geometry_below)) is None or not (volume := float(np.prod(box[1] - box[0]))):
+    if (box := bounds_in(prim, prim.geometry_below)) is None or not (volume := math.prod((box[1] - box[0]).tolist())):
         return
     units = prim.units
     density = mass * units.kilograms_per_unit / (volume * units.meters_per_unit**3)

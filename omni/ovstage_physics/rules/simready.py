@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
-from operator import mul
 
 from ..diagnose import repairs
 from ..diagnose.build_failures import is_intangible
@@ -153,7 +151,7 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     A pose is a rotation and a translation, with a scale along the body's own axes. An uneven scale above a rotation
     is a skew too.
     """
-    if (skew := _distortion(prim)[1]) > _TOLERANCE:
+    if (skew := prim.distortion.skew) > _TOLERANCE:
         degrees = number(math.degrees(math.asin(min(skew, 1))))
         yield Hit(f"The body's world transform is skewed: its axes are {degrees} degrees off square.", names.XFORM)
 
@@ -237,7 +235,7 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
     The engine keeps such a shape round, so it would differ from what is drawn.
     """
     if names.COLLIDER in prim.schemas:
-        scale, skew = _distortion(prim)
+        scale, skew, _ = prim.distortion
         if max(scale) - min(scale) > _TOLERANCE * max(scale) or skew > _TOLERANCE:
             factors = ", ".join(map(number, scale)) + (" and a skew" if skew > _TOLERANCE else "")
             yield Hit(f"The {prim.authored.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
@@ -248,13 +246,6 @@ def _has_mass(prim: Subject) -> bool:
         return True
     material = prim.first_target(names.PHYSICS_BINDING)
     return material is not None and (prim.stage.prim(material).number("physics:density") or 0) > 0
-
-
-def _distortion(prim: Subject) -> tuple[list[float], float]:
-    """The length of each axis in the world, and the largest cosine between two of them."""
-    axes = [(axis, math.hypot(*axis)) for axis in prim.world[:3, :3].tolist()]
-    cosines = (abs(sum(map(mul, a, b))) / (m * n) for (a, m), (b, n) in combinations(axes, 2) if m * n)
-    return [length for _, length in axes], max(cosines, default=0.0)
 
 
 def _bodies(stage: Evidence) -> tuple[str, ...]:

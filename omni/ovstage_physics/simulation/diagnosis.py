@@ -19,6 +19,7 @@ from ..model.inspection import Inspection
 from ..model.options import Edition
 from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
+from ..populate.population import collector_paused
 from ..rules import RULES
 from .follower import Follower
 from .prim_state import prim_state
@@ -44,7 +45,8 @@ class Diagnosis:
 
     def findings(self, seconds: float) -> list[Finding]:
         """The findings of a simulation that has run that long."""
-        return self._in_file(self._ledger.gather(self.evidence(seconds)))
+        with collector_paused():
+            return self._in_file(self._ledger.gather(self.evidence(seconds)))
 
     def judge(
         self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[Evidence], Trial]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from ..contract.cooking import slow_meshes
 from ..engine.interface import Engine
 from ..model import names
 from ..model.cells import Array
@@ -26,6 +27,7 @@ from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
 from .commands import Commands
+from .progress import reported
 from .robot_index import RobotIndex
 from .slices import Slices, errand
 
@@ -58,7 +60,9 @@ class Follower:
         """Gives the engine all the rows."""
         rows, engine = self.stored_rows, self._engine
         changeset = yield from errand(lambda: ChangeSet([Ordinal(groups=whole_rows(rows))]), "Reading the stage")
-        yield from self._apply(changeset, "Building the stage")
+        slow = slow_meshes(rows)
+        with reported(what := f"Cooking the mesh {slow[0]}{and_others(slow)}" if slow else "Building the stage"):
+            yield from self._apply(changeset, what)
         state = yield from errand(engine.device_state, "Building the stage", engine.abort)
         if state.device is Device.GPU:
             self.caution = Caution.DIRECT_GPU if state.direct else Caution.GPU

@@ -4,10 +4,12 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from ..contract import scene
+from ..contract.cooking import meshes_key, slow_meshes
 from ..engine import cuda
 from ..engine.interface import Engine, Placement
 from ..engine.remote import RemoteEngine
 from ..engine.start import local_engine
+from ..model.cache_folder import most_mesh_bytes
 from ..model.errors import DeviceError
 from ..model.options import Device
 from ..model.rows import Rows
@@ -24,6 +26,8 @@ def start_engine(
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
     placement = (yield from _placement(wanted, rows, worker, checks_gpu))._replace(contacts=contacts)
+    if most_mesh_bytes() and slow_meshes(rows):
+        placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
     if not isolated:
         return (yield from errand(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
     engine = exits.enter_context(closing(RemoteEngine(worker)))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.cache_folder import cache_folder
 from ..model.errors import EngineError
 from ..model.release import RELEASE, REQUIREMENTS
 from .interpreter import Worker, interpreter
@@ -41,9 +42,7 @@ class Packages(NamedTuple):
 
 def packages_folder() -> Path:
     """Where the engine is installed. Not in the extension's folder: Kit unloads all modules there on disabling it."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    home = Path(os.environ.get("OVSTAGE_PHYSICS_HOME") or cache / "ovstage-physics")
-    return home / f"engine-{RELEASE}-python{sys.version_info.major}.{sys.version_info.minor}"
+    return cache_folder() / f"engine-{RELEASE}-python{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def locate(worker: Worker) -> Packages:

@@ -32,14 +32,20 @@ class Server:
             ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
         threading.Thread(target=self._exit_with, args=(os.getppid(),), daemon=True).start()
 
-    def serve(self, answer: Callable[[str, Any], object], greeting: object = None) -> None:
-        """Sends the greeting, if any, then the answer to each request until the parent has no more."""
+    def serve(
+        self, answer: Callable[[str, Any], object], greeting: object = None, last: Callable[[], None] = lambda: None
+    ) -> None:
+        """Sends the greeting, if any, then the answer to each request until the parent has no more.
+
+        `last` is called while the worker still has its files.
+        """
         try:
             with suppress(BrokenPipeError):
                 if greeting is not None:
                     messages.send(self._replies, greeting)
                 while request := self._next_request():
                     messages.send(self._replies, answer(*request))
+            last()
         finally:
             self._clear_up()
 

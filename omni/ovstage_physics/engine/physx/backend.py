@@ -1,7 +1,7 @@
 """ovphysx, attached to a store: it takes in what is sealed there, steps, and reads back."""
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ovphysx.types import SimObjectType
@@ -33,16 +33,22 @@ _MASS_COLUMNS = frozenset(
 class PhysxBackend:
     """One PhysX instance. It knows the store only as an opaque stage, its dictionary and its ordinals."""
 
-    def __init__(self, started: runtime.Runtime, stage: "ovstage.Stage", dictionary: "ovstage.PathDictionary") -> None:
+    def __init__(
+        self,
+        started: runtime.Runtime,
+        stage: "ovstage.Stage",
+        dictionary: "ovstage.PathDictionary",
+        path_of: Callable[[int], str],
+    ) -> None:
         self.physx, self.device, self._placement, self._native_log, self._fallback = started
         self._shortfalls: dict[str, int] = {}
         self._stage = stage
         self._log: deque[LogLine] = deque(maxlen=10_000)
-        self.objects = Objects(self.physx, dictionary)
+        self.objects = Objects(self.physx, dictionary, path_of)
         self.joints = Joints(self.objects)
         self.sensors = ContactSensors(self.objects) if self._placement.contacts else None
         self.recorder: Recorder | None = None
-        self.is_attached = False
+        self.is_attached = self._has_attached = False
         self._sleepers = Sleepers(self.objects)
         self._has_stepped = self._is_mass_outdated = (
             False  # once it has stepped, ovphysx works masses out as a step begins
@@ -62,6 +68,9 @@ class PhysxBackend:
             raise EngineError(runtime.why_not_attached(error, self._native_log.take())) from error
         self.is_attached = True
         self._gather_log()
+        if not self._has_attached:
+            self._has_attached = True
+            runtime.note_cooking(self._log)
         if self.device is Device.GPU and self._placement.direct:
             self.physx.warmup()  # device buffers can be neither read nor written before it
             if self.objects.poses().paths and not self.objects.is_on_device:

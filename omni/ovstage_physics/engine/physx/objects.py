@@ -1,7 +1,7 @@
 """Reading from, and writing to, the objects that PhysX has built."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -31,11 +31,13 @@ _MOST_KEPT = 4096
 class Objects:
     """It keeps its queries, so call `close` before the stage is detached."""
 
-    def __init__(self, physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary") -> None:
+    def __init__(
+        self, physx: ovphysx.PhysX, dictionary: "ovstage.PathDictionary", path_of: Callable[[int], str] | None = None
+    ) -> None:
         self._physx = physx
         self._dictionary = dictionary
         self.name_of = cache(dictionary.token_to_string)
-        self.path_of = cache(dictionary.path_to_string)
+        self.path_of = path_of or cache(dictionary.path_to_string)
         self.id_of = cache(dictionary.intern_path)
         self._kept: dict[tuple[SimObjectType, Selection], _Kept] = {}
         self._empty_reads: set[tuple[SimObjectType, tuple[str, ...]]] = set()

@@ -1,6 +1,8 @@
 """Starting ovphysx on the right device."""
 
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import ClassVar, NamedTuple
 
 import ovphysx
@@ -13,6 +15,7 @@ from ...model.readback import LogLine
 from .. import cuda
 from ..interface import Placement
 from . import log
+from .mesh_cache import MeshCache
 
 # ovphysx leaves the GPU with no more than one of these lines.
 _FALLBACK_SIGNS = (
@@ -22,6 +25,7 @@ _FALLBACK_SIGNS = (
     "No CUDA context manager available",
     "Failed to create Cuda Context Manager",
 )
+_MESH_FOLDER = GlobalConfigKey.COOKED_COLLIDER_CACHE_DIRECTORY
 _NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh process."
 
 
@@ -38,6 +42,8 @@ class _Process:
 
     fallback = ""  # it logs a fall back to the CPU only for the first scene
     is_direct: ClassVar[dict[int, bool]] = {}  # for the id of each open instance on the GPU
+    instances = 0
+    meshes: MeshCache | None = None  # its folder can be named only before the first instance, and serves until the last
 
 
 def start(placement: Placement) -> Runtime:
@@ -46,12 +52,15 @@ def start(placement: Placement) -> Runtime:
     own_log = log.EngineLog()
     own_log.listen()
     device, fallback = _choose(placement)
+    if placement.meshes and not _Process.instances:
+        _open_mesh_cache(f"{ovphysx.__version__}-{device}-{placement.meshes}", own_log)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # DirectGPU has no other switch yet
         config = None
         if device is Device.GPU:
             config = ovphysx.PhysXConfig(carbonite_overrides={"/physics/suppressReadback": placement.direct})
         physx = ovphysx.PhysX(config=config)
+    _Process.instances += 1
     if device is Device.GPU:
         _Process.is_direct[id(physx)] = placement.direct
     log.capture()
@@ -61,6 +70,18 @@ def start(placement: Placement) -> Runtime:
 def stop(physx: ovphysx.PhysX) -> None:
     _Process.is_direct.pop(id(physx), None)
     physx.destroy()
+    _Process.instances -= 1
+    if _Process.meshes and not _Process.instances:
+        meshes, _Process.meshes = _Process.meshes, None
+        meshes.close()
+        with suppress(RuntimeError):  # the user has an instance of their own
+            ovphysx.set_global_config(_MESH_FOLDER, "")
+
+
+def note_cooking(lines: Iterable[LogLine]) -> None:
+    """Takes the log of the first attach."""
+    if _Process.meshes and not _Process.meshes.is_kept and _Process.instances == 1:
+        _Process.meshes.lines = [line for line in lines if "cook" in line.text.lower()]
 
 
 def fall_back(placement: Placement, reason: str) -> str:
@@ -87,6 +108,19 @@ def why_not_attached(error: Exception, lines: list[LogLine]) -> str:
     if "tolerance scale" in errors:
         return f"Another Simulation here has a different metersPerUnit, which ovphysx forbids. {_NEEDS_WORKER}"
     return f"ovphysx could not load the stage: {error} {errors}".strip()
+
+
+def _open_mesh_cache(key: str, own_log: log.EngineLog) -> None:
+    if _Process.meshes or ovphysx.get_global_config(_MESH_FOLDER):  # the user's own choice of folder stands
+        return
+    meshes = MeshCache(key)
+    try:
+        ovphysx.set_global_config(_MESH_FOLDER, str(meshes.folder))
+    except RuntimeError:  # the user has an instance of their own
+        meshes.close()
+        return
+    _Process.meshes = meshes
+    own_log.lines += meshes.lines
 
 
 def _choose(placement: Placement) -> tuple[Device, str]:

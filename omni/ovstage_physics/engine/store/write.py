@@ -21,6 +21,7 @@ class Store:
         self.names = path_dictionary(self.stage)
         self.ordinal = 0
         self._tokens: dict[str, int] = {}
+        self._paths: dict[int, str] = {}
 
     def commit(self, changes: Ordinal) -> None:
         """Applies the changes at the next ordinal, and seals it. A user may have sealed some of their own."""
@@ -33,6 +34,10 @@ class Store:
             self._write(group)
         self.stage.advance_write_floor(ordinal=self.ordinal).wait()
 
+    def path_of(self, id: int) -> str:
+        """Paths are remembered as they are written: the dictionary would spell each out, a name at a time."""
+        return self._paths.get(id) or self._paths.setdefault(id, self.names.path_to_string(id))
+
     def close(self) -> None:
         self.names.destroy()
         self.stage.destroy()
@@ -40,6 +45,7 @@ class Store:
     @contextmanager
     def _query(self, paths: Sequence[str]) -> Iterator[Any]:
         with self.names.create_path_list_from_strings(paths) as ids, self.stage.query_from_path_list(ids) as query:
+            self._paths.update(zip(self.names.get_paths(ids), paths, strict=True))
             yield query
 
     def _write(self, group: WriteGroup) -> None:
