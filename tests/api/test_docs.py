@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import faults
 import hand_written
@@ -12,6 +13,8 @@ import pytest
 import stage_editor
 import stages
 from commands import command
+
+from omni.ovstage_physics.rules import RULES
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -34,6 +37,34 @@ def test_the_readme_s_commands_do_what_it_says(tmp_path):
     for arguments, words in ((run, "Built 6 bodies"), (check, "drive-too-weak"), (inspect, "locks the joint")):
         assert words in " ".join(command(*arguments, cwd=tmp_path).stdout.split())
     assert (tmp_path / "arm.html").exists()
+
+
+def test_the_tutorial_runs_from_a_urdf_to_a_gate(tmp_path):
+    if not (converter := Path(sys.prefix, "urdf-usd-converter")).is_dir():
+        stages.unavailable("urdf-usd-converter is not unpacked; `./launch test` does that on Python 3.12")
+    shutil.copy(stages.PROJECT / "data/examples/pup.urdf", tmp_path)
+    tools = f"""set -e
+    urdf_usd_converter() {{ PYTHONPATH="{converter}" "{sys.executable}" -S -m urdf_usd_converter "$@"; }}
+    PATH="{Path(sys.executable).parent}:$PATH"
+    """
+
+    def run(*line):
+        done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+        return done.returncode, " ".join(done.stdout.split()) or done.stderr
+
+    steps = [run("bash", "-c", tools + block) for block in examples("docs/tutorial.md", "sh")]
+    assert [status for status, _ in steps] == [0, 0, 0, 1, 0], steps
+    _, checked, tuned, compared, gated = (said for _, said in steps)
+    assert "robot-without-drives" in checked and (tmp_path / "pup.html").exists()
+    assert "physics:mass 3 → 4.5 kg" in compared and compared.endswith("1 physical change.")
+    assert "It stands" in tuned and "0 errors, 0 warnings" in gated
+    _, heights = run(sys.executable, "-c", *examples("docs/tutorial.md", "python"))
+    assert [float(one) for one in re.findall(r"\d\.\d+", heights)] == pytest.approx([0.25, 0.19], abs=0.015)
+
+
+def test_each_finding_that_is_linked_to_exists():
+    linked = {id for page in PAGES for id in re.findall(r"findings\.md#([\w-]+)", page.read_text())}
+    assert len(linked) > 30 and linked - {id.lower().replace(".", "") for id in RULES} == set()
 
 
 def test_the_inspect_commands_run():

@@ -26,7 +26,7 @@ from .renames import counterparts, renamings
 from .values import Difference, Pair
 
 _LEAST_MOVE = 1e-4  # metres
-_NOISE = re.compile(r"[\d.]+e-\d+")
+_FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e[-+]\d+)?")
 _OF_MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "inertia")
 
 
@@ -111,13 +111,15 @@ def _moves(old: Poses, new: Poses, paths: Mapping[str, str]) -> dict[str, float]
 
 
 def _test_changes(old: RobotSheet, new: RobotSheet) -> dict[str, tuple[str, str]]:
-    outcomes = ({name: f"{test.verdict}: {test.account}" for name, test in one.tests.items()} for one in (old, new))
-    before, after = outcomes
-    return {
-        name: (before[name], outcome)
-        for name, outcome in after.items()
-        if _NOISE.sub("0", outcome) != _NOISE.sub("0", before[name])
-    }
+    before, after = (
+        {name: f"{test.verdict}: {test.account}" for name, test in one.tests.items()} for one in (old, new)
+    )
+    return {name: (before[name], outcome) for name, outcome in after.items() if _gist(outcome) != _gist(before[name])}
+
+
+def _gist(outcome: str) -> tuple[str, list[float]]:
+    """Its verdict and its figures. Which of two mirrored joints it names is chance."""
+    return outcome.partition(":")[0], [round(float(figure), 4) for figure in _FIGURE.findall(outcome)]
 
 
 def _only_in(findings: Sequence[Finding], others: Iterable[Finding]) -> list[Finding]:

@@ -128,9 +128,10 @@ class ColumnReader:
         attributes = list(map(_Prim.GetProperty, prims, repeat(name)))
         if set(map(type, attributes)) != {_Attribute}:
             return [None] * len(prims)
+        from_default = Usd.ResolveInfoSourceDefault  # and so the same at any time
         sources = map(Usd.ResolveInfo.GetSource, map(_Attribute.GetResolveInfo, attributes))
-        values = zip(sources, map(_Attribute.Get, attributes, repeat(self._time)), strict=True)
-        return [encode(value) if source is Usd.ResolveInfoSourceDefault else None for source, value in values]
+        values = zip(sources, map(_Attribute.Get, attributes), strict=True)
+        return [encode(value) if source is from_default else None for source, value in values]
 
     def _materials(self, prims: list[Usd.Prim]) -> list[tuple[str] | None]:
         bindings = list(map(_Prim.GetProperty, prims, repeat(names.PHYSICS_BINDING)))

@@ -247,7 +247,7 @@ class Population:
         flat = in_prototype(root)
         prims = iter(Usd.PrimRange(start, Usd.PrimDefaultPredicate if flat else Usd.TraverseInstanceProxies()))
         for prim in prims:
-            path = str(Usd.Prim.GetPath(prim))
+            path = Usd.Prim.GetPath(prim).pathString
             if flat:
                 path = self.prototypes.row_path(path)
             elif path == ROOT:

@@ -62,7 +62,7 @@ class Prototypes:
         """The USD paths of a prototype's instances. Some lie inside other prototypes."""
         if usd_root not in self._instances:
             prims = self._prims[usd_root].GetInstances() if usd_root in self._prims else ()
-            paths = (str(_Prim.GetPath(prim)) for prim in prims if is_live(prim))
+            paths = (_Prim.GetPath(prim).pathString for prim in prims if is_live(prim))
             self._instances[usd_root] = [
                 path for path in paths if not in_prototype(path) or self.instances(_split(path)[0])
             ]
