@@ -48,6 +48,7 @@ def batch(folder, jobs, steps):
     """Seconds, and the peak memory of the parent and of its largest worker."""
     out, start, parent, worker = folder.with_suffix(".out"), time.perf_counter(), 0, 0
     line = [*COMMAND, "batch", folder, "--out", out, "--jobs", str(jobs), "--steps", str(steps), "--device", "cpu"]
+    line.append("--no-pages")  # as `check` draws none
     with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             parent = max(parent, peak_megabytes(process.pid))

@@ -8,8 +8,6 @@ pytestmark = pytest.mark.engine
 CASES = [
     Tried("shapes-overlap", ["links_overlap", "starts_in_the_floor"]),
     Tried("contact-in-the-way", ["hidden_obstacle"]),
-    Tried("friction-too-low", ["slick_pads"]),
-    Tried("friction-too-high", ["sticky_skid"]),
     Tried("ground-without-collider", ["floor_only_drawn"]),
     Tried("contact-filtered", ["groups_leave_out_the_floor", "part_filtered_from_the_jaws"]),
     Tried("too-fast-for-its-size", ["small_part_and_thin_shelf"]),

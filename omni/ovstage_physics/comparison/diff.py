@@ -27,7 +27,7 @@ from .values import Difference, Pair
 
 _LEAST_MOVE = 1e-4  # metres
 _FIGURE = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?:e[-+]\d+)?")
-_OF_MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "inertia")
+_OF_BUILT_MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "inertia")
 
 
 def diff(
@@ -89,7 +89,7 @@ def _of_values(old: Mapping[str, Part], new: Mapping[str, Part], paths: Mapping[
     found: dict[tuple[str, str], Difference] = {}
     for before, after in paths.items():
         found |= {one.change[:2]: one for one in Pair(old[before], new[after], paths).differences()}
-    has_mass_changed = any(what in _OF_MASS and not one.is_input_to_mass for (_, what), one in found.items())
+    has_mass_changed = any(what in _OF_BUILT_MASS and not one.is_input_to_mass for (_, what), one in found.items())
     kept = (one for one in found.values() if has_mass_changed or not one.is_input_to_mass)
     changes = (one.change for one in sorted(kept, key=lambda one: (-round(one.size, 3), *one.change[:2])))
     return [change._replace(unit=new[ROOT].prim.units.spelled(change.unit)) for change in changes]

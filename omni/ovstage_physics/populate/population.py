@@ -1,17 +1,14 @@
 """The rows of a stage. The first population is an edit that dirties everything."""
 
-import gc
-import math
 from collections import deque
 from collections.abc import Generator, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain
 
-from pxr import Usd, UsdGeom
+from pxr import Usd
 
 from ..model import names
 from ..model.cells import Cell
+from ..model.collector import collector_paused
 from ..model.options import Mode
 from ..model.paths import ROOT, in_prototype, parent_of
 from ..model.rows import Row, Rows
@@ -30,10 +27,9 @@ from .prototypes import Prototypes, is_live
 from .reader import Reader
 from .recipes import Place, Recipe, Role, Settings
 from .row_roles import borrowed_shape, bound_materials, own_role
+from .stage_units import UNAUTHORED_UNITS, UNIT_COLUMNS, root_row, units_of, usable_units
 
-_UNIT_COLUMNS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
 _PRIMS_IN_A_SLICE = 16
-_UNAUTHORED_UNITS = Units(meters_per_unit=0.01)
 
 
 class Population:
@@ -44,7 +40,7 @@ class Population:
         self.rows = Rows()
         self.time: float = stage.GetStartTimeCode()
         self.prototypes = Prototypes(stage, _earns_a_row)
-        self._settings = Settings(_usable(_units(stage), _UNAUTHORED_UNITS), mode, force_gpu)
+        self._settings = Settings(usable_units(units_of(stage), UNAUTHORED_UNITS), mode, force_gpu)
         self._limits = StageLimits.current()
         self._name: str = stage.GetRootLayer().realPath or "The stage"
         self._recipes: dict[Hashable, Recipe] = {}
@@ -61,7 +57,7 @@ class Population:
 
     def fill(self) -> Iterator[None]:
         """The first population. It pauses every few prims, so that a host can draw frames meanwhile."""
-        self._put(ROOT, _root_row(self.stage))
+        self._put(ROOT, root_row(self.stage))
         clones = Clones(self.stage)
         self._is_first_walk, self._clones = True, clones
         yield from self._refresh([ROOT, *sorted(self.prototypes.by_name)], [])
@@ -101,7 +97,7 @@ class Population:
 
     def unauthored(self, row: Row, column: str) -> Cell | None:
         """The cell that the row would have in a column, had nobody authored it."""
-        if column in _UNIT_COLUMNS:
+        if column in UNIT_COLUMNS:
             return self.units.to_row(set()).cell(column)
         kind = kind_for(row.get(names.AUTHORED_TYPE, row.type_name), tuple(sorted(row.schemas)))
         key = (kind, Role.PHYSICS, Place.PLAIN, ())
@@ -112,8 +108,8 @@ class Population:
         """Follows the edits and moves to the time code. Returns the earlier version of each row that changed."""
         self._link_copies()
         if ROOT in notices.edited or ROOT in notices.resynced:
-            self._put(ROOT, _root_row(self.stage))
-            if (units := _usable(_units(self.stage), self.units)) != self.units:
+            self._put(ROOT, root_row(self.stage))
+            if (units := usable_units(units_of(self.stage), self.units)) != self.units:
                 self._settings, self._recipes = self._settings._replace(units=units), {}
                 notices.resynced.add(ROOT)
         earlier = self.prototypes
@@ -344,18 +340,6 @@ class Population:
             self.rows.put(path, row)
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A first population makes many objects and no cycles. Looking for some would add a fifth to its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _exhaust(work: Iterator[None]) -> None:
     deque(work, maxlen=0)
 
@@ -368,22 +352,3 @@ def _may_be_needed(prim: Usd.Prim) -> bool:
 
 def _earns_a_row(prim: Usd.Prim) -> bool:
     return bool(own_role(prim, kind_of(prim)))
-
-
-def _units(stage: Usd.Stage) -> Units:
-    return Units(
-        UsdGeom.GetStageMetersPerUnit(stage), stage.GetMetadata("kilogramsPerUnit"), UsdGeom.GetStageUpAxis(stage)
-    )
-
-
-def _usable(units: Units, otherwise: Units) -> Units:
-    """The units to work with.
-
-    The root row keeps a unit that is no size, to be reported. No other value may be worked out from it.
-    """
-    unusable = (name for name in ("meters_per_unit", "kilograms_per_unit") if not 0 < getattr(units, name) < math.inf)
-    return replace(units, **{name: getattr(otherwise, name) for name in unusable})
-
-
-def _root_row(stage: Usd.Stage) -> Row:
-    return _units(stage).to_row({name for name in _UNIT_COLUMNS if stage.HasAuthoredMetadata(name.partition(":")[2])})

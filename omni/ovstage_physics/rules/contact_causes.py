@@ -1,4 +1,4 @@
-"""Contacts, filters and materials that an experiment finds at fault."""
+"""Contacts and filters that an experiment finds at fault."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,13 +6,12 @@ import numpy as np
 from pxr import UsdGeom
 
 from ..contract.derived import material_of
-from ..contract.friction import combined_friction
 from ..diagnose.bounds import bounds_in, is_drawn, solid_parts
 from ..diagnose.groups import FILTERED_GROUPS, groups_of, listed_groups
 from ..diagnose.repairs import assigned, editable, with_value
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
-from ..diagnose.wording import effort, listed, number
+from ..diagnose.wording import effort, listed
 from ..model import names
 from ..model.cells import Array
 from ..model.finding import AtFault, Severity
@@ -22,17 +21,15 @@ from ..model.transforms import rigid
 from ..motion import fixtures
 from ..motion.body_symptoms import thickness_of
 from ..motion.case import Case, Change, Suspect
-from ..motion.grips import fingers_of, grips_on
-from ..motion.joint_symptoms import radius_of, wheels_of
+from ..motion.grips import fingers_of
+from ..motion.joint_symptoms import radius_of
 from ..motion.mechanism import Mechanism
 from ..motion.observation import Pressing
 from ..motion.symptom import Kind
 
-_FRICTIONS = ("physics:staticFriction", "physics:dynamicFriction")
 _INVERTED = "physxScene:invertCollisionGroupFilter"
 _TRIGGER = "PhysxTriggerAPI"
 _PLANE = "/OvstagePhysicsGround"
-_SLIPPERY = 0.25
 _MOST_PAIRS = 3  # that are tried one by one
 
 
@@ -121,95 +118,6 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
         message = f"{first.other_collider} is in the way of {first.collider}, with a force of {shown}.{hidden}"
         hit = Hit(message, prims=prims, severity=Severity.INFO if is_clasp else None)
         yield Suspect(hit, [_filtered(case, group)], weight=0.9, measured={"contact_force": force})
-
-
-@rule(
-    "friction-too-low",
-    Severity.WARNING,
-    reads=Reads.SYMPTOM,
-    on=[Kind.SLIP, Kind.SLIDING, Kind.WHEELSPIN, Kind.TIPPING, Kind.OFF_TARGET],
-    fix="Raise the material's friction, and look at its physxMaterial:frictionCombineMode.",
-)
-def friction_too_low(case: Case) -> Iterator[Suspect]:
-    """A grip, a foot or a wheel slips for want of friction.
-
-    Two materials are averaged, unless one asks for the least or the product. A body that slides down a slope may be
-    meant to, and is only noted.
-    """
-    run, stage = case.run, case.run.stage
-    contacts = grips_on(run, case.mechanism) if case.kind is Kind.SLIP else run.outer_pressings(case.mechanism)
-    if not (contacts := [one for one in contacts if one.slip_speeds.max() > 0.01 * case.mechanism.size]):
-        return
-    colliders = [stage.prim(path) for path in contacts[0][2:4]]
-    first, second = (material_of(collider) or "" for collider in colliders)
-    friction = combined_friction(stage, (first, second))[1]
-    if friction > _SLIPPERY and case.kind not in (Kind.SLIP, Kind.SLIDING):
-        return
-    touching = [stage.prim(path) for path in dict.fromkeys(path for one in contacts for path in one[2:4])]
-    materials = [stage.prim(path) for path in dict.fromkeys(filter(None, map(material_of, touching)))]
-    materials.sort(key=lambda material: material.parsed(_FRICTIONS[1]))
-    message = f"The friction between {colliders[0].path} and {colliders[1].path} is {number(friction)}."
-    if materials and materials[0].parsed(_FRICTIONS[1]) < 1:
-        slickest = [
-            material
-            for material in materials
-            if material.parsed(_FRICTIONS[1]) <= 1.01 * materials[0].parsed(_FRICTIONS[1])
-        ]
-        changes = [
-            Change(
-                f"a friction of {value}",
-                tuple(
-                    opinion
-                    for material in slickest
-                    for name in _FRICTIONS
-                    for opinion in with_value(material, name, value)
-                ),
-            )
-            for value in (0.5, 1.0)
-        ]
-        hit = Hit(message, _FRICTIONS[1], prims=tuple(material.path for material in slickest))
-        yield Suspect(
-            hit,
-            changes,
-            weight=0.85 if friction < _SLIPPERY or materials[0].parsed(_FRICTIONS[1]) < 0.1 else 0.3,
-            measured={"friction": friction},
-        )
-
-
-@rule(
-    "friction-too-high",
-    Severity.WARNING,
-    reads=Reads.SYMPTOM,
-    on=[Kind.WHEELSPIN, Kind.OFF_SPEED, Kind.TIPPING, Kind.OFF_TARGET],
-    fix="Give the part that should slide a material with little friction, and a frictionCombineMode of min.",
-)
-def friction_too_high(case: Case) -> Iterator[Suspect]:
-    """A skid or a caster grips the ground, and holds a wheeled robot back.
-
-    A sphere that stands in for a caster cannot roll, and so must slide.
-    """
-    run, stage = case.run, case.run.stage
-    wheels = {body.path for wheel in wheels_of(run, case.mechanism) for body in case.mechanism.beyond(wheel.joint)}
-    skids = [one for one in run.outer_pressings(case.mechanism) if one.body not in wheels and run.lasts(one)]
-    if not wheels or not skids or case.mechanism.mounts:
-        return
-    colliders, slick = (
-        [stage.prim(path) for path in dict.fromkeys(one.collider for one in skids)],
-        "/OvstagePhysicsSlick",
-    )
-    repair: Repair = (
-        Opinion(slick, Verb.DEFINE, "Material"),
-        *(Opinion(slick, Verb.APPLY, api) for api in (names.MATERIAL, "PhysxMaterialAPI")),
-        *(assigned(slick, name, 0.0, "float") for name in _FRICTIONS),
-        assigned(slick, "physxMaterial:frictionCombineMode", "min", "token"),
-    )
-    for collider in colliders:
-        repair += with_value(collider, names.PHYSICS_BINDING, [slick], "rel", "MaterialBindingAPI")
-    own, other = (material_of(stage.prim(path)) or "" for path in skids[0][2:4])
-    friction = combined_friction(stage, (own, other))[1]
-    message = f"{colliders[0].path} drags on the ground with a friction of {number(friction)}."
-    hit = Hit(message, prims=(*(collider.path for collider in colliders), *filter(None, [own])))
-    yield Suspect(hit, [Change("no friction there", repair)], weight=0.87, measured={"friction": friction})
 
 
 @rule(

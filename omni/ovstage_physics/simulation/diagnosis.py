@@ -13,13 +13,13 @@ from ..diagnose.ledger import Ledger
 from ..diagnose.subject import Evidence, HiddenPose, Intent
 from ..diagnose.trial import Trial
 from ..engine.interface import Readings
+from ..model.collector import collector_paused
 from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.options import Edition
 from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
-from ..populate.population import collector_paused
 from ..rules import RULES
 from .follower import Follower
 from .prim_state import prim_state

@@ -13,6 +13,7 @@ from ..contract import scene
 from ..engine.interface import Engine
 from ..model import names
 from ..model.cells import Array
+from ..model.collector import collector_paused
 from ..model.control import Command, RootState
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EngineError, InputError
@@ -20,7 +21,7 @@ from ..model.options import Device, Mode
 from ..model.rows import Rows
 from ..model.transforms import world_matrix
 from ..populate.notices import Notices, Watcher
-from ..populate.population import Population, collector_paused
+from ..populate.population import Population
 from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker
 from .diagnosis import Diagnosis
