@@ -73,3 +73,7 @@ with Simulation({str(stages.EXAMPLE)!r}, "cpu") as simulation:
     simulation.step(5)
     print(len(simulation.bodies()))"""
     assert python(script) == "6\n"
+
+
+def test_a_batch_leaves_usd_to_its_workers():
+    assert "pxr" not in python("import sys, omni.ovstage_physics.batch.run; print(*sys.modules)").split()

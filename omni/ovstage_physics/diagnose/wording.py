@@ -1,11 +1,13 @@
 """Numbers in messages. Three digits are enough, and let clones with rounding errors fold into one."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.repair import Repair, Verb
 from ..model.units import Units
-from .subject import Subject
+
+if TYPE_CHECKING:  # it loads USD, which a batch leaves to its workers
+    from .subject import Subject
 
 
 def number(value: float) -> str:
@@ -22,7 +24,7 @@ def effort(value: float, units: Units, *, is_torque: bool) -> str:
     return f"{number(value)} {units.mass_name} {units.length_name}{'^2' if is_torque else ''}/s^2"
 
 
-def value_of(prim: Subject, name: str, value: Any) -> str:
+def value_of(prim: "Subject", name: str, value: Any) -> str:
     if isinstance(value, list):
         shown = ", ".join(value_of(prim, "", item) for item in value[:4])
         return f"({shown}, …)" if len(value) > 4 else f"({shown})"
