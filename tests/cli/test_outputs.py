@@ -37,9 +37,16 @@ OPTIONS = {
     "batch --out": ("batch robot.usda --steps 0 --jobs 1 --compare batch", ""),
     "merge --out": ("merge batch --compare batch", ""),
 }
-READ_ONLY = {"check files", "check baseline", "merge folders"} | {
-    f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view")
-}
+READ_ONLY = {
+    "batch baseline",
+    "batch config",
+    "check config",
+    "diff old",
+    "diff new",
+    "check files",
+    "check baseline",
+    "merge folders",
+} | {f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view")}
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")
 ROBOT = """def "arm" (references = @./arm.usda@) {}
 def "robot" (variantSets = "tool"; variants = {

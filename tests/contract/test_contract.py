@@ -94,7 +94,7 @@ def test_every_finding_of_the_specification_has_a_rule():
 
 def test_every_rule_explains_itself():
     for id, rule in RULES.items():
-        assert re.fullmatch(r"[a-z]+(-[a-z]+)+|RB(\.COL)?\.\d{3}", id)
+        assert re.fullmatch(r"[a-z]+(-[a-z]+)+|RB(\.COL)?\.\d{3}(-2026)?", id)
         assert rule.title and rule.cause and rule.fix, id
 
 

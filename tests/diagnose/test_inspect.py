@@ -115,7 +115,9 @@ def test_an_edit_rechecks_only_what_it_touched(simulate, monkeypatch):
     )
     assert {len(finding.prims) for finding in simulation.findings()} == {5}
     checked, recheck = [], ledger.Ledger._recheck
-    monkeypatch.setattr(ledger.Ledger, "_recheck", lambda self, prim: checked.append(prim.path) or recheck(self, prim))
+    monkeypatch.setattr(
+        ledger.Ledger, "_recheck", lambda self, prim, rules: checked.append(prim.path) or recheck(self, prim, rules)
+    )
     simulation.stage.GetPrimAtPath("/c1").CreateAttribute("size", Sdf.ValueTypeNames.Double).Set(1)
     simulation.stage.RemovePrim("/c2")
     found = {finding.id: finding.prims for finding in simulation.findings()}

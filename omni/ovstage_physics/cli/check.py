@@ -24,7 +24,7 @@ def _file(metavar: str, text: str) -> Any:
 
 
 def check(
-    inputs: Annotated[
+    files: Annotated[
         list[str], typer.Argument(help="USD files, folders, globs, or .txt lists of those.", show_default=False)
     ],
     used_in: Annotated[
@@ -83,15 +83,17 @@ def check(
     }
     more = {"fail_on": fail_on, "simready": simready, "device": device, "mode": mode}
     gates = Gates({**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config)
-    files = files_to_check(inputs, used_in or (), gates, lambda names: {name: outline(name) for name in names})
-    gate_of = {file: gates.gate_of(file) for file in files}
-    _refuse_clashes(files, fix, proposals, as_json and form is Format.SARIF)
+    assets = files_to_check(files, used_in or (), gates, lambda names: {name: outline(name) for name in names})
+    gate_of = {file: gates.gate_of(file) for file in assets}
+    _refuse_clashes(assets, fix, proposals, as_json and form is Format.SARIF)
     form = Format.JSON if as_json else form
     output = Output(form is not Format.TEXT)
-    if not files:
+    if not assets:
         output.say([text("There is nothing to check: the settings exclude those files, or no asset uses them.")])
 
-    protected: list[str | Path] = [*used_files(files), *gates.files_of(files)] if fix or html or write_baseline else []
+    protected: list[str | Path] = (
+        [*used_files(assets), *gates.files_of(assets)] if fix or html or write_baseline else []
+    )
     if baseline and not (write_baseline and os.path.realpath(baseline) == os.path.realpath(write_baseline)):
         protected.append(baseline)
     writer = Writer(protected, force=force)
@@ -102,14 +104,14 @@ def check(
     checks = FileChecks(
         fix_layer=fix_layer,
         with_proposals=proposals,
-        with_pictures=bool(html) and len(files) == 1,
+        with_pictures=bool(html) and len(assets) == 1,
         lines=SourceLines() if form is Format.SARIF else None,
     )
     for file, gate in gate_of.items():
         try:
             checked = checks.check(file, gate)
         except OvstagePhysicsError as error:
-            if len(files) == 1:
+            if len(assets) == 1:
                 raise
             checks.errors[file] = str(error)  # the other files are still worth checking
             output.errors.print(text(f"error: {error}"), soft_wrap=True)
