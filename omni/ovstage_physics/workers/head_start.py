@@ -1,7 +1,7 @@
 """Starting the engine's worker before it is needed, so that it and a command load their modules side by side."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from .child import Child
 from .interpreter import Worker
@@ -12,7 +12,8 @@ _waiting: list[Child] = []
 
 @contextmanager
 def head_start() -> Iterator[None]:
-    _waiting.append(Child(_MODULE, Worker()))
+    with suppress(OSError):  # whoever needs the worker tries again, and reports it
+        _waiting.append(Child(_MODULE, Worker()))
     try:
         yield
     finally:

@@ -43,6 +43,7 @@ class MeshCache:
                 self.lines = [LogLine(Severity(severity), text) for severity, text in json.loads(archive.read(_LOG))]
         except Exception:  # a damaged header can raise nearly anything
             shutil.rmtree(self.folder, ignore_errors=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)  # or ovphysx would make it, and not as a private one
             return False
         with suppress(OSError):
             self._entry.touch()
