@@ -25,7 +25,7 @@ assert package.__file__.startswith(sys.argv[1]), package.__file__
 file, tiny = sys.argv[2:]
 """
 POPULATION = "import against_native; print(sum(against_native.our_time(file, tiny)))"
-POSES = "import frames; frames.use_no_threads(); print(frames.milliseconds(file, False)[1] / 1e3)"
+POSES = "import frames; print(frames.milliseconds(file, False)[1] / 1e3)"
 FINDINGS = """
 for stage in (tiny, file):
     with package.Simulation(stage, "cpu") as simulation:

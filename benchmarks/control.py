@@ -18,7 +18,6 @@ from ovphysx.types import SimObjectType, TensorType
 from pxr import Sdf, Usd, UsdGeom, UsdPhysics
 
 from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 
 DT = 1 / 60
 JOINT = SimObjectType.ARTICULATION_JOINT
@@ -126,7 +125,6 @@ def soak(stage):
 
 
 if __name__ == "__main__":
-    use_no_threads()  # as a worker does on two cores
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         if "--soak" in sys.argv:

@@ -18,7 +18,6 @@ from later_fault_kinds import LATER_KINDS
 from workshop import SCENES, Shop
 
 from omni.ovstage_physics import check
-from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 
 SIZES = (0.25, 0.5, 1, 2, 3)
 UNITS = ((1, 1), (1, 1), (0.01, 1), (0.001, 0.001))  # metres and kilograms in a unit
@@ -111,7 +110,6 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="*", help='Kinds of fault, or "healthy".')
     parser.add_argument("--robots", nargs="*", type=Path, default=[], help="Real robots, which are tuned first.")
     options = parser.parse_args()
-    use_no_threads()
     logging.disable()
     for title, kinds in (("Faults", KINDS), ("Later faults", LATER_KINDS)):
         chosen = {name: kind for name, kind in kinds.items() if options.only is None or name in options.only}

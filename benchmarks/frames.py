@@ -9,7 +9,6 @@ from time import perf_counter, sleep
 import scenes
 from pxr import Usd
 
-from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 from omni.ovstage_physics.playback.controller import Controller, Options, State
 from omni.ovstage_physics.playback.prompt_reads import BusyError
 from omni.ovstage_physics.ui import view_model
@@ -91,7 +90,6 @@ def while_cooking(folder, isolated):
 if __name__ == "__main__":
     print("| moving bodies | engine | step, ms | added, ms | of a 60 Hz frame | paused, ms | worst loading frame, ms |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
-    use_no_threads()  # as a worker does on two cores
     with tempfile.TemporaryDirectory() as folder:
         for count in (100, 1_000, 10_000):
             file = scenes.props(Path(folder), count)

@@ -44,10 +44,7 @@ def pytest_runtest_setup(item):
 def prepare_the_engine():
     import native_producer
 
-    from omni.ovstage_physics.engine.physx.runtime import use_no_threads
-
     native_producer.register_schemas()  # only works before ovstage first reads a schema
-    use_no_threads()  # the cores go to the other test processes
 
 
 @pytest.fixture

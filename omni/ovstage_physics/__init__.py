@@ -121,5 +121,10 @@ _EXPORTS = {
 def __getattr__(name: str) -> Any:
     for module, names in _EXPORTS.items():
         if name in names:
-            return getattr(import_module(module, __name__), name)
+            try:
+                return getattr(import_module(module, __name__), name)
+            except ImportError as error:
+                if not (error.name or "").startswith(("ovphysx", "ovstage")):
+                    raise
+                raise EngineError(import_module(".engine.start", __name__).why_not_loaded(error)) from error
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
-"""Programs written against release 334d7b4 keep working, and what it stored opens whole.
+"""Programs written against the last release keep working, and what any release stored opens whole.
 
-That commit made all of tests/data/released: surface.json with support/released.py, and the rest from the examples.
+The releases made all of tests/data/released: surface.json with support/released.py, and the rest from the examples.
 Add to those files at a release. Never change what they hold.
 """
 
@@ -31,7 +31,6 @@ def missing(part, offered):
 
 def test_every_name_member_and_parameter_is_where_it_was():
     assert missing("python", released.python_names()) == []
-    assert set(released.NAMES[""].split()) <= set(package.__all__)
 
 
 def test_options_settings_and_finding_ids_stay():
@@ -56,30 +55,30 @@ def test_calls_return_the_types_that_they_did(simulate):
         simulate(stages.OVPHYSX / "samples/data/ovstage_output_instancer.usda").poses().instancers.values()
     )
     returned = {
-        "model.edits.SyncReport": report,
-        "model.edits.Edit": simulation.recent_edits[0],
-        "model.edits.Route": report.edits[0].route,
-        "model.finding.Finding": finding,
-        "model.finding.Severity": finding.severity,
-        "model.finding.Recorded": next(each.recorded for each in inspection.findings if each.recorded),
-        "model.inspection.Inspection": inspection,
-        "model.inspection.ColumnReport": column,
-        "model.inspection.Source": column.source,
-        "model.options.Mode": simulation.mode,
-        "model.readback.BodyArrays": simulation.arrays(),
-        "model.readback.Built": simulation.built(),
-        "model.readback.InstancerPoses": instancer,
-        "model.readback.LogLine": noisy.take_log()[0],
-        "model.readback.Poses": simulation.poses(),
-        "model.repair.Opinion": finding.repair[0],
-        "model.repair.Verb": finding.repair[0].verb,
-        "model.rows.Rows": simulation.rows,
-        "model.rows.Row": simulation.rows["/World/arm"],
-        "model.units.Units": inspection.units,
-        "simulation.by_hand.OvstageInspector": package.inspect_ovstage(simulation.ovstage, simulation.ordinal),
+        "SyncReport": report,
+        "Edit": simulation.recent_edits[0],
+        "Route": report.edits[0].route,
+        "Finding": finding,
+        "Severity": finding.severity,
+        "Recorded": next(each.recorded for each in inspection.findings if each.recorded),
+        "Inspection": inspection,
+        "ColumnReport": column,
+        "Source": column.source,
+        "Mode": simulation.mode,
+        "BodyArrays": simulation.arrays(),
+        "Built": simulation.built(),
+        "InstancerPoses": instancer,
+        "LogLine": noisy.take_log()[0],
+        "Poses": simulation.poses(),
+        "Opinion": finding.repair[0],
+        "Verb": finding.repair[0].verb,
+        "Rows": simulation.rows,
+        "Row": simulation.rows["/World/arm"],
+        "Units": inspection.units,
+        "OvstageInspector": package.inspect_ovstage(simulation.ovstage, simulation.ordinal),
     }
     for name, value in returned.items():
-        assert type(value) is released.imported(name), name
+        assert type(value) is getattr(package, name), name
     assert (simulation.time, simulation.device) == (0, "cpu")
 
 
@@ -130,14 +129,18 @@ def test_a_batch_can_be_run_again_in_its_folder(stored):
     )
 
 
-def test_every_public_name_loads_and_is_documented_and_every_returned_type_is_exported():
-    exported = [getattr(package, name) for name in package.__all__]
-    assert all(thing.__doc__ for thing in exported)
-    types = (
-        released.imported(f"{module}.{name}")
-        for module, names in released.NAMES.items()
-        if module
-        for name in names.split()
-    )
-    assert [kind for kind in types if kind not in exported] == []
+def test_every_public_name_loads_and_is_documented():
+    assert all(getattr(package, name).__doc__ for name in package.__all__)
     assert (Path(package.__file__).parent / "py.typed").exists()
+
+
+def test_a_layer_of_gains_opens_whole_and_may_be_replaced(stored):
+    (robot,) = document("robot", stored / "gains.usda", "--device", "cpu")["robots"]
+    assert all(joint["natural_frequency"] == pytest.approx(4, rel=0.05) for joint in robot["joints"])
+    assert document("tune", stored / stages.EXAMPLE.name, "--out", stored / "gains.usda")["layer"]
+
+
+def test_a_trace_has_the_columns_that_it_had_and_may_be_replaced(stored):
+    header = (stored / "trace.csv").read_text().splitlines()[0]
+    document("run", stored / stages.EXAMPLE.name, "--steps", 2, "--trace", stored / "trace.csv")
+    assert (stored / "trace.csv").read_text().splitlines()[0] == header

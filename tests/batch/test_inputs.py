@@ -9,8 +9,10 @@ from batches import ball
 
 from omni.ovstage_physics import InputError
 from omni.ovstage_physics.batch.asset_roots import part_layers
+from omni.ovstage_physics.batch.assets import files_to_check
 from omni.ovstage_physics.batch.inputs import gather, identity
 from omni.ovstage_physics.batch.layer_outline import outline
+from omni.ovstage_physics.checker.gates import Gates
 
 pytestmark = pytest.mark.engine
 
@@ -129,3 +131,15 @@ def test_real_robots_are_told_from_their_layers():
     found = assets(stages.shared("assets"))
     assert {"anymal_c/usd/anymal_c.usda", "booster_t1/usd_structured/T1.usda", "ant_multi/ant_multi.usda"} <= found
     assert [file for file in found if {"Payload", "Props", "configuration"} & set(file.split("/"))] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "metadata"), [("drafts/over.usda", ""), ("fixed.usda", "customLayerData = { int ovstagePhysicsFix = 1 }")]
+)
+def test_neither_an_excluded_file_nor_our_own_output_hides_the_asset_that_it_sublayers(tmp_path, name, metadata):
+    (tmp_path / "ovstage-physics.toml").write_text('exclude = ["drafts"]')
+    (over := tmp_path / "lib" / name).parent.mkdir(exist_ok=True)
+    over.write_text(f"#usda 1.0\n(\n{metadata}\nsubLayers = [@{tmp_path}/lib/a.usda@]\n)\n")
+    for arguments, used_in in ((["lib"], []), (["lib/a.usda"], ["."])):
+        found = files_to_check(arguments, used_in, Gates({}), lambda files: {file: outline(file) for file in files})
+        assert "lib/a.usda" in map(str, found)

@@ -8,7 +8,7 @@ from benches import drive, in_process, walker
 from mechanisms import CENTIMETRES, GRAVITY, METRES
 from playing import layers
 
-from omni.ovstage_physics.bench.survey import survey
+from omni.ovstage_physics.bench.survey import robot_sheets, survey
 
 pytestmark = pytest.mark.engine
 
@@ -112,3 +112,23 @@ def test_one_of_some_clones_is_tested_though_they_inherit_from_it():
         (("/env0", "/env1"), pytest.approx(2)),
         (("/env2",), pytest.approx(9)),
     ]
+
+
+@pytest.mark.parametrize(
+    ("difference", "families"),
+    [
+        (lambda e: e.set("/b", turn=(0, 0, 30)), 1),
+        (lambda e: e.set("/b", turn=(30, 0, 0)), 2),
+        (lambda e: e.set("/b/fore/shape", size=0.3), 2),
+        (lambda e: e.set("/b/elbow", localPos1=(-2, 0, 0)), 2),
+        (lambda e: e.set("/b/elbow", "PhysxJointAxisAPI:angular", physxJointAxis__angular__armature=1), 2),
+        (lambda e: e.set("/b", "PhysxArticulationAPI", physxArticulation__solverPositionIterationCount=2), 2),
+        (lambda e: (e.add("/ice", "Material", "PhysicsMaterialAPI"), e.set("/b/fore", material="/ice")), 2),
+    ],
+)
+def test_robots_are_clones_only_if_the_engine_is_given_the_same(difference, families):
+    e = METRES.editor()
+    for lane, name in enumerate(("/a", "/b")):
+        stage_editor.arm(e, name, 5 * lane)
+    difference(e)
+    assert len(robot_sheets(e.stage, in_process, ["hold"])[0]) == families

@@ -9,7 +9,7 @@ from benches import drive, in_process, walker
 from commands import command, document
 from faults import ELBOW, limited_mimic, loop, raw
 from mechanisms import CENTIMETRES, METRES
-from pxr import Sdf
+from pxr import Sdf, Usd
 
 from omni.ovstage_physics import open_stage
 from omni.ovstage_physics.bench.tuning import GAINS_LAYER, tune
@@ -45,6 +45,34 @@ def test_an_effort_limit_that_is_too_low_is_kept_and_named(tuned):
     result = tuned(e)
     assert result.after.sheets[0].joints[0].max_effort == 5 and result.after.sheets[0].tests["hold"].verdict == "fail"
     assert result.remarks == [("/pendulum/hinge", "Its effort limit of 5 is kept, and is too low: gravity needs 9.81.")]
+
+
+def test_gains_that_pass_are_replaced_only_for_a_frequency(tuned):
+    METRES.pendulum(e := METRES.editor(), is_level=True)
+    drive(e, "/pendulum/hinge", stiffness=20, damping=1)
+    left = tuned(e)
+    assert (left.tuned, left.remarks) == ([], [("/pendulum/hinge", "It is left as it is: its gains pass.")])
+    assert tuned(e, 12).after.sheets[0].joints[0].natural_frequency == pytest.approx(12, rel=0.01)
+
+
+def test_gains_that_fail_a_test_that_passed_are_not_kept(tuned):
+    METRES.pendulum(e := METRES.editor(), is_level=True)
+    drive(e, "/pendulum/hinge", stiffness=20, damping=1)
+    result = tuned(e, 0.5)
+    assert result.tuned == [] and "new gains were tried" in result.remarks[0].text
+
+
+@pytest.mark.parametrize("frequency", [None, 10])
+def test_a_gripper_presses_with_its_rated_force(tuned, simulate, tmp_path, frequency):
+    e = stage_editor.Editor(Usd.Stage.Open(Sdf.Layer.OpenAsAnonymous(str(stages.EXAMPLE.with_name("gripper.usda")))))
+    for finger in ("left", "right"):
+        e.set(f"/World/gripper/{finger}", slide__stiffness=0, slide__damping=0, slide__maxForce=20)
+    tuned(e, frequency)
+    simulation = simulate(tmp_path / "gains.usda", contacts=True)
+    gripper = simulation.articulations()
+    gripper.set_position_targets([0 if name == "lift" else 0.04 for name in gripper.joint_names])
+    simulation.step(90)
+    assert simulation.contacts("/World/part")[0].normal_force == pytest.approx(20, rel=0.1)
 
 
 def test_a_limp_walker_stands_afterwards(tuned):

@@ -102,3 +102,16 @@ def test_sarif_points_at_the_line_in_the_layer_that_sets_the_value(repository):
     assert result["locations"][0]["physicalLocation"] == place
     assert result["analysisTarget"] == {"uri": "robots/arm/arm.usda"}
     assert result["partialFingerprints"]["primaryLocationLineHash"] == result["partialFingerprints"]["prim/v1"]
+
+
+def test_a_required_test_fails_the_gate_whatever_is_selected(repository):
+    set_effort(repository, 0.01)
+    (repository / "ovstage-physics.toml").write_text('select = ["RB.003"]\nrequire = ["hold", "floor"]')
+    result = command("check", "robots", "props/a.usda", "--json", cwd=repository)
+    found = [(one["id"], one["column"], one["severity"]) for one in json.loads(result.stdout)["findings"]]
+    assert found == [("required-test-fails", "hold", "error"), ("required-test-fails", "floor", "info")]
+    assert (
+        result.returncode == batches.run(repository, "batch", "robots", "--out", ".out", "--no-pages").returncode == 1
+    )
+    set_effort(repository, 1000)
+    assert "required-test-fails" not in command("check", "robots", "--require", "step", cwd=repository).stdout

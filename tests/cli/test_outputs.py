@@ -227,6 +227,7 @@ import resource, subprocess
 from omni.ovstage_physics.cli.app import main
 start = subprocess.Popen
 def start_and_fill_the_disk(*arguments, **options):
+    resource.setrlimit(resource.RLIMIT_FSIZE, ({resource.RLIM_INFINITY},) * 2)
     process = start(*arguments, **options)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200, {resource.RLIM_INFINITY}))
     return process

@@ -6,7 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
-from functools import partial
+from contextlib import closing
 
 import pytest
 import stages
@@ -15,7 +15,7 @@ from pxr import Sdf, Usd
 from stage_editor import BODY, COLLIDER, MASS, Editor
 
 from omni.ovstage_physics import Change, DiffResult, diff, open_stage
-from omni.ovstage_physics.comparison.diff import changes_between
+from omni.ovstage_physics.comparison.diff import Side, changes_between
 from omni.ovstage_physics.report.diff_text import diff_markdown
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 
@@ -28,7 +28,11 @@ STIFFNESS, INERTIA = "drive:angular:physics:stiffness", "physics:diagonalInertia
 
 
 def changes(old, new):
-    return changes_between((old, new), partial(Pipeline.load, device="cpu", mode="resolved", isolated=False))[0]
+    def side(stage):
+        with closing(Pipeline.load(stage, "cpu", "resolved", False)) as pipeline:
+            return Side.of(pipeline)
+
+    return changes_between(side(old), side(new))[0]
 
 
 def copy_of(stage):
@@ -133,6 +137,12 @@ def test_findings_tests_and_motion_follow_a_renamed_robot():
     assert [outcome.partition(":")[0] for outcome in robot.tests["range"]] == ["pass", "fail"]
     assert [one.prim for one in result.new_findings if one.severity != "info"] == ["/World/robot/shoulder"]
     assert result.gone_findings == [] and json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_a_changed_finding_is_never_called_no_change():
+    result = diff(example(), example(lambda e: e.set(FORE, physics__mas=3.0)), device="cpu")
+    assert not result.changes and result.new_findings
+    assert next(diff_markdown(result, False)) == "**The engine is given the same values, but the findings differ.**"
 
 
 def test_markdown_keeps_a_value_as_text():

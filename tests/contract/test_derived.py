@@ -79,7 +79,7 @@ def test_gravity_is_how_a_body_falls(simulate, scene, mode):
     assert (derived["scene"] == "/scene") == (bool(scene) and "NewtonSceneAPI" not in scene)
     heights = []
     for _ in range(3):
-        simulation.step()
+        simulation.step(dt=1 / 60)
         heights.append(simulation.bodies()["/ball"]["position"])
     assert np.diff(heights, 2, axis=0)[0] * 3600 == pytest.approx(derived["gravity"], rel=1e-3, abs=1e-3)
 

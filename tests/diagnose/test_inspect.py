@@ -21,7 +21,7 @@ PRIMS = f"""
 def Cube "box" (apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxJointAPI"]) {{
     float physics:mass = 0.5
     float physxJoint:armature = 2
-    string mjc:label = "[bold]\\x1b[2J"
+    string mjc:group = "[bold]\\x1b[2J"
     vector3f physics:angularVelocity = (180, 0, 0)
 }}
 def Xform "plain" (apiSchemas = ["PhysicsMassAPI"]) {{ float physics:mass = 3\n}}

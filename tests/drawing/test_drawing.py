@@ -12,6 +12,7 @@ from omni.ovstage_physics import check
 from omni.ovstage_physics.drawing import figures
 from omni.ovstage_physics.drawing.assembly import ON_A_PAGE, draw
 from omni.ovstage_physics.drawing.camera import framing, picked
+from omni.ovstage_physics.engine.physx.wireframes import read_wireframes
 from omni.ovstage_physics.experiments.illustration import illustrate
 from omni.ovstage_physics.model.drawing import WORLD, Layer
 
@@ -43,9 +44,10 @@ def own(drawing, prim, layer):
 
 
 def assert_agrees_with_the_engine(simulation, drawing):
+    backend = simulation._pipeline.engine.backend
     colliders = [piece for piece in drawing.pieces if piece.layer is Layer.COLLIDERS]
     for piece in (piece for piece in colliders if piece.figure is not figures.GRID):
-        (wires,) = simulation._pipeline.engine.wireframes({piece.prim: WORLD}).values()
+        (wires,) = read_wireframes(backend.objects, backend.physx, {piece.prim: WORLD}).values()
         theirs, ours = wires.reshape(-1, 3), points_of(drawing, piece)
         # Along the figure's own axes, where a wireframe's few circles reach as far as the solid.
         axes = (piece.frame @ drawing.poses[piece.body])[:3, :3]
@@ -177,3 +179,14 @@ def test_a_camera_sees_all_that_it_frames(up):
     assert 0.4 < np.abs(seen[:, :2] / seen[:, 3:]).max() <= 1 and camera.pose[1, "XYZ".index(up)] > 0.8
     start, way = camera.ray(*seen[0, :2] / seen[0, 3], 0.6)
     assert np.cross(points[0] - start, way) == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+def test_drawing_a_cooked_mesh_changes_nothing_of_the_run(simulate):
+    runs = []
+    for looks in (False, True):
+        simulation = simulate(stage_editor.build(stage_editor.props, stage_editor.articulations).stage)
+        simulation.step(20)
+        assert not looks or own(drawn(simulation), "/rock", Layer.COLLIDERS)
+        simulation.step(40)
+        runs.append(simulation.bodies())
+    assert runs[0] == runs[1]

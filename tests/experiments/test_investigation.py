@@ -158,7 +158,7 @@ def test_an_engine_that_ends_in_an_experiment_costs_no_finding(monkeypatch):
 
     monkeypatch.setattr(Lab, "run", end)
     found = {finding.id for finding in check(with_fault("target_beyond_limit")[0], device="cpu").findings}
-    assert found >= {"drive-target-beyond-limit", "diagnosis-cut-short"}
+    assert found >= {"drive-target-beyond-limit", "check-incomplete"}
 
 
 def test_an_arm_that_leans_on_a_crate_is_not_taken_for_a_gripper():

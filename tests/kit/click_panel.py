@@ -114,7 +114,7 @@ with started(home, extensions) as isaac:
     isaac.draw(1)
     isaac.click(find(panel, "why"))
     assert any(text.startswith("Running experiments on") for text in texts(panel)), texts(panel)
-    isaac.until(lambda: not controls.panel.why.question.is_open)
+    isaac.until(lambda: not controls.questions.latest.is_open)
     isaac.draw(1)
     assert any(text.startswith("Confirmed: with maxForce at") for text in texts(panel)), texts(panel)
     isaac.click(find(panel, "apply drive-too-weak"))

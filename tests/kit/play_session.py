@@ -104,6 +104,8 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
 
     from omni.ovstage_physics.kit import self_test
 
+    isaac.timeline.stop()
+    isaac.app.update()
     assert self_test.run()
     controller = button = self_test = None
     usage = []

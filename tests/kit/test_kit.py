@@ -70,6 +70,13 @@ def test_the_toggle_is_safe_at_any_moment_and_cooking_does_not_fail(in_kit, phys
     assert any("[Warning]" in line and "ovphysx: " in line and "/apart" in line for line in output.splitlines())
 
 
+@pytest.mark.parametrize("release", ["6", "5"])
+def test_a_body_falls_for_one_second_in_one_second_of_the_timeline(in_kit, tmp_path, release):
+    file = tmp_path / "ball.usda"
+    file.write_text(stages.usda(f'def Sphere "ball" ({stages.SOLID}) {{ {stages.placed((0, 0, 100))} }}'))
+    assert in_kit("timeline_rates.py", file, release, env=ui_environment(tmp_path)).count("fell 4.9 m") == 5
+
+
 def test_the_validator_has_our_rule_for_as_long_as_the_extension_is_on(in_kit, tmp_path):
     require("usd-validation-nvidia", "install the extra validator")
     assert "it found joint-limit-one-sided" in in_kit(

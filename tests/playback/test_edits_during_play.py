@@ -189,24 +189,17 @@ def test_a_pose_that_the_session_layer_hides_has_a_finding_for_as_long_as_it_doe
     assert_shown(controller)
 
 
-def test_in_a_crowd_a_body_has_one_value_until_it_is_selected_and_can_then_be_dragged(playing):
+def test_in_a_crowd_each_body_s_own_ops_are_current_and_it_can_be_dragged(playing):
     cubes = (
         f'def Cube "b{index}" ({SOLID}) {{ {placed((3 * index, 0, 9), degrees=(0, 0, 30))} }}' for index in range(70)
     )
     controller = playing(stage := stages.in_memory("\n".join(cubes)), 5)
 
-    def ops(path):
-        return list(stage.GetAttributeAtPath(f"{path}.xformOpOrder").Get())
-
-    assert ops("/b1") == ["xformOp:transform"]
+    assert stage.GetAttributeAtPath("/b1.xformOp:translate").Get() == pytest.approx(position(controller, "/b1"))
     controller.pause()
-    controller.set_selection(["/b1"])
-    run(controller, 1)
-    assert ops("/b1") == ["xformOp:translate", "xformOp:rotateXYZ", "xformOp:scale"] and ops("/b2") == ops("/b3")
     assert_shown(controller)
     drag(stage, "/b1", Gf.Vec3d(5, 6, 70))
     type_in(stage, "/b2.xformOp:translate", (5, 16, 70))  # as a script would, with no selection
-    controller.set_selection([])
     run(controller, 2)
     assert [*position(controller, "/b1"), *position(controller, "/b2")] == pytest.approx(
         (5, 6, 70, 5, 16, 70), abs=1e-4

@@ -11,15 +11,16 @@ from omni.ovstage_physics.report.sarif import sarif
 pytestmark = pytest.mark.engine
 
 
-def run_for(file, message="Bad.", failures=()):
+def run_for(file, message="Bad.", failures=None):
     finding = Finding("limit-in-radians", Severity.WARNING, ("/a",), message, "Mend it.")
-    return sarif([(Path(file), finding, None)], failures)["runs"][0]
+    return sarif([(Path(file), finding, None)], failures or {})["runs"][0]
 
 
 def test_text_is_neither_a_placeholder_nor_a_link():
-    run = run_for("a.usda", "/a{0} is [1, 2], see [this](that).", ["{1}\udcff.usda is empty."])
+    run = run_for("a.usda", "/a{0} is [1, 2], see [this](that).", {Path("b.usda"): "{1}\udcff.usda is empty."})
     assert run["results"][0]["message"]["text"] == "/a: /a{{0}} is [1, 2], see [this] (that). Fix: Mend it."
     assert run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"] == r"{{1}}\udcff.usda is empty."
+    assert run["invocations"][0]["executionSuccessful"] and run["results"][1]["ruleId"] == "check-incomplete"
 
 
 def test_a_file_uri_has_no_steps_upwards(tmp_path):

@@ -60,3 +60,13 @@ CASES = [
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_the_rule_finds_its_fault_and_nothing_else(case, snapshot):
     case.verify(snapshot)
+
+
+def test_a_damped_door_that_rests_at_its_target_is_only_noted():
+    def door(e):
+        e.set(SHOULDER, "PhysicsJointStateAPI:angular", drive__stiffness=0, state__angular__physics__position=-30)
+
+    found = check(edited(door), 0, select="drive-without-gain", device="cpu").findings
+    assert [(one.severity, one.message.partition(" its target")[0]) for one in found] == [
+        ("info", "Nothing holds the joint at")
+    ]

@@ -1,5 +1,6 @@
 """The GPU: each rule with its fault, and without. PhysX is on the CPU, and is given the lines of its GPU library."""
 
+import itertools
 import mmap
 
 import pytest
@@ -54,7 +55,7 @@ def test_the_fix_of_a_full_buffer_reaches_the_engine_and_ends_the_finding(simula
 
 
 def test_an_overflow_in_the_trial_of_check_is_one_finding_with_its_lines(monkeypatch):
-    sizes, real_step = iter(range(2000, 9000, 100)), backend.PhysxBackend.step
+    sizes, real_step = itertools.count(2000, 100), backend.PhysxBackend.step
 
     def step(self, *arguments):
         real_step(self, *arguments)

@@ -8,7 +8,7 @@ from omni.ovstage_physics.model.cells import ColumnType
 
 pytestmark = pytest.mark.engine
 
-
+RATE = "physxScene:timeStepsPerSecond"
 CASES = [
     ByHand("bounce-threshold-unscaled", lambda v: scene({"physxScene:bounceThreshold": v}), faulty=0, healthy=20),
     ByHand(
@@ -19,7 +19,9 @@ CASES = [
         faulty=60,
         healthy=240,
     ),
-    ByHand("step-rate-differs", lambda v: scene({"physxScene:timeStepsPerSecond": v}), faulty=100, healthy=120),
+    ByHand(
+        "step-rate-differs", lambda v: scene({RATE: v}) | {"/other": scene({RATE: 200})["/it"]}, faulty=100, healthy=200
+    ),
     ByHand(
         "max-bias-ignored",
         lambda v: scene({"physxScene:maxBiasCoefficient": 10, "physxScene:solverType": v}),

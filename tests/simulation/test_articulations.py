@@ -15,7 +15,7 @@ from ovphysx.types import SimObjectType
 from playing import layers
 from stage_editor import BODY, COLLIDER, ROOT
 
-from omni.ovstage_physics import InputError, Simulation
+from omni.ovstage_physics import InputError, Simulation, check
 from omni.ovstage_physics.model.changeset import Quantity
 from omni.ovstage_physics.model.control import Command
 from omni.ovstage_physics.model.transforms import quaternion_of, rotation_matrices
@@ -325,3 +325,35 @@ def test_a_trace_has_what_each_step_gives_and_keeps_to_its_limit(simulate):
     thinned.step(40)
     few = tracing.finish()
     assert few.times == pytest.approx(trace.times[::4]) and np.array_equal(few.positions, trace.positions[::4])
+
+
+def test_commands_outlive_an_edit_that_only_brings_or_clears_a_default(simulate):
+    METRES.pendulum(e := METRES.editor(), is_level=True)
+    simulation = simulate(e.stage)
+    arm = simulation.articulations()
+    arm.set_gains(stiffness=3000, damping=300)
+    arm.set_position_targets(0.5)
+    for edit in (
+        lambda: e.set("/pendulum/hinge", "PhysicsDriveAPI:angular", drive__maxForce=500),
+        lambda: e.unapply("/pendulum/hinge", "PhysicsDriveAPI:angular"),
+    ):
+        edit()
+        simulation.step(90)
+        assert arm.joint_positions()[0, 0] == pytest.approx(0.5, abs=0.01)
+
+
+def test_articulations_under_one_root_prim_each_have_their_own_identity(simulate):
+    (e := METRES.editor()).add("/all", "Xform", ROOT)
+    for lane, name in enumerate("abc"):
+        if name == "b":
+            METRES.pendulum(e, "/all/b", lane, is_level=True)
+        else:
+            stage_editor.arm(e, f"/all/{name}", lane)
+            e.set(f"/all/{name}/fore", mass=lane + 1)
+        e.unapply(f"/all/{name}", ROOT)
+    simulation = simulate(e.stage)
+    a, b, c = (simulation.articulations(f"/all/{name}") for name in "abc")
+    assert simulation.built().articulations == 3 and b.paths == ["/all/b/base"] and b.joint_names == ["hinge"]
+    assert [robot.mass_matrices()[0, 0, 0] for robot in (a, b, c)] == pytest.approx([5, 0.5, 13], rel=0.01)
+    assert [robot.root_poses()[0, 1] for robot in (a, b, c)] == pytest.approx([0, 1, 2])
+    assert [one.id for one in check(e.stage, device="cpu").findings if one.id == "check-incomplete"] == []

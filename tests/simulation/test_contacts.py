@@ -5,6 +5,7 @@ import math
 import pytest
 import stage_editor
 import stages
+from benches import drive
 from edit_matrix import CASES
 from mechanisms import GRAVITY, METRES
 from stage_editor import BODY, COLLIDER, MASS
@@ -63,6 +64,37 @@ def test_each_pair_of_colliders_has_its_own_contact_and_coefficient(simulate):
     assert len(simulation.contacts("/table")) == 2
     simulation.reset()
     assert simulation.contacts() == []
+
+
+def test_a_part_that_is_held_still_does_not_slip_whatever_velocity_the_solver_leaves(simulate):
+    (e := METRES.editor()).set("/scene", "PhysxSceneAPI", physxScene__disableSleeping=True)
+    e.add("/hand", "Xform", stage_editor.ROOT, at=(0, 0, 1))
+    e.add("/hand/palm", "Cube", BODY, COLLIDER, MASS, size=0.02, mass=0.1)
+    e.add("/hand/mount", "PhysicsFixedJoint", body0="/hand", body1="/hand/palm")
+    e.add("/hand/jaw", "Xform", BODY, MASS, mass=0.02, at=(0.08, 0, 0.06))
+    e.add("/hand/jaw/pad", "Cube", COLLIDER, size=0.02, at=(-0.04, 0, -0.06))
+    e.add(
+        "/hand/hinge",
+        "PhysicsRevoluteJoint",
+        axis="Y",
+        body0="/hand/palm",
+        body1="/hand/jaw",
+        localPos0=(0.08, 0, 0.06),
+    )
+    drive(e, "/hand/hinge", stiffness=3, damping=0.01, maxForce=2, targetPosition=20)
+    e.add("/cube", "Cube", BODY, COLLIDER, MASS, size=0.02, mass=0.05, at=(0.02, 0, 1))
+    simulation = simulate(e.stage, contacts=True)
+    simulation.step(120)
+    assert abs(simulation.arrays().linear_velocities).max() > 0.01
+    assert [(one.slipping, one.slip_speed < 1e-3) for one in simulation.contacts("/cube")] == [(False, True)] * 2
+
+
+def test_a_gpu_that_has_events_names_its_colliders(simulate):
+    table(e := METRES.editor())
+    simulation = simulate(e.stage, contacts=True)
+    simulation._pipeline.engine.backend.sensors.has_events = None
+    simulation.step(10)
+    assert len({contact.collider for contact in simulation.contacts("/table")} - {"/table"}) == 2
 
 
 def test_what_a_gpu_reports_has_bodies_and_normal_forces_and_no_friction(simulate):

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 import stages
+from pxr import UsdGeom
 from stages import FLOOR, SOLID, placed
 
 from omni.ovstage_physics import EngineError, InputError, Simulation
@@ -152,16 +153,52 @@ def test_an_attach_that_fails_gives_the_engine_s_reason(simulate):
         simulation.reset()
 
 
-@pytest.mark.parametrize(("asked", "taken"), [(100, 120), (30, 60), (120, 120)])
-def test_a_scene_gives_the_rate_at_which_it_is_really_stepped(simulate, asked, taken):
-    rate = f"uint physxScene:timeStepsPerSecond = {asked}"
-    scene = f'def PhysicsScene "scene" (apiSchemas = ["PhysxSceneAPI"]) {{\n{rate}\n}}\n'
-    framed, fine = simulate(scene + BALL), simulate(scene + BALL)
-    found = framed.inspect("/scene")
-    framed.step(60)
-    fine.step(found.derived["steps_per_second"], dt=1 / found.derived["steps_per_second"])
-    assert found.derived["steps_per_second"] == taken and height(framed) == height(fine)
-    assert ("step-rate-differs" in [each.id for each in found.findings]) == (asked != taken)
+def scene_at(rate):
+    setting = f"uint physxScene:timeStepsPerSecond = {rate}"
+    return f'def PhysicsScene "scene" (apiSchemas = ["PhysxSceneAPI"]) {{\n{setting}\n}}\n'
+
+
+@pytest.mark.parametrize(("rate", "isolated"), [(200, False), (200, True), (30, False), (50, False), (120, False)])
+def test_a_scene_is_stepped_at_its_own_rate(simulate, rate, isolated):
+    framed, fine = simulate(scene_at(rate) + BALL, isolated=isolated), simulate(scene_at(rate) + BALL)
+    framed.step()
+    assert framed.time == pytest.approx(rate // 60 / rate)
+    trace = framed.trace(59)
+    fine.step(rate, dt=1 / rate)
+    assert framed.time == pytest.approx(1) and height(framed) == height(fine)
+    assert trace.times == pytest.approx(sorted({rate * frame // 60 / rate for frame in range(1, 61)}))
+    assert "step-rate-differs" not in {each.id for each in framed.findings()}
+
+
+@pytest.mark.parametrize(("frames", "speed"), [(60, 1), (1, 1 / 30)])
+def test_a_push_outlasts_a_frame_without_a_substep_and_is_not_doubled(simulate, frames, speed):
+    simulation = simulate(scene_at(30) + BALL)
+    for frame in range(60):
+        if frame < frames:
+            simulation.apply_force("/ball", (simulation.inspect("/ball").engine["mass"], 0, 0))
+        simulation.step()
+    assert simulation.arrays().linear_velocities[0, 0] == pytest.approx(speed, rel=1e-3)
+
+
+def test_threads_follow_the_size_of_the_stage_as_it_is_attached(simulate):
+    simulation = simulate(FLOOR + BALL)
+    assert simulation.threads == 0
+    crowd = UsdGeom.PointInstancer.Define(simulation.stage, "/crowd")
+    crowd.CreatePrototypesRel().SetTargets(["/ball"])
+    crowd.CreateProtoIndicesAttr([0] * 4000)
+    crowd.CreatePositionsAttr([(3 * (index % 64), 3 * (index // 64), 0) for index in range(4000)])
+    simulation.sync()
+    cores = len(os.sched_getaffinity(0))
+    assert simulation.threads == (min(cores, 8) if cores > 1 else 0)
+
+
+def test_threads_that_were_asked_for_hold_for_the_process_while_the_simulation_is_open(simulate):
+    first = simulate(BALL, threads=3)
+    with pytest.warns(RuntimeWarning, match="holds it at 3"):
+        second = simulate(BALL, threads=1)
+    assert (first.threads, second.threads, simulate(BALL, threads=1, isolated=True).threads) == (3, 3, 1)
+    with pytest.raises(InputError, match="whole number"):
+        simulate(BALL, threads=-1)
 
 
 @pytest.mark.parametrize(

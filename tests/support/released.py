@@ -21,25 +21,6 @@ STORED = stages.OWN / "released"
 # Stands in the stored batch for the folder in which it was made.
 FOLDER_MARK = "{folder}"
 
-# What the manual imports, and the types that those calls take, return or raise.
-NAMES = {
-    "": """DeviceError Edit EditWarning EngineError Finding InputError Inspection OvstagePhysicsError Route Simulation
-        SyncReport Worker inspect_ovstage open_stage""",
-    "diagnose.fixes": "apply_repair",
-    "engine.interface": "Worker",
-    "model.cells": "Cell ColumnType Origin",
-    "model.edits": "Edit Route SyncReport",
-    "model.errors": "DeviceError EditWarning EngineError InputError OvstagePhysicsError",
-    "model.finding": "Finding Recorded Severity",
-    "model.inspection": "ColumnReport Inspection Source",
-    "model.options": "Device Mode",
-    "model.readback": "BodyArrays Built InstancerPoses LogLine Poses",
-    "model.repair": "Opinion Verb",
-    "model.rows": "Row Rows",
-    "model.units": "Units",
-    "simulation.by_hand": "OvstageInspector",
-    "simulation.simulation": "Simulation",
-}
 _INSPECTED = ("/", "/World/arm", "/World/arm/elbow", "/World/arm/upper", "/World/crates/top", "/World/crates/bottom")
 _KEYED_BY_NAME = ("columns", "files", "layers")  # their keys are the user's data
 
@@ -57,19 +38,10 @@ def unpack(folder):
     return folder
 
 
-def imported(name):
-    module, _, member = f"{PACKAGE}.{name}".rpartition(".")
-    return getattr(import_module(module), member)
-
-
 def python_names():
     """Each name with its parameters in order, and each class with its members."""
-    found = []
-    for module, names in NAMES.items():
-        home = import_module(f"{PACKAGE}.{module}".rstrip("."))
-        for name in names.split():
-            found += _described(f"{home.__name__}.{name}", getattr(home, name))
-    return found
+    package = import_module(PACKAGE)
+    return [line for name in package.__all__ for line in _described(name, getattr(package, name))]
 
 
 def _described(name, thing):

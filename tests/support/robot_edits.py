@@ -14,7 +14,6 @@ import stages
 from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics
 
 from omni.ovstage_physics import EditWarning, Simulation, open_stage
-from omni.ovstage_physics.engine.physx.runtime import use_no_threads
 from omni.ovstage_physics.plan import planner
 from omni.ovstage_physics.plan.routes import Action
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
@@ -325,7 +324,6 @@ def run(seed, robots):
 
 
 if __name__ == "__main__":
-    use_no_threads()
     seeds = range(int(sys.argv[1]), int(sys.argv[2]) + 1)
     robots, failures, chaotic = REAL + GENERATED if stages.SHARED.is_dir() else GENERATED, 0, 0
     for failure in filter(None, (run(seed, robots) for seed in seeds)):

@@ -1,6 +1,6 @@
 """Telling assets from the layers that they are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 
@@ -16,11 +16,19 @@ class Outline(NamedTuple):
     default_prim: str = ""
     is_model: bool = False
     has_physics: bool = False
+    is_ours: bool = False  # a recording, or a layer of fixes or gains
 
 
-def part_layers(outlines: Mapping[str, Outline]) -> set[str]:
-    """The files that only go to make up others. What a scene places is still an asset."""
-    uses = {file: [arc for arc in outline.arcs if arc.target in outlines] for file, outline in outlines.items()}
+def part_layers(outlines: Mapping[str, Outline], excluded: Container[str] = ()) -> set[str]:
+    """The files that only go to make up others. What a scene places is still an asset.
+
+    An excluded file is not checked, and an output of ours hides its input's faults. So neither stands for what it uses.
+    """
+    counted = {file for file, outline in outlines.items() if file not in excluded and not outline.is_ours}
+    uses = {
+        file: [arc for arc in outline.arcs if arc.target in outlines and file in counted]
+        for file, outline in outlines.items()
+    }
     arcs = [arc for used in uses.values() for arc in used]
     placed = {arc.target for arc in arcs if _places_an_asset(arc, outlines[arc.target])}
     assets = outlines.keys() - ({arc.target for arc in arcs} - placed)

@@ -15,19 +15,19 @@ def files_to_check(arguments: Sequence[str], used_in: Sequence[str], gates: Gate
     """What `check` makes of its arguments. Files that are all named stay in their order."""
     if used_in:
         layers = [given.name for given in gather(arguments)]
-        names = _assets_using(layers, gather(used_in), outlines_of)
+        names = _assets_using(layers, gather(used_in), gates, outlines_of)
         return [Path(name) for name in names if not gates.is_excluded(Path(name))]
     if not any(map(stands_for_many, arguments)):
         return list(dict.fromkeys(map(Path, arguments)))
     inputs = gather(arguments)
-    return list(map(Path, wanted(assets_among(inputs, outlines_of), gates)))
+    return list(map(Path, wanted(assets_among(inputs, gates, outlines_of), gates)))
 
 
-def assets_among(inputs: list[Input], outlines_of: Outliner) -> list[Input]:
+def assets_among(inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[Input]:
     """Less the layers that were only come across, and only go to make up others."""
     if len(inputs) == 1 or all(given.is_named for given in inputs):
         return inputs
-    left_out = part_layers(outlines_of([identity(given.name) for given in inputs]))
+    left_out = part_layers(outlines_of([identity(given.name) for given in inputs]), _excluded(inputs, gates))
     return [given for given in inputs if given.is_named or identity(given.name) not in left_out]
 
 
@@ -36,7 +36,11 @@ def wanted(inputs: list[Input], gates: Gates) -> list[str]:
     return [given.name for given in inputs if given.is_named or not gates.is_excluded(Path(given.name))]
 
 
-def _assets_using(layers: Collection[str], inputs: list[Input], outlines_of: Outliner) -> list[str]:
+def _excluded(inputs: list[Input], gates: Gates) -> set[str]:
+    return {identity(given.name) for given in inputs if gates.is_excluded(Path(given.name))}
+
+
+def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[str]:
     """The assets among the inputs that are one of those layers, or use one at any depth."""
     known = {identity(given.name) for given in inputs}
     inputs = [*inputs, *(Input(name, True) for name in layers if identity(name) not in known and os.path.exists(name))]
@@ -52,5 +56,5 @@ def _assets_using(layers: Collection[str], inputs: list[Input], outlines_of: Out
         fresh = set(users.get(waiting.pop(), ())) - reached
         reached |= fresh
         waiting += fresh
-    reached -= part_layers(outlines)
+    reached -= part_layers(outlines, _excluded(inputs, gates))
     return [given.name for given in inputs if identity(given.name) in reached]

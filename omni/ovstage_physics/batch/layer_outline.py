@@ -7,6 +7,7 @@ from pxr import Sdf
 from ..model.names import is_physics_schema
 from ..usd.layer_arcs import ArcKind, arcs_of, default_prim_path, local_layer, specs_from
 from ..usd.open_stage import usd_diagnostics
+from ..usd.overlay import MARK_PREFIX
 from ..usd.used_files import named_file
 from .asset_roots import LayerUse, Outline
 from .inputs import identity
@@ -26,6 +27,7 @@ def outline(file: str) -> Outline:
         frozenset(_uses(layer, top) if layer.GetCompositionAssetDependencies() else ()),
         default_prim=top.pathString,
         is_model=prim is not None and (prim.kind in _MODEL_KINDS or prim.HasInfo("assetInfo")),
+        is_ours=any(key.startswith(MARK_PREFIX) for key in layer.customLayerData),
         has_physics=any(_has_physics(spec) for spec in specs if spec != layer.pseudoRoot),
     )
 

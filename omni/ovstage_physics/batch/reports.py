@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from ..files.writer import Outputs
 from ..model.batch_result import FORMAT
 from ..model.errors import InputError
 from ..report.html import page
@@ -34,19 +35,22 @@ def publish(
     out.replace_results(results)  # in the order of their names, so that two runs can be diffed
     totals, changes = Totals(results), compare(old, results, is_whole) if old else None
     linked = (result | {"page": page_of(result, out.path) or ""} for result in results)
-    out.replace(results_folder.PAGE, page(linked, totals, changes))
-    out.drop_stale_pages()
-    out.replace(results_folder.JUNIT, junit(results, totals))
-    if changes is None:
-        out.drop_changes()
-    else:
-        out.replace(results_folder.CHANGES, [document({"format": FORMAT, "files": changes}), "\n"])
-    console = Console(stderr=as_json, highlight=False, soft_wrap=True)
-    for line in formats.summary(results, totals, changes, out.name / results_folder.PAGE):
-        console.print(line)
-    if as_json:
-        compared = {} if changes is None else {"changes": count_changes(changes.values())}
-        print(
-            document({"out": str(out.name), "files": totals.files, **counts, "statuses": totals.statuses, **compared})
-        )
+    with Outputs() as outputs:
+        with outputs.one():
+            out.replace(results_folder.PAGE, page(linked, totals, changes))
+            out.drop_stale_pages()
+        with outputs.one():
+            out.replace(results_folder.JUNIT, junit(results, totals))
+        with outputs.one():
+            if changes is None:
+                out.drop_changes()
+            else:
+                out.replace(results_folder.CHANGES, [document({"format": FORMAT, "files": changes}), "\n"])
+        console = Console(stderr=as_json, highlight=False, soft_wrap=True)
+        for line in formats.summary(results, totals, changes, out.name / results_folder.PAGE):
+            console.print(line)
+        if as_json:
+            compared = {} if changes is None else {"changes": count_changes(changes.values())}
+            summary = {"out": str(out.name), "files": totals.files, **counts, "statuses": totals.statuses}
+            print(document(summary | compared))
     return 0 if totals.passed else 1

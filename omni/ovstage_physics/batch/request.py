@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Any, NamedTuple, Self, get_args
 
 from ..model.errors import InputError
-from ..model.options import Device, Edition, FailOn, Mode, VariantSelection
+from ..model.options import Device, Edition, FailOn, Mode, RobotTest, VariantSelection
 
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
@@ -44,6 +44,7 @@ class Request:
     fail_on: str | None = None
     baseline: str | None = None
     simready: str | None = None
+    require: list[str] = field(default_factory=list)
     config: str = ""
     no_config: bool = False
 
@@ -85,7 +86,7 @@ class Request:
         plain = ("steps", "static", "budget", "select", "ignore", "variant", "baseline")
         choices = {"device": Device, "mode": Mode, "fail_on": FailOn, "simready": Edition}
         chosen = {name: kind(getattr(self, name)) for name, kind in choices.items() if getattr(self, name) is not None}
-        return {name: getattr(self, name) for name in plain} | chosen
+        return {name: getattr(self, name) for name in plain} | chosen | {"require": list(map(RobotTest, self.require))}
 
     def limits(self) -> WorkerLimits:
         if not self.max_memory:

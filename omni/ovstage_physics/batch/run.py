@@ -84,7 +84,7 @@ def _work_through(
     local_jobs = 0 if request.ray not in ("", "local") else request.jobs
     with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
         versions = pool.versions()
-        found = inputs if request.all_layers else assets_among(inputs, partial(_outlines, pool, console))
+        found = inputs if request.all_layers else assets_among(inputs, gates, partial(_outlines, pool, console))
         assets = wanted(found, gates)
         if excluded := len(found) - len(assets):
             console.print(text(f"Left out {words.count(excluded, 'file')} that the settings exclude.", "dim"))

@@ -53,13 +53,14 @@ def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
         f"{worst.name} is {drift} off: {_why_not_held(rig, worst, drifts[index])}."
         f"{others} The links' origins move up to {distance}."
     )
-    return TestResult(Verdict.FAIL, account, measured), run.axes[-1]
+    failing = tuple(joint.name for joint, share in zip(joints, shares, strict=True) if share > _MOST_DRIFT)
+    return TestResult(Verdict.FAIL, account, measured, failing), run.axes[-1]
 
 
 def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResult, dict[str, Step]]:
     """Steps the target of each servo in turn, towards the side that has more room."""
     responses: dict[str, Step] = {}
-    faults = []
+    faults: dict[str, str] = {}
     for index, joint in enumerate(joints):
         if not joint.is_servo or joint.limits[0] == joint.limits[1]:
             continue
@@ -73,10 +74,10 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
         response = _response(joint, size, progress, run.axes[-1, index], run.efforts[:, index])
         responses[joint.name] = Step(response, progress)
         if (swing := np.ptp(progress[_LATE])) > 2 * _MOST_STEP_ERROR:
-            faults.append(f"{joint.name} still moves by {swing:.0%} of its step after a second")
+            faults[joint.name] = f"still moves by {swing:.0%} of its step after a second"
         elif abs(progress[-1] - 1) > _MOST_STEP_ERROR:
             cap = ", at its effort limit" if _is_saturated(joint, run.efforts[-1:, index]) else ""
-            faults.append(f"{joint.name} goes {progress[-1]:z.0%} of the way{cap}")
+            faults[joint.name] = f"goes {progress[-1]:z.0%} of the way{cap}"
     if not responses:
         return _skipped("No joint has a stiffness."), responses
     overshoot = max(taken.response.overshoot for taken in responses.values())
@@ -86,7 +87,7 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
 
 def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> TestResult:
     """Leads each servo to both its limits. It is no fault that the robot's own parts are in the way."""
-    faults, blocked, shares = [], [], []
+    faults, blocked, shares = dict[str, str](), [], []
     for index, joint in enumerate(joints):
         if not joint.is_servo or not 0 < (width := joint.limits[1] - joint.limits[0]) < math.inf:
             continue
@@ -106,7 +107,7 @@ def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> Test
                 blocked.append(joint.name)
             else:
                 cap = ", at its effort limit" if _is_saturated(joint, run.efforts[-1:, index]) else ""
-                faults.append(f"{joint.name} stops at {number(end)} of {_shown(limit, joint, rig.units)}{cap}")
+                faults[joint.name] = f"stops at {number(end)} of {_shown(limit, joint, rig.units)}{cap}"
         shares.append((ends[1] - ends[0]) / width)
     if not shares:
         return _skipped("No joint has both a stiffness and limits.")
@@ -155,7 +156,7 @@ def _why_not_held(rig: Rig, joint: JointSheet, drift: float) -> str:
 
 
 def _response(joint: JointSheet, size: float, progress: Array, end: float, efforts: Array) -> StepResponse:
-    begun, risen = (np.flatnonzero(progress >= share) for share in (0.1, 0.9))
+    begun, risen = (np.flatnonzero(progress >= share).tolist() for share in (0.1, 0.9))
     last_away = int(np.flatnonzero(np.abs(progress - 1) > _SETTLED).max(initial=-1))
     return StepResponse(
         size,
@@ -197,8 +198,9 @@ def _skipped(reason: str) -> TestResult:
     return TestResult(Verdict.SKIPPED, reason, {})
 
 
-def _judged(faults: Sequence[str], success: str, measured: dict[str, float]) -> TestResult:
+def _judged(faults: dict[str, str], success: str, measured: dict[str, float]) -> TestResult:
     if not faults:
         return TestResult(Verdict.PASS, success, measured)
     more = f", and {len(faults) - 3} more" if len(faults) > 3 else ""
-    return TestResult(Verdict.FAIL, f"{'; '.join(faults[:3])}{more}.", measured)
+    named = [f"{name} {fault}" for name, fault in faults.items()]
+    return TestResult(Verdict.FAIL, f"{'; '.join(named[:3])}{more}.", measured, tuple(faults))

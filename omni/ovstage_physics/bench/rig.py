@@ -134,7 +134,7 @@ def _activity(stage: Usd.Stage, robot: Robot) -> dict[str, bool]:
     rows, graph = robot.stage.rows, robot.stage.graph
     own = set(graph.connected(robot.built.links[0]))
     anchors = (end for path in own if graph.is_joint(path) for end in ends_of(rows[path]))
-    needed = {above for path in (*own, *anchors, robot.path) for above in lineage(path)}
+    needed = {above for path in (*own, *anchors, robot.root_prim) for above in lineage(path)}
     kinds = (*names.JOINT_TYPES, names.POINT_INSTANCER)
     solid = (*rows.with_schema(names.RIGID_BODY), *rows.with_schema(names.COLLIDER))
     activity = {}

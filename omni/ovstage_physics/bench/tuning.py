@@ -1,35 +1,36 @@
-"""Drive gains from each axis's inertia and load."""
+"""`tune`: gains for the joints that need them, each kept only if it makes nothing worse."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from pxr import Usd
 
-from ..contract.derived import gravity
-from ..contract.joint_columns import DRIVE, INSTANCES_READ
-from ..contract.scene import simulated_scenes
+from ..contract.joint_columns import DRIVE
+from ..diagnose import mjcf
 from ..diagnose.fixes import apply_repair
-from ..diagnose.repairs import assigned
+from ..diagnose.repairs import editable, with_value
+from ..diagnose.subject import Evidence, Subject
 from ..diagnose.wording import number
+from ..experiments.investigation import change_trials
+from ..experiments.side_effects import harmful_among
 from ..files.writer import Destination
-from ..model.data_sheet import JointSheet, RobotSheet
-from ..model.repair import Opinion, Verb
+from ..model.data_sheet import JointSheet, RobotSheet, Verdict
+from ..model.finding import Mark, Severity
+from ..model.repair import Repair
 from ..simulation.robot_layout import Robot
 from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, layer_over, save_over
-from ..usd.urdf import urdf_effort
-from .rig import Loader, is_anchored
-from .survey import Survey, survey
+from ..usd.private_stage import private_stage
+from . import gains
+from .rig import Loader
+from .survey import Survey, robot_sheets, survey
 
 FORMAT_VERSION = 1
 _MARK = "ovstagePhysicsGains"
 GAINS_LAYER = layer_kind("layer of gains", _MARK)
-_USUAL_FREQUENCY = 10.0  # Hz
-_SAG_DEGREES, _SAG_METRES = 0.25, 0.0005  # under its own weight, where no frequency is asked for
-_STANCE_SAG = 8.0  # times as much, where one limb carries half of a floating robot
 
 
 class Remark(NamedTuple):
@@ -45,87 +46,172 @@ class Tuning:
     remarks: list[Remark]
 
 
+class _Candidate(NamedTuple):
+    """New gains for one axis of a robot and of its clones."""
+
+    robot: str
+    joint: str
+    name: str
+    repair: Repair
+
+
 def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | None, damping_ratio: float) -> Tuning:
     """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
-    before, layer = survey(stage, load), layer_over(stage, _MARK, FORMAT_VERSION)
-    opinions: list[Opinion] = []
-    remarks = []
-    for family, sheet in zip(before.families, before.sheets, strict=True):
-        for joint in sheet.joints:
-            if reason := _why_left(joint, family[0]):
-                remarks.append(Remark(joint.path, f"It is left as it is: {reason}."))
-                continue
-            stiffness = _stiffness(joint, sheet, family[0], frequency)
-            damping = 2 * damping_ratio * math.sqrt(stiffness * joint.inertia)
-            has_drive = joint.axis in family[0].stage.prim(joint.path).instances(DRIVE)
-            cap = joint.max_effort if has_drive else _urdf_effort(stage, joint, sheet)
-            if (needed := abs(joint.gravity_effort)) > cap:
-                text = f"Its effort limit of {number(cap)} is kept, and is too low: gravity needs {number(needed)}."
-                remarks.append(Remark(joint.path, text))
-            for robot in family:
-                path = f"{robot.scope.rstrip('/')}/{family[0].within(joint.path)}"
-                opinions += _drive(path, joint, stiffness, damping, cap)
+    before = survey(stage, load)
+    with closing(load(private_stage(stage))) as pipeline:
+        evidence, isolated = pipeline.diagnosis.evidence(), pipeline.engine.is_isolated
+        given = tuple(opinion for joint in _joints(evidence) for opinion in _from_the_source(joint))
+    # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
+    bolts = [opinion for one in before.findings if one.id == "articulation-base-floats" for opinion in one.repair]
+    base = _with(stage, (*given, *bolts))
+    start = survey(base, load) if given or bolts else before
+    remarks: list[Remark] = []
+    with closing(load(private_stage(base))) as pipeline:
+        evidence, mode = pipeline.diagnosis.evidence(), pipeline.mode
+        candidates = list(_candidates(start, evidence, frequency, damping_ratio, remarks))
+    with change_trials(base, mode, isolated) as harm_in_the_scene:
+        chosen = _Choice(base, load, start, harm_in_the_scene).among(candidates, remarks, is_asked=bool(frequency))
+    opinions = (*given, *_joined(chosen))
+    layer = layer_over(stage, _MARK, FORMAT_VERSION)
     apply_repair(Usd.Stage.Open(layer), opinions)
     save_over(layer, stage, out)
-    tuned = list(dict.fromkeys(opinion.prim for opinion in opinions))
+    tuned = list(dict.fromkeys(opinion.prim for opinion in opinions if opinion.name.startswith("drive:")))
     return Tuning(before, survey(open_stage(out.location), load), tuned, list(dict.fromkeys(remarks)))
 
 
-def _why_left(joint: JointSheet, robot: Robot) -> str | None:
-    prim = robot.stage.prim(joint.path)
-    if joint.follows:
-        return "it follows another joint"
-    if joint.axis not in INSTANCES_READ[prim.type_name].get(DRIVE, ()):
-        return f"ovphysx reads no drive on a {prim.type_name}"
-    if joint.stiffness:
+def _joints(stage: Evidence) -> Iterator[Subject]:
+    return map(stage.prim, dict.fromkeys(joint for robot in stage.engine.robots() for joint in robot.axes))
+
+
+def _from_the_source(joint: Subject) -> Repair:
+    """The servo and the effort limit that its MJCF or URDF gives. They are the robot's own, so they are not tried."""
+    if not mjcf.has_gain(joint):
+        return mjcf.conversion(joint) if any(not one.is_motor for one in mjcf.actuators_of(joint)) else ()
+    column, limit = f"drive:{mjcf.instance_of(joint)}:physics:maxForce", mjcf.effort_limit(joint)
+    is_unlimited = joint.parsed(column) > 1e30 and not mjcf.is_mere_spring(joint)
+    return with_value(joint, column, limit) if limit and is_unlimited else ()
+
+
+def _candidates(
+    start: Survey, stage: Evidence, frequency: float | None, damping_ratio: float, remarks: list[Remark]
+) -> Iterator[_Candidate]:
+    for family, sheet in zip(start.families, start.sheets, strict=True):
+        for joint in sheet.joints:
+            if reason := gains.why_left(joint, family[0]):
+                remarks.append(Remark(joint.path, f"It is left as it is: {reason}."))
+                continue
+            repair: Repair = ()
+            for robot in family:
+                prim = stage.prim(_counterpart(joint, family[0], robot))
+                limit = _effort_limit(prim, joint)
+                stiffness = gains.stiffness_for(joint, sheet, family[0], frequency, limit)
+                aims = not joint.stiffness or mjcf.is_mere_spring(prim)  # its target has meant no pose so far
+                repair += editable(prim, *gains.drive(prim.path, joint, stiffness, damping_ratio, limit, aims=aims))
+                if robot is family[0] and (needed := abs(joint.gravity_effort)) > limit:
+                    text = (
+                        f"Its effort limit of {number(limit)} is kept, and is too low: gravity needs {number(needed)}."
+                    )
+                    remarks.append(Remark(joint.path, text))
+            if (
+                not (joint.stiffness and abs(joint.gravity_effort) > joint.max_effort) or frequency
+            ):  # no gain helps there
+                yield _Candidate(sheet.paths[0], joint.path, joint.name, repair)
+
+
+def _counterpart(joint: JointSheet, first: Robot, clone: Robot) -> str:
+    return f"{clone.scope.rstrip('/')}/{first.within(joint.path)}"
+
+
+def _effort_limit(prim: Subject, joint: JointSheet) -> float:
+    own = joint.max_effort if joint.axis in prim.instances(DRIVE) else math.inf
+    return own if own < math.inf else mjcf.effort_limit(prim) or math.inf
+
+
+class _Choice:
+    """Which candidates to write."""
+
+    def __init__(self, stage: Usd.Stage, load: Loader, start: Survey, harm: Callable[[Repair], str | None]) -> None:
+        self._stage, self._load, self._start, self._harm_in_the_scene = stage, load, start, harm
+        self._before = _by_robot(start.sheets)
+        self._sheets: dict[frozenset[_Candidate], dict[str, RobotSheet]] = {frozenset(): self._before}
+        self._faults = self._faults_with(())
+
+    def among(self, candidates: Sequence[_Candidate], remarks: list[Remark], *, is_asked: bool) -> list[_Candidate]:
+        wanted = list(candidates) if is_asked else self._needed(candidates)
+        harms = harmful_among(wanted, self._harm_of)
+        for one in candidates:
+            if one in harms:
+                remarks.append(
+                    Remark(one.joint, f"It is left as it is: new gains were tried, with this result {harms[one]}")
+                )
+            elif one not in wanted:
+                remarks.append(Remark(one.joint, "It is left as it is: its gains pass."))
+        return [one for one in wanted if one not in harms]
+
+    def _needed(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """A joint that now holds passes its load on, so the tests are run again until no other joint fails."""
+        blamed = {
+            prim
+            for finding in self._start.findings
+            if finding.severity is not Severity.INFO and (finding.column or "").endswith((":stiffness", ":damping"))
+            for prim in finding.prims
+        }
+        needed: list[_Candidate] = []
+        while more := [
+            one
+            for one in candidates
+            if one not in needed and (one.joint in blamed or _fails(one, self._tested(needed)))
+        ]:
+            needed += more
+        for robot in dict.fromkeys(one.robot for one in candidates):
+            if self._tested(needed)[robot].tests["floor"].verdict is Verdict.FAIL:
+                whole = [*needed, *(one for one in candidates if one.robot == robot and one not in needed)]
+                needed = whole if self._tested(whole)[robot].tests["floor"].verdict is Verdict.PASS else needed
+        return needed
+
+    def _tested(self, tried: Sequence[_Candidate]) -> dict[str, RobotSheet]:
+        if (key := frozenset(tried)) not in self._sheets:
+            self._sheets[key] = _by_robot(robot_sheets(_with(self._stage, _joined(tried)), self._load)[1])
+        return self._sheets[key]
+
+    def _harm_of(self, tried: Sequence[_Candidate]) -> str | None:
+        if harm := self._harm_in_the_scene(_joined(tried)):
+            return harm
+        faults = self._faults_with(_joined(tried))
+        if new := next((mark for mark in faults if mark not in self._faults), None):
+            return f"at {new[2]}: {faults[new]}"
+        for robot, sheet in self._tested(tried).items():
+            limp = {joint.name for joint in self._before[robot].joints if not joint.stiffness}
+            for name, result in sheet.tests.items():
+                was_tested = name == "hold" or not result.failing or not limp.issuperset(result.failing)
+                if was_tested and (self._before[robot].tests[name].verdict, result.verdict) == (
+                    Verdict.PASS,
+                    Verdict.FAIL,
+                ):
+                    return f"in the test {name}: {result.account}"
         return None
-    if joint.axis in prim.instances(DRIVE) and prim.parsed(f"drive:{joint.axis}:physics:targetVelocity"):
-        return "it is driven by speed"
-    if _has_loop(robot):
-        return "it has no stiffness, and may be a passive joint of a closed linkage"
-    is_loaded = abs(joint.gravity_effort) > joint.inertia * math.radians(_SAG_DEGREES)  # it would sag within a second
-    if joint.is_angular and math.isinf(joint.limits[1]) and not is_loaded and not _carries_joints(joint, robot):
-        return "it has no stiffness, limits or load, as a wheel or a rotor"
-    return None
+
+    def _faults_with(self, repair: Repair) -> dict[Mark, str]:
+        with closing(self._load(_with(self._stage, repair))) as pipeline:
+            findings = (one for one in pipeline.diagnosis.findings(0.0) if one.severity is not Severity.INFO)
+            return {mark: finding.message for finding in findings for mark in finding.marks}
 
 
-def _has_loop(robot: Robot) -> bool:
-    graph, links = robot.stage.graph, set(robot.built.links)
-    joints = {joint for link in links for joint in graph.joints_on(link)}
-    inner = [joint for joint in joints if len(links.intersection(graph.bodies_of(joint))) == 2]
-    return sum(bool(robot.stage.prim(joint).parsed("physics:jointEnabled")) for joint in inner) >= len(links)
+def _fails(candidate: _Candidate, sheets: dict[str, RobotSheet]) -> bool:
+    sheet = sheets[candidate.robot]
+    is_limp = any(joint.name == candidate.name and not joint.stiffness for joint in sheet.joints)
+    failed = (test for name, test in sheet.tests.items() if test.verdict is Verdict.FAIL and name != "floor")
+    return is_limp or any(candidate.name in test.failing or not test.failing for test in failed)
 
 
-def _carries_joints(joint: JointSheet, robot: Robot) -> bool:
-    graph = robot.stage.graph
-    child = max(graph.bodies_of(joint.path), key=robot.built.links.index)
-    beyond = graph.connected(child, through=lambda path: path != joint.path)
-    return not set(beyond).isdisjoint(robot.built.axes)
+def _by_robot(sheets: Sequence[RobotSheet]) -> dict[str, RobotSheet]:
+    return {path: sheet for sheet in sheets for path in sheet.paths}
 
 
-def _stiffness(joint: JointSheet, sheet: RobotSheet, robot: Robot, frequency: float | None) -> float:
-    """For a radian, or a unit of length."""
-    for_frequency = joint.inertia * (math.tau * (frequency or _USUAL_FREQUENCY)) ** 2
-    if frequency:
-        return for_frequency
-    sag = math.radians(_SAG_DEGREES) if joint.is_angular else _SAG_METRES / sheet.units.meters_per_unit
-    pull = gravity(robot.stage, next(iter(simulated_scenes(robot.stage.rows)), None))
-    stance = 0.0 if is_anchored(robot) else sheet.mass * float(np.linalg.norm(pull)) / 2 * joint.lever
-    return max(for_frequency, abs(joint.gravity_effort) / sag, stance / (_STANCE_SAG * sag))
+def _joined(candidates: Sequence[_Candidate]) -> Repair:
+    return tuple(opinion for one in candidates for opinion in one.repair)
 
 
-def _urdf_effort(stage: Usd.Stage, joint: JointSheet, sheet: RobotSheet) -> float:
-    return urdf_effort(stage.GetPrimAtPath(joint.path), sheet.units, is_torque=joint.is_angular) or math.inf
-
-
-def _drive(path: str, joint: JointSheet, stiffness: float, damping: float, cap: float) -> Iterator[Opinion]:
-    per_unit = math.radians(1) if joint.is_angular else 1.0
-    values = {"stiffness": stiffness * per_unit, "damping": damping * per_unit}
-    if not joint.stiffness:  # its target has meant nothing so far
-        values["targetPosition"] = joint.start
-    if cap != joint.max_effort:
-        values["maxForce"] = cap
-    yield Opinion(path, Verb.APPLY, f"{DRIVE}:{joint.axis}")
-    yield assigned(path, f"drive:{joint.axis}:physics:type", "force", "token")
-    for name, value in values.items():
-        yield assigned(path, f"drive:{joint.axis}:physics:{name}", value, "float")
+def _with(stage: Usd.Stage, repair: Repair) -> Usd.Stage:
+    apply_repair(changed := private_stage(stage), repair)
+    return changed

@@ -8,6 +8,7 @@ from typing import Literal, SupportsIndex
 
 from pxr import Usd
 
+from ..diagnose.folding import gravest_first
 from ..diagnose.subject import Evidence, Intent
 from ..diagnose.trial import Trial
 from ..experiments.families import MOST_BODIES
@@ -15,12 +16,13 @@ from ..experiments.investigation import investigate
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
 from ..model.gate import Gate
-from ..model.options import BUDGET, Edition
+from ..model.options import BUDGET, Edition, RobotTest
 from ..model.paths import ROOT
 from ..rules import RULES
 from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
 from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
+from .required_tests import required_tests
 
 Phase = Literal["build", "check", "close"]
 
@@ -35,6 +37,7 @@ def check(
     budget: int = BUDGET,
     within: str = ROOT,
     simready: str = Edition.FIRST.value,
+    require: str | Iterable[str] = (),
     device: str = "auto",
     mode: str = "resolved",
     isolated: bool | Worker = False,
@@ -49,6 +52,7 @@ def check(
     budget: the most steps that experiments may take. With 0, symptoms are reported without their causes.
     within: only the robots and bodies at this prim are watched for symptoms.
     simready: the edition of SimReady's rules, "asset-requirements" or "2026.10".
+    require: the robot tests that must pass, of "hold", "step", "range" and "floor".
     device, mode, isolated: as for `Simulation`.
     on_phase, on_run: are called as each phase starts, and each run of the experiments.
     """
@@ -61,10 +65,10 @@ def check(
         raise InputError(
             f"{min(selected)} belongs to the edition {other} of SimReady's rules. Pass --simready {other}."
         )
+    required = [RobotTest(test) for test in ([require] if isinstance(require, str) else require)]
     on_phase("build")
-    stage, experiments = stage_of(stage_or_path), bool(steps) and not static
-    if experiments:
-        stage = private_stage(stage)
+    given, experiments = stage_of(stage_or_path), bool(steps) and not static
+    stage = private_stage(given) if experiments else given
     with closing(
         Pipeline.load(stage, device, mode, isolated, contacts=MOST_BODIES if experiments else False)
     ) as pipeline:
@@ -76,6 +80,9 @@ def check(
         if experiments:
             findings = investigate(pipeline, findings, selected, budget, isolated, within, on_run)
         on_phase("close")
+    if required and built.articulations:
+        load = partial(Pipeline.load, device=device, mode=mode, isolated=isolated, contacts=True)
+        findings = gravest_first([*findings, *required_tests(given, load, required, RULES.selection((), ignore or ()))])
     return CheckResult(findings, built, real_device, poses)
 
 
@@ -91,6 +98,7 @@ def gated_check(
         gate.ignore,
         budget=gate.budget,
         simready=gate.simready,
+        require=gate.require,
         device=gate.device,
         mode=gate.mode,
         isolated=isolated,

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ..engine import cuda
 from ..model.errors import DeviceError, OvstagePhysicsError
+from ..model.release import RELEASE
 from ..model.units import EARTH_GRAVITY
 
 _REINSTALL = "In the project's folder, run: pip install ."
@@ -40,7 +41,12 @@ def installed() -> Iterator[Check]:
     yield Check("python", "ok", f"{platform.python_version()} at {sys.executable}")
     for package in (*_REQUIRED, *_OPTIONAL):
         try:
-            yield Check(package, "ok", metadata.version(package))
+            version = metadata.version(package)
+            if package == "ovphysx" and not version.startswith(f"{RELEASE}."):
+                remedy = "Isaac Lab pins its own, so install ovstage-physics in another environment."
+                yield Check(package, "broken", f"{version}, and ovstage-physics needs {RELEASE}", remedy)
+            else:
+                yield Check(package, "ok", version)
         except metadata.PackageNotFoundError:
             yield Check(
                 package,

@@ -1,7 +1,7 @@
 """Checking several files one after another, each with its gate and in a worker."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from pxr import Usd
 
 from ..drawing.spotlight import Illustration
 from ..experiments.illustration import illustrate
+from ..experiments.investigation import change_trials
+from ..experiments.side_effects import without_harmful_repairs
 from ..files.writer import Destination
 from ..model.check_result import CheckResult
 from ..model.errors import EngineError
-from ..model.finding import Finding
+from ..model.finding import INCOMPLETE, Finding
 from ..model.gate import Gate
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.source_lines import Place, SourceLines
@@ -50,8 +52,13 @@ class FileChecks:
     def findings_by_file(self) -> list[tuple[Path, list[Finding]]]:
         return [(checked.file, checked.result.findings) for checked in self.checked]
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether a file, or one check of a file, could not be done."""
+        return bool(self.errors) or any(one.id == INCOMPLETE for _, found in self.findings_by_file for one in found)
+
     def check(self, file: Path, gate: Gate) -> CheckedFile:
-        started, check_stage = time.perf_counter(), partial(_check_stage, file, gate)
+        started, check_stage = time.perf_counter(), partial(self._check_stage, file, gate)
         with usd_diagnostics():
             stage = open_stage(file, gate.variant)
             fix = write_fix_layer(stage, self.fix_layer, check_stage, self.with_proposals) if self.fix_layer else None
@@ -64,9 +71,12 @@ class FileChecks:
         self.checked.append(CheckedFile(fix.layer if fix else file, gate, result, seconds, fix, illustration, places))
         return self.checked[-1]
 
-
-def _check_stage(file: Path, gate: Gate, stage: Usd.Stage) -> CheckResult:
-    try:
-        return gated_check(stage, gate, isolated=True)
-    except EngineError as error:
-        raise type(error)(f"{file}: {error}") from error
+    def _check_stage(self, file: Path, gate: Gate, stage: Usd.Stage) -> CheckResult:
+        try:
+            result = gated_check(stage, gate, isolated=True)
+            if self.fix_layer and not gate.wants_motion and any(finding.repair for finding in result.findings):
+                with change_trials(stage, gate.mode, isolated=True) as harm:  # the experiments would have done it
+                    return replace(result, findings=without_harmful_repairs(result.findings, harm))
+        except EngineError as error:
+            raise type(error)(f"{file}: {error}") from error
+        return result

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.errors import InputError
-from ..model.options import Device, Edition, FailOn, Mode, VariantSelection
+from ..model.options import Device, Edition, FailOn, Mode, RobotTest, VariantSelection
 
 NAME = "ovstage-physics"
 _FILES = (f".{NAME}.toml", f"{NAME}.toml", "pyproject.toml")  # the first that is in a folder wins
@@ -141,4 +141,5 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "device": Device,
     "mode": Mode,
     "variant": _variants,
+    "require": lambda value: tuple(map(RobotTest, _texts(value))),
 }

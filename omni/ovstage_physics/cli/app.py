@@ -76,6 +76,10 @@ def main() -> None:
         _fail(str(error))
     except ModuleNotFoundError as error:
         _fail(f"The Python package {error.name} is missing. `ovstage-physics doctor` says how to mend it.")
+    except Exception as error:
+        from ..diagnose.failures import described
+
+        _fail(f"{described(error)}. Please report it.")
 
 
 def _fail(message: str) -> None:

@@ -47,6 +47,7 @@ def batch(
     fail_on: gate_options.Threshold = None,
     baseline: gate_options.BaselineFile = None,
     simready: gate_options.SimReady = None,
+    require: gate_options.Require = None,
     config: gate_options.Config = None,
     no_config: gate_options.NoConfig = False,
     device: gate_options.GateDevice = None,
@@ -83,6 +84,7 @@ def batch(
         fail_on=fail_on,
         baseline=str(baseline) if baseline else None,
         simready=simready,
+        require=[test.value for test in require or ()],
         config=str(config or ""),
         no_config=no_config,
     )

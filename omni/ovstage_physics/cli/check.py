@@ -45,6 +45,7 @@ def check(
     fail_on: gate_options.Threshold = None,
     baseline: gate_options.BaselineFile = None,
     simready: gate_options.SimReady = None,
+    require: gate_options.Require = None,
     config: gate_options.Config = None,
     no_config: gate_options.NoConfig = False,
     write_baseline: Annotated[Path | None, _file("FILE.json", "Accept today's findings, by listing them here.")] = None,
@@ -65,7 +66,7 @@ def check(
     from ..checker.fix import FIX_LAYER
     from ..checker.gates import Gates
     from ..files.kinds import PAGE
-    from ..files.writer import Writer
+    from ..files.writer import Outputs, Writer
     from ..report.check_outputs import check_document, check_page, check_sarif
     from ..report.terminal.check import checked_file, fix_summary
     from ..report.terminal.text import text
@@ -81,7 +82,7 @@ def check(
         "ignore": ignore,
         "variant": variant,
     }
-    more = {"fail_on": fail_on, "simready": simready, "device": device, "mode": mode}
+    more = {"fail_on": fail_on, "simready": simready, "require": require, "device": device, "mode": mode}
     gates = Gates({**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config)
     assets = files_to_check(files, used_in or (), gates, lambda names: {name: outline(name) for name in names})
     gate_of = {file: gates.gate_of(file) for file in assets}
@@ -126,15 +127,17 @@ def check(
         output.json(check_sarif(checks))
     elif form is Format.JSON:
         output.json(check_document(checks))
-    if report:
-        report.write(check_page(checks))
-        output.announce(text(f"The report is {html}"))
-    if new_baseline and checks.errors:
-        output.announce(text(f"Did not write {write_baseline}. Mend or leave out the files that failed."))
-    elif new_baseline:
-        new_baseline.write([Baseline(new_baseline.file).text(checks.findings_by_file)])
-        output.announce(text(f"Wrote the baseline {write_baseline}."))
-    if checks.errors:
+    with Outputs() as outputs:
+        if report:
+            with outputs.one():
+                report.write(check_page(checks))
+                output.announce(text(f"The report is {html}"))
+        if new_baseline and checks.is_incomplete:
+            output.announce(text(f"Did not write {write_baseline}. Fix or leave out the files that failed."))
+        elif new_baseline:
+            new_baseline.write([Baseline(new_baseline.file).text(checks.findings_by_file)])
+            output.announce(text(f"Wrote the baseline {write_baseline}."))
+    if checks.is_incomplete:
         raise typer.Exit(2)
     raise typer.Exit(1 if not write_baseline and any(checked.fails for checked in checks.checked) else 0)
 

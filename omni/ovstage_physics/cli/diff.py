@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..model.errors import InputError
+from ..model.finding import INCOMPLETE
 from ..model.options import Device, Mode
 from .options import AsJson, InMode, OnDevice, Variants
 
@@ -57,4 +58,5 @@ def diff(
         output.say(map(text, diff_markdown(result, everything)))
     else:
         output.say(diff_for_terminal(result, everything))
-    raise typer.Exit(1 if result.changes else 0)
+    is_incomplete = any(finding.id == INCOMPLETE for finding in (*result.new_findings, *result.gone_findings))
+    raise typer.Exit(2 if is_incomplete else 1 if result.changes else 0)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..model.options import BUDGET, Device, Edition, FailOn, Mode
+from ..model.options import BUDGET, Device, Edition, FailOn, Mode, RobotTest
 
 
 def _option(text: str, default: object = None, **more: Any) -> Any:
@@ -26,6 +26,7 @@ Static = Annotated[bool | None, _option("The asset is meant not to move.")]
 Steps = Annotated[int | None, _option("The length of the trial run. 0 leaves out it and the experiments.", 60, min=0)]
 Budget = Annotated[int | None, _option("The most steps that experiments may take.", BUDGET, min=0)]
 SimReady = Annotated[Edition | None, _option("The edition of SimReady's rules.", Edition.FIRST)]
+Require = Annotated[list[RobotTest] | None, _option("A robot test that must pass. It may be given several times.")]
 GateDevice = Annotated[Device | None, _option("auto prefers the GPU, and says which it took.", Device.AUTO)]
 GateMode = Annotated[
     Mode | None,

@@ -9,7 +9,7 @@ import typer
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from ..model.finding import Finding, Severity
+from ..model.finding import INCOMPLETE, Finding, Severity
 from ..report.json import document
 
 
@@ -56,7 +56,8 @@ class Output:
 
 
 def exit_for(findings: Iterable[Finding]) -> None:
-    raise typer.Exit(1 if any(finding.severity is Severity.ERROR for finding in findings) else 0)
+    errors = {finding.id for finding in findings if finding.severity is Severity.ERROR}
+    raise typer.Exit(2 if INCOMPLETE in errors else 1 if errors else 0)
 
 
 def _discard(descriptor: int) -> None:

@@ -38,24 +38,24 @@ def robot(
     from ..report.terminal.robots import data_sheet, verdict_list
     from ..report.terminal.text import text
     from ..usd.used_files import used_files
-    from .output import Output
+    from .output import Output, exit_for
     from .session import on_the_bench
 
     output = Output(as_json)
     page = Writer(used_files([file]), force=force).claim(html, PAGE) if html else None
     with on_the_bench(file, variant, device, mode) as (stage, load):
         found = survey(stage, load)
+        if as_json:
+            output.json(found.to_dict())
+        else:
+            for sheet in found.sheets:
+                output.say([*data_sheet(sheet), *verdict_list(sheet)])
+        _list_findings(output, found)
         if page:
             illustration = illustrate(stage, found.findings, mode, moves=True)
             page.write(asset_page(str(file), found.findings, illustration, robots=found.sheets))
-    if as_json:
-        output.json(found.to_dict())
-    else:
-        for sheet in found.sheets:
-            output.say([*data_sheet(sheet), *verdict_list(sheet)])
-    if page:
-        output.announce(text(f"The report is {html}"))
-    _conclude(output, found)
+            output.announce(text(f"The report is {html}"))
+    exit_for(found.findings)
 
 
 def tune(
@@ -79,7 +79,7 @@ def tune(
     from ..report.terminal.robots import data_sheet, remark_list, verdict_list
     from ..report.terminal.text import text
     from ..usd.used_files import used_files
-    from .output import Output
+    from .output import Output, exit_for
     from .session import on_the_bench
 
     output = Output(as_json)
@@ -95,15 +95,14 @@ def tune(
             output.say([*data_sheet(sheet), *verdict_list(sheet, earlier.get(sheet.paths[0]))])
         output.say(remark_list(result.remarks))
     output.announce(text(f"Wrote the gains of {words.count(len(result.tuned), 'joint')} to {out}."))
-    _conclude(output, result.after)
+    _list_findings(output, result.after)
+    exit_for(result.after.findings)
 
 
-def _conclude(output: "Output", found: "Survey") -> None:
+def _list_findings(output: "Output", found: "Survey") -> None:
     from ..report.terminal.text import finding_list, text
-    from .output import exit_for
 
     if not output.as_json:
         output.say(finding_list(finding for finding in found.findings if finding.severity is not Severity.INFO))
     if not found.sheets:
         output.say([text("The engine built no articulation, so there is no robot to test.")])
-    exit_for(found.findings)

@@ -28,7 +28,7 @@ def run(
         typer.Option(
             metavar="SECONDS",
             callback=_positive,
-            help="The length of one engine step. Without it: 1/60 s, in substeps if the scene asks for a higher rate.",
+            help="The length of one engine step. Without it: 1/60 s, in substeps at the scene's own rate.",
         ),
     ] = None,
     record: Annotated[
@@ -52,7 +52,7 @@ def run(
 
     from ..drawing.assembly import ON_A_PAGE
     from ..files.kinds import JOINT_TABLE, PAGE
-    from ..files.writer import Writer
+    from ..files.writer import Outputs, Writer
     from ..playback.recording import RECORDING
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
     from ..simulation.simulation import Simulation
@@ -69,11 +69,12 @@ def run(
     recording = writer.claim(record, RECORDING) if record else None
     table = writer.claim(trace, JOINT_TABLE) if trace else None
     page = writer.claim(html, PAGE) if html else None
-    with loaded(file, variant, device, mode, contacts=ON_A_PAGE.bodies if page else False) as pipeline:
+    contacts = ON_A_PAGE.bodies if page else False
+    with Outputs() as outputs, loaded(file, variant, device, mode, contacts=contacts) as pipeline:
         simulation = Simulation(pipeline)
         stepping = Run(simulation, dt, recording, table, RunPage(pipeline, file, page) if page else None)
         try:
-            stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output))
+            stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output), outputs)
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
             output.say(engine_log(log))
             output.say(finding_list(finding for finding in findings if finding.severity is not Severity.INFO))

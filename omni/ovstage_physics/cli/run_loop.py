@@ -7,9 +7,10 @@ from itertools import count, islice
 from rich.progress import track
 
 from ..contract.view import StageView
-from ..files.writer import Destination
+from ..files.writer import Destination, Outputs
 from ..model.errors import InputError
 from ..model.finding import Finding
+from ..model.trace import Trace
 from ..playback.recording import Recording
 from ..report import words
 from ..report.joint_table import joint_table
@@ -46,8 +47,8 @@ class Run:
             file = simulation.stage.GetRootLayer().realPath
             raise InputError(f"{file} has no joint of an articulation, so there is nothing to trace. Use --record.")
 
-    def take(self, turns: Iterable[object]) -> None:
-        """Takes a step for each turn, until the last or an interrupt."""
+    def take(self, turns: Iterable[object], outputs: Outputs) -> None:
+        """Takes a step for each turn, until the last or an interrupt, and writes the files."""
         is_complete = False
         try:
             with HeldSignals() as signals:
@@ -62,13 +63,13 @@ class Run:
             self.was_interrupted = True
         finally:  # the steps before a crash of the engine are the ones most worth seeing
             with HeldSignals():
-                self._save(is_complete)
+                self._save(is_complete, outputs)
 
     def _capture(self) -> None:
         if self._recording:
             self._recording.capture()
 
-    def _save(self, is_complete: bool) -> None:
+    def _save(self, is_complete: bool, outputs: Outputs) -> None:
         files = " and ".join(str(each.file) for each in (self._destination, self._table, self._page) if each)
         if not files:
             return
@@ -78,19 +79,23 @@ class Run:
         if not is_complete:
             self.about_the_files.append(f"Stopped after {words.count(self.taken, 'step')}.")
         if self._recording and self._destination:
-            self._recording.save()
-            self.about_the_files.append(f"Recorded to {self._destination.file}.")
-        if not self._tracing:
-            return
-        trace = self._tracing.finish()
-        if self._page:
-            self._page.write(trace, self._simulation.findings())
-            self.about_the_files.append(f"The report is {self._page.file}")
-        if self._table:
-            self._table.write(joint_table(trace, StageView(self._simulation.rows).units))
-            stride = round((trace.times[1] - trace.times[0]) / (self._dt or FRAME)) if len(trace.times) > 1 else 1
-            thinned = f" It has one step in {stride}, to keep to its limit on memory." if stride > 1 else ""
-            self.about_the_files.append(f"Traced to {self._table.file}.{thinned}")
+            with outputs.one():
+                self._recording.save()
+                self.about_the_files.append(f"Recorded to {self._destination.file}.")
+        trace = self._tracing.finish() if self._tracing else None
+        if self._table and trace:
+            with outputs.one():
+                self._save_table(self._table, trace)
+        if self._page and trace:
+            with outputs.one():
+                self._page.write(trace, self._simulation.findings())
+                self.about_the_files.append(f"The report is {self._page.file}")
+
+    def _save_table(self, table: Destination, trace: Trace) -> None:
+        table.write(joint_table(trace, StageView(self._simulation.rows).units))
+        stride = round((trace.times[1] - trace.times[0]) / (self._dt or FRAME)) if len(trace.times) > 1 else 1
+        thinned = f" It has one step in {stride}." if stride > 1 else ""
+        self.about_the_files.append(f"Traced to {table.file}.{thinned}")
 
 
 def flat_out(steps: int | None, output: Output) -> Iterable[object]:

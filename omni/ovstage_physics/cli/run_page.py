@@ -22,7 +22,6 @@ class RunPage:
         self.file = destination.file
         self._pipeline, self._stage_file, self._destination = pipeline, stage_file, destination
         self._drawing = draw(pipeline.diagnosis.evidence(), ON_A_PAGE, foremost(pipeline.diagnosis.findings(0.0)))
-        pipeline.reset()  # drawing takes tiny steps, and the run is to be the same without a page
 
     def write(self, trace: Trace, findings: list[Finding]) -> None:
         with np.errstate(all="ignore"):

@@ -25,6 +25,7 @@ class Part:
     is_built: bool
     mass: MassProperties | None
     pose_in_engine: Array | None
+    has_built_mass: bool = False  # the engine says what the mass of its body is
 
     @property
     def path(self) -> str:
@@ -39,7 +40,7 @@ class Part:
 
 
 def parts_of(pipeline: Pipeline) -> dict[str, Part]:
-    """They outlive the pipeline. A material counts through the colliders that have it."""
+    """They outlive the pipeline. A material counts through the parts that have it."""
     engine = pipeline.engine
     stage, built, poses = StageView(pipeline.stored_rows, engine.version()), engine.inventory(), engine.poses()
     masses = engine.mass_properties(poses.paths)
@@ -48,7 +49,8 @@ def parts_of(pipeline: Pipeline) -> dict[str, Part]:
     for prim in (stage.prim(path) for path in sorted(stage.rows) if path != ROOT and not in_prototype(path)):
         if kind := " and ".join(_kinds(prim)):
             is_built = prim.path in built and built[prim.path].kind is not BuiltKind.NOTHING
-            parts[prim.path] = Part(prim, kind, is_built, masses.get(prim.path), starts.get(prim.path))
+            is_weighed = prim.body.path in masses if prim.body else COLLIDER in kind
+            parts[prim.path] = Part(prim, kind, is_built, masses.get(prim.path), starts.get(prim.path), is_weighed)
     return parts
 
 
@@ -59,9 +61,16 @@ def _kinds(prim: PrimView) -> Iterator[str]:
     is_body = names.RIGID_BODY in prim.schemas
     is_collider = names.COLLIDER in prim.schemas or (prim.type_name in names.SHAPE_TYPES and gives_shape(prim))
     yield from [BODY] * is_body + [COLLIDER] * is_collider
-    is_physical = any(map(names.is_physics_schema, (prim.type_name, *prim.schemas)))
-    if (is_physical or prim.type_name == names.POINT_INSTANCER) and not (is_body or is_collider):
-        if names.ARTICULATION_ROOT in prim.schemas:
-            yield "articulation root"
-        elif names.MATERIAL not in prim.schemas:
-            yield prim.type_name or "prim"
+    if is_body or is_collider or names.MATERIAL in prim.schemas or prim.type_name == "Material":
+        return
+    if names.ARTICULATION_ROOT in prim.schemas:
+        yield "articulation root"
+    elif any(map(names.is_physics_schema, (prim.type_name, *prim.schemas))) or any(map(_is_data, prim.row.cells())):
+        yield prim.type_name or "prim"
+
+
+def _is_data(column: str) -> bool:
+    """Whether a column says more than where the prims below it are, and which material they inherit."""
+    return not column.startswith(("usd-", "omni:", "material:", names.PROTO_PATH)) and not names.is_physics_property(
+        column
+    )

@@ -1,6 +1,7 @@
 """Which part of the old stage is which of the new."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -9,12 +10,34 @@ from ..model.paths import lineage
 from .parts import Part
 
 
-def counterparts(old: Mapping[str, Part], new: Mapping[str, Part]) -> dict[str, str]:
-    """The new path of each old part that is still there.
+class Counterparts(dict[str, str]):
+    """The new path of each old part that is still there."""
+
+    def moved(self, path: str) -> str:
+        """The new path of any prim or property: of a part, of one below a part, or of one that took its parts along."""
+        prim, dot, name = path.partition(".")
+        if prim not in self and prim in self._above:
+            return self._above[prim] + dot + name
+        above = next((head for head in lineage(prim) if head in self), None)
+        return self[above] + path[len(above) :] if above else path
+
+    @cached_property
+    def _above(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for old, new in self.items():
+            for head in list(lineage(old))[1:]:
+                if new.endswith(tail := old[len(head) :]) and (old == new or head not in found):
+                    found[head] = new.removesuffix(tail)
+        return found
+
+
+def counterparts(old: Mapping[str, Part], new: Mapping[str, Part]) -> Counterparts:
+    """Matches the parts.
 
     Of those whose path is gone, two are one if they alone are of a kind and have the same place, or the same name.
     """
     found = {path: path for path in old if path in new}
+    taken: dict[str, str] = {}
     millimetre = 1e-3 / next(iter(old.values())).prim.units.meters_per_unit
 
     def place(part: Part) -> Hashable:
@@ -25,15 +48,15 @@ def counterparts(old: Mapping[str, Part], new: Mapping[str, Part]) -> dict[str, 
 
     def place_in_a_known_parent(part: Part) -> Hashable:
         above = list(lineage(part.path))[1:]
-        known = found if old.get(part.path) is part else {path: path for path in found.values()}
+        known = found if old.get(part.path) is part else taken
         return place(part), next((known[path] for path in above if path in known), None)
 
     for mark in (lambda part: (place(part), name(part)), place, place_in_a_known_parent, name):
-        taken = set(found.values())
+        taken = {path: path for path in found.values()}
         gone = _unique((part for path, part in old.items() if path not in found), mark)
         come = _unique((part for path, part in new.items() if path not in taken), mark)
         found |= {gone[key]: come[key] for key in gone if key in come}
-    return found
+    return Counterparts(found)
 
 
 def renamings(paths: Mapping[str, str]) -> list[Change]:

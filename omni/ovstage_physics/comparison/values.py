@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..contract.components import COMPONENTS
 from ..contract.derived import derive, gravity, material_of
+from ..contract.effective import gives_shape, inert
+from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..diagnose import column_report
 from ..model import names
-from ..model.cells import Array
+from ..model.cells import Array, Cell, Value
 from ..model.diff_result import Change
 from ..model.joint_graph import ends_of
-from ..model.paths import ROOT
+from ..model.paths import ROOT, lineage
 from ..model.transforms import euler_xyz_of, is_usable, rigid
 from .parts import BODY, COLLIDER, JOINT, Part
+from .renames import Counterparts
 
 _TOLERANCE = 1e-5  # relative. A value that was saved in single precision stays inside it
 _LEAST_METRES, _LEAST_DEGREES = 1e-6, 2e-3
@@ -26,6 +30,28 @@ _OF_MASS = (_DENSITY, _MASS, _CENTRE, _INERTIA, _AXES)
 _OF_A_FRAME = ("physics:localPos", "physics:localRot", *names.JOINT_ENDS)
 _OF_GRAVITY = ("physics:gravityDirection", "physics:gravityMagnitude")
 _MATERIAL_COLUMNS = ("physics:staticFriction", "physics:dynamicFriction", "physics:restitution", _DENSITY)
+_OF_A_ROW = (
+    names.PRIM_TYPE,
+    names.SCHEMAS,
+    names.XFORM,
+    names.RESET_XFORM_STACK,
+    names.PROTO_PATH,
+    names.AUTHORED_TYPE,
+)
+_OF_SIZE = ("size", "radius", "height", "axis", "points")
+_IN_ORDER = ("prototypes", "physics:simulationOwner")
+_MOST_SHOWN = 16  # numbers of an array
+# The APIs of the contract that act even where each of their columns is at its default.
+_SWITCHES = (
+    "PhysicsLimitAPI",
+    "PhysxDrivePerformanceEnvelopeAPI",
+    "PhysxSurfaceVelocityAPI",
+    "PhysxSplinesSurfaceVelocityAPI",
+)
+# Newton's APIs from which the parser takes at most some attributes, and those by their names alone.
+_ONLY_COLUMNS = frozenset(
+    f"Newton{name}API" for name in "Scene Joint Collision MeshCollision Material ArticulationRoot Mass".split()
+)
 _UNITS = (names.METERS_PER_UNIT, names.KILOGRAMS_PER_UNIT, names.UP_AXIS)
 
 
@@ -36,9 +62,7 @@ class Difference(NamedTuple):
 
 
 class Pair:
-    """`paths` has the new path of each old part."""
-
-    def __init__(self, old: Part, new: Part, paths: Mapping[str, str]) -> None:
+    def __init__(self, old: Part, new: Part, paths: Counterparts) -> None:
         self._old, self._new, self._paths = old, new, paths
         self._metre = 1 / new.prim.units.meters_per_unit
 
@@ -50,43 +74,67 @@ class Pair:
             return
         yield from self._of("kind", old.kind, new.kind)
         yield from self._of("built", old.is_built, new.is_built)
-        was_root, is_root = (names.ARTICULATION_ROOT in part.prim.schemas for part in (old, new))
-        yield from self._of(names.ARTICULATION_ROOT, was_root, is_root)
+        if COLLIDER not in old.kind and BODY not in old.kind:
+            yield from self._of("type", old.prim.type_name, new.prim.type_name)
         yield from self._of_columns(old.prim, new.prim, new.path)
+        yield from self._of_materials()
+        if BODY not in new.kind and COLLIDER not in new.kind and new.kind != JOINT and _is_placed(new.prim):
+            yield from self._of_poses(
+                "position", "orientation", *(_on(part, part.world, part.path) for part in (old, new))
+            )
+            yield from self._of("scale", old.prim.world_scale, new.prim.world_scale)
+        if BODY in new.kind and _is_scaled(new.prim):
+            yield from self._of("scale", old.prim.world_scale, new.prim.world_scale)
         if BODY in old.kind and BODY in new.kind:
             yield from self._of_mass()
             yield from self._of_poses("position", "orientation", _start_of(old), _start_of(new))
         if COLLIDER in old.kind and COLLIDER in new.kind:
             yield from self._of_shapes()
-            yield from self._of_materials()
         if old.kind == new.kind == JOINT:
             yield from self._of_joints()
         if old.prim.type_name == new.prim.type_name == names.SCENE:
             before, after = (gravity(part.prim.stage, part.path) for part in (old, new))
             yield from self._of("gravity", before, after, "length/s^2")
-        if old.prim.type_name == new.prim.type_name == names.POINT_INSTANCER:
-            for name in ("positions", "orientations", "scales", "protoIndices"):
-                yield from self._of(name, old.prim.written(name), new.prim.written(name))
+            yield from self._of("simulated", not foreign_apis(old.prim.row), not foreign_apis(new.prim.row))
 
     def _of(self, what: str, old: Any, new: Any, unit: str = "", *, least: float = 0.0) -> Iterator[Difference]:
-        if size := _size_of(old, new, least):
-            yield Difference(Change(self._new.path, what, _tidy(old), _tidy(new), unit), size)
+        if size := size_of(old, new, least):
+            yield Difference(Change(self._new.path, what, tidy(old), tidy(new), unit), size)
 
     def _of_columns(self, old: PrimView, new: PrimView, at: str, always: tuple[str, ...] = ()) -> Iterator[Difference]:
-        is_alike = (old.type_name, old.schemas) == (new.type_name, new.schemas)
-        for name in dict.fromkeys([*always, *old.slots(), *new.slots(), *old.row.cells(), *new.row.cells()]):
-            is_told_otherwise = name.startswith((*_OF_A_FRAME, *_OF_GRAVITY, "material:"))
-            if not names.is_physics_property(name) or is_told_otherwise:
+        """Every API and every column, but for those that are compared through what the engine makes of them."""
+        for api in sorted(filter(_counts_by_itself, old.schemas ^ new.schemas)):
+            yield Difference(Change(at, api, api in old.schemas, api in new.schemas), 1.0)
+        cells = [prim.geometry.cells() | prim.row.cells() for prim in (old, new)]
+        # Another column can silence one or stand in for it, so only rows that are the same throughout are alike.
+        is_alike = _values(cells[0]) == _values(cells[1]) and _context(old) == _context(new)
+        for name in dict.fromkeys([*always, *old.slots(), *new.slots(), *cells[0], *cells[1]]):
+            has_targets = bool(old.row.targets(name) or new.row.targets(name))
+            if (is_alike and not has_targets) or _is_compared_otherwise(name, new):
                 continue
-            if is_alike and old.cell(name) == new.cell(name) and not old.row.targets(name):
+            if _is_long(old, name) or _is_long(new, name):
+                yield from self._of_arrays(name, _numbers(old, name), _numbers(new, name))
                 continue
             (before, _), (after, unit) = _effective(old, name), _effective(new, name)
-            if old.row.targets(name) or new.row.targets(name):
-                before, after = sorted(self._paths.get(path, path) for path in before or ()), sorted(after or ())
-            is_input = name in _OF_MASS
+            if has_targets:
+                before, after = [self._paths.moved(path) for path in before or ()], list(after or ())
+                before, after = (before, after) if name in _IN_ORDER else (sorted(before), sorted(after))
+            is_input = name in _OF_MASS and self._has_built_mass
             if not (is_input and name != _DENSITY and BODY in self._new.kind and at == self._new.path):
                 for change, size, _ in self._of(name, before, after, unit):
                     yield Difference(change._replace(prim=at), size, is_input)
+
+    @property
+    def _has_built_mass(self) -> bool:
+        """The engine gives no masses for the bodies of a point instancer, nor for a deformable one."""
+        return self._old.has_built_mass and self._new.has_built_mass
+
+    def _of_arrays(self, name: str, old: Array, new: Array) -> Iterator[Difference]:
+        if size := size_of(old, new, 0.0):
+            differing = f", {int((old != new).sum()):,} of them other" if old.shape == new.shape else ""
+            yield Difference(
+                Change(self._new.path, name, f"{old.size:,} numbers", f"{new.size:,} numbers{differing}"), size
+            )
 
     def _of_mass(self) -> Iterator[Difference]:
         if not ((old := self._old.mass) and (new := self._new.mass)):
@@ -103,10 +151,10 @@ class Pair:
     def _of_poses(self, position: str, orientation: str, old: Array, new: Array) -> Iterator[Difference]:
         least = _LEAST_METRES * self._metre + 1e-6 * float(np.abs(np.nan_to_num(new[3])).max())
         if (distance := float(np.linalg.norm(old[3, :3] - new[3, :3]))) > least:
-            moved = Change(self._new.path, position, _tidy(old[3, :3]), _tidy(new[3, :3]), "length")
+            moved = Change(self._new.path, position, tidy(old[3, :3]), tidy(new[3, :3]), "length")
             yield Difference(moved, distance / (distance + 0.1 * self._metre))
         if (degrees := math.degrees(np.linalg.norm(old[:3, :3] - new[:3, :3]) / math.sqrt(2))) > _LEAST_DEGREES:
-            before, after = (_tidy(euler_xyz_of(pose).round(4)) for pose in (old, new))
+            before, after = (tidy(euler_xyz_of(pose).round(4)) for pose in (old, new))
             yield Difference(Change(self._new.path, orientation, before, after, "deg"), min(1, degrees / 90))
 
     def _of_shapes(self) -> Iterator[Difference]:
@@ -114,7 +162,7 @@ class Pair:
         before, after = derive(old.prim), derive(new.prim)
         yield from self._of("shape", before["shape"], after["shape"])
         owners = [part.prim.body.path if part.prim.body else None for part in (old, new)]
-        yield from self._of("body", self._paths.get(owners[0] or "", owners[0]), owners[1])
+        yield from self._of("body", self._paths.moved(owners[0]) if owners[0] else None, owners[1])
         if new.path != owners[1]:
             yield from self._of_poses(
                 "position", "orientation", *(_on(part, part.world, part.path) for part in (old, new))
@@ -133,35 +181,95 @@ class Pair:
         old, new = (
             _numbers(part.prim, "points").reshape(-1, 3) * part.prim.world_scale for part in (self._old, self._new)
         )
-        faces = [_numbers(part.prim, "faceVertexIndices") for part in (self._old, self._new)]
-        size = _size_of(old, new, 0.0) if old.shape == new.shape else 1.0
-        if size or not np.array_equal(faces[0], faces[1]):
+        if size := size_of(old, new, 0.0):
             before, after = (
                 f"{len(points):,} points in a box of {' x '.join(f'{side:.4g}' for side in np.ptp(points, axis=0))}"
                 if len(points)
                 else "no points"
                 for points in (old, new)
             )
-            yield Difference(Change(self._new.path, "points", before, after, "length"), size or 0.5)
+            yield Difference(Change(self._new.path, "points", before, after, "length"), size)
 
     def _of_materials(self) -> Iterator[Difference]:
         """An edit to a material is said of the material. Another binding is said of the collider."""
         parts = (self._old, self._new)
-        old, new = (part.prim.stage.prim(material_of(part.prim) or "/no material") for part in parts)
-        yield from self._of_columns(old, new, new.path if old.path == new.path else self._new.path, _MATERIAL_COLUMNS)
+        if self._new.kind in (JOINT, BODY, "articulation root") and not any(
+            _is_deformable(part.prim) for part in parts
+        ):
+            return
+        old, new = (part.prim.stage.prim(_material(part.prim) or "/no material") for part in parts)
+        at = new.path if old.path == new.path else self._new.path
+        if not (old.row.cells() or new.row.cells()):
+            return
+        yield from self._of_columns(old, new, at, _MATERIAL_COLUMNS)
+        if self._new.kind == "GeomSubset":  # without a material its faces have the mesh's, and not the default
+            yield from self._of("material", bool(old.row.cells()), bool(new.row.cells()))
 
     def _of_joints(self) -> Iterator[Difference]:
         parts = (self._old, self._new)
-        yield from self._of("type", self._old.prim.type_name, self._new.prim.type_name)
         for side, column in enumerate(names.JOINT_ENDS):
             ends = [ends_of(part.prim.row)[side] for part in parts]
             old, new = (part.prim.stage.graph.body_of(end) for part, end in zip(parts, ends, strict=True))
-            yield from self._of(column, self._paths.get(old or "", old) or "the world", new or "the world")
+            yield from self._of(column, self._paths.moved(old) if old else "the world", new or "the world")
             frames = (
                 _on(part, part.prim.stage.graph.joint_frames(part.path)[side], end)
                 for part, end in zip(parts, ends, strict=True)
             )
             yield from self._of_poses(f"physics:localPos{side}", f"physics:localRot{side}", *frames)
+
+
+def _counts_by_itself(api: str) -> bool:
+    """Whether applying an API may do more than give values to columns that are compared."""
+    name = api.partition(":")[0]
+    if name in (names.RIGID_BODY, names.COLLIDER) or not names.is_physics_schema(name):
+        return False
+    return name in _SWITCHES or not (name in _ONLY_COLUMNS or (name in COMPONENTS and COMPONENTS[name].columns))
+
+
+def _is_compared_otherwise(name: str, prim: PrimView) -> bool:
+    if prim.type_name in names.JOINT_TYPES and name.startswith(_OF_A_FRAME):
+        return True
+    is_solid = prim.type_name in names.SHAPE_TYPES and gives_shape(prim)
+    return name in _OF_A_ROW or name.startswith(("material:", *_OF_GRAVITY)) or (is_solid and name in _OF_SIZE)
+
+
+def _values(cells: Mapping[str, Cell]) -> dict[str, Value]:
+    return {name: cell.value for name, cell in cells.items() if name != names.XFORM and cell.type.ids != "path"}
+
+
+def _context(prim: PrimView) -> tuple[object, ...]:
+    """What else the parser's reading of a row depends on."""
+    return prim.units, bool(prim.body and prim.body.is_dynamic)
+
+
+def _is_long(prim: PrimView, name: str) -> bool:
+    cell = prim.cell(name)
+    return cell is not None and cell.numbers().size > _MOST_SHOWN and not inert(prim, name)
+
+
+def _is_placed(prim: PrimView) -> bool:
+    """A part that only has settings acts the same wherever it is."""
+    return prim.type_name not in (names.SCENE, names.COLLISION_GROUP, "GeomSubset") and not (
+        names.ARTICULATION_ROOT in prim.schemas and prim.type_name in ("", "Xform", "Scope")
+    )
+
+
+def _is_scaled(body: PrimView) -> bool:
+    """Whether the parser multiplies a value of the body's by its scale, beyond its shapes, frames and masses."""
+    return any(
+        name.startswith(("physxSurfaceVelocity", "physxTendon", "physxForce", "physxVehicle"))
+        for name in body.row.cells()
+    )
+
+
+def _is_deformable(prim: PrimView) -> bool:
+    return any("Deformable" in api or "Particle" in api for api in prim.schemas)
+
+
+def _material(prim: PrimView) -> str | None:
+    """That of a collider, or one of any other kind that is bound to the prim or above it."""
+    bound = (prim.stage.prim(path).first_target(names.PHYSICS_BINDING) for path in lineage(prim.path))
+    return material_of(prim) or next((path for path in bound if path and path in prim.stage.rows), None)
 
 
 def _effective(prim: PrimView, name: str) -> tuple[Any, str]:
@@ -189,7 +297,7 @@ def _numbers(prim: PrimView, name: str) -> Array:
     return cell.numbers() if (cell := prim.cell(name)) else np.empty(0)
 
 
-def _size_of(old: Any, new: Any, least: float) -> float:
+def size_of(old: Any, new: Any, least: float) -> float:
     """0 for values that are the same but for rounding, and 1 for those that cannot be measured against each other."""
     first, second = np.asarray(old), np.asarray(new)
     if first.shape != second.shape or not {first.dtype.kind, second.dtype.kind} <= set("fiu"):
@@ -205,10 +313,10 @@ def _size_of(old: Any, new: Any, least: float) -> float:
     return min(1.0, gap / scale) if gap > max(_TOLERANCE * scale, least) else 0.0
 
 
-def _tidy(value: Any) -> Any:
+def tidy(value: Any) -> Any:
     """Plain data, without the digits that single precision adds."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list):
-        return list(map(_tidy, value))
+        return list(map(tidy, value))
     return float(f"{value:.7g}") + 0.0 if isinstance(value, float) else value

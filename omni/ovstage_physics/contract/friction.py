@@ -1,6 +1,6 @@
 """The friction between two materials."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import mul
 
 from .effective import effective
@@ -15,13 +15,16 @@ _COMBINE: dict[str, Callable[[float, float], float]] = {
 }
 
 
+def combined(modes: Iterable[str], first: float, second: float) -> float:
+    return _COMBINE[max(modes, key=list(_COMBINE).index)](first, second)
+
+
 def combined_friction(stage: StageView, materials: tuple[str, str]) -> tuple[float, float]:
     """The static and the dynamic coefficient. A path with no material stands for the default one."""
     first, second = map(stage.prim, materials)
-    modes = (material.parsed("physxMaterial:frictionCombineMode") for material in (first, second))
-    combine = _COMBINE[max(modes, key=list(_COMBINE).index)]
+    modes = [material.parsed("physxMaterial:frictionCombineMode") for material in (first, second)]
     static, dynamic = (
-        combine(effective(first, column), effective(second, column))
+        combined(modes, effective(first, column), effective(second, column))
         for column in ("physics:staticFriction", "physics:dynamicFriction")
     )
     return max(static, dynamic), dynamic

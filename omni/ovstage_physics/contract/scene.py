@@ -1,7 +1,5 @@
 """What the scenes of a stage ask of the engine."""
 
-import math
-
 from ..model import names
 from ..model.options import Device
 from ..model.rows import Row, Rows
@@ -17,6 +15,7 @@ _HOST_APIS = (
 )
 
 
+_HOST_FLAGS = ("physxScene:enableCCD", "physxRigidBody:enableSpeculativeCCD", "physics:kinematicEnabled")
 # A scene with any other API, and without PhysxSceneAPI, is taken for another simulator's.
 _NEUTRAL_SCENE_APIS = ("Physx", "MaterialBindingAPI", "CollectionAPI")
 
@@ -41,9 +40,8 @@ def steps_per_second(scene: Row) -> int:
 
 
 def step_rate(rows: Rows) -> int:
-    """The steps a second that are really taken: whole substeps of a frame, enough for the most demanding scene."""
-    highest = max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
-    return DEFAULT_RATE * math.ceil(highest / DEFAULT_RATE)
+    """The steps a second that are taken. One clock steps all scenes, so it is the highest that any asks for."""
+    return max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
 
 
 def opts_out_of_gpu(rows: Rows) -> bool:
@@ -65,5 +63,4 @@ def allows_direct_gpu(rows: Rows) -> bool:
 
 def needs_the_host(row: Row) -> str | None:
     """The column or API of a row that does not work with DirectGPU."""
-    flag = "physxScene:enableCCD" if row.type_name == names.SCENE else "physics:kinematicEnabled"
-    return flag if row.get(flag) else next((api for api in _HOST_APIS if api in row.schemas), None)
+    return next(filter(row.get, _HOST_FLAGS), None) or next((api for api in _HOST_APIS if api in row.schemas), None)

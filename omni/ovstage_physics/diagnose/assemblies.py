@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..contract.joint_columns import REVOLUTE
-from ..contract.joints import can_articulate, limits
+from ..contract.joints import BOUNDS, can_articulate, is_bound, limits
 from ..model import names
 from ..model.cells import Array
 from ..model.paths import lineage, parent_of
@@ -45,6 +45,29 @@ def axis_of(joint: Subject) -> tuple[Array, Array]:
     """A point on the axis of a revolute or prismatic joint, and its direction, in world space."""
     frame = joint.stage.graph.joint_frames(joint.path)[0]
     return frame[3, :3], frame["XYZ".index(joint.parsed("physics:axis")), :3]
+
+
+def posed_at(joint: Subject) -> float:
+    """Where its bodies' transforms put a hinge or a slider. Of angles that look alike, the nearest to its range."""
+    first, second = joint.stage.graph.joint_frames(joint.path)
+    own = "XYZ".index(joint.parsed("physics:axis"))
+    with np.errstate(all="ignore"):
+        if joint.type_name != REVOLUTE:
+            return float(first[own, :3] @ (second[3, :3] - first[3, :3]))
+        across = first[:3, :3] @ second[(own + 1) % 3, :3]
+    angle, (low, high) = (
+        math.degrees(math.atan2(across[(own + 2) % 3], across[(own + 1) % 3])),
+        map(joint.parsed, BOUNDS),
+    )
+    middle = (low + high) / 2 if is_bound(low) and is_bound(high) and low <= high else 0.0
+    return middle + math.remainder(angle - middle, 360) if math.isfinite(angle) else angle
+
+
+def start_of(joint: Subject, instance: str) -> float:
+    """Where an axis starts. An articulation goes by the joint state, and a plain joint by its bodies."""
+    if joint.is_built_as(BuiltKind.LINK_JOINT):
+        return float(joint.parsed(f"state:{instance}:physics:position"))
+    return posed_at(joint) if instance in ("angular", "linear") else 0.0
 
 
 def is_rotor(joint: Subject) -> bool:

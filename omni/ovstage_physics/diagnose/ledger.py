@@ -8,12 +8,13 @@ import numpy as np
 
 from ..contract.view import PrimView, StageView
 from ..model import names
-from ..model.finding import Finding, Severity
+from ..model.errors import OvstagePhysicsError
+from ..model.finding import INCOMPLETE, Finding, Severity
 from ..model.paths import ROOT, PathTree, in_prototype, lineage, parent_of
 from ..populate.kinds import kind_for
+from .failures import failure
 from .folding import fold, gravest_first
 from .log_causes import with_log
-from .props import Props
 from .registry import Registry
 from .rule import Reads, Rule, Trait
 from .subject import Evidence, Intent, Subject
@@ -29,7 +30,8 @@ class Ledger:
         self._rules = rules
         self._raised: dict[str, list[Raised]] = {}
         self._targets: dict[str, set[tuple[str, str]]] = {}  # as they were when the prim was last checked
-        self._checked = PathTree()  # the keys of both
+        self._watchers: dict[str, set[str]] = {}  # the prims without a row that have pointed at each prim
+        self._checked = PathTree()  # the keys of _raised and _targets
         self._edited: set[str] = {ROOT}
         self._last: tuple[object, list[Finding]] | None = None  # what else the last folding rested on, and its result
 
@@ -62,7 +64,9 @@ class Ledger:
                 found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
             else:
                 found = self._of_one(stage, at, overall, selected)
-        wanted = (finding for finding in found if selected is None or finding.id in selected)
+        wanted = (
+            finding for finding in found if selected is None or finding.id in selected or finding.id == INCOMPLETE
+        )
         return gravest_first(self._weighed(finding, stage) for finding in wanted)
 
     def _of_all(self, overall: list[Raised], selected: Collection[str] | None) -> list[Finding]:
@@ -91,8 +95,17 @@ class Ledger:
 
     def _raise(self, reads: Reads, stage: StageView, given: object) -> Iterator[Raised]:
         for rule in self._rules.matching(reads, stage):
-            for hit in rule.check(given) or ():
-                yield Raised(rule, rule.finding(hit), hit.explained_at)
+            yield from self._ask(rule, given)
+
+    def _ask(self, rule: Rule, given: object, path: str = ROOT, type_name: str = "") -> list[Raised]:
+        try:
+            return [
+                Raised(rule, rule.finding(hit, path, type_name), hit.explained_at) for hit in rule.check(given) or ()
+            ]
+        except OvstagePhysicsError:
+            raise
+        except Exception as error:
+            return [Raised(self._rules[INCOMPLETE], failure(f"The rule {rule.id}", error, path), ())]
 
     def _rules_on(self, prim: PrimView) -> tuple[Rule, ...]:
         if in_prototype(prim.path):  # a prototype is checked where it is instanced
@@ -101,11 +114,7 @@ class Ledger:
         return rules + self._rules.matching(Reads.USD, prim.stage, prim.traits) if isinstance(prim, Subject) else rules
 
     def _raise_on(self, prim: PrimView, rules: Iterable[Rule]) -> list[Raised]:
-        return [
-            Raised(rule, rule.finding(hit, prim.path, prim.type_name), hit.explained_at)
-            for rule in rules
-            for hit in rule.check(prim) or ()
-        ]
+        return [raised for rule in rules for raised in self._ask(rule, prim, prim.path, prim.type_name)]
 
     def _bring_up_to_date(self, stage: StageView) -> None:
         if not self._edited:
@@ -125,13 +134,13 @@ class Ledger:
     def _check_all(self, stage: Evidence) -> None:
         stage.prefetch(None)
         self._raised, self._targets, self._checked = {}, {}, PathTree()
-        twins, props = dict(twins_of(stage)), Props(stage)
+        twins = dict(twins_of(stage))
         spared = {other for others in twins.values() for other in others}
         in_rows = (path for path in stage.rows if not spared or spared.isdisjoint(lineage(parent_of(path))))
         for path in dict.fromkeys([ROOT, *stage.paths_under(ROOT, spared), *in_rows]):
             if not in_prototype(path):
                 prim = stage.prim(path)
-                self._recheck(prim, props.rules_for(prim, self._rules_on(prim)))
+                self._recheck(prim, self._rules_on(prim))
         for first, others in twins.items():
             self._check_twins(stage, first, others)
 
@@ -140,7 +149,7 @@ class Ledger:
         for path in self._under(stage, first) - {first}:
             sample = stage.prim(path)
             rules = tuple(dict.fromkeys(raised.rule for raised in self._raised.get(path, ())))
-            if feels_its_place(sample.row):
+            if feels_its_place(sample.row) or self._rules[INCOMPLETE] in rules:
                 rules = self._rules_on(sample)
             if rules or path in self._targets:
                 for other in others:
@@ -148,6 +157,10 @@ class Ledger:
 
     def _recheck(self, prim: PrimView, rules: Iterable[Rule]) -> None:
         raised, targets = self._raise_on(prim, rules), prim.row.relationships()
+        if not targets and isinstance(prim, Subject):
+            for target in prim.foreign_targets:
+                targets.add((target, ""))
+                self._watchers.setdefault(target, set()).add(prim.path)
         self._raised.pop(prim.path, None)
         self._targets.pop(prim.path, None)
         if raised:
@@ -180,7 +193,8 @@ class Ledger:
         pending = list(affected)
         while pending:
             path = pending.pop()
-            fresh = {*stage.graph.bodies_of(path), *(referrer for referrer, _ in rows.referrers(path))} - affected
+            referrers = (referrer for referrer, _ in rows.referrers(path))
+            fresh = {*stage.graph.bodies_of(path), *referrers, *self._watchers.get(path, ())} - affected
             affected |= fresh
             pending += fresh
         targets = (target.partition(".")[0] for target, _ in links)

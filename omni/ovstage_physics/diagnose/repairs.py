@@ -2,8 +2,18 @@
 
 from typing import Any
 
+from ..contract.effective import override
+from ..contract.view import PrimView
+from ..model import names
 from ..model.repair import Opinion, Repair, Verb
 from .subject import Subject
+
+_OUTRANKING_NEWTON = {
+    names.PHYSX_SCENE: [("physxScene:timeStepsPerSecond", "uint")],
+    "PhysxArticulationAPI": [("physxArticulation:enabledSelfCollisions", "bool")],
+    "PhysxConvexHullCollisionAPI": [("physxConvexHullCollision:hullVertexLimit", "int")],
+    "PhysxConvexDecompositionCollisionAPI": [("physxConvexDecompositionCollision:hullVertexLimit", "int")],
+}
 
 
 def editable(prim: Subject, *opinions: Opinion) -> Repair:
@@ -20,8 +30,20 @@ def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:
 
 def with_value(prim: Subject, name: str, value: Any, usd_type: str = "float", api: str = "") -> Repair:
     """Sets a property, and applies the API that it needs."""
-    applied = (Opinion(prim.path, Verb.APPLY, api),) if api and api not in prim.schemas else ()
-    return editable(prim, *applied, assigned(prim.path, name, value, usd_type))
+    return editable(prim, *(applied(prim, api, name) if api else ()), assigned(prim.path, name, value, usd_type))
+
+
+def applied(prim: PrimView, api: str, *to_be_set: str) -> Repair:
+    """Applies an API, and writes out the values that Newton's attributes gave, which its fallbacks would replace."""
+    if api in prim.schemas:
+        return ()
+    columns = (
+        column
+        for column in _OUTRANKING_NEWTON.get(api, ())
+        if column[0] not in to_be_set and not prim.is_authored(column[0])
+    )
+    kept = ((name, found.value, usd_type) for name, usd_type in columns if (found := override(prim, name)))
+    return (Opinion(prim.path, Verb.APPLY, api), *(assigned(prim.path, *one) for one in kept))
 
 
 def copied(source: Subject, name: str, path: str, new_name: str | None = None) -> Repair:

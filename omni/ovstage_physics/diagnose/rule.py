@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, StrEnum, auto
 from typing import Any
 
@@ -24,7 +24,7 @@ class Reads(Enum):
     RUN = auto()  # the Trial of `check`
     SYMPTOM = auto()  # the Case of each symptom of a kind that it is `on`. It gives Suspects, for experiments to try
     LOG = auto()  # each EngineLine that no other finding accounts for
-    NOTHING = auto()  # it can never affect a stage, and only accounts for a row of ovphysx's list
+    NOTHING = auto()  # it has no check: another part of the program raises it, or nothing can
 
 
 class Trait(StrEnum):
@@ -164,6 +164,13 @@ def rule(
         return _registered[id]
 
     return register
+
+
+def declared(id: str, severity: Severity, title: str, cause: str, *, fix: str, subject: str, **more: Any) -> Rule:
+    """Registers a kind of finding that has no check of its own."""
+    registered_rule = rule(id, severity, reads=Reads.NOTHING, fix=fix, **more)(lambda _: None)
+    _registered[id] = replace(registered_rule, subject=subject.rstrip("."), title=title, cause=cause)
+    return _registered[id]
 
 
 def recorded_as(kind: str, components: str | Iterable[str], *columns: str) -> tuple[Recorded, ...]:

@@ -81,12 +81,13 @@ class Evidence(StageView):
         self.poses = engine.poses
         self.device_state = engine.device_state
         self.engine = engine
-        self._inertias: dict[str, float] = {}
+        self._inertias: dict[str, list[float]] = {}
         self._inventory: Inventory = {}
         self._has_all = False
         self._subjects: dict[str, Subject] = {}
         self._faults: dict[Row, list[Fault]] = {}
         self._matters: dict[Sdf.Path, bool] = {}
+        self._actuators: dict[str, dict[str, list[Subject]]] = {}
         device = real_device(engine.device_state().device, admission.stored)
         super().__init__(admission.accepted, version, on_gpu=device is Device.GPU)
 
@@ -107,14 +108,15 @@ class Evidence(StageView):
             self.prefetch([path])
         return self._inventory.get(path, _NOTHING)
 
-    def inertia_at(self, joint: str) -> float | None:
-        """What an articulation's joint of one axis moves while the others are held, its armature included."""
+    def inertia_at(self, joint: str, axis: int = 0) -> float | None:
+        """What one axis of an articulation's joint moves while the others are held, its armature included."""
         if joint not in self._inertias and (robot := self._robots.get(joint)):
             matrix = self.engine.dynamics((robot.key,), Dynamics.MASS_MATRIX)[0]
             diagonal = matrix[:: math.isqrt(len(matrix)) + 1][-len(robot.axes) :]
             (armatures,) = self.engine.joint_values(robot.axes, (Quantity.ARMATURE,))
-            self._inertias |= zip(robot.axes, (diagonal + armatures).tolist(), strict=True)
-        return self._inertias.get(joint)
+            for owner, inertia in zip(robot.axes, (diagonal + armatures).tolist(), strict=True):
+                self._inertias.setdefault(owner, []).append(inertia)
+        return next(iter(self._inertias.get(joint, [])[axis:]), None)
 
     def gravity_effort_at(self, joint: str) -> float | None:
         """What holds an articulation's joint of one axis where it is now, while the base is held."""
@@ -126,6 +128,18 @@ class Evidence(StageView):
     @cached_property
     def _robots(self) -> dict[str, BuiltRobot]:
         return {joint: robot for robot in self.engine.robots() for joint in robot.axes}
+
+    def actuators_on(self, joint: "Subject") -> list["Subject"]:
+        """MuJoCo's actuators on a joint. They have no rows, so the asset that has the joint is searched for them."""
+        assets = (prim.path for prim in joint.ancestors() if Usd.ModelAPI(prim.usd).GetKind() == "component")
+        if (asset := next(assets, ROOT)) not in self._actuators:
+            found = self._actuators[asset] = {}
+            for prim in Usd.PrimRange(self.usd.GetPrimAtPath(asset), Usd.TraverseInstanceProxies()):
+                if Usd.Prim.GetTypeName(prim) == "MjcActuator":
+                    actuator = self.prim(prim.GetPath().pathString)
+                    for target in actuator.foreign_targets:
+                        found.setdefault(target, []).append(actuator)
+        return self._actuators[asset].get(joint.path, [])
 
     def value_faults(self, row: Row) -> list[Fault]:
         """The faults of a row, the transform aside, so that clones share the answer wherever they stand.
@@ -197,6 +211,13 @@ class Subject(PrimView):
         if Usd.Prim.HasVariantSets(usd):
             states.append(Trait.WITH_VARIANTS)
         return self.authored.kind.traits.union(states)
+
+    @cached_property
+    def foreign_targets(self) -> list[str]:
+        """What another engine's actuator acts on."""
+        is_actuator = self.usd and "mjc:target" in self.authored.foreign
+        opinion = self.authoring.opinion("mjc:target") if is_actuator else None
+        return opinion.value if opinion and opinion.usd_type == "rel" else []
 
     @cached_property
     def has_row(self) -> bool:

@@ -9,10 +9,15 @@ from ..contract.derived import Derived, derive, material_of
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number, quantity
 from ..engine.interface import Readings
+from ..model import names
 from ..model.cells import Array
+from ..model.changeset import ChangeSet, Ordinal
 from ..model.drawing import WORLD, Figure, Layer, Piece
+from ..model.paths import ROOT, lineage
 from ..model.readback import BuiltKind
+from ..model.rows import Rows
 from ..model.transforms import rigid
+from ..plan.writes import whole_rows
 from . import cooked, figures
 
 _UNCOOKED = ("none", "sdf")
@@ -59,8 +64,9 @@ class Meshes:
         """The figure of each mesh among some shapes. None for one of which the engine gives no lines."""
         keys = {shape.collider.path: _likeness(shape) for shape in shapes if shape.sizes["shape"] == "Mesh"}
         new = {key: shape for shape in shapes if (key := keys.get(shape.collider.path)) and key not in self._figures}
-        wanted = {shape.collider.path: shape.body for shape in new.values() if shape.is_cooked}
-        lines = engine.wireframes(wanted) if wanted else {}
+        wanted = [shape for shape in new.values() if shape.is_cooked]
+        bodies = {shape.collider.path: shape.body for shape in wanted}
+        lines = engine.wireframes(_scene_of(wanted), bodies) if wanted else {}
         for key, shape in new.items():
             self._figures[key] = _cooked(shape, lines[shape.collider.path]) if shape.is_cooked else _uncooked(shape)
         return {path: self._figures[key] for path, key in keys.items()}
@@ -103,6 +109,15 @@ def collider_values(shape: Shape) -> dict[str, str]:
     if "half_height" in sizes:
         values["height"] = quantity(2 * sizes["half_height"], "length", units)
     return {name: value for name, value in (values | {"material": sizes["material"]}).items() if value}
+
+
+def _scene_of(shapes: Sequence[Shape]) -> ChangeSet:
+    """The rows that it takes to cook some shapes, and no joints."""
+    rows = shapes[0].collider.stage.stored_rows
+    own = [shape.geometry.path for shape in shapes]
+    prototypes = (target for path in own for target in rows[path].targets(names.PROTO_PATH))
+    paths = {ROOT, *(above for path in (*own, *prototypes, *rows.of_type(names.SCENE)) for above in lineage(path))}
+    return ChangeSet([Ordinal(groups=whole_rows(Rows((path, rows[path]) for path in sorted(paths) if path in rows)))])
 
 
 def _likeness(shape: Shape) -> Hashable:

@@ -10,8 +10,8 @@ _LINES_OF_A_SPHERE = 300
 
 
 def figure_of(segments: Array, approximation: str) -> Figure:
-    points, ends = np.unique(segments.reshape(-1, 3), axis=0, return_inverse=True)
-    ends = ends.reshape(-1, 2)
+    points, indices = np.unique(segments.reshape(-1, 3), axis=0, return_inverse=True)
+    ends = indices.reshape(-1, 2)
     if approximation in ("boundingSphere", "sphereFill") and not len(segments) % _LINES_OF_A_SPHERE:
         return _spheres(segments.reshape(-1, 2 * _LINES_OF_A_SPHERE, 3))
     if approximation == "boundingCube" and len(segments) == len(figures.CUBE.lines):

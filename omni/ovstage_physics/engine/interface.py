@@ -10,10 +10,7 @@ from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootSta
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
-from ..model.trace import Trace
-from ..workers.interpreter import Worker
-
-__all__ = ["Engine", "Placement", "Readings", "Worker"]  # Worker was released at this path
+from ..model.trace import Sampling, Trace
 
 
 class Placement(NamedTuple):
@@ -22,6 +19,7 @@ class Placement(NamedTuple):
     fallback: str = ""  # why it is the CPU, though there is a GPU
     contacts: bool = False  # keep track of what touches what
     meshes: str = ""  # the key under which its cooked meshes are kept, if they are
+    threads: int | None = None  # None leaves them to the size of the stage
 
 
 class Readings(Protocol):
@@ -53,8 +51,8 @@ class Readings(Protocol):
 
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]: ...
 
-    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
-        """For each collider, the ends of its lines in the frame of the body given for it. Each takes a tiny step."""
+    def wireframes(self, scene: ChangeSet, bodies: Mapping[str, str]) -> dict[str, Array]:
+        """For each collider of a scene of its own, the ends of its lines in the frame of the body given for it."""
 
 
 class Engine(Readings, Protocol):
@@ -62,8 +60,8 @@ class Engine(Readings, Protocol):
 
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
-    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
-        """Takes steps of `substeps` times `dt`, and says how many. It stops early when that takes long."""
+    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
+        """Takes a step of that many times `dt` for each entry, and says how many. It stops early if that takes long."""
 
     def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
         """Writes to robots without a step."""
@@ -71,11 +69,8 @@ class Engine(Readings, Protocol):
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
         """From each link's origin to its centre of mass, in world space."""
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
-        """Has the steps that follow sampled.
-
-        With `halts_at_nan`, those after a NaN do nothing, since PhysX can crash in them.
-        """
+    def start_trace(self, sampling: Sampling) -> None:
+        """Has the steps that follow sampled."""
 
     def take_trace(self) -> Trace: ...
 

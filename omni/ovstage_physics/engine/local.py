@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -13,7 +13,7 @@ from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootSta
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
-from ..model.trace import Trace
+from ..model.trace import Sampling, Trace
 from .interface import Placement
 from .physx import robots, runtime
 from .physx.backend import PhysxBackend
@@ -31,6 +31,7 @@ class LocalEngine:
     is_isolated: ClassVar[bool] = False
 
     def __init__(self, placement: Placement) -> None:
+        self._placement = placement
         self._is_under_way = False  # until a step, every state is the authored one
         self._unfinished: tuple[ChangeSet, State] | None = None
         with _Reported("start"):
@@ -45,6 +46,8 @@ class LocalEngine:
 
     def apply(self, changes: ChangeSet) -> Outcome:
         with self._doing("load the stage"):
+            if changes.needs_threads is not None:
+                self.backend.needs_threads = changes.needs_threads
             if sensors := self.backend.sensors:
                 (sensors.restart if changes.restart else sensors.look)()
             # A failed expectation ends in a re-attach, which needs everything's state.
@@ -57,7 +60,7 @@ class LocalEngine:
             rebuilt = [path for ordinal in changes.ordinals for path in ordinal.deleted_rows]
             return self._carry_out(changes, self.backend.capture(carry).at_the_start(rebuilt))
 
-    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
+    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
         with self._doing("step"):
             if not self.backend.is_attached:
                 raise EngineError("ovphysx could not load the stage after the last edit. Undo that edit.")
@@ -65,9 +68,9 @@ class LocalEngine:
             if orders:
                 self.backend.command(orders.commands)
             taken, deadline = 0, time.monotonic() + _SECONDS_OF_STEPPING
-            while taken < count and (not taken or time.monotonic() < deadline):
+            while taken < len(substeps) and (not taken or time.monotonic() < deadline):
                 if not (self.backend.recorder and self.backend.recorder.has_halted):
-                    self.backend.step(dt, substeps, orders.pushes if orders else ())
+                    self.backend.step(dt, substeps[taken], orders.pushes if orders else ())
                 taken += 1
         return taken
 
@@ -99,16 +102,16 @@ class LocalEngine:
         with self._doing("read the masses"):
             return read_mass_properties(self.backend.objects, bodies)
 
-    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
-        with self._doing("draw the shapes"):
-            return read_wireframes(self.backend.objects, self.backend.physx, bodies)
+    def wireframes(self, scene: ChangeSet, bodies: Mapping[str, str]) -> dict[str, Array]:
+        # ovphysx draws only in a step, and any step would change this simulation.
+        with closing(LocalEngine(self._placement._replace(contacts=False))) as other, _Reported("draw the shapes"):
+            other.apply(scene)
+            return read_wireframes(other.backend.objects, other.backend.physx, bodies)
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
+    def start_trace(self, sampling: Sampling) -> None:
         with self._doing("start a trace"):
             backend = self.backend
-            backend.recorder = Recorder(
-                backend.objects, backend.joints, backend.sensors, axes, interval, most_bytes, halts_at_nan
-            )
+            backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, sampling)
 
     def take_trace(self) -> Trace:
         recorder, self.backend.recorder = self.backend.recorder, None

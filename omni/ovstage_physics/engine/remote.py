@@ -14,7 +14,7 @@ from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootSta
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
-from ..model.trace import Trace
+from ..model.trace import Sampling, Trace
 from ..workers import messages
 from ..workers.head_start import engine_process
 from ..workers.interpreter import Worker
@@ -59,9 +59,9 @@ class RemoteEngine:
         outcome: Outcome = self._call("apply", changes)
         return outcome
 
-    def step(self, count: int, dt: float, substeps: int = 1, orders: Orders | None = None) -> int:
+    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
         reads, self._asked, self._answered = list(self._asked), set(), {}
-        taken, answers = self._call("step_and_read", (count, dt, substeps, orders), reads)
+        taken, answers = self._call("step_and_read", (substeps, dt, orders), reads)
         self._answered = dict(zip(reads, answers, strict=True))
         return int(taken)
 
@@ -88,11 +88,11 @@ class RemoteEngine:
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
         return dict(self._call("mass_properties", bodies))
 
-    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
-        return dict(self._call("wireframes", dict(bodies)))
+    def wireframes(self, scene: ChangeSet, bodies: Mapping[str, str]) -> dict[str, Array]:
+        return dict(self._call("wireframes", scene, dict(bodies)))
 
-    def start_trace(self, axes: Axes, interval: float, most_bytes: int, halts_at_nan: bool) -> None:
-        self._call("start_trace", axes, interval, most_bytes, halts_at_nan)
+    def start_trace(self, sampling: Sampling) -> None:
+        self._call("start_trace", sampling)
 
     def take_trace(self) -> Trace:
         trace: Trace = self._call("take_trace")

@@ -33,7 +33,7 @@ class _Calls:
     def answer(self, method: str, arguments: Sequence[Any]) -> object:
         try:
             if method == "start":
-                self._engine = local_engine(*arguments, threads=(os.cpu_count() or 1) > 2)
+                self._engine = local_engine(*arguments)
                 return os.getpid()  # the parent knows only that of a script that wraps the interpreter
             if method == "step_and_read" and (engine := self._engine):
                 return engine.step(*arguments[0]), [engine.joint_values(*read) for read in arguments[1]]

@@ -77,6 +77,11 @@ class Casebook:
     def add_shortfall(self, message: str, *, prims: tuple[str, ...] = (), fix: str | None = None) -> None:
         self._added.append(_CUT_SHORT.finding(Hit(message, prims=prims, fix=fix)))
 
+    def add_gap(self, finding: Finding) -> None:
+        """A repair that could not be tried is not offered."""
+        self.audit = [replace(one, repair=()) for one in self.audit]
+        self._added.append(finding)
+
     def demote(self, id: str, mechanism: str, paths: Iterable[str]) -> None:
         """Makes a note of a finding of the audit, if it stands on nothing but those prims and their clones."""
         everywhere: Collection[str] = self._families.everywhere(mechanism, paths)

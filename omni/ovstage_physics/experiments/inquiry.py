@@ -1,6 +1,7 @@
 """From the symptoms of a stage to their causes, one at a time."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .lab import LONGEST_RUN, Lab
 from .lineup import lineup_for
 from .search import Reading, Search
 from .setups import Setup
-from .side_effects import without_harmful_repairs
+from .side_effects import harm_of, without_harmful_repairs
 
 _RUNS_FOR_A_NOTE = 2
 _FIRST_MOMENTS = slice(None, 20)
@@ -26,11 +27,14 @@ _JOLT_SHARE, _JOLT_DEGREES = 0.02, 3.0  # the least by which an overlap must mov
 class Inquiry:
     """Each cure stays in force, so that the next symptom is studied without the last one's cause."""
 
-    def __init__(self, lab: Lab, watched: Collection[str], casebook: Casebook, budget: int, set_aside: Repair) -> None:
-        """`set_aside` is what has been taken off the lab's stage."""
+    def __init__(
+        self, lab: Lab, watched: Collection[str], casebook: Casebook, budget: int | None, set_aside: Repair
+    ) -> None:
+        """`set_aside` is what has been taken off the lab's stage. With no budget, only the repairs are tried."""
+        self._searches = budget is not None
         self._set_aside = set_aside
         self._lab, self._watched, self._casebook = lab, watched, casebook
-        self._last_step = budget
+        self._last_step = budget or 0
         self._examined: set[Key] = set()
         self._cures: Repair = ()
 
@@ -42,9 +46,11 @@ class Inquiry:
         wanted = {one.key for one in now.measures if one.is_present and setup.counts(run, one)} - self._examined
         if not spent:
             self._excuse_grips(run)
-            casebook.audit = without_harmful_repairs(lab, self._watched, now, casebook.audit)
+        casebook.audit = without_harmful_repairs(
+            casebook.audit, partial(harm_of, lab=lab, watched=self._watched, before=now, setup=setup)
+        )
         self._last_step += lab.steps - spent  # only the search for causes counts against the budget
-        while pending := [one for one in now.measures if one.is_present and one.key in wanted]:
+        while self._searches and (pending := [one for one in now.measures if one.is_present and one.key in wanted]):
             case = Case(lab.recall(now.trace), pending[0], pending[1:])
             now, settled = self._examine(case, now, setup)
             self._examined.update(symptom.key for symptom in settled)

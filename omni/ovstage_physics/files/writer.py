@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
-from ..model.errors import InputError
+from ..model.errors import InputError, OvstagePhysicsError
 from .kinds import LAYER_SUFFIXES, FileKind, is_usd
 
 
@@ -36,6 +37,28 @@ class Writer:
         if not destination.is_stream:
             self._claimed |= dict.fromkeys(identities, kind)
         return destination
+
+
+class Outputs:
+    """A context in which an output that fails does not cost the others. The failures are raised together at its end."""
+
+    def __init__(self) -> None:
+        self._failures: list[OvstagePhysicsError] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if self._failures:
+            errors = [*self._failures, error] if isinstance(error, OvstagePhysicsError) else self._failures
+            raise InputError("\n".join(map(str, errors)))
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        try:
+            yield
+        except OvstagePhysicsError as error:
+            self._failures.append(error)
 
 
 class Destination:

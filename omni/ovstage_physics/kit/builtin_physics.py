@@ -10,6 +10,7 @@ import carb.settings
 import omni.kit.app
 
 _PLAY_SIMULATIONS = "/app/player/playSimulations"
+_MANIPULATOR = "/persistent/physics/supportUiCustomManipulatorEnabled"
 # The extensions that pass the timeline on to Kit's engines, and how to get at each.
 _STAGE_UPDATE_NODES = {
     "omni.physics.stageupdate": "get_physics_stage_update_node_interface",
@@ -20,6 +21,13 @@ _STAGE_UPDATE_NODES = {
 def is_loaded() -> bool:
     """Whether Kit's own PhysX is loaded. ovphysx does not support sharing a process with it."""
     return _is_enabled("omni.physics") or _is_enabled("omni.physx")
+
+
+def manipulator_state() -> str:
+    """Its setting is persistent, so it is the user's to change: a crash of ours would leave it off."""
+    if carb.settings.get_settings().get(_MANIPULATOR):
+        return f"on. If a drag during Play does not move a body, turn {_MANIPULATOR} off"
+    return "off"
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The toolbar button, the menu, the actions, the window and the Property section."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..diagnose.fixes import apply_repair
 from ..model.finding import Finding
 from ..ui.layer_switches import layer_switches, switch
 from ..ui.panel import Actions, Panel
+from ..ui.question import Questions
 from . import host, settings
 from .host import EXTENSION
 from .toggle import Toggle
@@ -29,12 +30,13 @@ class Controls:
         )
         self.window = ui.Window(host.TITLE, width=420, height=700, visible=toggle.is_on())
         self.window.deferred_dock_in("Property")
-        self.overlay = overlay = ViewportOverlay(toggle.controller, lambda: self.panel.why.findings)
+        self.questions = exits.enter_context(closing(Questions()))
+        self.overlay = overlay = ViewportOverlay(toggle.controller, lambda: self.questions.findings)
         with self.window.frame, ui.VStack(spacing=4):
             with layer_switches(overlay.layers):
                 self._overlay_state = switch("Overlay", overlay.is_on(), self._turn_overlay)
             with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
-                self.panel = Panel(toggle.controller, self._actions)
+                self.panel = Panel(toggle.controller, self._actions, self.questions)
         exits.callback(self._destroy)
 
         self._button_state = ui.SimpleBoolModel(toggle.is_on())
@@ -92,7 +94,7 @@ class Controls:
         self.window.visible = not self.window.visible
 
     def _build_section(self) -> None:
-        self._section = Panel(self._toggle.controller, self._actions, with_stage=False)
+        self._section = Panel(self._toggle.controller, self._actions, self.questions, with_stage=False)
 
     def _drop_section(self) -> None:
         section, self._section = self._section, None

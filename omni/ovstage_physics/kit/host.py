@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 EXTENSION = "omni.ovstage_physics"
 TITLE = "ovphysx"
 _MENU = "Physics"
+_TICKED = "CURRENT_TIME_TICKED"
 
 Callback = Callable[[], None]
 
@@ -109,17 +110,20 @@ def stage_events(opened: Callback, closing: Callback, selected: Callback) -> Ite
 
 
 @contextmanager
-def timeline_events(play: Callback, pause: Callback, stop: Callback) -> Iterator[None]:
+def timeline_events(play: Callback, pause: Callback, stop: Callback, tick: Callable[[float], None]) -> Iterator[None]:
+    """`tick` is given the seconds by which the timeline has just advanced. A scrub is a tick too."""
     import omni.timeline
 
     timeline = omni.timeline.get_timeline_interface()
     events = {"PLAY": _without_event(play), "PAUSE": _without_event(pause), "STOP": _without_event(stop)}
     if hasattr(omni.timeline, "GLOBAL_EVENT_PLAY"):
+        events[_TICKED] = lambda event: tick(event["dt"])
         named = {getattr(omni.timeline, f"GLOBAL_EVENT_{kind}"): callback for kind, callback in events.items()}
         with observing(named, only=timeline.get_event_key()):  # every other timeline sends the same events
             yield
         return
     stream, kinds = timeline.get_timeline_event_stream(), omni.timeline.TimelineEventType  # Isaac Sim 5
+    events[_TICKED] = lambda event: tick(event.payload["dt"])
     with ExitStack() as exits:
         for kind, callback in events.items():
             exits.callback(stream.create_subscription_to_pop_by_type(int(getattr(kinds, kind)), callback).unsubscribe)

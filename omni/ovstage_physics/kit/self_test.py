@@ -36,6 +36,20 @@ def _importable(module: str) -> Callable[[], str]:
     return lambda: f"{import_module(module).__name__} is there"
 
 
+def _timeline() -> str:
+    state = "stopped" if host.is_stopped() else "not stopped"
+    rate = f", {stage.GetTimeCodesPerSecond():g} time codes a second" if (stage := host.stage()) else ""
+    return f"{state}, at {host.timeline_seconds():g} s{rate}"
+
+
+def _pausing() -> str:
+    if not host.is_stopped():
+        return "not tried, since the timeline is not stopped"
+    host.stop_timeline()
+    with builtin_physics.paused():
+        return "paused and resumed"
+
+
 def _engine() -> str:
     if missing := locate(settings.options().worker()).missing:
         raise LookupError(f"{', '.join(missing)} not found. The panel offers to install them")
@@ -46,8 +60,8 @@ _TRIALS: dict[str, Callable[[], object]] = {
     "stage": lambda: f"{host.stage()}, id {host.stage_id()}",
     "selection": _selection,
     "stage events": lambda: _entered(host.stage_events(_nothing, _nothing, _nothing)),
-    "timeline": lambda: f"{'stopped' if host.is_stopped() else 'not stopped'}, at {host.timeline_seconds():g} s",
-    "timeline events": lambda: _entered(host.timeline_events(_nothing, _nothing, _nothing)),
+    "timeline": _timeline,
+    "timeline events": lambda: _entered(host.timeline_events(_nothing, _nothing, _nothing, lambda _: None)),
     "action": lambda: _entered(host.action(_NAME, "trial", _nothing, "A trial")),
     "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),
     "toolbar": _toolbar,
@@ -56,6 +70,8 @@ _TRIALS: dict[str, Callable[[], object]] = {
     "undo": _importable("omni.kit.commands"),
     "clipboard": _importable("omni.kit.clipboard"),
     "built-in physics": lambda: "loaded, so the engine gets a worker" if builtin_physics.is_loaded() else "not loaded",
+    "pausing it": _pausing,
+    "its manipulator": builtin_physics.manipulator_state,
     "engine packages": _engine,
 }
 

@@ -22,12 +22,13 @@ class Toggle:
         self.on_frame: list[Callable[[], None]] = []
         self._while_on = ExitStack()
         self._has_begun = False
+        self._seconds = 0.0  # by which the timeline has played on since the last frame
         exits.callback(self._shut_down)
         exits.callback(self.on_frame.clear)
         exits.callback(self.on_switch.clear)
         exits.enter_context(host.stage_events(self._opened, lambda: controller.set_stage(None), self._selected))
-        exits.enter_context(host.timeline_events(controller.play, controller.pause, controller.stop))
-        exits.enter_context(host.observing({omni.kit.app.GLOBAL_EVENT_UPDATE: lambda event: self._frame(event["dt"])}))
+        exits.enter_context(host.timeline_events(controller.play, controller.pause, controller.stop, self._ticked))
+        exits.enter_context(host.observing({omni.kit.app.GLOBAL_EVENT_UPDATE: lambda _event: self._frame()}))
         exits.enter_context(settings.watched(self._settings_changed))
         if host.is_playing():
             controller.play()
@@ -73,7 +74,12 @@ class Toggle:
     def _selected(self) -> None:
         self.controller.set_selection(host.selection())
 
-    def _frame(self, seconds: float) -> None:
+    def _ticked(self, seconds: float) -> None:
+        """The timeline's clock is not the frames': it advances by one time code, whatever a frame's dt is."""
+        if host.is_playing() and seconds > 0:
+            self._seconds += seconds
+
+    def _frame(self) -> None:
         if not self._has_begun:  # only now have the app's other extensions, and so its physics, started
             self._has_begun = True
             self.controller.set_options(settings.options())
@@ -82,6 +88,7 @@ class Toggle:
         elif self._is_switch_due:
             # The engine that has moved the stage must hear Stop, and put it back. The switch comes in the next frame.
             host.stop_timeline()
+        seconds, self._seconds = self._seconds, 0.0
         self.controller.frame(seconds, host.timeline_seconds())
         for listener in self.on_frame:
             listener()

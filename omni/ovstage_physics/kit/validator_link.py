@@ -25,13 +25,22 @@ def in_the_validator() -> Iterator[None]:
             return
         from ..validator.plugin import OvstagePhysicsChecker, plugin
 
-        plugin.on_startup()
+        if not plugin.is_registered():
+            plugin.on_startup()
+            _refresh_window()
         if not is_linked:
             OvstagePhysicsChecker.worker, is_linked = _worker, True
             exits.callback(plugin.on_shutdown)
 
     with ExitStack() as exits, host.observing({omni.kit.app.GLOBAL_EVENT_UPDATE: look}):
         yield
+
+
+def _refresh_window() -> None:
+    """The window lists the rules that it found as it opened."""
+    module = sys.modules.get("omni.asset_validator.ui")
+    if module and (window := module.get_instance()):
+        window.reset(resetRules=True)
 
 
 def _worker() -> Worker:

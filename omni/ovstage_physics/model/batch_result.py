@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from .errors import InputError
-from .finding import FindingData, Severity
+from .finding import INCOMPLETE, FindingData, Severity
 from .options import FailOn
 
 if TYPE_CHECKING:  # it loads NumPy, which the command line starts without
@@ -37,6 +37,7 @@ class Options(TypedDict):
     static: bool
     variants: NotRequired[list[str]]
     fail_on: NotRequired[str]
+    require: NotRequired[list[str]]
     selection: NotRequired[str]  # a digest of all else that decides which findings are reported
 
 
@@ -98,7 +99,10 @@ def finished(file: str, checked: "CheckResult") -> Result:
     findings = [replace(finding, file=file).to_dict() for finding in checked.findings]
     is_clean = all(finding.severity is Severity.INFO for finding in checked.findings)
     status = Status.OK if is_clean else Status.FINDINGS
-    return {"file": file, "status": status, "findings": findings, "built": asdict(checked.built)}
+    result: Result = {"file": file, "status": status, "findings": findings, "built": asdict(checked.built)}
+    if gap := next((finding for finding in checked.findings if finding.id == INCOMPLETE), None):
+        result["status"], result["reason"], result["log"] = Status.ERROR, gap.message, ""
+    return result
 
 
 def failed(file: str, status: Status, reason: str, log: str = "") -> Result:

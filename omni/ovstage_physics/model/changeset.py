@@ -115,6 +115,7 @@ class ChangeSet:
     rebuilds_articulation: bool = False
     wake: Collection[str] | None = ()  # None for every body
     expectations: Sequence[Expectation] = ()
+    needs_threads: bool | None = None  # from the next attach on. None leaves that as it is
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ Axes: TypeAlias = tuple[str, ...]
 class BuiltRobot(NamedTuple):
     """One articulation."""
 
-    key: str  # the path of its root API. Where that gives several articulations, the later ones have "#" and a number
+    key: str  # the path of its root API. Where that gives several articulations, "#" and its root link follow
     is_fixed: bool
     links: tuple[str, ...]  # depth first, from the root link
     axes: Axes  # in the order of its dynamics

@@ -18,6 +18,7 @@ class TestResult(NamedTuple):
     verdict: Verdict
     account: str  # what was seen, and why
     measured: dict[str, float]
+    failing: tuple[str, ...] = ()  # the names of the axes that fail it
 
 
 @dataclass(frozen=True, slots=True)

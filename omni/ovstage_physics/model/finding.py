@@ -10,6 +10,9 @@ from .repair import Experiment, Repair
 Mark = tuple[str, str, str]  # an id, a column or "", and a prim: what makes two findings the same one
 
 
+INCOMPLETE = "check-incomplete"  # the id of a check that could not be made. It is never left out, and gives status 2
+
+
 class Severity(StrEnum):
     """How grave a finding is."""
 
@@ -116,7 +119,7 @@ class Finding:
 
     def without(self, known: Container[Mark]) -> "Finding | None":
         """The finding for just those prims where it is not known. None if there are none."""
-        prims = tuple(mark[2] for mark in self.marks if mark not in known)
+        prims = tuple(mark[2] for mark in self.marks if mark not in known or self.id == INCOMPLETE)
         return replace(self, prims=prims) if prims else None
 
     def to_dict(self) -> FindingData:

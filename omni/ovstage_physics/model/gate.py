@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .batch_result import Options
-from .finding import Finding, Mark
-from .options import BUDGET, Device, Edition, FailOn, Mode
+from .finding import INCOMPLETE, Finding, Mark
+from .options import BUDGET, Device, Edition, FailOn, Mode, RobotTest
 from .paths import ROOT, lineage
 
 
@@ -23,6 +23,7 @@ class Gate(NamedTuple):
     ignore: tuple[str, ...] = ()
     fail_on: FailOn = FailOn.ERROR
     variant: tuple[str, ...] = ()
+    require: tuple[RobotTest, ...] = ()
     prim_ignores: tuple[tuple[str, frozenset[str]], ...] = ()  # a pattern of paths, and the ids that are ignored there
     accepted: frozenset[Mark] = frozenset()  # by a baseline
 
@@ -49,6 +50,8 @@ class Gate(NamedTuple):
             options["variants"] = list(self.variant)
         if self.fail_on is not usual.fail_on:
             options["fail_on"] = self.fail_on.value
+        if self.require:
+            options["require"] = sorted({test.value for test in self.require})
         ignores = [(pattern, sorted(ids)) for pattern, ids in self.prim_ignores]
         choices = (self.budget, self.simready.value, self.select, self.ignore, ignores, sorted(self.accepted))
         if choices != (usual.budget, usual.simready.value, (), (), [], []):
@@ -57,5 +60,5 @@ class Gate(NamedTuple):
 
     def _is_ignored(self, id: str, prim: str) -> bool:
         """A pattern holds for the prims that match, and for all below them."""
-        patterns = (pattern for pattern, ids in self.prim_ignores if id in ids)
+        patterns = (pattern for pattern, ids in self.prim_ignores if id in ids and id != INCOMPLETE)
         return any(fnmatchcase(path, pattern) for pattern in patterns for path in list(lineage(prim)) or [ROOT])

@@ -14,7 +14,8 @@ PROGRESS_LOGGER = "omni.ovstage_physics.progress"
 class _Choice(StrEnum):
     @classmethod
     def _missing_(cls, value: object) -> NoReturn:
-        noun = {"FailOn": "a threshold", "Edition": "an edition"}.get(cls.__name__, f"a {cls.__name__.lower()}")
+        nouns = {"FailOn": "a threshold", "Edition": "an edition", "RobotTest": "a robot test"}
+        noun = nouns.get(cls.__name__, f"a {cls.__name__.lower()}")
         raise InputError(f"{value!r} is not {noun}. Use one of: {', '.join(cls)}.")
 
 
@@ -50,6 +51,15 @@ class FailOn(_Choice):
 
     def covers(self, severity: str) -> bool:
         return self is not FailOn.NEVER and Severity(severity).rank <= Severity(self.value).rank
+
+
+class RobotTest(_Choice):
+    """One of the tests that `robot` runs."""
+
+    HOLD = "hold"
+    STEP = "step"
+    RANGE = "range"
+    FLOOR = "floor"
 
 
 class VariantSelection(NamedTuple):

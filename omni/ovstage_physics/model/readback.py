@@ -76,6 +76,7 @@ class DeviceState(NamedTuple):
     direct: bool  # the state stays in device memory
     fallback: str  # why it is the CPU, though there is a GPU
     shortfalls: dict[str, int]  # for the column of each GPU buffer that has overflowed, the size needed, or 0
+    threads: int = 0  # that PhysX steps on, besides the caller's
 
 
 class BuiltKind(Flag):

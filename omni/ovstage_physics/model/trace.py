@@ -8,6 +8,16 @@ from .cells import Array
 MOST_BYTES = 256 * 2**20
 
 
+class Sampling(NamedTuple):
+    """How an engine is to record a run."""
+
+    axes: tuple[str, ...]  # the joint of each
+    interval: float  # seconds
+    origin: float = 0.0  # where the first interval starts. The engine may be that far behind the frames
+    most_bytes: int = MOST_BYTES
+    halts_at_nan: bool = False  # the steps after a NaN do nothing, since PhysX can crash in them
+
+
 class ContactPair(NamedTuple):
     """Two colliders that touched, and whose they are."""
 

@@ -129,6 +129,14 @@ def quaternion_of(matrices: Array) -> Array:
     return quaternions
 
 
+def rotation_vectors(matrices: Array) -> Array:
+    """Each rotation's axis times its angle in radians, up to half a turn."""
+    quaternions = quaternion_of(matrices)
+    sines = np.linalg.norm(quaternions[..., :3], axis=-1, keepdims=True)
+    vectors: Array = quaternions[..., :3] * 2 * np.arctan2(sines, quaternions[..., 3:]) / np.where(sines, sines, 1)
+    return vectors
+
+
 def euler_xyz_of(matrices: Array) -> Array:
     """The degrees of xformOp:rotateXYZ, for transforms without scale."""
     flat = np.hypot(matrices[..., 0, 0], matrices[..., 0, 1])

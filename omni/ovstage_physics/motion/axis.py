@@ -7,6 +7,7 @@ import numpy as np
 
 from ..contract import joints
 from ..contract.joint_columns import DRIVE, TURNS
+from ..diagnose.mjcf import is_mere_spring
 from ..diagnose.subject import Subject
 from ..diagnose.wording import effort, number, quantity
 from ..model.cells import Array
@@ -50,7 +51,11 @@ class AxisMotion:
         """Whether its own drive tells it one thing throughout."""
         targets = (self.joint.usd.GetAttribute(self.column(name)) for name in ("targetPosition", "targetVelocity"))
         is_animated = any(target and target.ValueMightBeTimeVarying() for target in targets)
-        return not is_animated and not any(schema.startswith(_MIMICS) for schema in self.joint.schemas)
+        return (
+            not is_animated
+            and not is_mere_spring(self.joint)
+            and not any(schema.startswith(_MIMICS) for schema in self.joint.schemas)
+        )
 
     @property
     def is_servo(self) -> bool:

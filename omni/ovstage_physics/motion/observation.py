@@ -47,7 +47,7 @@ class Observation:
     def __init__(self, stage: Evidence, trace: Trace) -> None:
         stage.prefetch(None)
         self.stage, self.trace = stage, trace
-        self.dt = float(np.diff(trace.times).max(initial=0))
+        self.dt = float(np.ptp(trace.times)) / max(len(trace.times) - 1, 1)
         self.seconds = float(trace.times[-1] - trace.times[0])
         self.scene = next(iter(simulated_scenes(stage.rows)), None)
         self.gravity = np.array(gravity(stage, self.scene))
@@ -178,7 +178,7 @@ class Observation:
         for instance, positions, efforts in found:
             if instance != "linear":
                 positions = np.degrees(self._unwound(joint, positions))
-            speeds = np.diff(positions, prepend=positions[0]) / self.dt
+            speeds = np.concatenate([[0], np.diff(positions) / np.diff(trace.times)])
             yield AxisMotion(mechanism, joint, instance, positions, speeds, efforts)
 
     def _plain_positions(self, joint: Subject) -> Array:
@@ -197,6 +197,6 @@ class Observation:
             if (column := self._columns.get(self.stage.graph.body_of(end) or "")) is not None:
                 spins[side] = self.trace.angular_velocities[:, column]
         directions = self.joint_frames(joint)[0][:, "XYZ".index(joint.parsed("physics:axis")), :3]
-        expected = np.einsum("ti,ti->t", spins[1] - spins[0], directions)[1:] * self.dt
+        expected = np.einsum("ti,ti->t", spins[1] - spins[0], directions)[1:] * np.diff(self.trace.times)
         steps = expected + (np.diff(angles) - expected + np.pi) % (2 * np.pi) - np.pi
         return np.array(angles[0] + np.concatenate([[0], steps.cumsum()]))

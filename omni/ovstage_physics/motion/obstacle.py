@@ -44,7 +44,7 @@ class Obstacle:
         with np.errstate(all="ignore"):
             near, far = np.sort([(self.low - starts) / ways, (self.high - starts) / ways], axis=0)
         entry, leaving = near.max(axis=-1), far.min(axis=-1)
-        return np.where((entry >= 0) & (entry <= np.minimum(leaving, 1)), entry, np.nan)
+        return np.asarray(np.where((entry >= 0) & (entry <= np.minimum(leaving, 1)), entry, np.nan))
 
 
 def obstacles_of(stage: Evidence) -> Iterator[Obstacle]:

@@ -12,9 +12,9 @@ class Clock:
         self._owed = 0.0
         self._has_jumped = False
 
-    def tick(self, seconds: float, timeline: float | None) -> None:
-        """Takes a frame in which that much time is to pass."""
-        self._owed = min(self._owed + seconds, _MOST_STEPS_AT_ONCE * FRAME)
+    def tick(self, seconds: float, timeline: float | None, usual: float = 0.0) -> None:
+        """Takes a frame in which that much time is to pass. The `usual` advance of a slow timeline is never cut."""
+        self._owed = min(self._owed + seconds, max(_MOST_STEPS_AT_ONCE * FRAME, usual + FRAME))
         if timeline is not None:
             furthest = seconds + _SLACK if seconds else 0.0
             self._has_jumped |= self.timeline is None or not 0 <= timeline - self.timeline <= furthest

@@ -149,7 +149,6 @@ class Controller:
                 self.playback, self._loading = self._loading.result, None
                 self._revision += 1
             elif self.playback:
-                self.playback.select(self.selection)
                 self.playback.frame(seconds if self._transport is State.PLAYING else 0.0, timeline)
 
     @contextmanager

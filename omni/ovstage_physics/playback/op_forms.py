@@ -33,7 +33,8 @@ class Form(NamedTuple):
         return [*(name for name, _ in self.written), *([ORDER] if self.order else [])]
 
 
-AS_A_MATRIX = Form(((MATRIX, _USUAL_TYPES[MATRIX]),), [MATRIX])  # one value, where the body's own ops take two
+# For a pose that the body's own ops cannot express, as under a parent that is stretched.
+WITH_SHEAR = "xformOp:transform:ovphysx"
 
 
 def form_of(prim: Usd.Prim, time: float, local: Array, *, is_shear_free: bool) -> Form:
@@ -49,7 +50,7 @@ def form_of(prim: Usd.Prim, time: float, local: Array, *, is_shear_free: bool) -
     rotation = rest.pop(0) if rest and rest[0] in _ROTATIONS else _ORIENT
     kept = _product(matrices[len(order) - len(rest) :])
     if not is_shear_free or not _differ_by_a_turn(local, kept) or {_TRANSLATE, rotation} & {*rest}:
-        return AS_A_MATRIX
+        return Form(((_TRANSLATE, types[_TRANSLATE]), (WITH_SHEAR, "matrix4d")), [_TRANSLATE, WITH_SHEAR])
     offset = _product([matrix for name, matrix in zip(leading, matrices, strict=False) if name != _TRANSLATE])[3, :3]
     needed = [*([] if _TRANSLATE in leading else [_TRANSLATE]), *leading, rotation, *rest]
     written = ((_TRANSLATE, types[_TRANSLATE]), (rotation, types[rotation]))
@@ -70,6 +71,8 @@ class OpValues(dict[Op, list[Any]]):
     def _numbers(self, name: str) -> Array:
         if name == MATRIX:
             return self._matrices
+        if name == WITH_SHEAR:
+            return np.concatenate([self._matrices[:, :3], np.tile(IDENTITY[3], (len(self._matrices), 1, 1))], axis=1)
         if name == _TRANSLATE:
             return self._matrices[:, 3, :3]
         if name == _ORIENT:

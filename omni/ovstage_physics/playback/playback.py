@@ -86,7 +86,8 @@ class Playback:
         `timeline` is the host's time in seconds, at which animation is read. While the engine is at work the edits
         gather, so a drag arrives at the rate that the engine can take, and ends on its last value.
         """
-        self._clock.tick(seconds, timeline)
+        rate = self._pipeline.stage.GetTimeCodesPerSecond()
+        self._clock.tick(seconds, timeline, 1 / rate if timeline is not None and rate > 0 else 0.0)
         self._job = self._job or Job(self._work(), self._thread)
         if self._job.advance():
             self._job = None
@@ -99,9 +100,6 @@ class Playback:
         with self._reads.promptly():
             yield self._pipeline.diagnosis
         self._reads.forget()
-
-    def select(self, paths: Sequence[str]) -> None:
-        self._poses.select(paths)
 
     def try_target(self, joint: str, axes: Sequence[str], index: int, target: float) -> None:
         """Commands one of a joint's axes, in USD's units, until Stop. The stage stays as it is."""

@@ -12,7 +12,7 @@ from pxr import Gf, Sdf, Tf, Usd, UsdGeom
 
 from ..model.cells import Array
 from ..model.edits import Edit, Route
-from .op_forms import MATRIX, ORDER
+from .op_forms import ORDER, WITH_SHEAR
 
 _OF_AN_INSTANCER = "while it plays, that array shows the simulated instances. Stop, and edit it then"
 
@@ -72,12 +72,12 @@ class PoseEdits:
             self.placed[body] = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(self.time_code))
         elif is_shown and self._has_layer_changed:
             self.in_vain.append(Edit(body, (path.name,), Route.IGNORED, _OF_AN_INSTANCER))
-        elif is_shown and path.name == MATRIX and (local := self._unlisted_matrix(path)):
+        elif is_shown and path.name == WITH_SHEAR and (local := self._unlisted_matrix(path)):
             self.placed[body] = np.array(local * UsdGeom.Xformable(prim).ComputeParentToWorldTransform(self.time_code))
 
     def _unlisted_matrix(self, path: Sdf.Path) -> "Gf.Matrix4d | None":
         """A body that is shown with shear is dragged through our matrix op, which its own order does not list."""
         prim = self._authored.GetPrimAtPath(path.GetPrimPath())
-        if not prim or not prim.HasAttribute(MATRIX) or MATRIX in (prim.GetAttribute(ORDER).Get() or ()):
+        if not prim or not prim.HasAttribute(WITH_SHEAR) or WITH_SHEAR in (prim.GetAttribute(ORDER).Get() or ()):
             return None
-        return prim.GetAttribute(MATRIX).Get(self.time_code)
+        return prim.GetAttribute(WITH_SHEAR).Get(self.time_code)

@@ -13,12 +13,11 @@ from ..model.rows import Row, Rows
 from ..model.transforms import local_matrix
 from .authored_stage import AuthoredStage
 from .local_poses import Placer, instancer_arrays
-from .op_forms import AS_A_MATRIX, ORDER, Form, Op, OpValues, form_of
+from .op_forms import ORDER, Form, Op, OpValues, form_of
 from .pose_edits import PoseEdits
 
 _TYPES = Sdf.ValueTypeNames
 _KINEMATIC = "physics:kinematicEnabled"
-_CROWD = 64  # bodies, from which only those that are selected are shown through their own ops
 
 
 class PoseLayer:
@@ -33,19 +32,11 @@ class PoseLayer:
         self._session_fields: set[str] | None = None  # what it had before we were in it
         self._placer: Placer | None = None
         self._dynamic: set[str] = set()  # the bodies that are, or have been since Play
-        self._selected: set[str] = set()
         self._start(Placer({}, ()), Rows())
 
     def forget(self) -> None:
         """Call when bodies, their scales or their parents have changed."""
         self._placer = None
-
-    def select(self, paths: Iterable[str]) -> None:
-        """Gives these bodies their own ops back, for a manipulator to take hold of."""
-        selected = set(paths)
-        if selected != self._selected and len(self._indices) >= _CROWD:
-            self.edits.touched |= selected.symmetric_difference(self._selected) & self._indices.keys()
-        self._selected = selected
 
     def show(self, poses: Poses, rows: Rows, time_code: float) -> None:
         """Writes the bodies that have moved."""
@@ -132,10 +123,7 @@ class PoseLayer:
         forms = {}
         for index in indices:
             prim = self.authored.stage.GetPrimAtPath(placer.paths[index])
-            form = AS_A_MATRIX
-            if len(placer.paths) < _CROWD or placer.paths[index] in self._selected:
-                form = form_of(prim, time_code, self._shown[index], is_shear_free=placer.shear_free[index])
-            forms[index] = form
+            forms[index] = form = form_of(prim, time_code, self._shown[index], is_shear_free=placer.shear_free[index])
             self._divisors[index], self._offsets[index, 3, :3] = np.linalg.inv(form.kept), form.offset
             if prim.IsInstanceProxy():
                 self.hidden[placer.paths[index]] = HiddenPose()

@@ -8,16 +8,17 @@ from typing import Any, TypeVar
 
 from ..engine.interface import Engine
 from ..model.cells import Array
-from ..model.changeset import Quantity
+from ..model.changeset import ChangeSet, Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Dynamics
+from ..model.errors import OvstagePhysicsError
 from ..model.readback import DeviceState, Inventory, MassProperties, Poses
 
 Value = TypeVar("Value")
 _SECONDS_TO_WAIT = 0.03
 
 
-class BusyError(Exception):
+class BusyError(OvstagePhysicsError):
     """There is no answer yet. Ask again in a later frame."""
 
 
@@ -78,8 +79,8 @@ class PromptReads:
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
         return self._read(("masses", bodies), partial(self._engine.mass_properties, bodies))
 
-    def wireframes(self, bodies: Mapping[str, str]) -> dict[str, Array]:
-        return self._read(("wireframes", *bodies), partial(self._engine.wireframes, bodies))
+    def wireframes(self, scene: ChangeSet, bodies: Mapping[str, str]) -> dict[str, Array]:
+        return self._read(("wireframes", *bodies), partial(self._engine.wireframes, scene, bodies))
 
     def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
         if not self._is_prompt:

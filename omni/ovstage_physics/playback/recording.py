@@ -32,10 +32,12 @@ class Recording:
             layer.pseudoRoot.SetInfo(key, stage.GetMetadata(key))
         layer.customLayerData = {_MARK: FORMAT_VERSION}
         layer.timeCodesPerSecond = layer.framesPerSecond = rate = round(1 / dt, 6)
+        self._rate, self._start = rate, simulation.time
         layer.startTimeCode = self._time_code = stage.GetStartTimeCode() / stage.GetTimeCodesPerSecond() * rate
 
     def capture(self) -> None:
-        poses = self._simulation.poses()
+        poses, seconds = self._simulation.poses(), self._simulation.time - self._start
+        self._time_code = self._layer.startTimeCode + round(seconds * self._rate, 3)  # a frame may end short of 1/60 s
         with Sdf.ChangeBlock():
             if self._placer is None or self._placer.paths != poses.paths or self._ordinal != self._simulation.ordinal:
                 self._ordinal = self._simulation.ordinal
@@ -49,7 +51,6 @@ class Recording:
                 for name, value_type, value in instancer_values(self._simulation.rows[path], instancer):
                     self._sample(path, name, value_type, value)
         self._layer.endTimeCode = self._time_code
-        self._time_code += 1
 
     def save(self) -> None:
         save_over(self._layer, self._simulation.stage, self._destination)

@@ -80,6 +80,11 @@ class Population:
         return bool(self._links.animated)
 
     @property
+    def animated(self) -> list[str]:
+        """The rows that may change with time."""
+        return list(self._links.animated)
+
+    @property
     def copies(self) -> list[tuple[Template, list[str]]]:
         """The clones whose insides are copies of a sample's. None once the stage has been edited."""
         return self._copies

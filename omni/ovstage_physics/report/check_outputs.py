@@ -31,7 +31,7 @@ def check_sarif(checks: FileChecks) -> dict[str, Any]:
         for checked in checks.checked
         for finding, place in zip(checked.result.findings, checked.places, strict=True)
     )
-    return sarif(located, checks.errors.values())
+    return sarif(located, checks.errors)
 
 
 def check_page(checks: FileChecks) -> Iterator[str]:

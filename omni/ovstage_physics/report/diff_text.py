@@ -45,7 +45,13 @@ def diff_markdown(result: DiffResult, everything: bool) -> Iterator[str]:
 
 
 def _verdict(result: DiffResult) -> str:
-    return f"{words.count(len(result.changes), 'physical change')}." if result.changes else "No physical change."
+    if result.changes:
+        return f"{words.count(len(result.changes), 'physical change')}."
+    if not (findings := [*result.new_findings, *result.gone_findings]):
+        return "No physical change."
+    are_notes = all(finding.severity is Severity.INFO for finding in findings)
+    what = "some notes, which --all shows," if are_notes else "the findings"
+    return f"The engine is given the same values, but {what} differ."
 
 
 def _sections(result: DiffResult, everything: bool) -> list[_Section]:

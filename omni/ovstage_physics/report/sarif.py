@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from .. import __version__
-from ..model.finding import Finding
+from ..diagnose.rule import Hit
+from ..model.finding import INCOMPLETE, Finding
 from ..rules import RULES
 from ..usd.source_lines import Place
 from .words import account, printable
@@ -16,13 +17,17 @@ from .words import account, printable
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
-def sarif(located: Iterable[tuple[Path, Finding, Place | None]], failures: Iterable[str] = ()) -> dict[str, Any]:
-    results = [_result(*each) for each in located]
-    notes = [{"level": "error", "message": _message(text)} for text in failures]
+def sarif(located: Iterable[tuple[Path, Finding, Place | None]], failures: Mapping[Path, str]) -> dict[str, Any]:
+    """A file that failed is a result too. GitHub may drop the whole upload of a run that is called unsuccessful."""
+    failed = (
+        (file, RULES[INCOMPLETE].finding(Hit(text, fix="See the message.")), None) for file, text in failures.items()
+    )
+    results = [_result(*each) for each in (*located, *failed)]
+    notes = [{"level": "error", "message": _message(text)} for text in failures.values()]
     rules = [_rule(id) for id in sorted({result["ruleId"] for result in results})]
     run = {
         "tool": {"driver": {"name": "ovstage-physics", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not notes, "toolExecutionNotifications": notes}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": results,
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

@@ -3,22 +3,30 @@
 import math
 from collections.abc import Iterator
 
+from pxr import UsdGeom
+
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, DRIVE
 from ..contract.joints import can_articulate, limits
 from ..contract.view import PrimView
+from ..diagnose import mjcf
 from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
-from ..diagnose.repairs import with_value
+from ..diagnose.repairs import blocked, copied, editable, with_value
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import listed
 from ..model import names
+from ..model.cells import FLT_MAX
 from ..model.finding import AtFault, Severity
+from ..model.joint_graph import ends_of
 from ..model.paths import lineage, parent_of
 from ..model.readback import BuiltKind
+from ..model.repair import Opinion, Repair, Verb
 from ..usd.urdf import urdf_effort
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
+_OF_A_ROOT = (names.ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
+_SETTINGS_OF_A_ROOT = ("physxArticulation:", "newton:selfCollisionEnabled", "newton:jointsAddMobility")
 _ONE_ROOT = "Keep one root for each articulation."
 _NOT_KINEMATIC = "Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world."
 _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints or tendons"
@@ -117,7 +125,7 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
 
 @rule(
     "articulation-base-floats",
-    Severity.INFO,
+    Severity.WARNING,
     reads=Reads.USD,
     on=[names.ARTICULATION_ROOT],
     fix=f"Move {names.ARTICULATION_ROOT} and its settings to that joint, or to a prim above it and all the links.",
@@ -133,9 +141,10 @@ def articulation_base_floats(prim: Subject) -> Iterator[Hit]:
     for joint in prim.joints:
         is_mount = joint.type_name == "PhysicsFixedJoint" and len(joint.joined_bodies) == 1
         if is_mount and can_articulate(joint) and joint.is_built_as(BuiltKind.JOINT):
-            yield Hit(
+            message = (
                 f"The base floats, and {joint.path} holds it only as a plain joint, because the root is on a body."
             )
+            yield Hit(message, repair=_root_moved(prim, joint))
             return
 
 
@@ -168,22 +177,25 @@ def articulation_axis_locked(prim: Subject) -> Iterator[Hit]:
 def robot_without_drives(prim: Subject) -> Iterator[Hit]:
     """A robot has motors, and none has a gain, so it hangs limp.
 
-    The sign of a motor is a drive, or an effort limit from its URDF. A mechanism with neither may be passive by design.
+    The sign of a motor is a drive, an effort limit from its URDF, or a motor of its MJCF. A mechanism with none of
+    those may be passive by design.
     """
     if not prim.has_row or not prim.is_built_as(BuiltKind.ARTICULATION):
         return
     stage = prim.stage
     below = map(stage.prim, stage.rows.tree.under(prim.path))
-    start = next((member for member in below if member.is_built_as(BuiltKind.LINK | BuiltKind.LINK_JOINT)), None)
-    if start and any(can_articulate(joint) and _has_gain(joint) for joint in start.joints):
-        return  # as on nearly every robot, and without a walk through all of it
-    links = assembly(start) if start else []
-    joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
-    if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):
-        message = f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping."
-        yield Hit(
-            message, affected=tuple(dict.fromkeys(link.path for one in joints for link in one.joined_bodies[-1:]))
-        )
+    seen: set[Subject] = set()
+    for start in (body for member in below for body in member.joined_bodies or [member]):
+        if start in seen or not start.is_built_as(BuiltKind.LINK):
+            continue
+        seen.update(links := assembly(start))
+        joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
+        if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):
+            carried = tuple(dict.fromkeys(link.path for one in joints for link in one.joined_bodies[-1:]))
+            message = (
+                f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping."
+            )
+            yield Hit(message, affected=carried)
 
 
 @rule(
@@ -252,12 +264,28 @@ def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
 
 
 def _has_gain(joint: Subject) -> bool:
-    gains = (f"drive:{axis}:physics:{gain}" for axis in joint.instances(DRIVE) for gain in ("stiffness", "damping"))
-    return any(map(joint.parsed, gains))
+    return mjcf.has_gain(joint) and not mjcf.is_mere_spring(joint)
 
 
 def _has_motor(joint: Subject) -> bool:
-    return bool(joint.instances(DRIVE) or urdf_effort(joint.usd, joint.units, is_torque=True))
+    has_drive = joint.instances(DRIVE) and not mjcf.is_mere_spring(joint)
+    has_actuator = any(actuator.is_motor for actuator in mjcf.actuators_of(joint))
+    return bool(has_drive or has_actuator or urdf_effort(joint.usd, joint.units, is_torque=True))
+
+
+def _root_moved(root: Subject, joint: Subject) -> Repair:
+    """Empty where a base that is fixed would not do what the joint does."""
+    can_break = any(joint.parsed(f"physics:break{kind}") < FLT_MAX for kind in ("Force", "Torque"))
+    anchors = (joint.stage.prim(path) for end in ends_of(joint.row) for path in lineage(end))
+    if can_break or any(one.usd and UsdGeom.Xformable(one.usd).TransformMightBeTimeVarying() for one in anchors):
+        return ()
+    apis = [api for api in _OF_A_ROOT if api in root.schemas]
+    settings = [name for name in root.authoring.authored_names() if name.startswith(_SETTINGS_OF_A_ROOT)]
+    return (
+        *editable(root, *(Opinion(root.path, Verb.REMOVE, api) for api in apis)),
+        *editable(joint, *(Opinion(joint.path, Verb.APPLY, api) for api in apis)),
+        *(opinion for name in settings for opinion in (*copied(root, name, joint.path), *blocked(root, name))),
+    )
 
 
 def _is_kinematic_link(body: Subject) -> bool:

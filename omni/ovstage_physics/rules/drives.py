@@ -7,6 +7,7 @@ from ..contract.components import instances
 from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
+from ..diagnose.assemblies import start_of
 from ..diagnose.repairs import with_value
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
@@ -28,8 +29,11 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
             for name in ("targetPosition", "targetVelocity", "stiffness", "damping", "maxForce")
         )
         if position and not stiffness and not (velocity and damping):
-            message = f"The joint never goes to its target position of {position:g}, because its stiffness is 0."
-            yield Hit(message, f"{prefix}stiffness", fix=f"Author {prefix}stiffness.")
+            starts_there = math.isclose(start_of(prim, axis), position, rel_tol=0.01)
+            fault = "Nothing holds the joint at" if starts_there else "Nothing pulls the joint to"
+            message = f"{fault} its target position of {position:g}, because its stiffness is 0."
+            severity = Severity.INFO if starts_there and damping else None  # a damper that was posed with its target
+            yield Hit(message, f"{prefix}stiffness", severity=severity, fix=f"Author {prefix}stiffness.")
         elif velocity and not damping and not stiffness:
             message = f"The joint never reaches its target velocity of {velocity:g}, because its damping is 0."
             yield Hit(message, f"{prefix}damping", fix=f"Author {prefix}damping.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..contract import gpu_buffers
 from ..contract.components import slots
 from ..contract.scene import simulated_scenes
+from ..diagnose.repairs import applied
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Evidence
 from ..model import names
@@ -57,7 +58,7 @@ def gpu_buffer_full(stage: Evidence) -> Iterator[Hit]:
             opinion
             for scene in scenes
             for opinion in (
-                Opinion(scene, Verb.APPLY, names.PHYSX_SCENE),
+                *applied(stage.prim(scene), names.PHYSX_SCENE),
                 Opinion(scene, Verb.SET, column, enough, "uint"),
             )
         )

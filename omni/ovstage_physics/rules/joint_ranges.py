@@ -1,14 +1,11 @@
 """Where joints start, and where they are told to go."""
 
-import math
 from collections.abc import Iterator
-
-import numpy as np
 
 from ..contract import joints
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
-from ..diagnose.assemblies import is_hub
+from ..diagnose.assemblies import is_hub, posed_at
 from ..diagnose.repairs import cleared, with_value
 from ..diagnose.rule import Hit, Reads, rule
 from ..diagnose.subject import Subject
@@ -54,16 +51,7 @@ class _Axis:
 
     @property
     def posed(self) -> float:
-        """What the transforms of its bodies make of it. Of the angles that look alike, the nearest to its range."""
-        first, second = self.joint.stage.graph.joint_frames(self.joint.path)
-        own = "XYZ".index(self.joint.parsed("physics:axis"))
-        with np.errstate(all="ignore"):
-            if not self.is_angular:
-                return float(first[own, :3] @ (second[3, :3] - first[3, :3]))
-            across = first[:3, :3] @ second[(own + 1) % 3, :3]
-        angle = math.degrees(math.atan2(across[(own + 2) % 3], across[(own + 1) % 3]))
-        middle = (self.low + self.high) / 2 if self.is_limited else 0
-        return middle + math.remainder(angle - middle, 360)
+        return posed_at(self.joint)
 
     def drive(self, name: str) -> float:
         return float(self.joint.parsed(self.drive_column(name))) if self.joint.instances(DRIVE) else 0.0

@@ -8,6 +8,7 @@ from ..contract.effective import effective
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..diagnose.comparisons import is_near
+from ..diagnose.repairs import applied
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.subject import Subject
 from ..diagnose.wording import number
@@ -143,7 +144,7 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
             )
         else:
             lanes = ", ".join(f"{lane:g}" for lane in asked)
-            repair = (Opinion(prim.path, Verb.APPLY, names.PHYSX_SCENE),)
+            repair = applied(prim, names.PHYSX_SCENE)
             yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
 
 

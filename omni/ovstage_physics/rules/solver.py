@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..contract.effective import effective, inert, override
 from ..contract.scene import step_rate, steps_per_second
 from ..contract.view import PrimView
+from ..diagnose.repairs import assigned
 from ..diagnose.rule import Hit, Reads, recorded_as, rule
 from ..diagnose.wording import short
 from ..model import names
@@ -46,9 +47,10 @@ def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
     wanted, taken = prim.number(newton), effective(prim, column)
     if wanted and wanted != taken and prim.is_authored(newton):
         severity = Severity.INFO if prim.is_authored(column) else Severity.WARNING
-        yield Hit(
-            f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}.", column, severity=severity
-        )
+        is_meant = severity is Severity.WARNING and wanted >= 1 and not prim.stage.by_hand
+        repair = (assigned(prim.path, column, int(wanted), "uint"),) if is_meant else ()
+        message = f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}."
+        yield Hit(message, column, severity=severity, repair=repair)
 
 
 @rule(
@@ -56,12 +58,12 @@ def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
     Severity.INFO,
     reads=Reads.ROWS,
     on=[names.SCENE],
-    fix="Give every scene the same multiple of 60, or pass the length of a step as dt (--dt).",
+    fix="Give every scene the same rate.",
 )
 def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
     """A scene is stepped at another rate than it asks for.
 
-    A step of 1/60 s is divided into whole substeps, as many as the most demanding scene needs. A dt is taken as it is.
+    All scenes of a stage are stepped together, at the highest rate that any of them asks for.
     """
     asked, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
     if asked != taken:

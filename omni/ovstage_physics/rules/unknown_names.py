@@ -56,7 +56,10 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
         if meant is None:
             yield Hit(message, names.SCHEMAS)
         else:
-            swap = (Opinion(prim.path, Verb.REMOVE, name), Opinion(prim.path, Verb.APPLY, meant))
+            swap = (
+                Opinion(prim.path, Verb.REMOVE, name),
+                *repairs.applied(prim, meant, *prim.authoring.authored_names()),
+            )
             severity = Severity.INFO if meant in prim.authored.kind.schemas else None
             yield Hit(
                 message,

@@ -80,7 +80,7 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
             and (api.name in MODIFIERS or api.name in PER_AXIS or owner == names.MATERIAL)
             and _can_take(prim, owner)
         ):
-            repair = repairs.editable(prim, Opinion(prim.path, Verb.APPLY, owner))
+            repair = repairs.editable(prim, *repairs.applied(prim, owner, *meant))
             yield Hit(message, name, fix=f"Apply {owner}.", repair=repair, explained_at=explained_at)
         else:
             yield Hit(

@@ -36,6 +36,14 @@ def require_steps(count: object, dt: object) -> None:
         )
 
 
+def thread_count(threads: object) -> int | None:
+    if threads is None:
+        return None
+    if isinstance(threads, bool) or not isinstance(threads, SupportsIndex) or not 0 <= int(threads) <= 1024:
+        raise InputError(f"threads cannot be {threads!r}. Give a whole number from 0 to 1024, or None for our choice.")
+    return int(threads)
+
+
 def _meant_by(count: object) -> str:
     if not isinstance(count, SupportsFloat) or not 0 < (number := float(count)) < math.inf:
         return "step(60) for one second, or step(dt=1 / 240) for one short step"

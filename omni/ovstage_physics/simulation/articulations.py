@@ -49,7 +49,7 @@ class Articulations:
 
     @property
     def paths(self) -> list[str]:
-        """The N prims that have the root API. Numbers in them are in their natural order."""
+        """The N prims that have the root API, in natural order. Robots that share one go by their root links."""
         return [robot.path for robot in self._group.robots]
 
     @property
@@ -130,7 +130,7 @@ class Articulations:
         is_within = np.abs(values) <= self._reach_of(group)
         if np.count_nonzero(is_within) < is_within.size:  # one test for all that can be wrong, since loops call this
             numbers(targets, group.shape, "targets", self._names)
-            robot, axis = np.argwhere(~is_within)[0]
+            robot, axis = np.argwhere(~is_within)[0].tolist()
             joint, most = group.axes[robot][axis].joint, math.radians(self._reach_of(group)[robot, axis])
             raise InputError(
                 f"The target of {joint} is {math.radians(values[robot, axis]):g} rad, and PhysX "

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from ..model import names
-from ..model.cells import Array
+from ..model.cells import Array, Origin
 from ..model.changeset import ChangeSet, Quantity
 from ..model.control import Axes, Command, Orders, Push
 from ..model.edits import Edit, EditKind
+from ..model.rows import Rows
 
 # The end of the name of the column that authors each. A gain comes before its cap, since it may bring a drive.
 DRIVE_COLUMNS = {
@@ -28,7 +29,8 @@ class Commands:
     """Commands wait for the next step, and are written again after each edit, which may have undone them."""
 
     def __init__(self) -> None:
-        self.pushes: list[Push] = []
+        self._pushes: list[Push] = []
+        self._waiting: set[str] = set()  # the bodies whose pushes are from a call that had no substep
         self._held: dict[_Key, Array] = {}  # the latest last. NaN where one has ended
         self._unsent: dict[_Key, None] = {}
 
@@ -44,6 +46,18 @@ class Commands:
         self._unsent.pop(key, None)
         self._unsent[key] = None
 
+    def push(self, push: Push) -> None:
+        """Adds to the body's pushes, or replaces those that wait: a loop that pushes in each frame means one force."""
+        if push.body in self._waiting:
+            self._waiting.remove(push.body)
+            self._pushes = [earlier for earlier in self._pushes if earlier.body != push.body]
+        self._pushes.append(push)
+
+    def end_pushes(self, *, have_acted: bool) -> None:
+        """Call after some steps. Below 60 Hz a step may have no substep, and then its pushes wait for the next."""
+        self._pushes = [] if have_acted else self._pushes
+        self._waiting = {push.body for push in self._pushes}
+
     def has(self, quantity: Quantity) -> bool:
         return any(key[0] is quantity for key in self._held)
 
@@ -53,26 +67,31 @@ class Commands:
 
     def take_orders(self) -> Orders | None:
         """What the next request for steps takes along."""
-        return Orders(self.take_unsent(), self.pushes) if self._unsent or self.pushes else None
+        return Orders(self.take_unsent(), self._pushes) if self._unsent or self._pushes else None
 
     def follow(self, changeset: ChangeSet) -> None:
         """Takes in a change to the engine."""
         if changeset.restart:
-            self._held, self.pushes = {}, []
+            self._held, self._pushes = {}, []
         if renamed := {old: new for new, old in changeset.carry.renamed.items()}:
             self._rename(renamed)
         if changeset.carry.afresh:
             self.end(set(changeset.carry.afresh))
         self._unsent = dict.fromkeys(self._held)
 
-    def give_way(self, edits: Iterable[Edit]) -> None:
-        """Ends the commands for what has just been authored, and for joints that are gone or of another type."""
-        for edit in edits if self._held else ():
-            if edit.took_effect and (edit.change is EditKind.REMOVED or names.PRIM_TYPE in edit.columns):
+    def give_way(self, edits: Iterable[Edit], rows: Rows) -> None:
+        """Ends the commands for what has just been authored, and for joints that are gone or of another type.
+
+        A column also changes when its API is applied or its opinion is cleared. Neither says what the value is to be.
+        """
+        for edit in (edit for edit in edits if edit.took_effect) if self._held else ():
+            if edit.change is EditKind.REMOVED or names.PRIM_TYPE in edit.columns or edit.path not in rows:
                 self.end({edit.path})
-            for api, instance, *_, ending in (column.split(":") for column in edit.columns if column.count(":") == 3):
-                if edit.took_effect and api == "drive" and ending in _BY_COLUMN:
-                    self.end({edit.path}, _BY_COLUMN[ending], instance)
+                continue
+            for column in edit.columns:
+                cell, parts = rows[edit.path].cell(column), column.split(":")
+                if parts[0] == "drive" and parts[-1] in _BY_COLUMN and cell and cell.origin is Origin.AUTHORED:
+                    self.end({edit.path}, _BY_COLUMN[parts[-1]], parts[1])
 
     def end(self, joints: Collection[str], quantity: Quantity | None = None, instance: str | None = None) -> None:
         for key, values in list(self._held.items()):
@@ -88,4 +107,4 @@ class Commands:
             (quantity, tuple(renamed.get(joint, joint) for joint in axes), instances): values
             for (quantity, axes, instances), values in self._held.items()
         }
-        self.pushes = [push._replace(body=renamed.get(push.body, push.body)) for push in self.pushes]
+        self._pushes = [push._replace(body=renamed.get(push.body, push.body)) for push in self._pushes]

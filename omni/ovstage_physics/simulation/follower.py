@@ -21,6 +21,7 @@ from ..plan.placing import plan_placing
 from ..plan.planner import plan
 from ..plan.read_back import Caution
 from ..plan.sync_report import with_failures, with_outcome
+from ..plan.threads import needs_threads
 from ..plan.writes import changed_rows, whole_rows
 from ..populate.hidden_edits import hidden_edits
 from ..populate.ignored_edits import ignored_edits
@@ -89,7 +90,7 @@ class Follower:
         self.admission = Admission(population.rows, population.has_prim, population.unauthored, start)
         self.admission.is_direct_gpu = self.caution is Caution.DIRECT_GPU
         notices, earlier = self._watcher.notices, self._report_in_hand
-        self.commands.give_way(earlier.edits)
+        self.commands.give_way(earlier.edits, population.rows)
         notices.history.forget(lambda source: source not in in_ovstage)  # the engine has seen to those moves
         report, _ = yield from self._take_in(differing, notices)
         news = tuple(edit for edit in report.edits if edit not in earlier.edits)
@@ -120,7 +121,7 @@ class Follower:
                 self._report_in_hand = report
                 report = with_outcome(report, (yield from self._apply(changeset, _work_of(report))), self.stored_rows)
             report = with_failures(report, refusals, in_vain)
-            self.commands.give_way([*report.edits, *_edits_of_renamed(changes, origins)])
+            self.commands.give_way([*report.edits, *_edits_of_renamed(changes, origins)], self.stored_rows)
         self._report_in_hand = SyncReport()
         return report, sorted({*edited, *changes, *notices.edited, *notices.resynced})
 
@@ -144,6 +145,8 @@ class Follower:
         return (body for body in bodies if not in_prototype(body))
 
     def _apply(self, changeset: ChangeSet, what: str) -> Slices[Outcome]:
+        if changeset.reattach or not self.ordinal:
+            changeset = replace(changeset, needs_threads=needs_threads(self.stored_rows))
         self.commands.follow(changeset)
         self.robots.follow(changeset)
         sent = with_reports(changeset, self.stored_rows) if self.has_contacts else changeset

@@ -77,7 +77,7 @@ def _poses_after_each(engine: RemoteEngine, placement: Placement, changes: list[
         poses = []
         for changeset in changes:
             engine.apply(changeset)
-            engine.step(1, _DT, _STEPS)
+            engine.step([_STEPS], _DT)
             poses.append(engine.poses())
         state = engine.device_state()
         if placement.device is not Device.CPU and state.device is Device.CPU:

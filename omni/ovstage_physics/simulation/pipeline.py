@@ -1,16 +1,18 @@
 """Loading a stage into an engine, keeping the two in step, and stepping."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import pairwise
 from typing import Self, TypeAlias
 
 from pxr import Usd
 
 from ..contract import scene
-from ..engine.interface import Engine
+from ..engine.interface import Engine, Placement
 from ..model import names
 from ..model.cells import Array
 from ..model.collector import collector_paused
@@ -32,6 +34,7 @@ from .slices import Slices, at_once, errand
 from .startup import start_engine
 
 FRAME = 1 / 60
+_MOST_STEPS_AT_ONCE = 600
 _NOTHING = SyncReport()
 _CLOSED = "This Simulation is closed. Make a new one."
 
@@ -49,6 +52,7 @@ class Pipeline:
         self.moment = 0  # goes up whenever the engine's state may have changed
         self.diagnosis = Diagnosis(follower, engine)
         self.time = 0.0
+        self.remainder = 0.0  # the seconds of the frames so far that made no whole substep
         self.recent_edits: deque[Edit] = deque(maxlen=200)
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self.nan_watch = NanWatch()
@@ -58,14 +62,21 @@ class Pipeline:
         self._watcher = watcher
         self._is_cut_short = False  # an exception has left a sync half done
         self._unread = SyncReport()  # of a sync that was interrupted before it could return
-        self._substeps = self._count_substeps()
+        self.rate = scene.step_rate(self.stored_rows)
 
     @classmethod
     def load(
-        cls, source: StageOrPath, device: str, mode: str, isolated: bool | Worker, *, contacts: bool | int = False
+        cls,
+        source: StageOrPath,
+        device: str,
+        mode: str,
+        isolated: bool | Worker,
+        *,
+        contacts: bool | int = False,
+        threads: int | None = None,
     ) -> Self:
         with collector_paused():
-            return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts))
+            return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts, threads=threads))
 
     @classmethod
     def load_in_slices(
@@ -76,6 +87,7 @@ class Pipeline:
         isolated: bool | Worker,
         *,
         contacts: bool | int = False,
+        threads: int | None = None,
         checks_gpu: bool = True,
     ) -> Slices[Self]:
         """`contacts` may be the number of bodies up to which they are turned on."""
@@ -88,9 +100,8 @@ class Pipeline:
                 if isinstance(contacts, bool)
                 else len(population.rows.with_schema(names.RIGID_BODY)) <= contacts
             )
-            engine = yield from start_engine(
-                wanted, population.rows, isolated, unless_loaded, contacts=has_contacts, checks_gpu=checks_gpu
-            )
+            asked = Placement(wanted, contacts=has_contacts, threads=threads)
+            engine = yield from start_engine(asked, population.rows, isolated, unless_loaded, checks_gpu=checks_gpu)
             follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
             pipeline = cls(follower, engine, watcher, chosen_mode)
@@ -152,26 +163,34 @@ class Pipeline:
     def step_in_slices(
         self, count: int, dt: float | None = None, between: Callable[[], None] = lambda: None
     ) -> Slices[None]:
-        substeps = 1 if dt else self._substeps
-        length, start, taken = (dt or FRAME) / substeps, self.time, 0
+        start, taken, substeps = self.time, 0, 0
         self.played_edits = set()
         while self.before_next_step:
             self.before_next_step.pop()()
+        length = dt or 1 / self.rate
         try:
             while taken < count:
                 between()
-                taken += yield from self._advance(count - taken, length, substeps)
-                self.time = start + taken * substeps * length
+                # In this process a call costs little, and an exception in a long one would lose the count.
+                steps = min(count - taken, _MOST_STEPS_AT_ONCE) if self.engine.is_isolated else 1
+                wanted = [1] * steps if dt else self._substeps_of(steps, length)
+                done = wanted[: (yield from self._advance(wanted, length))]
+                taken, substeps = taken + len(done), substeps + sum(done)
+                self.time = start + substeps * length
+                if not dt:
+                    rest = self.remainder + len(done) * FRAME - sum(done) * length
+                    self.remainder = rest if rest > 1e-9 else 0.0  # so that rounding never adds up
         finally:
-            self.commands.pushes = [] if count else self.commands.pushes
+            if taken:
+                self.commands.end_pushes(have_acted=substeps > 0)
 
     def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
         self._is_cut_short, self._origin = True, stage_seconds
         self.moment += 1
         report, changed = yield from self.follower.reset(self._time_code(0.0))
-        self.time, self.nan_watch = 0.0, NanWatch()
+        self.time, self.remainder, self.nan_watch = 0.0, 0.0, NanWatch()
         self.diagnosis.invalidate([*changed, *self.stored_rows.of_type(names.SCENE)])
-        self._substeps = self._count_substeps()
+        self.rate = scene.step_rate(self.stored_rows)
         self._is_cut_short = False
         self.recent_edits.extend(report.edits)
         return report
@@ -189,7 +208,7 @@ class Pipeline:
 
     def align(self, stage_seconds: float) -> None:
         """Says which of the stage's times it is now. Animation goes on from there."""
-        self._origin = stage_seconds - self.time
+        self._origin = stage_seconds - self.time - self.remainder
 
     def seek(self, stage_seconds: float) -> Slices[tuple[Edit, ...]]:
         """Jumps to another time of the stage's animation. Returns what that changed."""
@@ -221,7 +240,7 @@ class Pipeline:
         report, changed = yield from follow(self._time_code(seconds))
         self.diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
-            self._substeps = self._count_substeps()
+            self.rate = scene.step_rate(self.stored_rows)
             self.diagnosis.invalidate(self.stored_rows.of_type(names.SCENE))  # the highest rate holds for all
         self._is_cut_short = False
         return report
@@ -233,23 +252,27 @@ class Pipeline:
         self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
         return (*edited, *played)
 
-    def _advance(self, count: int, length: float, substeps: int) -> Slices[int]:
+    def _substeps_of(self, frames: int, length: float) -> list[int]:
+        """How many whole substeps fall into each of the next frames."""
+        totals = [math.floor((self.remainder + frame * FRAME) / length + 1e-4) for frame in range(1, frames + 1)]
+        return [total - before for before, total in pairwise([0, *totals])]
+
+    def _advance(self, substeps: list[int], length: float) -> Slices[int]:
         """Takes one or more of the steps, and says how many."""
         if not self.follower.population.is_animated:
-            # In this process a call costs little, and an exception in a long one would lose the count.
-            return (yield from self._request_steps(count if self.engine.is_isolated else 1, length, substeps))
+            return (yield from self._request_steps(substeps, length))
         start = self.time
-        for done in range(1, substeps + 1):
+        for done in range(1, substeps[0] + 1):
             # A kinematic body is to be there when the step ends.
             self.played_edits.update((yield from self._play(start + done * length)))
-            yield from self._request_steps(1, length, 1)
+            yield from self._request_steps([1], length)
             self.time = start + done * length
         return 1
 
-    def _request_steps(self, count: int, length: float, substeps: int) -> Slices[int]:
+    def _request_steps(self, substeps: list[int], length: float) -> Slices[int]:
         engine, orders = self.engine, self.commands.take_orders()
         self.moment += 1
-        return (yield from errand(partial(engine.step, count, length, substeps, orders), "Stepping", engine.abort))
+        return (yield from errand(partial(engine.step, substeps, length, orders), "Stepping", engine.abort))
 
     def _time_code(self, seconds: float) -> float:
         rate: float = self.stage.GetTimeCodesPerSecond()
@@ -257,9 +280,6 @@ class Pipeline:
         return round(
             start + seconds * rate, 9
         )  # or a sum of steps falls just short of a sample, and misses a held value
-
-    def _count_substeps(self) -> int:
-        return scene.step_rate(self.stored_rows) // scene.DEFAULT_RATE
 
 
 def stage_of(source: StageOrPath) -> Usd.Stage:

@@ -34,7 +34,17 @@ class Robot:
 
     @property
     def path(self) -> str:
+        """The prim that has its root API. Where that gives several articulations, its root link."""
+        return self.built.key.rpartition("#")[2]
+
+    @property
+    def root_prim(self) -> str:
         return self.built.key.partition("#")[0]
+
+    def is_at(self, wanted: list[str]) -> bool:
+        """Whether its root API or its root link is at or below a path that matches those names."""
+        paths = (self.root_prim, self.built.links[0])
+        return any(_matches(above, wanted) for path in paths for above in lineage(path))
 
     @cached_property
     def axes(self) -> list[Axis]:
@@ -90,11 +100,7 @@ def matching(robots: Sequence[Robot], pattern: str | None) -> list[Robot]:
     if not robots:
         raise InputError("The engine built no articulation. findings() says why, if the stage has one.")
     wanted = None if pattern is None else pattern.strip("/").split("/")
-    found = [
-        robot
-        for robot in robots
-        if pattern in (None, "/") or any(_matches(above, wanted or []) for above in lineage(robot.path))
-    ]
+    found = [robot for robot in robots if pattern in (None, "/") or robot.is_at(wanted or [])]
     if not found:
         raise InputError(
             f"No articulation is at or below {pattern}. The engine built: {_listed(robot.path for robot in robots)}."

@@ -22,7 +22,7 @@ from ..model.rows import Rows
 from ..model.trace import Trace
 from ..model.transforms import rotation_matrices
 from ..workers.interpreter import Worker
-from .arguments import prim_path, require_dynamic, require_solid, require_steps, vector
+from .arguments import prim_path, require_dynamic, require_solid, require_steps, thread_count, vector
 from .articulations import Articulations
 from .pipeline import FRAME, Pipeline, StageOrPath
 from .prim_state import contacts_of
@@ -40,7 +40,7 @@ class Simulation:
 
     `device` is "auto", "cpu" or "gpu". `mode` is "resolved" or "authored". With `isolated`, the
     engine runs in a worker process; a `Worker` in place of True says which. With `contacts`, it keeps track of what
-    touches what.
+    touches what. `threads` is the number of PhysX's threads, which otherwise follows the size of the stage.
     """
 
     def __init__(
@@ -50,12 +50,21 @@ class Simulation:
         mode: str = "resolved",
         isolated: bool | Worker = False,
         contacts: bool = False,
+        threads: int | None = None,
     ) -> None:
         """A `Pipeline` in place of the stage is one that a host has loaded in slices."""
         if isinstance(stage, Pipeline):
             self._pipeline = stage
             return
-        self._pipeline = Pipeline.load(stage, device, mode, isolated, contacts=bool(contacts))
+        threads = thread_count(threads)
+        self._pipeline = Pipeline.load(stage, device, mode, isolated, contacts=bool(contacts), threads=threads)
+        if threads not in (None, self.threads):
+            warnings.warn(
+                f"threads={threads} has no effect: PhysX has one pool for the process, and another open simulation "
+                f"holds it at {self.threads}. Close that one first, or pass isolated=True.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
         if fallback := self._pipeline.engine.device_state().fallback:
             warnings.warn(f"The GPU is not used: {fallback}.", RuntimeWarning, stacklevel=2)
 
@@ -74,8 +83,9 @@ class Simulation:
         return self._pipeline.sync()
 
     def step(self, count: int = 1, dt: float | None = None) -> None:
-        """Syncs, then steps. With no `dt`, a step is 1/60 s, in substeps if a scene asks for a higher rate.
+        """Syncs, then steps. With no `dt`, a step is a frame of 1/60 s, in substeps at the scene's own rate.
 
+        What is left of a frame after its last whole substep is carried to the next.
         Ctrl-C ends it between two steps, and `time` then counts those that ran.
         """
         require_steps(count, dt)
@@ -135,7 +145,7 @@ class Simulation:
         if at is not None:
             pose = self._pipeline.engine.values(path)
             point = rotation_matrices(np.array(pose["orientation"])) @ (vector(at, "at") - pose["position"])
-        self._pipeline.commands.pushes.append(Push(path, force, torque, point))
+        self._pipeline.commands.push(Push(path, force, torque, point))
 
     def contacts(self, path: str | Sdf.Path | Usd.Prim | None = None) -> list[Contact]:
         """One Contact for each pair of colliders that touched in the last step, the hardest first.
@@ -224,6 +234,11 @@ class Simulation:
     def device(self) -> str:
         """Where the engine really runs: "cpu" or "gpu"."""
         return self._pipeline.device.value
+
+    @property
+    def threads(self) -> int:
+        """How many threads PhysX steps on. With 0 it steps on the caller's."""
+        return self._pipeline.engine.device_state().threads
 
     @property
     def rows(self) -> Rows:

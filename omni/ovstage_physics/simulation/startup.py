@@ -21,11 +21,12 @@ _STARTING = "Starting the engine"
 
 
 def start_engine(
-    wanted: Device, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, contacts: bool, checks_gpu: bool
+    asked: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, checks_gpu: bool
 ) -> Slices[Engine]:
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
-    placement = (yield from _placement(wanted, rows, worker, checks_gpu))._replace(contacts=contacts)
+    placement = yield from _placement(asked.device, rows, worker, checks_gpu)
+    placement = placement._replace(contacts=asked.contacts, threads=asked.threads)
     if most_mesh_bytes() and slow_meshes(rows):
         placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
     if not isolated:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.trace import MOST_BYTES, Trace
+from ..model.trace import MOST_BYTES, Sampling, Trace
 from .pipeline import Pipeline
 
 
@@ -17,7 +17,8 @@ class Tracing:
         self._pipeline, self._start = pipeline, pipeline.time
         self.axes = pipeline.robots.axes(pipeline.engine)
         pipeline.command([])  # so that the first sample has the targets
-        pipeline.engine.start_trace(tuple(axis.joint for axis in self.axes), interval, most_bytes, halts_at_nan)
+        joints = tuple(axis.joint for axis in self.axes)
+        pipeline.engine.start_trace(Sampling(joints, interval, pipeline.remainder, most_bytes, halts_at_nan))
 
     def finish(self) -> Trace:
         """Ends the sampling."""

@@ -15,6 +15,7 @@ from ..report.words import printable
 from . import cards, view_model
 from .live_page import LivePage, live_page
 from .live_section import LiveSection
+from .question import Questions
 from .style import STYLE
 from .view_model import Filter, PrimPage, StagePage
 from .why_section import WhySection
@@ -40,7 +41,9 @@ class Panel:
     Make it inside a container. The host calls `refresh` in each frame in which the panel can be seen.
     """
 
-    def __init__(self, controller: Controller, actions: Actions, *, with_stage: bool = True) -> None:
+    def __init__(
+        self, controller: Controller, actions: Actions, questions: Questions, *, with_stage: bool = True
+    ) -> None:
         self._controller, self._actions, self._with_stage = controller, actions, with_stage
         self.filter = Filter()
         self.prim, self.stage = PrimPage(), StagePage()
@@ -55,7 +58,7 @@ class Panel:
             self._remedy = ui.Frame(height=0, build_fn=self._build_remedy)
             self._build_filter()
             self._title = ui.Frame(height=0, build_fn=self._build_title)
-            self.why = WhySection(controller, actions.select, actions.apply_fix)
+            self.why = WhySection(controller, questions, actions.select, actions.apply_fix)
             self._live = LiveSection()
             self._body = ui.Frame(height=0, build_fn=self._build_body)
         self.refresh()
@@ -77,7 +80,6 @@ class Panel:
 
     def destroy(self) -> None:
         """Widgets hold their callbacks, and those hold the panel."""
-        self.why.close()
         self.root.clear()
         self.root.destroy()
 

@@ -14,8 +14,23 @@ from ..workers.interpreter import Worker
 _SECONDS_TO_END = 3
 
 
-class _CancelledError(Exception):
+class _CancelledError(OvstagePhysicsError):
     pass
+
+
+class Questions:
+    """The latest question. A host has one of these for all its panels, which come and go with the selection."""
+
+    def __init__(self) -> None:
+        self.latest: Question | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.latest.findings if self.latest else []
+
+    def close(self) -> None:
+        if self.latest:
+            self.latest.close()
 
 
 class Question:

@@ -19,6 +19,7 @@ from ..model.errors import EngineError
 from ..playback.controller import Controller, Options, State
 from .panel import Actions, Panel
 from .prim_tree import PrimTree
+from .question import Questions
 from .scene_pane import ScenePane
 from .style import STYLE
 
@@ -29,6 +30,7 @@ _NARROWEST_WITH_TREE, _NARROWEST_WITH_PANE = 600, 1000
 class Viewer:
     def __init__(self, stage: Usd.Stage, options: Options, size: tuple[int, int]) -> None:
         self.controller = controller = Controller(options)
+        self.questions = Questions()
         controller.set_stage(stage)
         controller.set_enabled(True)
         actions = Actions(controller.set_enabled, self.select, testing.set_clipboard_text, self._use_python)
@@ -49,10 +51,10 @@ class Viewer:
                         ui.Button(text, clicked_fn=action, identifier=text.lower())
                 with ui.ScrollingFrame():
                     self._tree = PrimTree(stage, controller.set_selection)
-            self.pane = ScenePane(controller, self.select, lambda: self.panel.why.findings)
+            self.pane = ScenePane(controller, self.select, lambda: self.questions.findings)
             self.pane.root.visible = size[0] >= _NARROWEST_WITH_PANE
             with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
-                self.panel = Panel(controller, actions)
+                self.panel = Panel(controller, actions, self.questions)
 
     def select(self, paths: Sequence[str]) -> None:
         self._tree.show(paths[0])

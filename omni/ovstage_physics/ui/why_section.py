@@ -10,17 +10,18 @@ from ..model.finding import Finding
 from ..playback.controller import Controller
 from ..report.words import printable
 from . import cards
-from .question import Question
+from .question import Question, Questions
 
 
 class WhySection:
     def __init__(
         self,
         controller: Controller,
+        questions: Questions,
         select: Callable[[Sequence[str]], None],
         apply_fix: Callable[[Finding], None] | None,
     ) -> None:
-        self.question: Question | None = None
+        self._questions = questions
         self._controller, self._select, self._apply_fix = controller, select, apply_fix
         self.findings: list[Finding] = []
         self._root = ui.VStack(height=0, spacing=4)
@@ -31,10 +32,10 @@ class WhySection:
             self._answer = ui.Frame(height=0, build_fn=self._build_answer)
 
     def refresh(self) -> None:
-        if self._controller.playback is None and self.question:
-            self.question.cancel()
-            self.question = None
-        question = self.question
+        if self._controller.playback is None and self._questions.latest:
+            self._questions.latest.cancel()
+            self._questions.latest = None
+        question = self._questions.latest
         self._root.visible = bool(self._controller.playback and (question or self._controller.selection))
         self._button.text = "Cancel" if question and question.is_open else "Why?"
         self._status.text = printable(question.status) if question else "Finds out why the selection moves as it does."
@@ -42,17 +43,13 @@ class WhySection:
             self.findings = findings
             self._answer.rebuild()
 
-    def close(self) -> None:
-        if self.question:
-            self.question.close()
-
     def _on_click(self) -> None:
         controller = self._controller
-        if self.question and self.question.is_open:
-            self.question.cancel()
+        if self._questions.latest and self._questions.latest.is_open:
+            self._questions.latest.cancel()
         elif controller.simulation and controller.selection:
             options = controller.options
-            self.question = Question(
+            self._questions.latest = Question(
                 controller.simulation.stage, controller.selection[0], options.mode, options.worker()
             )
         self.refresh()

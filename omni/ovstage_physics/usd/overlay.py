@@ -11,6 +11,7 @@ from ..files.writer import Destination
 from ..model.errors import InputError
 from .open_stage import usd_reason
 
+MARK_PREFIX = "ovstagePhysics"  # of the mark of each kind of layer that we write
 _NOT_INHERITED = ("subLayers", "subLayerOffsets", "customLayerData")
 
 

@@ -69,8 +69,12 @@ def _apply(repair: "Repair", stage: "Usd.Stage", _at: object) -> None:
 
 class Plugin:
     @staticmethod
+    def is_registered() -> bool:
+        return bool(validation.CategoryRuleRegistry().get_category(OvstagePhysicsChecker))
+
+    @staticmethod
     def on_startup() -> None:
-        if not validation.CategoryRuleRegistry().get_category(OvstagePhysicsChecker):
+        if not Plugin.is_registered():
             validation.register_rule(CATEGORY)(OvstagePhysicsChecker)
 
     @staticmethod

@@ -42,6 +42,7 @@ class PhysxBackend:
     ) -> None:
         self.physx, self.device, self._placement, self._native_log, self._fallback = started
         self._shortfalls: dict[str, int] = {}
+        self.needs_threads, self._threads = False, 0
         self._stage = stage
         self._log: deque[LogLine] = deque(maxlen=10_000)
         self.objects = Objects(self.physx, dictionary, path_of)
@@ -62,6 +63,7 @@ class PhysxBackend:
         self._forget()
         self._has_stepped = self._is_mass_outdated = False
         self._shortfalls = {}  # the buffers are made anew
+        self._threads = runtime.choose_threads(self._placement, self.needs_threads)
         try:
             self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
         except RuntimeError as error:
@@ -75,8 +77,8 @@ class PhysxBackend:
             self.physx.warmup()  # device buffers can be neither read nor written before it
             if self.objects.poses().paths and not self.objects.is_on_device:
                 self._leave_gpu("its poses are in host memory")
-        if self.sensors:
-            self.sensors.has_events = self.device is Device.CPU
+        if self.sensors and self.device is Device.GPU:
+            self.sensors.has_events = False if self._placement.direct else None
 
     def detach(self) -> None:
         if self.is_attached:
@@ -96,6 +98,8 @@ class PhysxBackend:
     def step(self, dt: float, count: int, pushes: Sequence[Push] = ()) -> None:
         if self.objects.keeps_too_much:
             self._forget()
+        if self.sensors and count:
+            self.sensors.note_poses()
         for _ in range(count):
             if pushes:
                 apply_pushes(self.objects, pushes)
@@ -104,7 +108,8 @@ class PhysxBackend:
                 self.sensors.stepped(dt)
             if self.recorder:
                 self.recorder.stepped(dt)
-        self._has_stepped, self._is_mass_outdated = True, False
+        if count:
+            self._has_stepped, self._is_mass_outdated = True, False
         if self.device is Device.GPU:
             self._gather_log()
 
@@ -156,7 +161,7 @@ class PhysxBackend:
     def device_state(self) -> DeviceState:
         self._gather_log()
         is_direct = self.device is Device.GPU and self._placement.direct
-        return DeviceState(self.device, is_direct, self._fallback, dict(self._shortfalls))
+        return DeviceState(self.device, is_direct, self._fallback, dict(self._shortfalls), self._threads)
 
     def take_log(self) -> list[LogLine]:
         self._gather_log()

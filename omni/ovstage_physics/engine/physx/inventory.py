@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ovphysx.types import SimObjectType
 
 from ...model.readback import BuiltKind, BuiltObject, Inventory
-from .objects import Objects
+from .objects import Objects, prim_of
 
 # Bodies and tendons have no pointer to read, so another attribute shows that they exist.
 _BODIES = {SimObjectType.RIGID_BODY: BuiltKind.BODY, SimObjectType.ARTICULATION_LINK: BuiltKind.LINK}
@@ -30,7 +30,7 @@ def read_inventory(objects: Objects, paths: Collection[str] | None = None) -> In
             count = values["shapeCount"].get(path)
             found[path] = BuiltObject(built_as, float(mass.flat[0]), 0 if count is None else int(count.flat[0]))
     for kind, probe, built_as in _PROBES:
-        for path in objects.read(kind, [probe], paths)[probe]:
+        for path in map(prim_of, objects.read(kind, [probe], paths)[probe]):
             built = found.get(path, BuiltObject())
             found[path] = built._replace(kind=built.kind | built_as)
     return found

@@ -122,7 +122,7 @@ class Objects:
             joints=len(
                 self.paths_of(SimObjectType.JOINT, SimObjectType.CUSTOM_JOINT, SimObjectType.ARTICULATION_JOINT)
             ),
-            articulations=len(self.paths_of(SimObjectType.ARTICULATION)),
+            articulations=sum(len(group.paths) for group in self.groups(SimObjectType.ARTICULATION, ("physxPointer",))),
         )
 
     def paths_of(self, *kinds: SimObjectType) -> set[str]:

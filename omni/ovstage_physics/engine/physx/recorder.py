@@ -1,14 +1,14 @@
 """Sampling a run into a Trace, within a limit on memory."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ...model.cells import Array
 from ...model.changeset import Quantity
-from ...model.control import Axes
 from ...model.readback import BodyArrays
-from ...model.trace import ContactPair, ContactTrace, Trace
+from ...model.trace import ContactPair, ContactTrace, Sampling, Trace
 from .contact_sensors import ContactSensors
 from .joints import Joints
 from .objects import Objects
@@ -34,27 +34,20 @@ class _Sample(NamedTuple):
 class Recorder:
     """Samples now, and then at each interval. At `most_bytes` it drops every other sample, and goes on so."""
 
-    def __init__(
-        self,
-        objects: Objects,
-        joints: Joints,
-        sensors: ContactSensors | None,
-        axes: Axes,
-        interval: float,
-        most_bytes: int,
-        halts_at_nan: bool,
-    ) -> None:
-        self.has_halted, self._halts_at_nan = False, halts_at_nan
+    def __init__(self, objects: Objects, joints: Joints, sensors: ContactSensors | None, sampling: Sampling) -> None:
         self._objects, self._joints, self._sensors = objects, joints, sensors
-        self._axes, self._interval, self._most_bytes = axes, interval, most_bytes
+        self._axes, self._interval, self._origin, self._most_bytes, self._halts_at_nan = sampling
+        self.has_halted = False
         self._paths = objects.arrays(on_device=False).paths
         self._samples: list[_Sample] = []
         self._time, self._bytes = 0.0, 0
         self._sample()
 
     def stepped(self, dt: float) -> None:
+        """Samples after the last step that ends within an interval."""
         self._time += dt
-        if self._time - self._samples[-1].time > self._interval - dt / 2:
+        begun = math.floor((self._time - self._origin) / self._interval - 1e-6)
+        if self._time + dt - self._origin > (begun + 1 + 1e-6) * self._interval:
             self._sample()
 
     def trace(self) -> Trace:

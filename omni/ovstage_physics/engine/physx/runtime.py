@@ -1,5 +1,6 @@
 """Starting ovphysx on the right device."""
 
+import os
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,6 +27,7 @@ _FALLBACK_SIGNS = (
     "Failed to create Cuda Context Manager",
 )
 _MESH_FOLDER = GlobalConfigKey.COOKED_COLLIDER_CACHE_DIRECTORY
+_THREADS, _DEFAULT_THREADS = GlobalConfigKey.NUM_THREADS, 8
 _NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh process."
 
 
@@ -43,6 +45,7 @@ class _Process:
     fallback = ""  # it logs a fall back to the CPU only for the first scene
     is_direct: ClassVar[dict[int, bool]] = {}  # for the id of each open instance on the GPU
     instances = 0
+    threads = _DEFAULT_THREADS  # as the setting was before our first instance
     meshes: MeshCache | None = None  # its folder can be named only before the first instance, and serves until the last
 
 
@@ -52,6 +55,8 @@ def start(placement: Placement) -> Runtime:
     own_log = log.EngineLog()
     own_log.listen()
     device, fallback = _choose(placement)
+    if not _Process.instances:
+        _Process.threads = ovphysx.get_global_config(_THREADS)
     if placement.meshes and not _Process.instances:
         _open_mesh_cache(f"{ovphysx.__version__}-{device}-{placement.meshes}", own_log)
     with warnings.catch_warnings():
@@ -71,6 +76,8 @@ def stop(physx: ovphysx.PhysX) -> None:
     _Process.is_direct.pop(id(physx), None)
     physx.destroy()
     _Process.instances -= 1
+    if not _Process.instances:
+        _set_threads(_Process.threads)
     if _Process.meshes and not _Process.instances:
         meshes, _Process.meshes = _Process.meshes, None
         meshes.close()
@@ -92,11 +99,23 @@ def fall_back(placement: Placement, reason: str) -> str:
 
 
 def use_no_threads() -> None:
-    """Turns PhysX's threads off, for a process of our own that has no cores to spare.
+    """For a process of ours whose cores go to others like it. Call it before the first instance."""
+    _set_threads(0)
 
-    PhysX's eight threads would only wait for each other.
-    """
-    ovphysx.set_global_config(GlobalConfigKey.NUM_THREADS, 0)
+
+def choose_threads(placement: Placement, is_large: bool) -> int:
+    """Sets PhysX's threads for an attach, and returns their number. A setting that the process had stands."""
+    if placement.threads is not None:
+        _set_threads(placement.threads)
+    elif _Process.threads == _DEFAULT_THREADS:
+        cores = len(os.sched_getaffinity(0))
+        _set_threads(min(cores, _DEFAULT_THREADS) if is_large and cores > 1 else 0)
+    return int(ovphysx.get_global_config(_THREADS))
+
+
+def _set_threads(count: int) -> None:
+    with suppress(RuntimeError):  # the setting is the process's, and is fixed while any stage is attached
+        ovphysx.set_global_config(_THREADS, count)
 
 
 def is_fallback(line: LogLine) -> bool:

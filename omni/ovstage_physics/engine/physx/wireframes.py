@@ -10,13 +10,15 @@ from ...model.cells import Array
 from ...model.transforms import IDENTITY, compose
 from .channel import Channel
 from .objects import Objects
-from .state import take_a_tiny_step
 
 _SCOPE_LENGTH = 4097  # a count, and that many ids
 
 
 def read_wireframes(objects: Objects, physx: ovphysx.PhysX, bodies: Mapping[str, str]) -> dict[str, Array]:
-    """For each collider, its lines as (n, 2, 3) in the frame of the body that is given for it, or of the world."""
+    """For each collider, its lines as (n, 2, 3) in the frame of the body that is given for it, or of the world.
+
+    It takes steps, so the scene must be one that is only drawn.
+    """
     channel = Channel(physx, SimObjectType.DEBUG_RENDER, None)  # always in host memory
 
     def put(name: str, values: Array) -> None:
@@ -26,17 +28,18 @@ def read_wireframes(objects: Objects, physx: ovphysx.PhysX, bodies: Mapping[str,
     try:
         for name in ("enabled", "scale", "collisionShapes"):
             put(name, np.ones(1))
+        physx.step_sync(1e-6)  # the first step draws nothing
         for collider, body in bodies.items():
             scope = np.zeros(_SCOPE_LENGTH, np.uint64)
             scope[:2] = 1, objects.id_of(collider)
             put("scope", scope)
             pose = _pose_of(objects, body)  # the lines are those of the step's start
-            take_a_tiny_step(objects, physx)
+            physx.step_sync(1e-6)
             groups = channel.read(("linePosition",), lambda *_: ())
             ends = np.concatenate([np.empty((0, 2, 3)), *(group.values.reshape(-1, 2, 3) for group in groups)])
             found[collider] = (ends - pose[3, :3]) @ pose[:3, :3].T
     finally:
-        put("enabled", np.zeros(1))  # drawing can double the time of a step
+        put("enabled", np.zeros(1))  # the setting may outlast the instance, and drawing can double a step
         channel.close()
     return found
 

@@ -1,16 +1,14 @@
-"""Findings that spare clones and alike props are those that are found one prim at a time."""
+"""Findings that spare clones are those that are found one prim at a time."""
 
 from unittest.mock import patch
 
-import crowds
 import pytest
 import stage_editor
 import stages
-from hypothesis import given, settings, strategies
 from stage_editor import BODY
 
 from omni.ovstage_physics import Simulation
-from omni.ovstage_physics.diagnose import ledger, props
+from omni.ovstage_physics.diagnose import ledger
 from omni.ovstage_physics.diagnose.ledger import Ledger
 from omni.ovstage_physics.rules import RULES
 
@@ -30,7 +28,7 @@ def assert_both_ways_agree(stage):
 
     with Simulation(stage, "cpu") as simulation:
         sparing, fewer = gathered()
-        with patch.object(ledger, "twins_of", lambda _: ()), patch.object(props, "_is_lone", lambda _: False):
+        with patch.object(ledger, "twins_of", lambda _: ()):
             in_full, calls = gathered()
     assert sparing == in_full
     return fewer / calls
@@ -74,7 +72,6 @@ OVERRIDES = {
 
 def test_most_rules_are_spared():
     assert assert_both_ways_agree(fleet().stage) < 0.5
-    assert assert_both_ways_agree(crowds.crowd().stage) < 0.7
 
 
 @pytest.mark.parametrize("name", OVERRIDES)
@@ -90,19 +87,6 @@ def test_an_edit_to_a_clone_that_was_spared_is_noticed(simulate):
     editor.set(f"{ONE}/arm/elbow", lowerLimit=-90, upperLimit=90)
     editor.remove("/envs/env7")
     assert simulation.findings() == simulate(editor.stage).findings()
-
-
-@pytest.mark.parametrize("name", crowds.TWISTS)
-def test_a_prop_that_is_unlike_the_rest(name):
-    editor = crowds.twisted([(name, crowds.PROPS[30])])
-    assert_both_ways_agree(editor.stage)
-
-
-@settings(max_examples=15)
-@given(strategies.lists(crowds.twists, min_size=2, max_size=8))
-def test_any_mix_of_props(chosen):
-    editor = crowds.twisted(chosen)
-    assert_both_ways_agree(editor.stage)
 
 
 @pytest.mark.slow

@@ -1,0 +1,74 @@
+"""Settings for Isaac Sim's own engines."""
+
+from collections.abc import Iterator
+
+from ..contract.joint_columns import AXIS, INSTANCES_READ
+from ..diagnose import repairs
+from ..diagnose.authored_names import ISAAC_JOINT, ISAAC_JOINT_API
+from ..diagnose.rule import Hit, Reads, rule
+from ..diagnose.subject import Subject
+from ..diagnose.wording import listed
+from ..model import names
+from ..model.finding import AtFault, Severity
+from ..model.readback import BuiltKind
+from ..model.repair import Opinion, Repair, Verb
+
+_NO_SPEED_LIMIT = 1e6  # the fallback of PhysxJointAPI
+# The settings of PhysxJointAPI that matter, and the one of PhysxJointAxisAPI that has the same units.
+_ISAAC = {"armature": "armature", "maxJointVelocity": "maxJointVelocity", "jointFriction": None}
+
+
+@rule(
+    "isaac-only-setting",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=["PhysicsJoint"],
+    at_fault=AtFault.ENGINE,
+    fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose its value anew.",
+)
+def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
+    """A joint has settings that Isaac Sim's PhysX honours and ovphysx ignores.
+
+    ovphysx 0.7 no longer has PhysxJointAPI. Its armature, friction and speed limit are dropped without a word.
+    """
+    if not prim.authored.isaac_only:
+        return
+    axes = INSTANCES_READ.get(prim.type_name, {}).get(AXIS, ())
+    for setting, successor in _ISAAC.items():
+        name = f"{ISAAC_JOINT}{setting}"
+        opinion = prim.authoring.opinion(name) if name in prim.authored.isaac_only else None
+        if not axes or not opinion or not isinstance(opinion.value, int | float):
+            continue
+        columns = [f"physxJointAxis:{axis}:{successor or 'staticFrictionEffort'}" for axis in axes]
+        if not 0 < opinion.value < _NO_SPEED_LIMIT or any(map(prim.is_authored, columns)):
+            continue
+        message = f"{name} has no effect: Isaac Sim reads {ISAAC_JOINT_API}, and ovphysx does not."
+        if successor and prim.is_built_as(BuiltKind.LINK_JOINT) and repairs.is_movable(prim, name):
+            repair: Repair = (
+                *(Opinion(prim.path, Verb.APPLY, f"{AXIS}:{axis}") for axis in axes),
+                *(repairs.assigned(prim.path, column, opinion.value, "float") for column in columns),
+            )
+            yield Hit(
+                message,
+                name,
+                fix=f"Apply {AXIS}, and copy it to {listed(columns)}.",
+                repair=repairs.editable(prim, *repair),
+            )
+        else:
+            yield Hit(message, name)
+
+
+@rule(
+    "actuator-not-simulated",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=["NewtonActuator"],
+    fix="Give the joint a drive with the same gains and effort limit, or send the efforts with set_efforts.",
+)
+def actuator_not_simulated(prim: Subject) -> Iterator[Hit]:
+    """A NewtonActuator prim does nothing.
+
+    Isaac Lab computes its effort outside the engine, and switches the joint's drive off. ovphysx does not read it, so
+    the joint moves by its drive alone.
+    """
+    yield Hit("ovphysx does not read a NewtonActuator, so its joint moves by its drive alone.", names.PRIM_TYPE)
