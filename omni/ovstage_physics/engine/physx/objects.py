@@ -122,7 +122,8 @@ class Objects:
             joints=len(
                 self.paths_of(SimObjectType.JOINT, SimObjectType.CUSTOM_JOINT, SimObjectType.ARTICULATION_JOINT)
             ),
-            articulations=sum(len(group.paths) for group in self.groups(SimObjectType.ARTICULATION, ("physxPointer",))),
+            # The pointer is given once for a root prim, and this for each articulation below it.
+            articulations=sum(len(group.paths) for group in self.groups(SimObjectType.ARTICULATION, ("linkCount",))),
         )
 
     def paths_of(self, *kinds: SimObjectType) -> set[str]:

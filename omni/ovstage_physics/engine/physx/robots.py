@@ -69,17 +69,22 @@ def write_roots(objects: Objects, states: Sequence[RootState]) -> None:
 def _keys_of(objects: Objects, groups: list[Group], keys: tuple[str, ...], *, by_shape: bool) -> list[str]:
     """The key of each row. ovphysx gives all the articulations of a root prim, and names each by that prim.
 
-    They come in the order in which they were built or, `by_shape`, in a group for each shape, as their joints do.
+    They come in the order in which they were built or, `by_shape`, in a group for each topology.
     """
     paths = [path for group in groups for path in group.paths]
     if not any("#" in key for key in keys):
         return paths
     roots = set(map(prim_of, keys))
     robots = [robot for robot in built_robots(objects) if prim_of(robot.key) in roots]
-    if by_shape:
-        by_axes = {robot.axes: robot for robot in robots}
-        listed = (axes for group in objects.groups(_ROBOT, (_AXES,), keys) for axes in _axes_in(objects, group))
-        robots = [by_axes[axes] for axes in listed]
+    if by_shape and len(groups) < len(robots):
+        shapes: dict[object, list[BuiltRobot]] = {}
+        for robot in robots:
+            shapes.setdefault((robot.is_fixed, len(robot.links), len(robot.axes)), []).append(robot)
+        if len(shapes) != len(groups):
+            raise EngineError(
+                f"ovphysx does not say which dynamics are whose below {min(roots)}. Give each robot its own root API."
+            )
+        robots = [robot for alike in shapes.values() for robot in alike]
     turns = {root: iter([robot.key for robot in robots if prim_of(robot.key) == root]) for root in roots}
     return [next(turns[prim_of(path)], path) for path in paths]
 
