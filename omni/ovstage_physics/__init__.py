@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import DeviceError, EditWarning, EngineError, InputError, OvstagePhysicsError
 
 if TYPE_CHECKING:
+    from .api.articulations import Articulations
+    from .api.simulation import Simulation
     from .checker.check import check
     from .comparison.diff import diff
-    from .diagnose.fixes import apply_repair
     from .model.cells import Cell, ColumnType, Origin
     from .model.check_result import CheckResult
     from .model.contact import Contact
@@ -26,10 +27,9 @@ if TYPE_CHECKING:
     from .model.rows import Row, Rows
     from .model.trace import ContactPair, ContactTrace, Trace
     from .model.units import Units
-    from .simulation.articulations import Articulations
     from .simulation.by_hand import OvstageInspector, inspect_ovstage
-    from .simulation.simulation import Simulation
     from .simulation.tracing import Tracing
+    from .usd.fixes import apply_repair
     from .usd.open_stage import open_stage
     from .workers.interpreter import Worker
 
@@ -94,7 +94,7 @@ __all__ = [
 _EXPORTS = {
     ".checker.check": ("check",),
     ".comparison.diff": ("diff",),
-    ".diagnose.fixes": ("apply_repair",),
+    ".usd.fixes": ("apply_repair",),
     ".model.cells": ("Cell", "ColumnType", "Origin"),
     ".model.check_result": ("CheckResult",),
     ".model.contact": ("Contact",),
@@ -109,9 +109,9 @@ _EXPORTS = {
     ".model.rows": ("Row", "Rows"),
     ".model.trace": ("ContactPair", "ContactTrace", "Trace"),
     ".model.units": ("Units",),
-    ".simulation.articulations": ("Articulations",),
+    ".api.articulations": ("Articulations",),
     ".simulation.by_hand": ("OvstageInspector", "inspect_ovstage"),
-    ".simulation.simulation": ("Simulation",),
+    ".api.simulation": ("Simulation",),
     ".simulation.tracing": ("Tracing",),
     ".usd.open_stage": ("open_stage",),
     ".workers.interpreter": ("Worker",),

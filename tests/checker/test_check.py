@@ -15,7 +15,7 @@ from rule_cases import InUsd, all_cases
 from stage_editor import BODY, COLLIDER
 
 from omni.ovstage_physics import InputError, Simulation, check
-from omni.ovstage_physics.diagnose.fixes import apply_repair
+from omni.ovstage_physics.usd.fixes import apply_repair
 
 pytestmark = pytest.mark.engine
 

@@ -10,9 +10,9 @@ from mjcf_models import arm, converted, places_in_mujoco
 from pxr import Usd
 
 from omni.ovstage_physics import Simulation, check, open_stage
-from omni.ovstage_physics.bench.tuning import GAINS_LAYER, tune
 from omni.ovstage_physics.checker.fix import FIX_LAYER, write_fix_layer
 from omni.ovstage_physics.files.writer import Writer
+from omni.ovstage_physics.robot.tuning import GAINS_LAYER, tune
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.engine, pytest.mark.slow]
 WITH_A_BROKEN_RULE = """
 from omni.ovstage_physics import Severity
 from omni.ovstage_physics.cli.app import main
-from omni.ovstage_physics.diagnose.rule import Reads, rule
+from omni.ovstage_physics.lint.rule import Reads, rule
 rule("broken", Severity.INFO, reads=Reads.{}, fix="None.")(lambda given: [][1])
 main()
 """

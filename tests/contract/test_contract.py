@@ -11,9 +11,9 @@ import stages
 from omni.ovstage_physics.contract.column import ANY_INSTANCE, Producer
 from omni.ovstage_physics.contract.components import COMPONENTS
 from omni.ovstage_physics.contract.joint_columns import INSTANCES_READ, PER_AXIS
-from omni.ovstage_physics.diagnose.column_report import raw_fallback
-from omni.ovstage_physics.diagnose.comparisons import same
 from omni.ovstage_physics.engine.physx.prim_values import version
+from omni.ovstage_physics.lint.column_report import raw_fallback
+from omni.ovstage_physics.lint.comparisons import same
 from omni.ovstage_physics.model.release import RELEASE, REQUIREMENTS, STORE_RELEASE
 from omni.ovstage_physics.model.units import Units
 from omni.ovstage_physics.report.rule_docs import markdown

@@ -11,7 +11,7 @@ from omni.ovstage_physics.contract.derived import derive
 from omni.ovstage_physics.contract.effective import effective
 from omni.ovstage_physics.contract.held_values import agrees, held_values
 from omni.ovstage_physics.contract.view import StageView
-from omni.ovstage_physics.diagnose.inspector import NOT_TAKEN
+from omni.ovstage_physics.lint.inspector import NOT_TAKEN
 from omni.ovstage_physics.populate.kinds import kind_for
 
 pytestmark = pytest.mark.engine

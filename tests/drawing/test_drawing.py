@@ -9,11 +9,11 @@ from pxr import Gf
 from stage_editor import BODY, COLLIDER, MASS, Editor
 
 from omni.ovstage_physics import check
+from omni.ovstage_physics.diagnose.illustration import illustrate
 from omni.ovstage_physics.drawing import figures
 from omni.ovstage_physics.drawing.assembly import ON_A_PAGE, draw
 from omni.ovstage_physics.drawing.camera import framing, picked
 from omni.ovstage_physics.engine.physx.wireframes import read_wireframes
-from omni.ovstage_physics.experiments.illustration import illustrate
 from omni.ovstage_physics.model.drawing import WORLD, Layer
 
 pytestmark = pytest.mark.engine

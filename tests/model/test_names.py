@@ -2,7 +2,7 @@
 
 import pytest
 
-from omni.ovstage_physics.diagnose.wording import quantity
+from omni.ovstage_physics.lint.wording import quantity
 from omni.ovstage_physics.model.names import is_physics_name, is_physics_property
 from omni.ovstage_physics.model.units import Units
 

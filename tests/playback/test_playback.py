@@ -159,7 +159,7 @@ def test_the_page_makes_sense_for_any_selection(playing):
 
 
 def test_the_view_model_needs_no_ui_and_no_terminal_packages():
-    script = "import sys, omni.ovstage_physics.ui.view_model, omni.ovstage_physics.diagnose.fixes; print(*sys.modules)"
+    script = "import sys, omni.ovstage_physics.ui.view_model, omni.ovstage_physics.usd.fixes; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"omni.ui", "rich", "typer", "jinja2", "ovphysx", "ovstage", "warp"}.isdisjoint(loaded)
 

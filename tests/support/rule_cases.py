@@ -12,8 +12,8 @@ from hand_written import rows_of, written
 
 from omni.ovstage_physics import apply_repair, check, inspect_ovstage
 from omni.ovstage_physics.contract.view import StageView
-from omni.ovstage_physics.diagnose.ledger import Ledger
-from omni.ovstage_physics.diagnose.rule import Reads
+from omni.ovstage_physics.lint.ledger import Ledger
+from omni.ovstage_physics.lint.rule import Reads
 from omni.ovstage_physics.rules import RULES
 
 EXPERIMENTS = [id for id, rule in RULES.items() if rule.reads is Reads.SYMPTOM]

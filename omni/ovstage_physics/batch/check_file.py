@@ -10,8 +10,8 @@ import time
 import numpy as np
 
 from ..checker.check import gated_check
+from ..diagnose.illustration import illustrate
 from ..engine.physx.log import LOGGER_NAME
-from ..experiments.illustration import illustrate
 from ..model.batch_result import PoseSummary, Result, Status, failed, finished
 from ..model.cells import strict
 from ..model.errors import InputError

@@ -8,11 +8,11 @@ from typing import Literal, SupportsIndex
 
 from pxr import Usd
 
-from ..diagnose.folding import gravest_first
-from ..diagnose.subject import Evidence, Intent
-from ..diagnose.trial import Trial
-from ..experiments.families import MOST_BODIES
-from ..experiments.investigation import investigate
+from ..diagnose.families import MOST_BODIES
+from ..diagnose.investigation import investigate
+from ..lint.folding import gravest_first
+from ..lint.subject import Evidence, Intent
+from ..lint.trial import Trial
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
 from ..model.gate import Gate

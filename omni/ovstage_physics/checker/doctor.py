@@ -59,8 +59,8 @@ def installed() -> Iterator[Check]:
 def _drop_a_box(device: str) -> Check:
     name = f"{device} simulation"
     try:
+        from ..api.simulation import Simulation
         from ..simulation.probe_scenes import box, stage_of
-        from ..simulation.simulation import Simulation
 
         with Simulation(stage_of(box("box", (0, 0, _HEIGHT))), device, isolated=True) as simulation:
             simulation.step(60)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from pxr import Usd
 
+from ..diagnose.illustration import illustrate
+from ..diagnose.investigation import change_trials
+from ..diagnose.side_effects import without_harmful_repairs
 from ..drawing.spotlight import Illustration
-from ..experiments.illustration import illustrate
-from ..experiments.investigation import change_trials
-from ..experiments.side_effects import without_harmful_repairs
 from ..files.writer import Destination
 from ..model.check_result import CheckResult
 from ..model.errors import EngineError

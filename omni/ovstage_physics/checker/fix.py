@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pxr import Sdf, Usd
 
-from ..diagnose.fixes import apply_repair
 from ..files.writer import Destination
 from ..model.check_result import CheckResult
 from ..model.finding import Finding
 from ..model.repair import Opinion
+from ..usd.fixes import apply_repair
 from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, layer_over, save_over
 

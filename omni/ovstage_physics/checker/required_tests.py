@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from pxr import Usd
 
-from ..bench.rig import Loader
-from ..bench.survey import robot_sheets
-from ..diagnose.rule import Hit
+from ..lint.rule import Hit
 from ..model.data_sheet import Verdict
 from ..model.finding import Finding, Severity
 from ..model.options import RobotTest
+from ..robot.rig import Loader
+from ..robot.survey import robot_sheets
 from ..rules import RULES
 
 _RULE = RULES["required-test-fails"]

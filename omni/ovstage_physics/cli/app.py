@@ -77,7 +77,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         _fail(f"The Python package {error.name} is missing. `ovstage-physics doctor` says how to mend it.")
     except Exception as error:
-        from ..diagnose.failures import described
+        from ..lint.failures import described
 
         _fail(f"{described(error)}. Please report it.")
 

@@ -10,7 +10,7 @@ from ..model.options import Device, Mode
 from .options import AsJson, AsPage, File, Force, InMode, OnDevice, Variants
 
 if TYPE_CHECKING:
-    from ..bench.survey import Survey
+    from ..robot.survey import Survey
     from .output import Output
 
 
@@ -30,13 +30,13 @@ def robot(
     as_json: AsJson = False,
 ) -> None:
     """Show each robot's data sheet, and test whether it holds its pose, follows a step, has its range and stands."""
-    from ..bench.survey import survey
-    from ..experiments.illustration import illustrate
+    from ..diagnose.illustration import illustrate
     from ..files.kinds import PAGE
     from ..files.writer import Writer
     from ..report.asset_page import asset_page
     from ..report.terminal.robots import data_sheet, verdict_list
     from ..report.terminal.text import text
+    from ..robot.survey import survey
     from ..usd.used_files import used_files
     from .output import Output, exit_for
     from .session import on_the_bench
@@ -73,11 +73,11 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Write drive gains from each joint's inertia and load as a layer over the input, and test before and after."""
-    from ..bench import tuning
     from ..files.writer import Writer
     from ..report import words
     from ..report.terminal.robots import data_sheet, remark_list, verdict_list
     from ..report.terminal.text import text
+    from ..robot import tuning
     from ..usd.used_files import used_files
     from .output import Output, exit_for
     from .session import on_the_bench

@@ -50,12 +50,12 @@ def run(
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
+    from ..api.simulation import Simulation
     from ..drawing.assembly import ON_A_PAGE
     from ..files.kinds import JOINT_TABLE, PAGE
     from ..files.writer import Outputs, Writer
     from ..playback.recording import RECORDING
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
-    from ..simulation.simulation import Simulation
     from ..usd.used_files import used_files
     from .output import Output, exit_for
     from .run_loop import Run, flat_out, watching

@@ -6,6 +6,7 @@ from itertools import count, islice
 
 from rich.progress import track
 
+from ..api.simulation import Simulation
 from ..contract.view import StageView
 from ..files.writer import Destination, Outputs
 from ..model.errors import InputError
@@ -17,7 +18,6 @@ from ..report.joint_table import joint_table
 from ..report.terminal.text import engine_log, finding_list, text
 from ..simulation.pipeline import FRAME
 from ..simulation.signals import HeldSignals
-from ..simulation.simulation import Simulation
 from ..usd.file_watcher import LayerFiles
 from .output import Output
 from .run_page import RunPage

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analysis.observation import Observation
 from ..drawing.assembly import ON_A_PAGE, draw
 from ..drawing.replay import replay_of
 from ..drawing.spotlight import Illustration, foremost, overview_of, spotlight_on
 from ..files.writer import Destination
 from ..model.finding import Finding
 from ..model.trace import Trace
-from ..motion.observation import Observation
 from ..report.asset_page import asset_page
 from ..simulation.pipeline import Pipeline
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pxr import Usd
 
+from ..api.simulation import Simulation
 from ..model.errors import EngineError
 from ..model.finding import Finding
 from ..model.options import Device, Mode
 from ..simulation.pipeline import Pipeline
-from ..simulation.simulation import Simulation
 from ..usd.open_stage import open_stage, usd_diagnostics
 
 

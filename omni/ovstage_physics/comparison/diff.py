@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from pxr import Usd
 
-from ..bench.rig import Loader
-from ..bench.survey import robot_sheets
 from ..checker.check import check
 from ..model.data_sheet import RobotSheet, TestResult
 from ..model.diff_result import ADDED, REMOVED, Change, DiffResult, RobotChange
@@ -19,6 +17,8 @@ from ..model.finding import Finding, Mark, Severity
 from ..model.options import Mode
 from ..model.paths import ROOT
 from ..model.readback import Poses
+from ..robot.rig import Loader
+from ..robot.survey import robot_sheets
 from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
 from ..workers.interpreter import Worker
 from .animation import animation_changes

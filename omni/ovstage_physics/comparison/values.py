@@ -11,7 +11,7 @@ from ..contract.derived import derive, gravity, material_of
 from ..contract.effective import gives_shape, inert
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
-from ..diagnose import column_report
+from ..lint import column_report
 from ..model import names
 from ..model.cells import Array, Cell, Value
 from ..model.diff_result import Change

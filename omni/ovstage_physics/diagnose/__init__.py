@@ -1,1 +1,1 @@
-"""Rows, the contract and what the engine built, joined into inspections and findings."""
+"""Finding the cause of a symptom, by running the stage again with one thing changed."""

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contract.joint_columns import PRISMATIC, REVOLUTE
-from ..diagnose.bounds import corners_of, is_drawn, is_solid, solid_parts
-from ..diagnose.subject import Evidence, Subject
 from ..engine.interface import Readings
+from ..lint.bounds import corners_of, is_drawn, is_solid, solid_parts
+from ..lint.subject import Evidence, Subject
+from ..mechanics.mechanism import Mechanism, mechanisms_of
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import Quantity
@@ -17,7 +18,6 @@ from ..model.paths import ROOT, lineage
 from ..model.readback import BuiltKind
 from ..model.transforms import compose
 from ..model.units import EARTH_GRAVITY
-from ..motion.mechanism import Mechanism, mechanisms_of
 from . import colliders, joints, loads
 from .colliders import Meshes
 from .visuals import visual_pieces

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contract.derived import Derived, derive, material_of
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number, quantity
 from ..engine.interface import Readings
+from ..lint.subject import Subject
+from ..lint.wording import number, quantity
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Ordinal

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE
-from ..diagnose.bounds import corners_of
-from ..diagnose.subject import Subject
-from ..diagnose.wording import effort, number
+from ..lint.bounds import corners_of
+from ..lint.subject import Subject
+from ..lint.wording import effort, number
 from ..model.cells import Array
 from ..model.drawing import WORLD, Figure, Layer, Piece
 from ..model.joint_graph import ends_of

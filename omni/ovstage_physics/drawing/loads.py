@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..diagnose.wording import number, quantity
+from ..lint.wording import number, quantity
 from ..model.cells import Array
 from ..model.drawing import Drawing, Layer, Piece
 from ..model.readback import MassProperties

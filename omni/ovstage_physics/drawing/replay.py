@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.axis import AxisMotion
+from ..analysis.observation import Observation
 from ..model.cells import Array
 from ..model.drawing import WORLD, Drawing
 from ..model.trace import ContactTrace
 from ..model.transforms import IDENTITY, compose
-from ..motion.axis import AxisMotion
-from ..motion.observation import Observation
 from .loads import arrow_frames
 
 _MOST_SAMPLES, _MOST_POSES = 1200, 150_000

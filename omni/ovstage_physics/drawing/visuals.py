@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from ..diagnose.subject import Subject
+from ..lint.subject import Subject
 from ..model.cells import Array
 from ..model.drawing import Figure, Layer, Piece
 from ..model.transforms import is_usable

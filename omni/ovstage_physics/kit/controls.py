@@ -9,11 +9,11 @@ import carb
 
 import omni.ui as ui
 
-from ..diagnose.fixes import apply_repair
 from ..model.finding import Finding
 from ..ui.layer_switches import layer_switches, switch
 from ..ui.panel import Actions, Panel
 from ..ui.question import Questions
+from ..usd.fixes import apply_repair
 from . import host, settings
 from .host import EXTENSION
 from .toggle import Toggle

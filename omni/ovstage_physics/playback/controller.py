@@ -10,9 +10,9 @@ from functools import partial
 
 from pxr import Usd
 
+from ..api.simulation import Simulation
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..populate.schemas import look_for_schemas_in
-from ..simulation.simulation import Simulation
 from ..simulation.slices import Slices, errand
 from ..workers.install import Installation, locate, packages_folder
 from ..workers.interpreter import Worker

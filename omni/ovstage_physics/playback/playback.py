@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from pxr import Usd
 
+from ..api.simulation import Simulation
 from ..contract.scene import real_device
 from ..model import names
 from ..model.changeset import Quantity
@@ -20,7 +21,6 @@ from ..model.options import Device
 from ..model.readback import DeviceState, LogLine, Poses
 from ..simulation.diagnosis import Diagnosis
 from ..simulation.pipeline import FRAME, Pipeline
-from ..simulation.simulation import Simulation
 from ..simulation.slices import Slices, errand
 from ..workers.interpreter import Worker
 from .clock import Clock

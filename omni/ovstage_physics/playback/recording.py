@@ -4,8 +4,8 @@ from typing import Any
 
 from pxr import Gf, Sdf
 
+from ..api.simulation import Simulation
 from ..files.writer import Destination
-from ..simulation.simulation import Simulation
 from ..usd.overlay import layer_kind, save_over
 from .local_poses import Placer
 from .pose_layer import instancer_values

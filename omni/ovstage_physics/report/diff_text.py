@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rich.console import RenderableType
 
-from ..diagnose.wording import number
+from ..lint.wording import number
 from ..model.cells import FLT_MAX
 from ..model.diff_result import ADDED, REMOVED, RENAMED, Change, DiffResult
 from ..model.finding import Finding, Severity

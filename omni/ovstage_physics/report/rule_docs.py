@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from ..diagnose.rule import Reads, Rule
+from ..lint.rule import Reads, Rule
 from ..model.finding import AtFault
 from .terminal.text import SEVERITY_STYLES, grid, indented, text
 

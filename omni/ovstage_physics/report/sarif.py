@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from .. import __version__
-from ..diagnose.rule import Hit
+from ..lint.rule import Hit
 from ..model.finding import INCOMPLETE, Finding
 from ..rules import RULES
 from ..usd.source_lines import Place

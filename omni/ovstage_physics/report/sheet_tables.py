@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ..diagnose.wording import number
+from ..lint.wording import number
 from ..model.data_sheet import JointSheet, RobotSheet
 from ..model.units import Units
 from . import words

@@ -3,10 +3,10 @@
 import pkgutil
 from importlib import import_module
 
-from ..diagnose.registry import Registry
-from ..diagnose.rule import registered
+from ..lint.registry import Registry
+from ..lint.rule import registered
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f".{_module.name}", __name__)
+for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    import_module(_module.name)
 
 RULES = Registry(registered())

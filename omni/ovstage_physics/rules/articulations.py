@@ -9,12 +9,12 @@ from ..contract.effective import inert
 from ..contract.joint_columns import D6, DRIVE
 from ..contract.joints import can_articulate, limits
 from ..contract.view import PrimView
-from ..diagnose import mjcf
-from ..diagnose.assemblies import assembly, is_enabled_root, lost_articulation
-from ..diagnose.repairs import blocked, copied, editable, with_value
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import listed
+from ..lint import mjcf
+from ..lint.assemblies import assembly, is_enabled_root, lost_articulation
+from ..lint.repairs import blocked, copied, editable, with_value
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import listed
 from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.finding import AtFault, Severity

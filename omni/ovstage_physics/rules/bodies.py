@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from ..contract.effective import has_skewed_axes
-from ..diagnose import repairs
-from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number, quantity
+from ..lint import repairs
+from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from ..contract.effective import CHARACTER, gives_shape
 from ..contract.harmful_values import harmful_faults
 from ..contract.view import PrimView
-from ..diagnose import repairs
-from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
+from ..lint import repairs
+from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import parent_of

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ..contract.view import PrimView
-from ..diagnose.groups import EXCLUDES, FILTERED_GROUPS, groups_of, listed_groups
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import listed
+from ..lint.groups import EXCLUDES, FILTERED_GROUPS, groups_of, listed_groups
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from pxr import Sdf
 
-from ..diagnose import repairs
-from ..diagnose.rule import Hit, Reads, Trait, rule
-from ..diagnose.subject import Evidence, Subject
-from ..diagnose.wording import listed
+from ..lint import repairs
+from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.subject import Evidence, Subject
+from ..lint.wording import listed
 from ..model import names
 from ..model.finding import Severity
 from ..model.names import is_physics_name

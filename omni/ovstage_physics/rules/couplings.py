@@ -6,10 +6,10 @@ from ..contract import joints
 from ..contract.effective import FRAMES
 from ..contract.joint_columns import GEAR, RACK, REVOLUTE
 from ..contract.view import PrimView
-from ..diagnose.assemblies import LOST_ARTICULATION, lost_articulation
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import short
+from ..lint.assemblies import LOST_ARTICULATION, lost_articulation
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import short
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.readback import BuiltKind

@@ -7,11 +7,11 @@ from ..contract.components import instances
 from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
-from ..diagnose.assemblies import start_of
-from ..diagnose.repairs import with_value
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import effort, short
+from ..lint.assemblies import start_of
+from ..lint.repairs import with_value
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import effort, short
 from ..model.finding import Severity
 from ..usd.urdf import urdf_effort
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..diagnose.log_causes import EngineLine
-from ..diagnose.rule import Hit, Reads, rule
+from ..lint.log_causes import EngineLine
+from ..lint.rule import Hit, Reads, rule
 from ..model.finding import Severity
 
 

@@ -1,6 +1,6 @@
 """What the settings require, and what could not be checked."""
 
-from ..diagnose.rule import declared
+from ..lint.rule import declared
 from ..model.finding import INCOMPLETE, Severity
 
 declared(

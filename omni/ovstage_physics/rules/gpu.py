@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..contract import gpu_buffers
 from ..contract.components import slots
 from ..contract.scene import simulated_scenes
-from ..diagnose.repairs import applied
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Evidence
+from ..lint.repairs import applied
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Evidence
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.repair import Opinion, Verb

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ..contract.effective import inert
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, Reads, Trait, recorded_as, rule
-from ..diagnose.wording import short
+from ..lint.rule import Hit, Reads, Trait, recorded_as, rule
+from ..lint.wording import short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import ROOT, parent_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..contract.harmful_values import Fault, Harm, out_of_range
-from ..diagnose.rule import Hit, Reads, Trait, rule
-from ..diagnose.subject import Evidence, Subject
+from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.subject import Evidence, Subject
 from ..model import names
 from ..model.finding import Severity
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ..contract.joint_columns import AXIS, INSTANCES_READ
-from ..diagnose import repairs
-from ..diagnose.authored_names import ISAAC_JOINT, ISAAC_JOINT_API
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import listed
+from ..lint import repairs
+from ..lint.authored_names import ISAAC_JOINT, ISAAC_JOINT_API
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.readback import BuiltKind

@@ -8,9 +8,9 @@ from ..contract.components import instances
 from ..contract.effective import inert, override
 from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import are_absent
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import are_absent
 from ..model.finding import AtFault, Severity
 
 

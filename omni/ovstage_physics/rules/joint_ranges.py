@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ..contract import joints
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
-from ..diagnose.assemblies import is_hub, posed_at
-from ..diagnose.repairs import cleared, with_value
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number, quantity
+from ..lint.assemblies import is_hub, posed_at
+from ..lint.repairs import cleared, with_value
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind

@@ -8,11 +8,11 @@ import numpy as np
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
-from ..diagnose.assemblies import axis_of, lost_articulation
-from ..diagnose.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import quantity
+from ..lint.assemblies import axis_of, lost_articulation
+from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind

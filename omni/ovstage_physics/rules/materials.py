@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ..contract.view import PrimView
-from ..diagnose import repairs
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import short
+from ..lint import repairs
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import short
 from ..model import names
 from ..model.finding import AtFault, Severity
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..contract.effective import gives_shape, inert, override
 from ..contract.view import PrimView
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import short
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import short
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import parent_of

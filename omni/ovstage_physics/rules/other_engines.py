@@ -8,12 +8,12 @@ from ..contract.derived import material_of
 from ..contract.friction import combined
 from ..contract.joint_columns import AXIS, DRIVE, PRISMATIC, REVOLUTE
 from ..contract.scene import step_rate
-from ..diagnose import mjcf, repairs
-from ..diagnose.authored_names import other_engine
-from ..diagnose.comparisons import same
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import effort, listed, number
+from ..lint import mjcf, repairs
+from ..lint.authored_names import other_engine
+from ..lint.comparisons import same
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import effort, listed, number
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Repair

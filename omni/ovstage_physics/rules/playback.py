@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Evidence
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Evidence
 from ..model.finding import Severity
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..contract.effective import effective
-from ..diagnose.bounds import bounds_in
-from ..diagnose.repairs import cleared
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number, quantity
+from ..lint.bounds import bounds_in
+from ..lint.repairs import cleared
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pxr import Sdf
 
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import is_under

@@ -7,12 +7,12 @@ import numpy as np
 from pxr import Pcp, Usd
 
 from ..contract.joint_columns import REVOLUTE
-from ..diagnose.assemblies import axis_of, is_rotor
-from ..diagnose.bounds import bounds_in, is_drawn, solid_parts
-from ..diagnose.repairs import with_value
-from ..diagnose.rule import Hit, Reads, Trait, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number, quantity
+from ..lint.assemblies import axis_of, is_rotor
+from ..lint.bounds import bounds_in, is_drawn, solid_parts
+from ..lint.repairs import with_value
+from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.subject import Subject
+from ..lint.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind

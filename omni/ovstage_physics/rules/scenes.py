@@ -7,11 +7,11 @@ from ..contract.derived import gravity
 from ..contract.effective import effective
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
-from ..diagnose.comparisons import is_near
-from ..diagnose.repairs import applied
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import number
+from ..lint.comparisons import is_near
+from ..lint.repairs import applied
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.subject import Subject
+from ..lint.wording import number
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import ROOT

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from ..diagnose import repairs
-from ..diagnose.build_failures import is_intangible
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Evidence, Intent, Subject
-from ..diagnose.wording import number
+from ..lint import repairs
+from ..lint.build_failures import is_intangible
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Evidence, Intent, Subject
+from ..lint.wording import number
 from ..model import names
 from ..model.finding import Severity
 from ..model.options import Edition

@@ -6,9 +6,9 @@ from functools import partial
 
 from pxr import UsdGeom
 
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Evidence, Intent, Subject
-from ..diagnose.wording import number
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Evidence, Intent, Subject
+from ..lint.wording import number
 from ..model import names
 from ..model.finding import Severity
 from ..model.options import Edition

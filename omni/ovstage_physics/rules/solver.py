@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..contract.effective import effective, inert, override
 from ..contract.scene import step_rate, steps_per_second
 from ..contract.view import PrimView
-from ..diagnose.repairs import assigned
-from ..diagnose.rule import Hit, Reads, recorded_as, rule
-from ..diagnose.wording import short
+from ..lint.repairs import assigned
+from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.wording import short
 from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.finding import Severity

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..contract.scene import simulated_scenes
 from ..contract.view import PrimView
-from ..diagnose.comparisons import is_near
-from ..diagnose.rule import Hit, Reads, Trait, rule
-from ..diagnose.subject import Subject
+from ..lint.comparisons import is_near
+from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.subject import Subject
 from ..model import names
 from ..model.cells import Origin
 from ..model.finding import Severity

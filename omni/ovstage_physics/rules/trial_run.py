@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 
 from ..contract.scene import simulated_scenes
-from ..diagnose.assemblies import assembly
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Evidence, Subject
-from ..diagnose.trial import Trial, bodies_without_pose
-from ..diagnose.wording import number
+from ..lint.assemblies import assembly
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Evidence, Subject
+from ..lint.trial import Trial, bodies_without_pose
+from ..lint.wording import number
 from ..model import names
 from ..model.cells import Array
 from ..model.finding import Severity

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from pxr import Sdf
 
 from ..contract.components import NEVER_READ, template
-from ..diagnose import repairs
-from ..diagnose.authored_names import AuthoredNames, nearest
-from ..diagnose.comparisons import same
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import listed, short
+from ..lint import repairs
+from ..lint.authored_names import AuthoredNames, nearest
+from ..lint.comparisons import same
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import listed, short
 from ..model import names
 from ..model.finding import Severity
 from ..model.names import is_physics_name

@@ -7,13 +7,13 @@ from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
 from ..contract.joints import in_articulation
-from ..diagnose import repairs
-from ..diagnose.assemblies import is_rotor, lost_articulation
-from ..diagnose.column_report import raw_fallback
-from ..diagnose.comparisons import same
-from ..diagnose.rule import Hit, Reads, rule
-from ..diagnose.subject import Subject
-from ..diagnose.wording import listed, quantity, value_of
+from ..lint import repairs
+from ..lint.assemblies import is_rotor, lost_articulation
+from ..lint.column_report import raw_fallback
+from ..lint.comparisons import same
+from ..lint.rule import Hit, Reads, rule
+from ..lint.subject import Subject
+from ..lint.wording import listed, quantity, value_of
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb

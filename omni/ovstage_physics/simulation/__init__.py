@@ -1,1 +1,1 @@
-"""The public `Simulation`, which joins population, planning, the engine and diagnosis."""
+"""The pipeline from a stage to the engine: population, planning, stepping and commands."""

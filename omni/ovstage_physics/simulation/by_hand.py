@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from ..contract.view import StageView
-from ..diagnose.inspector import inspect, unknown_prim
-from ..diagnose.ledger import Ledger
 from ..engine.physx.objects import Objects
 from ..engine.physx.prim_values import read_values, version
 from ..engine.store.read_hand_written import dictionary_of, read_hand_written_rows
+from ..lint.inspector import inspect, unknown_prim
+from ..lint.ledger import Ledger
 from ..model.finding import Finding
 from ..model.inspection import Inspection
 from ..model.paths import ROOT

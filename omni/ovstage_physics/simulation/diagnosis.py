@@ -7,12 +7,12 @@ from functools import cached_property, partial
 from pxr import Sdf, Usd
 
 from ..contract.view import StageView
-from ..diagnose.authored_values import Authoring
-from ..diagnose.inspector import inspect, unknown_prim
-from ..diagnose.ledger import Ledger
-from ..diagnose.subject import Evidence, HiddenPose, Intent
-from ..diagnose.trial import Trial
 from ..engine.interface import Readings
+from ..lint.authored_values import Authoring
+from ..lint.inspector import inspect, unknown_prim
+from ..lint.ledger import Ledger
+from ..lint.subject import Evidence, HiddenPose, Intent
+from ..lint.trial import Trial
 from ..model.collector import collector_paused
 from ..model.errors import InputError
 from ..model.finding import Finding

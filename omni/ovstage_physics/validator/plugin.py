@@ -61,7 +61,7 @@ class OvstagePhysicsChecker(validation.BaseRuleChecker):  # type: ignore[misc]
 def _apply(repair: "Repair", stage: "Usd.Stage", _at: object) -> None:
     from pxr import Usd
 
-    from ..diagnose.fixes import apply_repair
+    from ..usd.fixes import apply_repair
 
     with Usd.EditContext(stage, stage.GetEditTarget().GetLayer()):  # its paths are the stage's, also for a variant
         apply_repair(stage, repair)

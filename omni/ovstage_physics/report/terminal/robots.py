@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from ...bench.tuning import Remark
 from ...model.data_sheet import RobotSheet, TestResult, Verdict
+from ...robot.tuning import Remark
 from .. import sheet_tables
 from .text import grid, indented, text
 

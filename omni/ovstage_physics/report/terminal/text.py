@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ...diagnose.wording import listed
+from ...lint.wording import listed
 from ...model import names
 from ...model.finding import AtFault, Finding
 from ...model.readback import Built, LogLine

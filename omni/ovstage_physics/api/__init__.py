@@ -1,0 +1,1 @@
+"""The public `Simulation` and `Articulations`, and the checks of their arguments."""

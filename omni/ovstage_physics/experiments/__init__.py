@@ -1,1 +1,0 @@
-"""Finding the cause of a symptom, by running the stage again with one thing changed."""

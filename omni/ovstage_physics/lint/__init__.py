@@ -1,0 +1,1 @@
+"""Rows, the contract and what the engine built, joined into inspections and findings."""

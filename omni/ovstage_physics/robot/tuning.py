@@ -1,0 +1,217 @@
+"""`tune`: gains for the joints that need them, each kept only if it makes nothing worse."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pxr import Usd
+
+from ..contract.joint_columns import DRIVE
+from ..diagnose.investigation import change_trials
+from ..diagnose.side_effects import harmful_among
+from ..files.writer import Destination
+from ..lint import mjcf
+from ..lint.repairs import editable, with_value
+from ..lint.subject import Evidence, Subject
+from ..lint.wording import number
+from ..model.data_sheet import JointSheet, RobotSheet, Verdict
+from ..model.finding import Mark, Severity
+from ..model.repair import Repair
+from ..simulation.robot_layout import Robot
+from ..usd.fixes import apply_repair
+from ..usd.open_stage import open_stage
+from ..usd.overlay import layer_kind, layer_over, save_over
+from ..usd.private_stage import private_stage
+from . import gains
+from .rig import Loader
+from .survey import Survey, robot_sheets, survey
+
+FORMAT_VERSION = 1
+_MARK = "ovstagePhysicsGains"
+GAINS_LAYER = layer_kind("layer of gains", _MARK)
+
+
+class Remark(NamedTuple):
+    joint: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    before: Survey
+    after: Survey  # of the layer, as read back from its file
+    tuned: list[str]  # the joints
+    remarks: list[Remark]
+
+
+class _Candidate(NamedTuple):
+    """New gains for one axis of a robot and of its clones."""
+
+    robot: str
+    joint: str
+    name: str
+    repair: Repair
+
+
+def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | None, damping_ratio: float) -> Tuning:
+    """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
+    before = survey(stage, load)
+    with closing(load(private_stage(stage))) as pipeline:
+        evidence, isolated = pipeline.diagnosis.evidence(), pipeline.engine.is_isolated
+        given = tuple(opinion for joint in _joints(evidence) for opinion in _from_the_source(joint))
+    # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
+    bolts = [opinion for one in before.findings if one.id == "articulation-base-floats" for opinion in one.repair]
+    base = _with(stage, (*given, *bolts))
+    start = survey(base, load) if given or bolts else before
+    remarks: list[Remark] = []
+    with closing(load(private_stage(base))) as pipeline:
+        evidence, mode = pipeline.diagnosis.evidence(), pipeline.mode
+        candidates = list(_candidates(start, evidence, frequency, damping_ratio, remarks))
+    with change_trials(base, mode, isolated) as harm_in_the_scene:
+        chosen = _Choice(base, load, start, harm_in_the_scene).among(candidates, remarks, is_asked=bool(frequency))
+    opinions = (*given, *_joined(chosen))
+    layer = layer_over(stage, _MARK, FORMAT_VERSION)
+    apply_repair(Usd.Stage.Open(layer), opinions)
+    save_over(layer, stage, out)
+    tuned = list(dict.fromkeys(opinion.prim for opinion in opinions if opinion.name.startswith("drive:")))
+    return Tuning(before, survey(open_stage(out.location), load), tuned, list(dict.fromkeys(remarks)))
+
+
+def _joints(stage: Evidence) -> Iterator[Subject]:
+    return map(stage.prim, dict.fromkeys(joint for robot in stage.engine.robots() for joint in robot.axes))
+
+
+def _from_the_source(joint: Subject) -> Repair:
+    """The servo and the effort limit that its MJCF or URDF gives. They are the robot's own, so they are not tried."""
+    if not mjcf.has_gain(joint):
+        return mjcf.conversion(joint) if any(not one.is_motor for one in mjcf.actuators_of(joint)) else ()
+    column, limit = f"drive:{mjcf.instance_of(joint)}:physics:maxForce", mjcf.effort_limit(joint)
+    is_unlimited = joint.parsed(column) > 1e30 and not mjcf.is_mere_spring(joint)
+    return with_value(joint, column, limit) if limit and is_unlimited else ()
+
+
+def _candidates(
+    start: Survey, stage: Evidence, frequency: float | None, damping_ratio: float, remarks: list[Remark]
+) -> Iterator[_Candidate]:
+    for family, sheet in zip(start.families, start.sheets, strict=True):
+        for joint in sheet.joints:
+            if reason := gains.why_left(joint, family[0]):
+                remarks.append(Remark(joint.path, f"It is left as it is: {reason}."))
+                continue
+            repair: Repair = ()
+            for robot in family:
+                prim = stage.prim(_counterpart(joint, family[0], robot))
+                limit = _effort_limit(prim, joint)
+                stiffness = gains.stiffness_for(joint, sheet, family[0], frequency, limit)
+                aims = not joint.stiffness or mjcf.is_mere_spring(prim)  # its target has meant no pose so far
+                repair += editable(prim, *gains.drive(prim.path, joint, stiffness, damping_ratio, limit, aims=aims))
+                if robot is family[0] and (needed := abs(joint.gravity_effort)) > limit:
+                    text = (
+                        f"Its effort limit of {number(limit)} is kept, and is too low: gravity needs {number(needed)}."
+                    )
+                    remarks.append(Remark(joint.path, text))
+            if (
+                not (joint.stiffness and abs(joint.gravity_effort) > joint.max_effort) or frequency
+            ):  # no gain helps there
+                yield _Candidate(sheet.paths[0], joint.path, joint.name, repair)
+
+
+def _counterpart(joint: JointSheet, first: Robot, clone: Robot) -> str:
+    return f"{clone.scope.rstrip('/')}/{first.within(joint.path)}"
+
+
+def _effort_limit(prim: Subject, joint: JointSheet) -> float:
+    own = joint.max_effort if joint.axis in prim.instances(DRIVE) else math.inf
+    return own if own < math.inf else mjcf.effort_limit(prim) or math.inf
+
+
+class _Choice:
+    """Which candidates to write."""
+
+    def __init__(self, stage: Usd.Stage, load: Loader, start: Survey, harm: Callable[[Repair], str | None]) -> None:
+        self._stage, self._load, self._start, self._harm_in_the_scene = stage, load, start, harm
+        self._before = _by_robot(start.sheets)
+        self._sheets: dict[frozenset[_Candidate], dict[str, RobotSheet]] = {frozenset(): self._before}
+        self._faults = self._faults_with(())
+
+    def among(self, candidates: Sequence[_Candidate], remarks: list[Remark], *, is_asked: bool) -> list[_Candidate]:
+        wanted = list(candidates) if is_asked else self._needed(candidates)
+        harms = harmful_among(wanted, self._harm_of)
+        for one in candidates:
+            if one in harms:
+                remarks.append(
+                    Remark(one.joint, f"It is left as it is: new gains were tried, with this result {harms[one]}")
+                )
+            elif one not in wanted:
+                remarks.append(Remark(one.joint, "It is left as it is: its gains pass."))
+        return [one for one in wanted if one not in harms]
+
+    def _needed(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """A joint that now holds passes its load on, so the tests are run again until no other joint fails."""
+        blamed = {
+            prim
+            for finding in self._start.findings
+            if finding.severity is not Severity.INFO and (finding.column or "").endswith((":stiffness", ":damping"))
+            for prim in finding.prims
+        }
+        needed: list[_Candidate] = []
+        while more := [
+            one
+            for one in candidates
+            if one not in needed and (one.joint in blamed or _fails(one, self._tested(needed)))
+        ]:
+            needed += more
+        for robot in dict.fromkeys(one.robot for one in candidates):
+            if self._tested(needed)[robot].tests["floor"].verdict is Verdict.FAIL:
+                whole = [*needed, *(one for one in candidates if one.robot == robot and one not in needed)]
+                needed = whole if self._tested(whole)[robot].tests["floor"].verdict is Verdict.PASS else needed
+        return needed
+
+    def _tested(self, tried: Sequence[_Candidate]) -> dict[str, RobotSheet]:
+        if (key := frozenset(tried)) not in self._sheets:
+            self._sheets[key] = _by_robot(robot_sheets(_with(self._stage, _joined(tried)), self._load)[1])
+        return self._sheets[key]
+
+    def _harm_of(self, tried: Sequence[_Candidate]) -> str | None:
+        if harm := self._harm_in_the_scene(_joined(tried)):
+            return harm
+        faults = self._faults_with(_joined(tried))
+        if new := next((mark for mark in faults if mark not in self._faults), None):
+            return f"at {new[2]}: {faults[new]}"
+        for robot, sheet in self._tested(tried).items():
+            limp = {joint.name for joint in self._before[robot].joints if not joint.stiffness}
+            for name, result in sheet.tests.items():
+                was_tested = name == "hold" or not result.failing or not limp.issuperset(result.failing)
+                if was_tested and (self._before[robot].tests[name].verdict, result.verdict) == (
+                    Verdict.PASS,
+                    Verdict.FAIL,
+                ):
+                    return f"in the test {name}: {result.account}"
+        return None
+
+    def _faults_with(self, repair: Repair) -> dict[Mark, str]:
+        with closing(self._load(_with(self._stage, repair))) as pipeline:
+            findings = (one for one in pipeline.diagnosis.findings(0.0) if one.severity is not Severity.INFO)
+            return {mark: finding.message for finding in findings for mark in finding.marks}
+
+
+def _fails(candidate: _Candidate, sheets: dict[str, RobotSheet]) -> bool:
+    sheet = sheets[candidate.robot]
+    is_limp = any(joint.name == candidate.name and not joint.stiffness for joint in sheet.joints)
+    failed = (test for name, test in sheet.tests.items() if test.verdict is Verdict.FAIL and name != "floor")
+    return is_limp or any(candidate.name in test.failing or not test.failing for test in failed)
+
+
+def _by_robot(sheets: Sequence[RobotSheet]) -> dict[str, RobotSheet]:
+    return {path: sheet for sheet in sheets for path in sheet.paths}
+
+
+def _joined(candidates: Sequence[_Candidate]) -> Repair:
+    return tuple(opinion for one in candidates for opinion in one.repair)
+
+
+def _with(stage: Usd.Stage, repair: Repair) -> Usd.Stage:
+    apply_repair(changed := private_stage(stage), repair)
+    return changed
