@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from .model.cells import Cell, ColumnType, Origin
     from .model.check_result import CheckResult
     from .model.contact import Contact
+    from .model.coverage import Coverage, Skipped
     from .model.diff_result import Change, DiffResult, RobotChange
     from .model.edits import Edit, EditKind, Route, SyncReport
-    from .model.finding import AtFault, Finding, FindingData, Recorded, RecordedKind, Severity
+    from .model.finding import Alternative, AtFault, Finding, FindingData, Recorded, RecordedKind, Severity
     from .model.inspection import ColumnReport, Inspection, Source
     from .model.options import Device, Mode
     from .model.prim_state import AxisState, PrimState
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alternative",
     "Articulations",
     "AtFault",
     "AxisState",
@@ -48,6 +50,7 @@ __all__ = [
     "Contact",
     "ContactPair",
     "ContactTrace",
+    "Coverage",
     "Device",
     "DeviceError",
     "DiffResult",
@@ -76,6 +79,7 @@ __all__ = [
     "Rows",
     "Severity",
     "Simulation",
+    "Skipped",
     "Source",
     "SyncReport",
     "Trace",
@@ -98,9 +102,10 @@ _EXPORTS = {
     ".model.cells": ("Cell", "ColumnType", "Origin"),
     ".model.check_result": ("CheckResult",),
     ".model.contact": ("Contact",),
+    ".model.coverage": ("Coverage", "Skipped"),
     ".model.diff_result": ("Change", "DiffResult", "RobotChange"),
     ".model.edits": ("Edit", "EditKind", "Route", "SyncReport"),
-    ".model.finding": ("AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
+    ".model.finding": ("Alternative", "AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
     ".model.inspection": ("ColumnReport", "Inspection", "Source"),
     ".model.options": ("Device", "Mode"),
     ".model.prim_state": ("AxisState", "PrimState"),

@@ -117,7 +117,7 @@ def test_motors_alone_are_reported_and_tune_keeps_their_limit(models, name, tmp_
     assert "robot-without-drives" in {one.id for one in fixed(models[name][1], tmp_path)[0]}
     out = Writer().claim(tmp_path / "gains.usda", GAINS_LAYER)
     (sheet,) = tune(open_stage(models[name][1]), out, in_process, None, 1).after.sheets
-    assert (sheet.joints[0].max_effort, sheet.tests["hold"].verdict) == (8, "pass")
+    assert (sheet.joints[0].effort_limit, sheet.tests["hold"].verdict) == (8, "pass")
 
 
 def test_tune_keeps_a_servo_whose_gains_pass(models, tmp_path):

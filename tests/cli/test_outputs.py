@@ -46,6 +46,7 @@ READ_ONLY = {
     "check files",
     "check baseline",
     "merge folders",
+    *(f"{name} commands" for name in ("check", "run", "inspect")),
 } | {f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view")}
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")
 ROBOT = """def "arm" (references = @./arm.usda@) {}

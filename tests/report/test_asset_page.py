@@ -84,7 +84,7 @@ def test_a_finding_is_lit_at_its_moment_beside_the_run_with_the_change(browser, 
     shown.open("drive-too-weak")
     assert shown["#parts"].get_property("value") == SHOULDER and shown[".labels"].text == "arm/shoulder"
     assert float(shown.value("position now").split()[0]) > 45 and shown["#clock"].text != "0.00 s"
-    assert [each.text for each in shown.all("figcaption")] == ["As authored.", "With maxForce at 14.7."]
+    assert [each.text for each in shown.all("figcaption")] == ["As authored.", "With maxForce at 12.9 N m."]
     faulty, mended = (browser.execute_script(RED_PIXELS, canvas) for canvas in shown.all("canvas"))
     assert faulty > 300 and mended == 0
     assert {"before", "target", "limit", "with the change"} <= {each.text for each in shown.all(".legendtext")}
@@ -142,7 +142,7 @@ def test_in_a_narrow_window_without_webgl_the_text_is_all_there(start_browser, p
     with start_browser("disable-3d-apis", "window-size=500,900") as browser:
         shown = Page(browser, page)
         shown.open("drive-too-weak")
-        assert shown["#no-webgl"].is_displayed() and "maxForce allows 6" in shown["#findings"].text
+        assert shown["#no-webgl"].is_displayed() and "effort limit of 6 N m" in shown["#findings"].text
         assert shown.value("maxForce") == "6 N m" and browser.get_log("browser") == []
         assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
 

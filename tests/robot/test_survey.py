@@ -66,15 +66,20 @@ def test_an_armature_adds_to_the_inertia():
 @pytest.mark.parametrize(
     ("gains", "expected", "test", "said"),
     [
-        ({}, "fail skipped skipped skipped", "hold", "nothing drives it"),
+        ({}, "fail skipped skipped skipped", "hold", "Nothing drives it"),
         ({"stiffness": 50, "damping": 2}, "pass pass pass skipped", "step", "follows a step"),
         (
             {"stiffness": 50, "damping": 2, "maxForce": 5},
             "fail fail fail skipped",
             "hold",
-            "9.81 there, and maxForce allows 5",
+            "at its effort limit of 5 N m, against gravity 9.",
         ),
-        ({"stiffness": 0.5, "damping": 0.1}, "fail pass fail skipped", "hold", "only at an error of 19.6 degrees"),
+        (
+            {"stiffness": 0.5, "damping": 0.1},
+            "fail pass fail skipped",
+            "hold",
+            "is 18.6 deg off. Its actuator gives 9.2",
+        ),
         ({"stiffness": 50, "damping": 500}, "pass fail fail skipped", "step", "of the way"),
     ],
 )

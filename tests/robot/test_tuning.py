@@ -36,14 +36,14 @@ def test_the_frequency_and_the_ratio_are_those_asked_for_and_the_limit_is_the_ur
     raw(e, "/pendulum/hinge", "urdf:limit:effort", Sdf.ValueTypeNames.Float, 35)
     (hinge,) = tuned(e, 4, 0.7).after.sheets[0].joints
     expected = (4, 0.7, 35 * world.length(1) ** 2)
-    assert (hinge.natural_frequency, hinge.damping_ratio, hinge.max_effort) == pytest.approx(expected, rel=0.01)
+    assert (hinge.natural_frequency, hinge.damping_ratio, hinge.effort_limit) == pytest.approx(expected, rel=0.01)
 
 
 def test_an_effort_limit_that_is_too_low_is_kept_and_named(tuned):
     METRES.pendulum(e := METRES.editor(), is_level=True)
     drive(e, "/pendulum/hinge", stiffness=1, maxForce=5)
     result = tuned(e)
-    assert result.after.sheets[0].joints[0].max_effort == 5 and result.after.sheets[0].tests["hold"].verdict == "fail"
+    assert result.after.sheets[0].joints[0].effort_limit == 5 and result.after.sheets[0].tests["hold"].verdict == "fail"
     assert result.remarks == [("/pendulum/hinge", "Its effort limit of 5 is kept, and is too low: gravity needs 9.81.")]
 
 

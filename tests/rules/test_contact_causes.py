@@ -1,4 +1,4 @@
-"""Contacts that an experiment finds at fault. The healthy scenes are in tests/experiments."""
+"""Contacts that an experiment finds at fault."""
 
 import pytest
 from rule_cases import Tried

@@ -1,4 +1,4 @@
-"""Friction that an experiment finds at fault. The healthy scenes are in tests/experiments."""
+"""Friction that an experiment finds at fault."""
 
 import pytest
 from rule_cases import Tried

@@ -1,6 +1,5 @@
 """The GPU: each rule with its fault, and without. PhysX is on the CPU, and is given the lines of its GPU library."""
 
-import itertools
 import mmap
 
 import pytest
@@ -55,11 +54,11 @@ def test_the_fix_of_a_full_buffer_reaches_the_engine_and_ends_the_finding(simula
 
 
 def test_an_overflow_in_the_trial_of_check_is_one_finding_with_its_lines(monkeypatch):
-    sizes, real_step = itertools.count(2000, 100), backend.PhysxBackend.step
+    sizes, real_step = range(2000, 3000, 100), backend.PhysxBackend.step
 
-    def step(self, *arguments):
-        real_step(self, *arguments)
-        self._native_log.lines.append(runtime.LogLine(runtime.Severity.ERROR, PAIRS.format(next(sizes))))
+    def step(self, *arguments, **options):
+        real_step(self, *arguments, **options)
+        self._native_log.lines += (runtime.LogLine(runtime.Severity.ERROR, PAIRS.format(size)) for size in sizes)
 
     monkeypatch.setattr(backend.PhysxBackend, "step", step)
     (finding,) = check(edited(lambda e: None), 10, select="gpu-*,engine-log", device="cpu").findings

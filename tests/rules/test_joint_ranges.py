@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from faults import ELBOW, SHOULDER, edited, hinge, mimic
-from rule_cases import Fault, InUsd, Tried
+from rule_cases import Fault, InUsd, Judged, Tried
+
+from omni.ovstage_physics import check
 
 pytestmark = pytest.mark.engine
 
@@ -41,7 +43,19 @@ def coupled(e, gearing):
     e.set(ELBOW, physxMimicJoint__rotY__gearing=gearing)
 
 
+def findings_with(values):
+    return check(edited(lambda e: e.set(ELBOW, **values)), 0, device="cpu").findings
+
+
+LIMITS = {"lowerLimit": -80, "upperLimit": 80}
 CASES = [
+    Judged(
+        "joint-moves-by-itself",
+        findings_with,
+        faulty=LIMITS | {"drive__stiffness": 0, "drive__damping": 1, "drive__targetVelocity": 20},
+        healthy={"drive__stiffness": 0, "drive__damping": 1, "drive__targetVelocity": 20},
+    ),
+    Judged("free-hinge-held", findings_with, faulty={}, healthy=LIMITS),
     Tried("wheel-has-limits", ["axles_with_limits"], is_confirmed=False),
     InUsd(
         "joint-pose-without-state",

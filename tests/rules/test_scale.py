@@ -31,7 +31,7 @@ def Xform "part" { def Cube "shape" (apiSchemas = ["PhysicsCollisionAPI"]) { dou
 
 CASES = [
     Tried("density-absurd", ["mass_in_grams"]),
-    Tried("wheel-across-its-axle", ["wrong_joint_axis"], is_confirmed=False),
+    Tried("wheel-across-its-axle", ["wrong_joint_axis"]),
     InUsd(
         "collider-off-visual",
         faulty=[Fault("/crate", drawn(size=0.4, at=(0.5, 0, 0))), Fault("/crate", drawn(size=0.4, at=(0, 0, 0.3)))],

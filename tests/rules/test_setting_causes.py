@@ -2,7 +2,8 @@
 
 import pytest
 from faults import with_fault
-from rule_cases import Judged, Tried
+from rule_cases import AtWork, Judged, Tried
+from tasks import pick_and_place
 
 from omni.ovstage_physics import check
 
@@ -13,7 +14,12 @@ def with_budget(steps):
     return check(with_fault("effort_too_low")[0], budget=steps, device="cpu").findings
 
 
+def heavy(shop, motion):
+    shop.scale("/block", "physics:mass", 25)
+
+
 CASES = [
+    AtWork("mass-too-high", pick_and_place, heavy, "/block", "physics:mass"),
     Tried("setting-at-fault", ["joint_friction", "sleeps_in_mid_swing"]),
     Tried("solver-too-coarse", ["whipped_chain"]),
     Judged("motion-unexplained", with_budget, faulty=0, healthy=1000),

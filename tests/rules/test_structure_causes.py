@@ -1,4 +1,4 @@
-"""Mounts, loops and masses that an experiment finds at fault. The healthy scenes are in tests/experiments."""
+"""Mounts, loops and masses that an experiment finds at fault."""
 
 import pytest
 from rule_cases import Tried

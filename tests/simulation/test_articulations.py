@@ -17,7 +17,7 @@ from stage_editor import BODY, COLLIDER, ROOT
 
 from omni.ovstage_physics import InputError, Simulation, check
 from omni.ovstage_physics.model.changeset import Quantity
-from omni.ovstage_physics.model.control import Command
+from omni.ovstage_physics.model.control import Command, Orders
 from omni.ovstage_physics.model.transforms import quaternion_of, rotation_matrices
 from omni.ovstage_physics.simulation.tracing import Tracing
 
@@ -97,7 +97,7 @@ def test_jacobians_agree_with_finite_differences_and_give_the_other_dynamics(sim
         poses = []
         for nudge in (-0.01, 0.01):
             nudged = (start + nudge * np.eye(count)[axis]) * group.to_usd
-            engine.command([Command(Quantity.JOINT_POSITION, group.joints, nudged.ravel())])
+            engine.command(Orders([Command(Quantity.JOINT_POSITION, group.joints, nudged.ravel())]))
             poses.append(list(link_poses(simulation, robots)))
         (before, turn_before), (after, turn_after) = poses
         spin = (

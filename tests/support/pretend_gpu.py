@@ -14,10 +14,10 @@ backend.PhysxBackend._leave_gpu = lambda *_: None
 """
 _ON_THE_GPU = """{sound}
 real = backend.PhysxBackend.{method}
-def faulty(self, *arguments):
+def faulty(self, *arguments, **options):
     if self.device == "gpu":
         {fault}
-    return real(self, *arguments)
+    return real(self, *arguments, **options)
 backend.PhysxBackend.{method} = faulty
 """
 FROZEN = _ON_THE_GPU.format(sound=SOUND, method="step", fault="return")

@@ -2,13 +2,17 @@
 
 import re
 import runpy
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import stages
-from faults import checked, edited, with_fault
+from faults import checked, edited, serious, with_fault
 from hand_written import rows_of, written
+from tasks import write_log
+from workshop import Shop
 
 from omni.ovstage_physics import apply_repair, check, inspect_ovstage
 from omni.ovstage_physics.contract.view import StageView
@@ -109,13 +113,43 @@ class Tried:
             stage, expected = with_fault(name)
             (finding,) = checked(stage, 60)
             assert finding.id == self.id and set(finding.prims) & set(expected)
-            assert bool(finding.confirmed_by and finding.measured and finding.affected) == self.is_confirmed
+            assert bool(finding.confirmed_by and finding.time is not None and finding.affected) == self.is_confirmed
             findings.append(finding)
             if self.is_confirmed:
                 apply_repair(stage, finding.proposal)
                 assert checked(stage, 60) == []
-        # The last digits of a run differ between processors.
-        snapshot(re.sub(r"(?<![\w/])-?\d[\d.]*(e[-+]\d+)?", "#", described(findings)))
+        snapshot(without_numbers(findings))
+
+
+@dataclass
+class AtWork:
+    """An edit to one of the benchmark's tasks, or to its commands, gives this finding at that prim and column."""
+
+    id: str
+    task: Callable
+    edit: Callable
+    prim: str
+    column: str | None
+    is_confirmed: bool = True
+
+    def __str__(self):
+        return self.id
+
+    def verify(self, snapshot):
+        motion = self.task(shop := Shop())
+        self.edit(shop, motion)
+        with tempfile.TemporaryDirectory() as folder:
+            found = check(shop.stage, commands=write_log(motion, Path(folder, "log.csv")), device="cpu").findings
+            (finding,) = [one for one in found if one.id == self.id]
+            assert (finding.prim, finding.column) == (self.prim, self.column)
+            assert bool(finding.confirmed_by) == self.is_confirmed
+            assert not self.is_confirmed or [one for one in serious(found) if one.time is not None] == [finding]
+            snapshot(without_numbers([finding]).replace(f"{folder}/", ""))
+
+
+def without_numbers(findings):
+    """The last digits of a run differ between processors."""
+    return re.sub(r"(?<![\w/])-?\d[\d.]*(e[-+]\d+)?", "#", described(findings))
 
 
 def judged_as(version, prims):

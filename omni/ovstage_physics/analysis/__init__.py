@@ -1,1 +1,1 @@
-"""What a run shows: its mechanisms, its symptoms, and the suspects for them."""
+"""Symptoms and effort budgets, from a Trace and a RobotModel. It is pure NumPy, in SI units, radians and seconds."""

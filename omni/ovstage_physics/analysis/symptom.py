@@ -4,11 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
-HALF_GONE = 0.5  # an experiment must bring a symptom's size below this, and not only below 1
-
 
 class Kind(StrEnum):
-    """In the order of inquiry: an earlier kind can be the cause of a later one."""
+    """Of symptoms that start together, an earlier kind can be the cause of a later one."""
 
     BLOW_UP = "blow-up"
     LAUNCH = "launch"
@@ -16,18 +14,26 @@ class Kind(StrEnum):
     ADRIFT = "adrift"
     FALL_THROUGH = "fall-through"
     FLING = "fling"
+    BREAK = "break"
     STRETCH = "stretch"
     SINKING = "sinking"
     HOVERING = "hovering"
     SUSPENDED = "suspended"
     FROZEN = "frozen"
+    WHIP = "whip"
+    MIMIC_ERROR = "mimic-error"
     TIPPING = "tipping"
     WHEELSPIN = "wheelspin"
+    OFF_COURSE = "off-course"
     SWING = "swing"
     OFF_TARGET = "off-target"
     LIMP = "limp"
     OFF_SPEED = "off-speed"
+    RESISTED = "resisted"
     SLIP = "slip"
+    PASS_THROUGH = "pass-through"
+    BLOCKED = "blocked"
+    TWIST = "twist"
     BUMPING = "bumping"
     JITTER = "jitter"
     SLIDING = "sliding"
@@ -38,15 +44,15 @@ Key: TypeAlias = tuple[Kind, str, str]  # by which a symptom is found again in a
 
 @dataclass(frozen=True, slots=True)
 class Symptom:
-    """One measure of one mechanism. It is plain data, and so outlives the run."""
+    """One measure of one mechanism, however small. It is plain data, and so outlives the run."""
 
     kind: Kind
     mechanism: str
-    prim: str  # the joint or body that shows it
-    size: float  # 1 where it starts to be a fault
-    account: str  # a sentence
-    relief: str  # a clause, for a run in which it is small. Empty if it is either there or not
-    measured: dict[str, float] = field(default_factory=dict)
+    prim: str  # the joint, body or collider that shows it
+    size: float  # 1 at its tolerance
+    onset: float  # the seconds at which it starts to show
+    evident: float  # and those by which it is plain
+    values: dict[str, float] = field(default_factory=dict)  # in SI units
     part: str = ""  # the joint's axis, or the other prim that takes part
     may_be_meant: bool = False
 
@@ -57,7 +63,3 @@ class Symptom:
     @property
     def is_present(self) -> bool:
         return self.size >= 1
-
-    @property
-    def order(self) -> tuple[int, float, str, str]:
-        return list(Kind).index(self.kind), -round(self.size, 2), self.prim, self.part

@@ -2,27 +2,35 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable
-from typing import SupportsIndex
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..contract import joints
-from ..contract.joint_columns import REVOLUTE
+from ..contract.joints import target_reach
 from ..contract.view import StageView
-from ..model.cells import FLT_MAX, Array
+from ..model.cells import Array, unbounded
 from ..model.changeset import Quantity
-from ..model.control import Dynamics
+from ..model.command_log import DRIVE_COLUMNS
+from ..model.control import GAINS, JOINT_STATE, BodyState, Command, Dynamics
 from ..model.errors import InputError
 from ..simulation.authored_state import authored_commands, authored_root
-from ..simulation.commands import DRIVE_COLUMNS
+from ..simulation.axis_names import chosen_axes
 from ..simulation.pipeline import Pipeline
 from ..simulation.robot_group import RobotGroup
 from ..simulation.robot_layout import axis_names, matching
 from .arguments import broadcast, numbers, robot_indices
 
-_MOTION = (Quantity.JOINT_POSITION, Quantity.JOINT_VELOCITY)
+_POSE, _TWIST = "x y z qx qy qz qw".split(), "vx vy vz wx wy wz".split()
+
+
+class Gains(NamedTuple):
+    """The arguments of `set_gains`."""
+
+    stiffness: Array
+    damping: Array
+    max_effort: Array
 
 
 class Articulations:
@@ -32,14 +40,18 @@ class Articulations:
     the same value is authored in USD. None touches the stage.
     """
 
-    def __init__(self, pipeline: Pipeline, pattern: str | None, sync: Callable[[], object]) -> None:
+    def __init__(
+        self, pipeline: Pipeline, pattern: str | None, sync: Callable[[], object], joints: Sequence[str] | None = None
+    ) -> None:
         self._pipeline, self._sync = pipeline, sync
         robots = matching(pipeline.robots.robots(pipeline.engine), pattern)
-        self._last_group = RobotGroup.of(robots, pipeline.robots.revision)
-        self._names = axis_names(robots[0])
+        own = dict(zip(robots[0].axes, axis_names(robots[0]), strict=True))
+        axes = list(own) if joints is None else chosen_axes(list(own), joints)
+        self._last_group = RobotGroup.of(robots, pipeline.robots.revision, axes)
+        self._names = tuple(own[axis] for axis in axes)
         self._unread: tuple[int, dict[Quantity, Array]] = (-1, {})  # of positions and velocities, which come together
         self._reach: tuple[RobotGroup, Array] | None = None
-        self._has_checked_gains = False
+        self._has_checked_gains = self._has_moved_a_base = False
 
     def __len__(self) -> int:
         return self._last_group.shape[0]
@@ -86,6 +98,23 @@ class Articulations:
         """(N, 7). Each root link's position, and its orientation as (x, y, z, w), in world space."""
         return self._pipeline.engine.dynamics(self._group.keys, Dynamics.ROOT_POSE)
 
+    def root_velocities(self) -> Array:
+        """(N, 6). The linear velocity of each root link's centre of mass, and its angular velocity, in world space."""
+        return self._pipeline.engine.dynamics(self._group.keys, Dynamics.ROOT_VELOCITY)
+
+    def joint_limits(self) -> Array:
+        """(N, D, 2). The lower and the upper limit, which are infinite where there is none."""
+        group = self._synced_group()
+        limits = self._pipeline.engine.joint_values(group.joints, (Quantity.LIMITS,))[0].reshape(*group.shape, 2)
+        return unbounded(limits) / group.to_usd[:, :, None]
+
+    def gains(self) -> Gains:
+        """The stiffness, the damping and the effort limit that are in force, per radian. Each is (N, D)."""
+        group = self._synced_group()
+        self._pipeline.command([])
+        found = (values.reshape(group.shape) for values in self._pipeline.engine.joint_values(group.joints, GAINS))
+        return Gains(next(found) * group.to_usd, next(found) * group.to_usd, unbounded(next(found)))
+
     def gravity_efforts(self) -> Array:
         """(N, D). The efforts that hold the pose against gravity, were the base held still."""
         group = self._group
@@ -96,7 +125,7 @@ class Articulations:
 
     def mass_matrices(self) -> Array:
         """(N, D, D). A floating base adds six rows and columns in front: its linear, then its angular velocity."""
-        group, size = self._group, self._group.columns.shape[1]
+        group, size = self._group, self._group.engine_columns
         matrices = self._pipeline.engine.dynamics(group.keys, Dynamics.MASS_MATRIX).reshape(-1, size, size)
         robots, columns = np.arange(len(self))[:, None, None], group.columns
         ordered: Array = matrices[robots, columns[:, :, None], columns[:, None, :]]
@@ -108,7 +137,7 @@ class Articulations:
         It is in world space. A floating base adds six columns in front, for the velocity of its centre of mass.
         """
         group, engine = self._group, self._pipeline.engine
-        count, size = group.columns.shape
+        count, size = len(self), group.engine_columns
         found = engine.dynamics(group.keys, Dynamics.JACOBIAN).reshape(count, -1, 6, size)
         if not group.base_columns:
             found = np.concatenate([np.zeros((count, 1, 6, size)), found], axis=1)
@@ -166,15 +195,43 @@ class Articulations:
         for quantity, values in checked.items():
             self._set(group, quantity, values)
 
+    def set_joint_state(self, positions: ArrayLike | None = None, velocities: ArrayLike | None = None) -> None:
+        """Puts the joints there at once. Their targets stay. The values are broadcast to (N, D)."""
+        group = self._synced_group()
+        given = zip(JOINT_STATE, ("positions", "velocities"), (positions, velocities), strict=True)
+        checked = {
+            quantity: (numbers(values, group.shape, name, self._names) * group.to_usd).reshape(-1)
+            for quantity, name, values in given
+            if values is not None and group.joints
+        }
+        self._pipeline.command([Command(one, group.joints, values, group.instances) for one, values in checked.items()])
+
+    def set_root_state(self, poses: ArrayLike | None = None, velocities: ArrayLike | None = None) -> None:
+        """Puts each root link there at once. The values are broadcast to (N, 7) and (N, 6)."""
+        group, count = self._synced_group(), len(self)
+        placed = self.root_poses() if poses is None else numbers(poses, (count, 7), "poses", _POSE)
+        moving = self.root_velocities() if velocities is None else numbers(velocities, (count, 6), "velocities", _TWIST)
+        if not (lengths := np.linalg.norm(placed[:, 3:], axis=1, keepdims=True)).all():
+            raise InputError("poses has a quaternion of zeros. It is (x, y, z, w), so no turn is (0, 0, 0, 1).")
+        if self.is_fixed_base and moving.any():
+            raise InputError(f"{group.robots[0].path} has a fixed base, which takes no velocity. Give only poses.")
+        states = map(BodyState, group.keys, placed[:, :3], placed[:, 3:] / lengths, moving[:, :3], moving[:, 3:])
+        self._pipeline.command([], list(states))
+        self._has_moved_a_base = True
+
     def reset(self, indices: SupportsIndex | Iterable[SupportsIndex] | None = None) -> None:
         """Puts some robots, or all, back as the stage authors them, and ends their commands. A mask may choose them."""
         group, pipeline = self._synced_group(), self._pipeline
         chosen = robot_indices(indices, len(self))
-        axes, stage = [axis for index in chosen for axis in group.axes[index]], StageView(pipeline.stored_rows)
+        axes, stage = [axis for index in chosen for axis in group.robots[index].axes], StageView(pipeline.stored_rows)
         commanded = [
             quantity for quantity in (*DRIVE_COLUMNS, Quantity.APPLIED_EFFORT) if pipeline.commands.has(quantity)
         ]
-        roots = [authored_root(stage, group.robots[index]) for index in chosen if group.base_columns]
+        roots = [
+            authored_root(stage, group.robots[index])
+            for index in chosen
+            if group.base_columns or self._has_moved_a_base
+        ]
         pipeline.commands.end({axis.joint for axis in axes})
         pipeline.command(list(authored_commands(stage, axes, commanded)) if axes else [], roots)
 
@@ -194,9 +251,11 @@ class Articulations:
     def _motion(self, quantity: Quantity) -> Array:
         group, (moment, unread) = self._group, self._unread
         if moment != self._pipeline.moment or quantity not in unread:
-            both = np.array(self._pipeline.engine.joint_values(group.joints, _MOTION), float).reshape(2, *group.shape)
+            both = np.array(self._pipeline.engine.joint_values(group.joints, JOINT_STATE), float).reshape(
+                2, *group.shape
+            )
             both /= group.to_usd
-            unread = {_MOTION[0]: both[0], _MOTION[1]: both[1]}
+            unread = {JOINT_STATE[0]: both[0], JOINT_STATE[1]: both[1]}
             self._unread = (self._pipeline.moment, unread)
         return unread.pop(quantity)
 
@@ -219,13 +278,6 @@ class Articulations:
         """The largest target that PhysX takes for each axis, in degrees or stage units."""
         if self._reach is None or self._reach[0] is not group:
             stage = StageView(self._pipeline.stored_rows)
-            reach = [[_reach(stage, *axis) for axis in row] for row in group.axes]
+            reach = [[target_reach(stage.prim(axis.joint), axis.instance) for axis in row] for row in group.axes]
             self._reach = (group, np.reshape(reach, group.shape))
         return self._reach[1]
-
-
-def _reach(stage: StageView, path: str, instance: str) -> float:
-    if instance not in ("angular", "linear"):
-        return 180.0
-    joint = stage.prim(path)
-    return 360.0 if joint.type_name == REVOLUTE and not joints.limits(joint)[instance].active else FLT_MAX

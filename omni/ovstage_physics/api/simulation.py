@@ -2,6 +2,7 @@
 
 import warnings
 from collections import deque
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -9,14 +10,18 @@ from numpy.typing import ArrayLike
 from pxr import Sdf, Usd
 
 from ..contract.view import StageView
+from ..diagnose.examination import Examination
+from ..diagnose.replay import Replay
+from ..lint.subject import Intent
 from ..model.cells import strict
+from ..model.check_result import CheckResult
 from ..model.contact import Contact
 from ..model.control import Push
 from ..model.edits import Edit, SyncReport
 from ..model.errors import EditWarning, EngineError, InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
-from ..model.options import Mode
+from ..model.options import BUDGET, Device, Mode
 from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
 from ..model.trace import Trace
@@ -118,11 +123,16 @@ class Simulation:
         _warn_of_failures(self.sync())
         return Tracing(self._pipeline, float(dt or FRAME))
 
-    def articulations(self, pattern: str | Sdf.Path | Usd.Prim | None = None) -> Articulations:
-        """The robots at or below the paths that match, such as "/World/envs/*/robot", or all. They must be alike."""
+    def articulations(
+        self, pattern: str | Sdf.Path | Usd.Prim | None = None, joints: Sequence[str] | None = None
+    ) -> Articulations:
+        """The robots at or below the paths that match, such as "/World/envs/*/robot", or all. They must be alike.
+
+        `joints` names the axes that every array is to have, in your own order.
+        """
         _warn_of_failures(self.sync())
         text = None if pattern is None else prim_path(pattern)
-        return Articulations(self._pipeline, text, lambda: _warn_of_failures(self.sync()))
+        return Articulations(self._pipeline, text, lambda: _warn_of_failures(self.sync()), joints)
 
     def apply_force(
         self,
@@ -195,6 +205,29 @@ class Simulation:
         """All that is wrong with the stage now. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
         return self._pipeline.diagnosis.findings(self.time)
+
+    def diagnose(self, budget: int = BUDGET) -> CheckResult:
+        """Checks the stage under all that the simulation has been sent since its reset, which it leaves as it is.
+
+        It replays the commands, forces and writes of state on a copy. The record reaches back a minute at least.
+        """
+        pipeline = self._pipeline
+        if not pipeline.history.seconds:
+            raise InputError(
+                "No step has been taken since the reset, so there is nothing to diagnose. Use check(stage)."
+            )
+        # On a GPU, the engine of this process cannot run on the CPU too.
+        isolated = pipeline.worker or pipeline.device is Device.GPU
+        replay = Replay.of(pipeline)
+        examination = Examination(
+            sources=[replay.scenario],
+            intent=Intent.SIMULATION,
+            budget=budget,
+            device="cpu",
+            mode=self.mode,
+            isolated=isolated,
+        )
+        return replay.annotated(examination.of(self.stage))
 
     def inspect(self, path: str | Sdf.Path | Usd.Prim) -> Inspection:
         """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""

@@ -44,7 +44,7 @@ def examine(job: Job) -> Result:
             checked = gated_check(stage, gate, False, stopwatch.start)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
-    files = layer_files(stage.GetUsedLayers()) | {os.path.abspath(job.path)}
+    files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.commands)))
     result = finished(job.name, checked)
     result["poses"] = _summary(checked.poses)
     result["device"] = checked.device
@@ -54,7 +54,9 @@ def examine(job: Job) -> Result:
         print("Drawing", file=sys.stderr, flush=True)
         has_gpu = checked.device == Device.GPU
         with usd_diagnostics():  # the pictures are made on the CPU, to which this process must not be tied
-            illustration = illustrate(stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu)
+            illustration = illustrate(
+                stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu, scenario=checked.scenario
+            )
         result["page"] = "".join(asset_page(job.name, checked.findings, illustration, library_at=LIBRARY))
     return result
 

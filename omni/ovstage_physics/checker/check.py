@@ -1,30 +1,28 @@
 """Checking an asset: its findings, SimReady's verdicts, a trial run, the engine's log, and experiments."""
 
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, SupportsIndex
+from typing import Any, SupportsFloat, SupportsIndex
 
 from pxr import Usd
 
-from ..diagnose.families import MOST_BODIES
-from ..diagnose.investigation import investigate
+from ..api.controllers import UsersController, controller_of
+from ..diagnose.examination import Examination, Phase, Source
 from ..lint.folding import gravest_first
-from ..lint.subject import Evidence, Intent
-from ..lint.trial import Trial
+from ..lint.subject import Intent
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
 from ..model.gate import Gate
-from ..model.options import BUDGET, Edition, RobotTest
+from ..model.options import BUDGET, CONTROL_RATE, Edition, RobotTest
 from ..model.paths import ROOT
+from ..model.scenario import Scenario
+from ..rollout.log_file import MOST_SECONDS
+from ..rollout.logs import LogSource, opened
 from ..rules import RULES
-from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
-from ..usd.private_stage import private_stage
+from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
 from ..workers.interpreter import Worker
 from .required_tests import required_tests
-
-Phase = Literal["build", "check", "close"]
 
 
 def check(
@@ -34,6 +32,10 @@ def check(
     select: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
     *,
+    commands: LogSource | Sequence[LogSource] | None = None,
+    controller: UsersController | None = None,
+    seconds: float | None = None,
+    control_rate: float = CONTROL_RATE,
     budget: int = BUDGET,
     within: str = ROOT,
     simready: str = Edition.FIRST.value,
@@ -49,7 +51,11 @@ def check(
     steps: the length of the trial run. 0 leaves it out, and the experiments too.
     static: the asset is meant not to move. There are no experiments.
     select, ignore: ids of findings, prefixes such as "RB", or patterns such as "trial-*".
-    budget: the most steps that experiments may take. With 0, symptoms are reported without their causes.
+    commands: a CSV log or a Trace, or a list of them. The stage is diagnosed under each, for as long as it lasts.
+    controller: is given a Simulation anew for each run, and returns a function of the time that sends the commands.
+    seconds, control_rate: how long the controller runs, and how often that function is called in a second.
+    budget: the most steps that experiments may take. A run counts for 180 at most.
+        With 0, symptoms are reported without their causes.
     within: only the robots and bodies at this prim are watched for symptoms.
     simready: the edition of SimReady's rules, "asset-requirements" or "2026.10".
     require: the robot tests that must pass, of "hold", "step", "range" and "floor".
@@ -66,30 +72,38 @@ def check(
             f"{min(selected)} belongs to the edition {other} of SimReady's rules. Pass --simready {other}."
         )
     required = [RobotTest(test) for test in ([require] if isinstance(require, str) else require)]
-    on_phase("build")
-    given, experiments = stage_of(stage_or_path), bool(steps) and not static
-    stage = private_stage(given) if experiments else given
-    with closing(
-        Pipeline.load(stage, device, mode, isolated, contacts=MOST_BODIES if experiments else False)
-    ) as pipeline:
-        on_phase("check")
-        engine, intent = pipeline.engine, Intent.STATIC_ASSET if static else Intent.MOVING_ASSET
-        built = engine.built()
-        findings = pipeline.diagnosis.judge(intent, edition, selected, partial(_run_trial, pipeline, steps))
-        real_device, poses = pipeline.device.value, engine.poses()
-        if experiments:
-            findings = investigate(pipeline, findings, selected, budget, isolated, within, on_run)
-        on_phase("close")
-    if required and built.articulations:
+    sources = sources_of(commands, controller, seconds, control_rate)
+    given = stage_of(stage_or_path)
+    result = Examination(
+        sources=sources,
+        steps=int(steps),
+        static=static,
+        selected=selected,
+        edition=edition,
+        intent=Intent.STATIC_ASSET if static else Intent.MOVING_ASSET,
+        budget=int(budget),
+        within=within,
+        device=device,
+        mode=mode,
+        isolated=isolated,
+        on_phase=on_phase,
+        on_run=on_run,
+    ).of(given)
+    if required and result.built.articulations:
         load = partial(Pipeline.load, device=device, mode=mode, isolated=isolated, contacts=True)
-        findings = gravest_first([*findings, *required_tests(given, load, required, RULES.selection((), ignore or ()))])
-    return CheckResult(findings, built, real_device, poses)
+        failures = required_tests(given, load, required, RULES.selection((), ignore or ()))
+        return replace(result, findings=gravest_first([*result.findings, *failures]))
+    return result
 
 
 def gated_check(
-    stage: Usd.Stage, gate: Gate, isolated: bool | Worker, on_phase: Callable[[Phase], object] = lambda phase: None
+    stage: Usd.Stage,
+    gate: Gate,
+    isolated: bool | Worker,
+    on_phase: Callable[[Phase], object] = lambda phase: None,
+    **more: Any,
 ) -> CheckResult:
-    """As `check`, less what the gate ignores or accepts."""
+    """As `check`, less what the gate ignores or accepts. `more` has the arguments that no settings can give."""
     result = check(
         stage,
         gate.steps,
@@ -103,17 +117,31 @@ def gated_check(
         mode=gate.mode,
         isolated=isolated,
         on_phase=on_phase,
+        commands=None if more.get("controller") else gate.commands,
+        **more,
     )
     return replace(result, findings=gate.standing(result.findings))
 
 
-def _run_trial(pipeline: Pipeline, steps: int, evidence: Evidence) -> Trial:
-    start = pipeline.engine.poses()
-    trial = Trial(evidence, start, FRAME)
-    if steps:
-        trial.observe(start)
-    for _ in range(steps):
-        pipeline.step()
-        trial.observe(pipeline.engine.poses())
-    trial.log = pipeline.engine.take_log()
-    return trial
+def sources_of(
+    commands: LogSource | Sequence[LogSource] | None,
+    controller: UsersController | None = None,
+    seconds: float | None = None,
+    control_rate: float = CONTROL_RATE,
+) -> list[Source]:
+    """What `check` is to run under. It reads the logs, so that a bad one is refused before a stage is loaded."""
+    logs: list[Any] = list(commands) if isinstance(commands, list | tuple) else [] if commands is None else [commands]
+    if controller is None:
+        if seconds is not None:
+            raise InputError(
+                "seconds is how long a controller runs, and there is none. A log lasts as long as its rows."
+            )
+        return list(map(opened, logs))
+    if logs:
+        raise InputError("A log and a controller would both send the commands. Give one of them.")
+    for name, value, most in (("seconds", seconds, MOST_SECONDS), ("control_rate", control_rate, 1e5)):
+        if not isinstance(value, SupportsFloat) or not 0 < float(value) <= most:
+            raise InputError(
+                f"A controller needs {name} above 0 and up to {most:g}, and not {value!r}. Write {name}=10."
+            )
+    return [Scenario(float(seconds or 0), controller_of(controller, float(control_rate)))]

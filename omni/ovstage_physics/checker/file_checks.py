@@ -4,13 +4,12 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pxr import Usd
 
 from ..diagnose.illustration import illustrate
-from ..diagnose.investigation import change_trials
-from ..diagnose.side_effects import without_harmful_repairs
+from ..diagnose.side_effects import change_trials, without_harmful_repairs
 from ..drawing.spotlight import Illustration
 from ..files.writer import Destination
 from ..model.check_result import CheckResult
@@ -44,6 +43,7 @@ class FileChecks:
     fix_layer: Destination | None
     with_proposals: bool
     with_pictures: bool
+    controlled: dict[str, Any] = field(default_factory=dict)  # the arguments of `check` for a controller
     lines: SourceLines | None
     checked: list[CheckedFile] = field(default_factory=list)
     errors: dict[Path, str] = field(default_factory=dict)  # of the files that could not be checked
@@ -66,14 +66,16 @@ class FileChecks:
             seconds, illustration = round(time.perf_counter() - started, 3), None
             shown = open_stage(self.fix_layer.location) if self.fix_layer else stage
             if self.with_pictures:
-                illustration = illustrate(shown, result.findings, gate.mode, moves=gate.wants_motion)
+                illustration = illustrate(
+                    shown, result.findings, gate.mode, moves=gate.wants_motion, scenario=result.scenario
+                )
             places = [self.lines.place_of(shown, one.prim, one.column) for one in result.findings] if self.lines else []
         self.checked.append(CheckedFile(fix.layer if fix else file, gate, result, seconds, fix, illustration, places))
         return self.checked[-1]
 
     def _check_stage(self, file: Path, gate: Gate, stage: Usd.Stage) -> CheckResult:
         try:
-            result = gated_check(stage, gate, isolated=True)
+            result = gated_check(stage, gate, isolated=True, **self.controlled)
             if self.fix_layer and not gate.wants_motion and any(finding.repair for finding in result.findings):
                 with change_trials(stage, gate.mode, isolated=True) as harm:  # the experiments would have done it
                     return replace(result, findings=without_harmful_repairs(result.findings, harm))

@@ -48,6 +48,8 @@ class Gates:
     def gate_of(self, file: Path) -> Gate:
         settings = self.settings_of(file)
         values = dict(settings.values) if settings else {}
+        if settings:
+            values["commands"] = settings.files_for(file, "commands")
         if "select" in self._options:  # whoever asks for a finding wants to see it
             values.pop("ignore", None)
         gate = _gate(values | self._options)

@@ -22,6 +22,16 @@ class Settings:
     file: Path
     values: dict[str, Any]  # by the option's name, with _ for -
 
+    def files_for(self, stage_file: Path, table: str) -> tuple[str, ...]:
+        """Those that a table names for a file, from the settings' folder."""
+        named = (
+            name
+            for pattern, names in self.values.get(table, {}).items()
+            if self.matches(stage_file, pattern)
+            for name in names
+        )
+        return tuple(dict.fromkeys(os.path.abspath(self.file.parent / name.replace("\\", "/")) for name in named))
+
     def matches(self, stage_file: Path, pattern: str) -> bool:
         """A pattern names files or folders, from the settings' folder. With no slash, it does so at any depth."""
         relative = Path(os.path.relpath(os.path.abspath(stage_file), os.path.abspath(self.file.parent)))
@@ -102,11 +112,15 @@ def _ids(value: Any) -> tuple[str, ...]:
     return _texts(value)
 
 
-def _ids_by_pattern(value: Any) -> dict[str, tuple[str, ...]]:
-    table: Mapping[str, Any] = _typed(dict, '{ "pattern" = ["id"] }')(value)
+def _patterns(value: Any, example: str) -> Mapping[str, Any]:
+    table: Mapping[str, Any] = _typed(dict, example)(value)
     if stray := next((key for key in table if key in _READERS), None):
         raise InputError(f"{stray} stands below the table's heading, which makes it a pattern. Move it above.")
-    return {pattern: _ids(ids) for pattern, ids in table.items()}
+    return table
+
+
+def _ids_by_pattern(value: Any) -> dict[str, tuple[str, ...]]:
+    return {pattern: _ids(ids) for pattern, ids in _patterns(value, '{ "pattern" = ["id"] }').items()}
 
 
 def _ids_by_prim(value: Any) -> dict[str, tuple[str, ...]]:
@@ -114,6 +128,16 @@ def _ids_by_prim(value: Any) -> dict[str, tuple[str, ...]]:
     if wrong := next((key for key in table if not key.rpartition(":")[2].startswith(("/", "*"))), None):
         raise InputError(f'{wrong} is no path of a prim. Write "/World/arm", or "robots/arm.usd:/World/arm".')
     return table
+
+
+def _files_by_pattern(value: Any) -> dict[str, tuple[str, ...]]:
+    table = _patterns(value, '{ "robots/arm.usda" = ["motions/pick.csv"] }')
+    found = {pattern: _texts(files) for pattern, files in table.items()}
+    if code := next(
+        (file for files in found.values() for file in files if ".py:" in file or file.endswith(".py")), None
+    ):
+        raise InputError(f"{code} is code, which no settings can run. Name a CSV log, or pass --controller.")
+    return found
 
 
 def _variants(value: Any) -> tuple[str, ...]:
@@ -141,5 +165,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "device": Device,
     "mode": Mode,
     "variant": _variants,
+    "commands": _files_by_pattern,
     "require": lambda value: tuple(map(RobotTest, _texts(value))),
 }

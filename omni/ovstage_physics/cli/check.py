@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from ..model.errors import InputError, OvstagePhysicsError
-from ..model.options import FailOn
+from ..model.options import CONTROL_RATE, FailOn
 from . import gate_options
-from .options import AsJson, AsPage, Force, Variants
+from .options import AsJson, AsPage, ControllerName, ControlRate, Force, Seconds, Variants
 
 
 class Format(StrEnum):
@@ -31,6 +31,13 @@ def check(
         list[str] | None,
         typer.Option(metavar="DIR", help="Check the assets in this folder that are, or use, one of the files."),
     ] = None,
+    commands: Annotated[
+        list[Path] | None,
+        _file("LOG.csv", "Diagnose the stage under this log's commands. It may be given several times."),
+    ] = None,
+    controller: ControllerName = None,
+    seconds: Seconds = None,
+    control_rate: ControlRate = CONTROL_RATE,
     fix: Annotated[
         Path | None, _file("OUT.usda", "Write the safe fixes as a layer over the input, and check it.")
     ] = None,
@@ -73,6 +80,7 @@ def check(
     from ..usd.source_lines import SourceLines
     from ..usd.used_files import used_files
     from .output import Output
+    from .session import controller_arguments, controllers_files
 
     options = {
         "static": static,
@@ -81,12 +89,14 @@ def check(
         "select": select,
         "ignore": ignore,
         "variant": variant,
+        "commands": [os.path.abspath(log) for log in commands or ()],
     }
     more = {"fail_on": fail_on, "simready": simready, "require": require, "device": device, "mode": mode}
     gates = Gates({**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config)
     assets = files_to_check(files, used_in or (), gates, lambda names: {name: outline(name) for name in names})
     gate_of = {file: gates.gate_of(file) for file in assets}
     _refuse_clashes(assets, fix, proposals, as_json and form is Format.SARIF)
+    controlled = controller_arguments(controller, seconds, control_rate, commands)
     form = Format.JSON if as_json else form
     output = Output(form is not Format.TEXT)
     if not assets:
@@ -95,6 +105,7 @@ def check(
     protected: list[str | Path] = (
         [*used_files(assets), *gates.files_of(assets)] if fix or html or write_baseline else []
     )
+    protected += (*controllers_files(controller), *(log for gate in gate_of.values() for log in gate.commands))
     if baseline and not (write_baseline and os.path.realpath(baseline) == os.path.realpath(write_baseline)):
         protected.append(baseline)
     writer = Writer(protected, force=force)
@@ -105,6 +116,7 @@ def check(
     checks = FileChecks(
         fix_layer=fix_layer,
         with_proposals=proposals,
+        controlled=controlled,
         with_pictures=bool(html) and len(assets) == 1,
         lines=SourceLines() if form is Format.SARIF else None,
     )
@@ -121,7 +133,7 @@ def check(
         if form is Format.TEXT and checked.fix:
             output.say(fix_summary(checked.fix, with_notes))
         elif form is Format.TEXT:
-            output.say(checked_file(file, checked.result.findings, with_notes))
+            output.say(checked_file(file, checked.result, with_notes))
 
     if form is Format.SARIF:
         output.json(check_sarif(checks))

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
+from ..model.errors import InputError
 from ..model.options import Device, Mode
-from .options import AsJson, File, InMode, OnDevice, Variants
+from .options import AsJson, Commands, File, InMode, OnDevice, Variants
+
+_STEPS_OF_A_BUDGET = 6
 
 
 def _not_negative(seconds: float | None) -> float | None:
@@ -25,23 +28,34 @@ def inspect(
             metavar="SECONDS", callback=_not_negative, help="Run that long first, and show contacts and loads."
         ),
     ] = None,
+    commands: Commands = None,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
     as_json: AsJson = False,
 ) -> None:
     """Show one prim: its columns, the parser's defaults, what the engine built, and the findings."""
+    from ..api.simulation import Simulation
+    from ..checker.check import sources_of
     from ..report.terminal.inspection import inspection
     from ..simulation.pipeline import FRAME
     from .output import Output, exit_for
-    from .session import simulating
+    from .session import drive, loaded
 
-    output = Output(as_json)
-    with simulating(file, variant, device, mode, contacts=at is not None) as simulation:
+    if commands and at is None:
+        raise InputError("--commands needs a moment to show. Pass --at SECONDS too.")
+    output, sources = Output(as_json), sources_of(commands)
+    with loaded(file, variant, device, mode, contacts=at is not None) as pipeline:
+        simulation = Simulation(pipeline)
+        for source in sources:
+            drive(pipeline, source, output)
         found = simulation.inspect(prim)  # so that a wrong path is refused before the run
         if at:
-            simulation.step(max(1, round(at / FRAME)))
-            found = simulation.inspect(prim)
+            steps = max(1, round(at / FRAME))
+            # A joint's effort budget is of the steps since it was last asked for.
+            for count in (max(steps - _STEPS_OF_A_BUDGET, 1), min(steps - 1, _STEPS_OF_A_BUDGET)):
+                simulation.step(count)
+                found = simulation.inspect(prim)
     if as_json:
         output.json(found.to_dict())
     else:

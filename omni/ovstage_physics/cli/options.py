@@ -25,3 +25,11 @@ AsPage = Annotated[
     Path | None,
     typer.Option("--html", metavar="OUT.html", help="Also write a page, with a 3D view and a replay.", readable=False),
 ]
+Commands = Annotated[
+    Path | None, typer.Option(metavar="LOG.csv", help="Send the joints the commands of this log.", readable=False)
+]
+ControllerName = Annotated[
+    str | None, typer.Option("--controller", metavar="FILE.py:NAME", help="Run this Python code as the controller.")
+]
+Seconds = Annotated[float | None, typer.Option(help="How long the controller runs.", show_default=False)]
+ControlRate = Annotated[float, typer.Option(metavar="HZ", help="How often the controller is called.")]

@@ -8,8 +8,20 @@ import typer
 
 from ..model.errors import InputError
 from ..model.finding import Severity
-from ..model.options import Device, Mode
-from .options import AsJson, AsPage, File, Force, InMode, OnDevice, Variants
+from ..model.options import CONTROL_RATE, Device, Mode
+from .options import (
+    AsJson,
+    AsPage,
+    Commands,
+    ControllerName,
+    ControlRate,
+    File,
+    Force,
+    InMode,
+    OnDevice,
+    Seconds,
+    Variants,
+)
 
 
 def _positive(seconds: float | None) -> float | None:
@@ -21,8 +33,15 @@ def _positive(seconds: float | None) -> float | None:
 def run(
     file: File,
     steps: Annotated[
-        int | None, typer.Option(min=0, help="How many steps to take.", show_default="60, or no end with --watch")
+        int | None,
+        typer.Option(
+            min=0, help="How many steps to take.", show_default="60, all of the commands, or no end with --watch"
+        ),
     ] = None,
+    commands: Commands = None,
+    controller: ControllerName = None,
+    seconds: Seconds = None,
+    control_rate: ControlRate = CONTROL_RATE,
     dt: Annotated[
         float | None,
         typer.Option(
@@ -51,27 +70,38 @@ def run(
     from dataclasses import asdict
 
     from ..api.simulation import Simulation
+    from ..checker.check import sources_of
     from ..drawing.assembly import ON_A_PAGE
     from ..files.kinds import JOINT_TABLE, PAGE
     from ..files.writer import Outputs, Writer
     from ..playback.recording import RECORDING
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
+    from ..simulation.pipeline import FRAME
     from ..usd.used_files import used_files
     from .output import Output, exit_for
     from .run_loop import Run, flat_out, watching
     from .run_page import RunPage
-    from .session import loaded
+    from .session import controller_arguments, controllers_files, drive, loaded
 
     if html and watch:
         raise InputError("--html draws the stage as it starts, and --watch changes it. Pass one of them.")
     output = Output(as_json)
-    writer = Writer(used_files([file]) if record or trace or html else (), force=force)
+    sources = sources_of(commands, **controller_arguments(controller, seconds, control_rate, commands))
+    inputs: list[str | Path] = (
+        [*used_files([file]), *controllers_files(controller), *filter(None, [commands])]
+        if record or trace or html
+        else []
+    )
+    writer = Writer(inputs, force=force)
     recording = writer.claim(record, RECORDING) if record else None
     table = writer.claim(trace, JOINT_TABLE) if trace else None
     page = writer.claim(html, PAGE) if html else None
-    contacts = ON_A_PAGE.bodies if page else False
+    contacts = bool(controller) or (ON_A_PAGE.bodies if page else False)
     with Outputs() as outputs, loaded(file, variant, device, mode, contacts=contacts) as pipeline:
         simulation = Simulation(pipeline)
+        for source in sources:
+            lasts = drive(pipeline, source, output)
+            steps = math.ceil(lasts / (dt or FRAME) - 0.01) if steps is None else steps
         stepping = Run(simulation, dt, recording, table, RunPage(pipeline, file, page) if page else None)
         try:
             stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output), outputs)

@@ -1,17 +1,26 @@
 """Starting a simulation for a command."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
+from functools import partial, wraps
 from pathlib import Path
+from typing import Any
 
 from pxr import Usd
 
+from ..api.controllers import controller_in
 from ..api.simulation import Simulation
-from ..model.errors import EngineError
+from ..diagnose.examination import Source, scenario_of
+from ..model.errors import EngineError, InputError
 from ..model.finding import Finding
 from ..model.options import Device, Mode
+from ..model.paths import ROOT
+from ..report.terminal.text import text
+from ..rollout.drivers import driver_for
 from ..simulation.pipeline import Pipeline
 from ..usd.open_stage import open_stage, usd_diagnostics
+from .output import Output
 
 
 @contextmanager
@@ -24,13 +33,45 @@ def loaded(
         yield pipeline
 
 
-@contextmanager
-def simulating(
-    file: Path, variants: list[str] | None, device: Device, mode: Mode, *, contacts: bool = False
-) -> Iterator[Simulation]:
-    # Not as Simulation(stage), which would warn of a fall back to the CPU. Here a finding says so.
-    with loaded(file, variants, device, mode, contacts=contacts) as pipeline:
-        yield Simulation(pipeline)
+def controller_arguments(name: str | None, seconds: float | None, rate: float, logs: object) -> dict[str, Any]:
+    """Those of `check` for --controller. What its code prints goes to standard error, where it spoils no JSON."""
+    if name and logs:
+        raise InputError("--commands and --controller would both send the commands. Pass one of them.")
+    if (name is None) != (seconds is None):
+        raise InputError("--controller and --seconds go together, as in --controller pick.py:controller --seconds 5.")
+    if not name:
+        return {}
+    with redirect_stdout(sys.stderr):
+        function = controller_in(name)
+
+    @wraps(function)
+    def controller(simulation: Simulation) -> Callable[[float], object]:
+        with redirect_stdout(sys.stderr):
+            control = function(simulation)
+        return partial(_quietly, control) if callable(control) else control
+
+    return {"controller": controller, "seconds": seconds, "control_rate": rate}
+
+
+def _quietly(control: Callable[[float], object], time: float) -> None:
+    with redirect_stdout(sys.stderr):
+        control(time)
+
+
+def controllers_files(name: str | None) -> list[str]:
+    return [name.rpartition(":")[0]] if name else []
+
+
+def drive(pipeline: Pipeline, source: Source, output: Output) -> float:
+    """Has the pipeline's steps take their commands from there, and says for how many seconds it has any."""
+    scenario, remarks = scenario_of(source, pipeline)
+    for remark in remarks:
+        output.errors.print(
+            text(f"{remark.severity}: {'' if remark.prim == ROOT else f'{remark.prim}: '}{remark.message}"),
+            soft_wrap=True,
+        )
+    pipeline.drive_by(driver_for(scenario, pipeline))
+    return scenario.seconds
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..model import names
+from ..model.cells import FLT_MAX
 from ..model.paths import lineage
 from .joint_columns import ANGULAR_INSTANCES, ARTICULABLE, D6, DISTANCE, LIMIT, PRISMATIC, REVOLUTE, SPHERICAL, TURNS
 from .view import PrimView
@@ -50,6 +51,13 @@ def moving_axes(joint: PrimView) -> list[str]:
         return {REVOLUTE: ["angular"], PRISMATIC: ["linear"], SPHERICAL: [*TURNS]}.get(joint.type_name, [])
     bounds = {axis: limit.values for axis, limit in limits(joint).items()}
     return [axis for axis in TURNS if axis not in bounds or bounds[axis][0] <= bounds[axis][1]]
+
+
+def target_reach(joint: PrimView, instance: str) -> float:
+    """The largest target position that PhysX takes for an axis of an articulation, in degrees or lengths."""
+    if instance not in ("angular", "linear"):
+        return 180.0
+    return 360.0 if joint.type_name == REVOLUTE and not limits(joint)[instance].active else FLT_MAX
 
 
 def body_of(joint: PrimView, side: str) -> PrimView | None:

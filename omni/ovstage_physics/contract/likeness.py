@@ -49,13 +49,13 @@ def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
             if not column.startswith(("material:", names.PROTO_PATH))
         )
         named_by = sorted((column, str(places.get(path, path))) for path, column in stage.rows.referrers(prim.path))
-        material = _values(stage.prim(path)) if (path := material_of(prim)) else None
-        return _values(prim), tuple(map(frame, frames)), ties, tuple(named_by), material
+        material = values_of(stage.prim(path)) if (path := material_of(prim)) else None
+        return values_of(prim), tuple(map(frame, frames)), ties, tuple(named_by), material
 
     # A prim above the parts may have the root API and its settings, a filter, or a place in a collision group.
     outside = dict.fromkeys(path for part in parts for path in lineage(part) if path not in places)
     above = tuple(
-        (_values(prim), prim.row.targets(names.FILTERED_PAIRS), tuple(groups))
+        (values_of(prim), prim.row.targets(names.FILTERED_PAIRS), tuple(groups))
         for prim in map(stage.prim, outside)
         if (groups := [one for one in stage.rows.referrers(prim.path) if one[1] not in names.JOINT_ENDS])
         or any(map(names.is_physics_schema, prim.schemas))
@@ -64,7 +64,7 @@ def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
     return tuple(described(stage.prim(part)) for part in parts), above, _rounded(pull / grid)
 
 
-def _values(prim: PrimView) -> Hashable:
+def values_of(prim: PrimView) -> Hashable:
     cells: dict[str, Cell] = prim.geometry.cells() | prim.row.cells()
     own = (item for item in sorted(cells.items()) if item[0] not in _OF_PLACE and item[1].type.ids != "path")
     return tuple((name, bytes(cell.value) if isinstance(cell.value, memoryview) else cell.value) for name, cell in own)

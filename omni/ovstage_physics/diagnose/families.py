@@ -1,109 +1,131 @@
-"""Mechanisms that are built alike and move alike. One of each family is studied."""
+"""Islands of mechanisms that touch each other, and families of islands that are alike. One of each is studied."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..lint.subject import Evidence, Subject
-from ..mechanics.mechanism import Mechanism, mass_of, mechanisms_of
-from ..model import names
-from ..model.cells import Array, Origin
-from ..model.paths import ROOT
-from ..model.readback import Poses
-from ..model.repair import Opinion, Repair, Verb
+from ..analysis.robot_model import Mechanism
+from ..analysis.run import Run
+from ..analysis.symptom import Symptom
+from ..contract.derived import material_of
+from ..contract.likeness import likeness, parts_of, values_of
+from ..lint.subject import Evidence
+from ..model.paths import lineage
+from ..model.repair import Repair
 
-MOST_BODIES = 200  # in one experiment
-_NOT_MOVED_BY_CONTACTS_ALONE = ("PhysxVehicleAPI", "PhysxForceAPI")
-_OF_PLACE = (names.XFORM, "physics:localPos0", "physics:localRot0")
+_ALIKE = 0.25  # the share by which two sizes of a symptom may differ
 
 
-class Families(NamedTuple):
-    counterparts: dict[str, list[dict[str, str]]]  # for each mechanism to study: for each clone, its path for each part
-    set_aside: Repair  # makes a large stage small
-    left_out: int  # families for which there was no room
+class Island(NamedTuple):
+    mechanisms: tuple[Mechanism, ...]
+    statics: tuple[str, ...] = ()  # the shapes that it touches or goes through, and that forces do not move
+    symptoms: tuple[Symptom, ...] = ()
 
-    def everywhere(self, mechanism: str, paths: Iterable[str]) -> tuple[str, ...]:
-        """The paths, and then their counterparts in the clones."""
+    @property
+    def bodies(self) -> list[str]:
+        return [body.path for mechanism in self.mechanisms for body in mechanism.bodies]
+
+
+class Family(NamedTuple):
+    island: Island
+    counterparts: list[dict[str, str]]  # for each other member: its path for each of the island's
+
+    def everywhere(self, paths: Iterable[str]) -> tuple[str, ...]:
+        """The paths, and then their counterparts."""
         own = list(paths)
-        clones = (twins[path] for twins in self.counterparts.get(mechanism, ()) for path in own if path in twins)
-        return tuple(dict.fromkeys([*own, *clones]))
+        return tuple(dict.fromkeys([*own, *(_moved(path, twins) for twins in self.counterparts for path in own)]))
+
+    def for_all(self, repair: Repair) -> Repair:
+        others = (
+            one._replace(
+                prim=_moved(one.prim, twins),
+                value=tuple(_moved(path, twins) for path in one.value) if one.usd_type == "rel" else one.value,
+            )
+            for twins in self.counterparts
+            for one in repair
+        )
+        return tuple(dict.fromkeys([*repair, *others]))
 
 
-def families_of(stage: Evidence, after: Poses, within: str) -> Families:
-    """`after` has the poses at the end of the trial run. Only what has a part `within` that prim is studied."""
-    ends = dict(zip(after.paths, np.hstack([after.positions, after.orientations]), strict=True))
-    mechanisms = list(mechanisms_of(stage, after.paths))
-    by_likeness: dict[Hashable, list[Mechanism]] = {}
-    for mechanism in mechanisms:
-        if _has_part_in(mechanism, within) and _can_be_judged(mechanism):
-            by_likeness.setdefault(_likeness(mechanism, ends), []).append(mechanism)
-    families, set_aside = list(by_likeness.values()), Repair()
-    if len(after.paths) + sum(len(slots.positions) for slots in after.instancers.values()) > MOST_BODIES:
-        families.sort(key=lambda family: -len(family[0].joints))
-        kept = _with_neighbours([family[0] for family in families], mechanisms)
-        families = [family for family in families if family[0] in kept]
-        others = (part for one in mechanisms if one not in kept for part in (*one.bodies, *one.joints))
-        paths = (*(part.path for part in others if not part.usd.IsInstanceProxy()), *after.instancers)
-        set_aside = tuple(Opinion(path, Verb.DEACTIVATE) for path in paths)
-    counterparts = {
-        first.name: [dict(zip(_paths(first), _paths(clone), strict=True)) for clone in clones]
-        for first, *clones in families
-    }
-    return Families(counterparts, set_aside, len(by_likeness) - len(families))
+def islands_of(runs: Sequence[Run], symptoms: Sequence[Symptom]) -> Iterator[Island]:
+    """Those that have a symptom."""
+    model, seen = runs[0].model, set[Mechanism]()
+    own: dict[Mechanism, list[Symptom]] = {}
+    named: dict[Mechanism, list[str]] = {}
+    for symptom in symptoms:
+        own.setdefault(mechanism := model.mechanism_of[symptom.mechanism], []).append(symptom)
+        shape = model.shape_at.get(symptom.part)
+        named.setdefault(mechanism, []).append(
+            part := shape.body if shape and shape.body in model.mechanism_of else symptom.part
+        )
+        if other := model.mechanism_of.get(part):
+            named.setdefault(other, []).append(mechanism.name)
+    for start in own:
+        members, statics, pending = [], dict[str, None](), [] if start in seen else [start]
+        seen.add(start)
+        while pending:
+            members.append(mechanism := pending.pop())
+            contacts = (one for run in runs for one in run.outer_contacts(mechanism))
+            for path in (
+                *named.get(mechanism, ()),
+                *(one.other if one.other in model.mechanism_of else one.other_collider for one in contacts),
+            ):
+                if (other := model.mechanism_of.get(path)) and other not in seen:
+                    seen.add(other)
+                    pending.append(other)
+                elif not other and path.startswith("/"):
+                    statics[path] = None
+        if members:
+            members.sort(key=lambda mechanism: mechanism.name)
+            yield Island(
+                tuple(members), tuple(statics), tuple(one for member in members for one in own.get(member, ()))
+            )
 
 
-def _has_part_in(mechanism: Mechanism, prim: str) -> bool:
-    return prim == ROOT or prim in mechanism.paths or mechanism.stage.graph.body_of(prim) in mechanism.paths
-
-
-def _can_be_judged(mechanism: Mechanism) -> bool:
-    """Not what other forces hold up, or another scene's gravity pulls."""
-    has_scenes = len(mechanism.stage.rows.of_type(names.SCENE)) > 1
-    return not any(
-        not body.schemas.isdisjoint(_NOT_MOVED_BY_CONTACTS_ALONE)
-        or (has_scenes and body.first_target("physics:simulationOwner"))
-        for body in mechanism.bodies
+def families_of(stage: Evidence, islands: Iterable[Island]) -> list[Family]:
+    """Members are alike in all that the engine is given for them, in what they touch, and in their symptoms."""
+    candidates: dict[Hashable, list[tuple[Family, list[str]]]] = {}
+    families = []
+    for island in islands:
+        parts = parts_of(stage, island.bodies)
+        statics = list(map(stage.prim, island.statics))
+        paths = [*parts, *island.statics, *(material_of(prim) or "" for prim in (*map(stage.prim, parts), *statics))]
+        places = {path: place for place, path in enumerate(paths)}
+        touched = tuple(
+            (values_of(prim), values_of(stage.prim(material_of(prim) or "")), bytes(np.round(prim.world_scale, 4)))
+            for prim in statics
+        )
+        shown = frozenset((one.kind, places.get(one.prim), places.get(one.part, one.part)) for one in island.symptoms)
+        alike = candidates.setdefault((likeness(stage, parts), touched, shown), [])
+        if first := next((one for one in alike if _move_alike(one[0].island, island)), None):
+            pairs = (
+                pair
+                for own, other in zip(first[1], paths, strict=True)
+                if own
+                for pair in zip(lineage(own), lineage(other), strict=False)
+            )
+            first[0].counterparts.append(dict(reversed(list(pairs))))
+        else:
+            families.append(Family(island, []))
+            alike.append((families[-1], paths))
+    return sorted(
+        families,
+        key=lambda one: (
+            all(symptom.may_be_meant for symptom in one.island.symptoms),
+            -len(one.island.mechanisms[0].joints),
+        ),
     )
 
 
-def _parts(mechanism: Mechanism) -> Iterator[Subject]:
-    for body in mechanism.bodies:
-        yield from (body, *body.colliders)
-    yield from mechanism.joints
+def _move_alike(first: Island, second: Island) -> bool:
+    sizes = [sorted((one.kind, one.size) for one in island.symptoms) for island in (first, second)]
+    return all(abs(own - other) <= _ALIKE * max(own, other) for (_, own), (_, other) in zip(*sizes, strict=True))
 
 
-def _paths(mechanism: Mechanism) -> list[str]:
-    return [part.path for part in _parts(mechanism)]
-
-
-def _likeness(mechanism: Mechanism, ends: Mapping[str, Array]) -> Hashable:
-    starts = np.array([body.world[3, :3] for body in mechanism.bodies])
-    poses = np.array([ends[body.path] for body in mechanism.bodies])
-    with np.errstate(all="ignore"):
-        millimetres = (poses[:, :3] - starts) * mechanism.stage.units.meters_per_unit * 1e3
-    motion = np.nan_to_num(np.hstack([millimetres / 5, poses[:, 3:] * 50])).round() + 0.0
-    masses = tuple(f"{mass_of(body):.3g}" for body in mechanism.bodies)
-    return motion.tobytes(), masses, tuple(map(_settings, _parts(mechanism)))
-
-
-def _settings(part: Subject) -> Hashable:
-    cells = part.row.cells().items()
-    authored = ((name, cell) for name, cell in cells if cell.origin is Origin.AUTHORED and ":" in name)
-    return part.type_name, tuple(
-        (name, cell.value) for name, cell in authored if name not in _OF_PLACE and cell.type.ids != "path"
+def _moved(path: str, twins: dict[str, str]) -> str:
+    """A prim that an experiment adds below one of the island's goes below its counterpart."""
+    above = next(
+        (one for one in list(lineage(path))[:2] if one in twins and (one == path or "OvstagePhysics" in path)), None
     )
-
-
-def _with_neighbours(wanted: Sequence[Mechanism], every: Sequence[Mechanism]) -> set[Mechanism]:
-    """As many as there is room for, each with the nearest of what it may touch."""
-    places = np.array([mechanism.bodies[0].world[3, :3] for mechanism in every]).reshape(-1, 3)
-    kept: set[Mechanism] = set()
-    for mechanism in wanted:
-        distances = np.linalg.norm(places - mechanism.bodies[0].world[3, :3], axis=1)
-        nearest = np.argsort(distances, kind="stable")[:8]
-        group = {mechanism, *(every[index] for index in nearest if distances[index] < 1.5 * mechanism.size)}
-        if kept and sum(len(member.bodies) for member in kept | group) > MOST_BODIES:
-            break
-        kept |= group
-    return kept
+    return twins[above] + path[len(above) :] if above else path

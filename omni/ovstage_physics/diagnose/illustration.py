@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 from pxr import Usd
 
-from ..analysis.observation import Observation
 from ..drawing.assembly import ON_A_PAGE, draw
 from ..drawing.colliders import Meshes
 from ..drawing.replay import Replay, replay_of
@@ -14,11 +14,10 @@ from ..drawing.spotlight import Illustration, Spotlight, foremost, overview_of, 
 from ..model.errors import EngineError
 from ..model.finding import Finding
 from ..model.options import Device
-from ..model.repair import Repair
-from ..rollout.lab import Lab
+from ..model.scenario import Scenario
+from ..rollout.runner import Runner
 from ..rollout.setups import setups_of
-from ..simulation.pipeline import FRAME, Pipeline
-from ..simulation.tracing import Tracing
+from ..simulation.pipeline import Pipeline
 from ..usd.private_stage import private_stage
 
 _MOST_COMPARISONS = 6
@@ -26,7 +25,13 @@ _AS_AUTHORED = "As authored."
 
 
 def illustrate(
-    stage: Usd.Stage, findings: Sequence[Finding], mode: str, *, moves: bool, isolated: bool = True
+    stage: Usd.Stage,
+    findings: Sequence[Finding],
+    mode: str,
+    *,
+    moves: bool,
+    isolated: bool = True,
+    scenario: Scenario | None = None,
 ) -> Illustration:
     """The findings are the gravest first. Unless the stage `moves`, each picture is a still."""
     overviews: list[Spotlight] = []
@@ -35,7 +40,7 @@ def illustrate(
         pipeline = Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=ON_A_PAGE.bodies)
         with closing(pipeline), np.errstate(all="ignore"):
             studio = _Studio(pipeline, findings, moves)
-            overviews += map(overview_of, studio.usual_runs())
+            overviews += map(overview_of, studio.usual_runs(scenario or Scenario()))
             tried = [finding for finding in findings if finding.experiment][:_MOST_COMPARISONS]
             for finding in findings:
                 spotlights[finding] = spotlight_on(
@@ -48,32 +53,32 @@ def illustrate(
 
 class _Studio:
     def __init__(self, pipeline: Pipeline, findings: Sequence[Finding], moves: bool) -> None:
-        self._pipeline, self._moves = pipeline, moves
-        self._lab, self._meshes = Lab(pipeline, lambda: None), Meshes()
+        self._runner, self._moves, self._meshes = Runner(pipeline), moves, Meshes()
         self._first = foremost(findings)
-        self._replays: dict[Repair, Replay] = {}
+        self._replays: dict[tuple[object, ...], Replay] = {}
 
-    def usual_runs(self) -> list[Replay]:
-        evidence = self._pipeline.diagnosis.evidence()
-        evidence.prefetch(None)
-        changed = [setup for setup in setups_of(evidence) if setup.fixtures] if self._moves else []
-        runs = [self._run(setup.fixtures, setup.remark) for setup in changed]
-        return runs or [self._run((), _AS_AUTHORED)]
+    def usual_runs(self, scenario: Scenario) -> list[Replay]:
+        if not self._moves:
+            return [self._run(scenario, _AS_AUTHORED)]
+        model = self._runner.load(scenario).model()
+        setups = list(setups_of(self._runner.pipeline.diagnosis.evidence(), model, scenario))
+        return [
+            self._run(setup.scenario, setup.scenario.remark or _AS_AUTHORED)
+            for setup in setups
+            if len(setups) == 1 or any(setup.scenario.edits)
+        ]
 
     def runs_for(self, finding: Finding) -> list[Replay]:
         assert finding.experiment
-        setting, remark, change, text, _ = finding.experiment
-        before = self._run(setting, remark or _AS_AUTHORED)
-        return [before, self._run((*setting, *change), f"With {text}.")] if change else [before]
+        scenario, change, _ = finding.experiment
+        before = self._run(scenario, scenario.remark or _AS_AUTHORED)
+        return [before, self._run(scenario.with_change(change), f"With {change.text}.")] if change else [before]
 
-    def _run(self, repair: Repair, title: str) -> Replay:
-        if repair not in self._replays:
-            pipeline, lab = self._pipeline, self._lab
-            lab.change(repair)
-            pipeline.reset()
-            evidence = pipeline.diagnosis.evidence()
-            drawing = draw(evidence, ON_A_PAGE, self._first, self._meshes)
-            run = lab.run() if self._moves else Observation(evidence, Tracing(pipeline, FRAME).finish())
-            self._replays[repair] = replay_of(title, drawing, run)
-            lab.back_to(0)
-        return self._replays[repair]
+    def _run(self, scenario: Scenario, title: str) -> Replay:
+        if (key := (tuple(filter(None, scenario.edits)), scenario.commands)) not in self._replays:
+            self._runner.load(scenario)
+            drawing = draw(self._runner.pipeline.diagnosis.evidence(), ON_A_PAGE, self._first, self._meshes)
+            shown = replace(scenario, seconds=scenario.seconds * self._moves, with_contacts=True)
+            rollout = self._runner.rollout(shown, about=lambda trace: drawing.bodies)
+            self._replays[key] = replay_of(title, drawing, rollout.model, rollout.trace)
+        return self._replays[key]

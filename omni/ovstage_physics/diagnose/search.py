@@ -1,118 +1,187 @@
-"""Trying a symptom's suspects, until one ends it and starts no other."""
+"""Trying suspects, until it is known which of them end a symptom and do no harm."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from ..analysis.case import FEWEST_SAMPLES, Change, Suspect, symptoms_of
-from ..analysis.observation import Observation
-from ..analysis.symptom import HALF_GONE, Kind, Symptom
-from ..model.trace import Trace
-from ..rollout.lab import LONGEST_RUN, Lab
+from ..model.repair import Verb
+from ..model.scenario import Change
+from ..rules.causes.case import Suspect
 
-# While a body has one of these, nothing else that it would do can be seen.
-_MASKS = (Kind.BLOW_UP, Kind.LAUNCH, Kind.OVERLAP, Kind.ADRIFT, Kind.FALL_THROUGH, Kind.FLING, Kind.SUSPENDED)
-_GRAVE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.SINKING)
-# These can no longer be measured when the grip never closes or the wheels stop, which is no cure.
-_MUST_BE_MEASURED = (Kind.SLIP, Kind.WHEELSPIN, Kind.BUMPING)
+Seen = TypeVar("Seen")
 
-
-class Reading(NamedTuple):
-    """A run, and every measure of it."""
-
-    trace: Trace
-    measures: list[Symptom]
-
-    @classmethod
-    def of(cls, run: Observation, watched: Collection[str]) -> "Reading":
-        return cls(
-            run.trace,
-            symptoms_of(run, (one for one in run.mechanisms if any(body.path in watched for body in one.bodies))),
-        )
-
-    def like(self, symptom: Symptom) -> Symptom | None:
-        return next((measure for measure in self.measures if measure.key == symptom.key), None)
-
-    def has_ended(self, symptom: Symptom) -> bool:
-        measure = self.like(symptom)
-        if symptom.kind is Kind.SWING:  # it is not measured while the joint is off its target
-            measure = measure or self.like(replace(symptom, kind=Kind.OFF_TARGET))
-        if measure is None:
-            return symptom.kind not in _MUST_BE_MEASURED and len(self.trace.times) > FEWEST_SAMPLES
-        return measure.size < max(HALF_GONE, min(1, symptom.size / 30))
+POINTED_AT = 0.2  # the least share of the forces
+_ENOUGH = 0.4  # evidence, for a cure to be called the cause
+STANDS_OUT = 0.5  # powers of ten
+_SHRUNK, _NEARLY_GONE = 0.9, 0.25  # of the symptom
+_MOST_ALTERNATIVES = 3  # that are tried once a cause is confirmed
+_HALVINGS = 2  # of the range in which the least change that cures lies
 
 
-class Proof(NamedTuple):
+class Outcome(NamedTuple, Generic[Seen]):
+    left: float  # of the symptom
+    has_ended: bool
+    is_harmful: bool
+    seen: Seen
+
+    @property
+    def is_cure(self) -> bool:
+        return self.has_ended and not self.is_harmful
+
+
+class Proof(NamedTuple, Generic[Seen]):
     suspect: Suspect
     change: Change
-    after: Reading
+    outcome: Outcome[Seen]
+
+    @property
+    def is_cause(self) -> bool:
+        """A change that nothing points at may just overpower the symptom. Putting one value back is not likely to."""
+        suspect = self.suspect
+        return suspect.evidence >= _ENOUGH or (suspect.is_setting and self.outcome.left < _NEARLY_GONE)
+
+
+class OutOfBudgetError(Exception):
+    """No more runs may be made."""
 
 
 @dataclass
-class Search:
-    """It leaves the lab as it found it."""
-
-    lab: Lab
-    watched: Collection[str]
-    before: Reading
-    symptom: Symptom
-    last_step: int  # of the lab's, by the budget
+class Search(Generic[Seen]):
+    attempt: Callable[[Change, Suspect | None], Outcome[Seen]]  # runs with a change. It may raise OutOfBudgetError
+    repeats: Callable[[Change], bool] = lambda change: True  # whether a cure holds from slightly different starts
+    proofs: list[Proof[Seen]] = field(default_factory=list)
     ruled_out: list[Suspect] = field(default_factory=list)
     is_cut_short: bool = False
+    _outcomes: dict[Change, Outcome[Seen]] = field(default_factory=dict)
 
-    def among(self, suspects: Iterable[Suspect]) -> Proof | None:
-        for suspect in sorted(suspects, key=lambda suspect: -suspect.weight):
-            if proof := self._smallest_cure(suspect):
-                return proof
-            if self.is_cut_short:
+    @property
+    def cause(self) -> Proof[Seen] | None:
+        """The cure with the most evidence. One that would hide any symptom leads only where no other passes."""
+        causes = [proof for proof in self.proofs if proof.is_cause]
+        return min(causes, key=lambda proof: _rank(proof.suspect), default=None)
+
+    def among(self, suspects: Sequence[Suspect]) -> None:
+        ranked = sorted(suspects, key=_rank)
+        singly = [
+            one
+            for one in ranked
+            if one.is_seen or one.share >= POINTED_AT or (one.oddness >= STANDS_OUT and not one.is_setting)
+        ]
+        try:
+            self._one_by_one([one for one in singly if not one.hides])
+            if not (self.cause and self.cause.suspect.evidence >= 1 + STANDS_OUT):
+                settings = [one for one in ranked if one.is_setting and one not in singly]
+                for is_odd in (True, False)[: 1 if self.cause else 2]:
+                    self._bisect([one for one in settings if (one.oddness >= STANDS_OUT) == is_odd])
+            if not self.cause:
+                self._one_by_one(
+                    [
+                        one
+                        for one in ranked
+                        if not one.hides and not one.is_setting and one not in singly and one.evidence > 0
+                    ][:3]
+                )
+            if not self.cause or self.cause.suspect.evidence < 1:
+                self._one_by_one([one for one in singly if one.hides][: 1 if self.cause else None])
+            if cause := self.cause:
+                self.proofs[self.proofs.index(cause)] = self._least(cause)
+        except OutOfBudgetError:
+            self.is_cut_short = not self.cause
+
+    def _one_by_one(self, suspects: Sequence[Suspect]) -> None:
+        spare = _MOST_ALTERNATIVES
+        for suspect in suspects:
+            if cause := self.cause:
+                is_weak = suspect.evidence < max(POINTED_AT, cause.suspect.evidence - 1.5)
+                if not spare or (is_weak and not suspect.hides):
+                    return
+                if (suspect.hit.column, suspect.hit.prims[0]) in {
+                    (one.suspect.hit.column, prim) for one in self.proofs for prim in one.suspect.hit.prims
+                }:
+                    continue
+                spare -= 1
+            if proof := self._by_value(suspect, is_thorough=not self.cause):
+                self.proofs.append(proof)
+            else:
+                self.ruled_out.append(suspect)
+
+    def _by_value(self, suspect: Suspect, *, is_thorough: bool) -> Proof[Seen] | None:
+        """Goes further while the symptom only shrinks, and back where a change is too much."""
+        low, high, index = -1, len(suspect.changes), suspect.first
+        for _ in range(4 if is_thorough else 2):
+            outcome = self._outcome(suspect.changes[index], suspect)
+            if outcome.is_cure and self.repeats(suspect.changes[index]):
+                return Proof(suspect, suspect.changes[index], outcome)
+            is_promising = outcome.left < _SHRUNK or (
+                is_thorough and (suspect.is_seen or suspect.is_setting or suspect.evidence >= 1 - POINTED_AT)
+            )
+            if outcome.has_ended and len(suspect.changes) > 3:
+                high = index
+            elif is_promising:
+                low = index
+            else:
                 break
-            self.ruled_out.append(suspect)
+            if high - low < 2:
+                break
+            index = min(low + 6, high - 1) if high == len(suspect.changes) > 3 else (low + high) // 2
+            if outcome.left >= _SHRUNK and len(suspect.changes) > 3:  # only the largest change can still show an effect
+                index = high - 1
         return None
 
-    def _smallest_cure(self, suspect: Suspect) -> Proof | None:
-        """The smallest change goes first. The largest goes next, since one run then rules out all between."""
-        changes, readings = suspect.changes, dict[int, Reading | None]()
-
-        def reading(index: int) -> Reading | None:
-            if index not in readings:
-                readings[index] = self._try(changes[index])
-            return readings[index]
-
-        proof = None
-        for index, change in enumerate(changes):
-            if index and not proof and not ((most := reading(len(changes) - 1)) and self._has_changed(most)):
-                break
-            if (after := reading(index)) and self._is_cured(after):
-                proof = Proof(suspect, change, after)
-                if not self._goes_half_way(after):
-                    break
+    def _least(self, proof: Proof[Seen]) -> Proof[Seen]:
+        """Narrows a cure down to the value, unless that is the one which siblings or the load suggest."""
+        suspect, high = proof.suspect, proof.suspect.changes.index(proof.change)
+        tried = [index for index in range(high) if suspect.changes[index] in self._outcomes]
+        if len(suspect.changes) > 3 and (tried or not suspect.is_estimated):
+            low = max(tried, default=-1)
+            for _ in range(_HALVINGS):
+                if high - low > 2:
+                    outcome = self._outcome(change := suspect.changes[middle := (low + high + 1) // 2], suspect)
+                    if (
+                        outcome.is_cure
+                        and outcome.left < max(_NEARLY_GONE, 1.5 * proof.outcome.left)
+                        and self.repeats(change)
+                    ):
+                        proof, high = Proof(suspect, change, outcome), middle
+                    else:
+                        low = middle
         return proof
 
-    def _try(self, change: Change) -> Reading | None:
-        lab, depth = self.lab, self.lab.depth
-        if lab.steps + LONGEST_RUN > self.last_step:
-            self.is_cut_short = True
-            return None
-        lab.change(change.repair)
-        after = Reading.of(lab.run(), self.watched)
-        lab.back_to(depth)
-        return after
+    def _bisect(self, settings: Sequence[Suspect]) -> None:
+        """Puts them all back at once, and halves the group for as long as that matters."""
+        if len(settings) == 1:
+            if proof := self._by_value(settings[0], is_thorough=True):
+                self.proofs.append(self._narrowed(proof))
+            else:
+                self.ruled_out += settings
+        elif settings:
+            outcome = self._outcome(
+                Change("", tuple(opinion for one in settings for opinion in one.changes[-1].repair)), None
+            )
+            if outcome.left > 1 - _NEARLY_GONE and not (outcome.is_harmful and len(settings) > 3 and not self.cause):
+                self.ruled_out += settings
+                return
+            known = len(self.proofs)
+            self._bisect(settings[: len(settings) // 2])
+            if len(self.proofs) == known:
+                self._bisect(settings[len(settings) // 2 :])
 
-    def _has_changed(self, after: Reading) -> bool:
-        return after.has_ended(self.symptom) or bool(self._started(after))
+    def _narrowed(self, proof: Proof[Seen]) -> Proof[Seen]:
+        """From siblings with the same value down to the prim, unless it takes several."""
+        prims = proof.suspect.hit.prims
+        for half in (prims[: len(prims) // 2], prims[len(prims) // 2 :]) if len(prims) > 1 else ():
+            repair = tuple(one for one in proof.change.repair if one.prim in half or one.verb is Verb.UNINSTANCE)
+            change = Change(proof.change.text.partition(", and likewise")[0], repair)
+            if (outcome := self._outcome(change, proof.suspect)).is_cure:
+                suspect = replace(proof.suspect, hit=replace(proof.suspect.hit, prims=half), changes=[change], first=0)
+                return self._narrowed(Proof(suspect, change, outcome))
+        return proof
 
-    def _is_cured(self, after: Reading) -> bool:
-        return after.has_ended(self.symptom) and not self._started(after)
+    def _outcome(self, change: Change, suspect: Suspect | None) -> Outcome[Seen]:
+        if change not in self._outcomes:
+            self._outcomes[change] = self.attempt(change, suspect)
+        return self._outcomes[change]
 
-    def _goes_half_way(self, after: Reading) -> bool:
-        """Whether another symptom has shrunk, and yet stays. A larger change may end that too."""
-        pairs = ((now, self.before.like(now)) for now in after.measures if now.is_present)
-        return any(earlier and now.size < earlier.size / 2 for now, earlier in pairs)
 
-    def _started(self, after: Reading) -> list[Symptom]:
-        """A joint that now holds passes its load to the next, so a symptom of the same kind is no news."""
-        known = {measure.key for measure in self.before.measures if measure.size > HALF_GONE}
-        new = (one for one in after.measures if one.is_present and not one.may_be_meant and one.key not in known)
-        if self.symptom.kind in _MASKS:
-            return [one for one in new if one.kind in _GRAVE]
-        return [one for one in new if one.kind is not self.symptom.kind or one.kind in _GRAVE]
+def _rank(suspect: Suspect) -> tuple[bool, float]:
+    return suspect.hides, -round(suspect.evidence, 1)

@@ -1,19 +1,28 @@
 """Trying changes before they are offered."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from ..analysis.symptom import HALF_GONE, Kind, Symptom
+from pxr import Usd
+
+from ..analysis.symptom import Kind, Symptom
+from ..lint.accounts import account
 from ..model.finding import Finding
+from ..model.options import Device
 from ..model.repair import Repair
-from ..rollout.lab import Lab
-from ..rollout.setups import Setup
-from .search import Reading
+from ..model.scenario import Change, Scenario
+from ..rollout.runner import Runner
+from ..rollout.setups import Setup, setups_of
+from ..simulation.pipeline import Pipeline
+from ..usd.private_stage import private_stage
+from ..workers.interpreter import Worker
+from .reading import Reading, Watched
 
 Item = TypeVar("Item")
 _OF_A_SWING = (Kind.OFF_TARGET, Kind.SWING)  # their size depends on the moment at which the run ends
-_ALWAYS_WORSE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.STRETCH, Kind.SINKING, Kind.JITTER)
+_ALWAYS_WORSE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.STRETCH, Kind.BREAK, Kind.SINKING, Kind.JITTER)
 
 
 def harmful_among(items: Sequence[Item], harm_of: Callable[[Sequence[Item]], str | None]) -> dict[Item, str]:
@@ -32,14 +41,28 @@ def harmful_among(items: Sequence[Item], harm_of: Callable[[Sequence[Item]], str
     return harms
 
 
-def harm_of(repair: Repair, lab: Lab, watched: Collection[str], before: Reading, setup: Setup) -> str | None:
+def harm_of(repair: Repair, runner: Runner, setup: Setup, is_watched: Watched, before: Reading) -> str | None:
     """What gets worse with a change."""
-    depth = lab.depth
-    lab.change(repair)
-    after = Reading.of(run := lab.run(), watched)
-    worse = next((one for one in after.measures if _is_worse(one, before) and setup.counts(run, one)), None)
-    lab.back_to(depth)
-    return f"at {worse.prim}: {worse.account}" if worse else None
+    after = Reading(runner.rollout(setup.scenario.with_change(Change("", repair))), setup, is_watched)
+    worse = next((one for one in after.symptoms if _is_worse(one, before)), None)
+    return f"at {worse.prim}: {account(worse, after.rollout.units)}" if worse else None
+
+
+@contextmanager
+def change_trials(stage: Usd.Stage, mode: str, isolated: bool | Worker) -> Iterator[Callable[[Repair], str | None]]:
+    """Gives what says of any change to the stage what it makes worse. The stage itself is not edited."""
+    with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=True)) as pipeline:
+        runner, at_rest = Runner(pipeline), Scenario()
+        setups = list(setups_of(pipeline.diagnosis.evidence(), runner.load(at_rest).model(), at_rest))
+        readings = [Reading(runner.rollout(setup.scenario), setup, bool) for setup in setups]
+
+        def harm(repair: Repair) -> str | None:
+            harms = (
+                harm_of(repair, runner, setup, bool, before) for setup, before in zip(setups, readings, strict=True)
+            )
+            return next(filter(None, harms), None)
+
+        yield harm
 
 
 def without_harmful_repairs(findings: Sequence[Finding], harm: Callable[[Repair], str | None]) -> list[Finding]:
@@ -51,10 +74,10 @@ def without_harmful_repairs(findings: Sequence[Finding], harm: Callable[[Repair]
 
 def _is_worse(symptom: Symptom, before: Reading) -> bool:
     """A drive that a repair brings to life may fall short of its target, and still do better than none."""
-    if not symptom.is_present or (symptom.may_be_meant and symptom.kind is not Kind.SLIP):
+    if symptom.may_be_meant and symptom.kind is not Kind.SLIP:
         return False
     if earlier := before.like(symptom):
-        return earlier.size < HALF_GONE * (1 if symptom.kind in _OF_A_SWING else symptom.size)
+        return 2 * earlier.size < (1 if symptom.kind in _OF_A_SWING else symptom.size)
     return symptom.kind in _ALWAYS_WORSE
 
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.robot_model import Mechanism
 from ..contract.joint_columns import PRISMATIC, REVOLUTE
 from ..engine.interface import Readings
 from ..lint.bounds import corners_of, is_drawn, is_solid, solid_parts
 from ..lint.subject import Evidence, Subject
-from ..mechanics.mechanism import Mechanism, mechanisms_of
+from ..mechanics.model_reader import ModelReader
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import Quantity
@@ -39,12 +40,13 @@ def draw(stage: Evidence, room: Room, first: Sequence[str] = (), meshes: Meshes 
     engine, now = stage.engine, stage.poses()
     poses = dict(zip(now.paths, compose(np.ones(3), now.orientations, now.positions), strict=True))
     mechanisms = _chosen(stage, poses, room, first)
+    metres, newtons = stage.units.meters_per_unit, stage.units.meters_per_unit * stage.units.kilograms_per_unit
     bodies = {
-        body.path: Body(poses[body.path], one.name, one.size, one.mass * EARTH_GRAVITY / stage.units.meters_per_unit)
+        body.path: Body(poses[body.path], one.name, one.size / metres, one.mass * EARTH_GRAVITY / newtons)
         for one in mechanisms
         for body in one.bodies
     }
-    places = [*(one.corners for one in mechanisms), *(body.pose[3, :3] for body in bodies.values())]
+    places = [*(one.corners / metres for one in mechanisms), *(body.pose[3, :3] for body in bodies.values())]
     scene = np.nan_to_num(np.vstack(places or [np.zeros(3)]))
     statics, unseen = _statics(stage, poses, scene[0], room.statics, first)
     solids = [(part, path) for path in bodies for part in solid_parts(stage.prim(path))]
@@ -79,17 +81,17 @@ def _chosen(stage: Evidence, built: Collection[str], room: Room, first: Sequence
     """The mechanisms at the first prims, then robots, and then what is nearest to the foremost."""
     ranks = _ranks(stage, built, first)
     candidates = built if room.statics else ranks
-    stage.prefetch(None)
-    found = list(mechanisms_of(stage, candidates))
+    reader = ModelReader(stage)
+    found = reader.mechanisms(candidates)
     joined = {body.path for mechanism in found for body in mechanism.bodies}
-    found += (Mechanism(stage, (stage.prim(path),), ()) for path in sorted(candidates) if path not in joined)
-    found = [one for one in found if all(body.usd and body.path in built for body in one.bodies)]
+    kinematic = reader.bodies([path for path in sorted(candidates) if path not in joined and stage.prim(path).usd])
+    found += (Mechanism((body,)) for body in kinematic.values())
 
     def rank(mechanism: Mechanism) -> tuple[float, int]:
         return min(ranks.get(body.path, np.inf) for body in mechanism.bodies), -len(mechanism.joints)
 
-    centre = min(found, key=rank).bodies[0].world[3, :3] if found else None
-    found.sort(key=lambda one: (*rank(one), np.linalg.norm(one.bodies[0].world[3, :3] - centre)))
+    centre = min(found, key=rank).bodies[0].pose[3, :3] if found else None
+    found.sort(key=lambda one: (*rank(one), np.linalg.norm(one.bodies[0].pose[3, :3] - centre)))
     fitting = np.searchsorted(np.cumsum([len(one.bodies) for one in found]), room.bodies, side="right")
     return found[: max(1, int(fitting))]
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..model import meshes
 from ..model.cells import Array
 from ..model.drawing import Figure
 
@@ -20,12 +21,8 @@ def wires(segments: Array) -> Figure:
 
 def polygons(points: Array, counts: Array, indices: Array, *, with_edges: bool) -> Figure:
     """Convex faces, each given by its number of corners and those corners' indices."""
-    starts = np.repeat(np.cumsum(counts) - counts, counts)
-    places, sizes = np.arange(len(indices)) - starts, np.repeat(counts, counts)
-    following = indices[starts + (places + 1) % sizes]
-    triangles = np.column_stack([indices[starts], indices, following])[(places > 0) & (places < sizes - 1)]
-    edges = np.unique(np.sort(np.column_stack([indices, following])), axis=0) if with_edges else _NO_LINES
-    return Figure(points, triangles, edges)
+    lines = np.unique(np.sort(meshes.edges(counts, indices)), axis=0) if with_edges else _NO_LINES
+    return Figure(points, meshes.fans(counts, indices), lines)
 
 
 def lathed(profile: Sequence[tuple[float, float]], rings: Iterable[int] = (), sides: int = _SIDES) -> Figure:

@@ -1,18 +1,19 @@
 """A run, as far as it concerns a Drawing: its bodies' poses, its contacts, and its joints' curves."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.axis import AxisMotion
-from ..analysis.observation import Observation
+from ..analysis.robot_model import RobotModel
+from ..analysis.run import AxisSignals, Run
 from ..model.cells import Array
+from ..model.changeset import Quantity
 from ..model.drawing import WORLD, Drawing
-from ..model.trace import ContactTrace
+from ..model.trace import ContactTrace, Trace
 from ..model.transforms import IDENTITY, compose
+from ..model.units import Units
 from .loads import arrow_frames
 
 _MOST_SAMPLES, _MOST_POSES = 1200, 150_000
@@ -50,18 +51,18 @@ class Replay:
         return {WORLD: IDENTITY} | dict(zip(self.drawing.bodies, matrices, strict=True))
 
 
-def replay_of(title: str, drawing: Drawing, run: Observation) -> Replay:
-    """A run that is long or large is thinned."""
-    trace, count = run.trace, len(run.trace.times)
+def replay_of(title: str, drawing: Drawing, model: RobotModel, trace: Trace) -> Replay:
+    """The trace is in the stage's units. A run that is long or large is thinned."""
+    run, count = Run(model, trace.scaled(drawing.units)), len(trace.times)
     most = min(_MOST_SAMPLES, _MOST_POSES // max(1, len(drawing.bodies)))
     samples = np.unique([*range(0, count, math.ceil(count / most)), count - 1])
     columns = {path: index for index, path in enumerate(trace.bodies)}
     drawn = np.ix_(samples, [columns[path] for path in drawing.bodies])
     poses = np.concatenate([trace.positions[drawn], trace.orientations[drawn]], axis=2)
     arrows = [_arrows(drawing, trace.contacts, sample) for sample in samples.tolist()]
-    mechanisms = dict.fromkeys(run.mechanism_of[path] for path in drawing.bodies if path in run.mechanism_of)
+    mechanisms = dict.fromkeys(model.mechanism_of[path] for path in drawing.bodies if path in model.mechanism_of)
     axes = (axis for mechanism in mechanisms if count > 1 for axis in run.axes(mechanism))
-    curves = [_curve(run, axis, samples) for axis, _ in zip(axes, range(_MOST_CURVES), strict=False)]
+    curves = [_curve(axis, samples, drawing.units) for axis, _ in zip(axes, range(_MOST_CURVES), strict=False)]
     return Replay(title, drawing, trace.times[samples], poses, arrows, curves)
 
 
@@ -74,18 +75,15 @@ def _arrows(drawing: Drawing, contacts: ContactTrace | None, sample: int) -> Arr
     return arrow_frames(drawing, pairs, contacts.centres[entries], forces, _MOST_ARROWS)
 
 
-def _curve(run: Observation, axis: AxisMotion, samples: Array) -> Curve:
-    targets = None
-    if axis.drive("stiffness"):
-        commanded = next(_commanded(run, axis), np.full(len(axis.positions), axis.drive("targetPosition")))
-        targets = commanded[samples]
-    efforts = None if axis.efforts is None else axis.efforts[samples]
-    cap = axis.drive("maxForce") if axis.has_drive else math.inf
-    return Curve(axis.joint.path, axis.instance, axis.positions[samples], targets, efforts, axis.limits, cap)
-
-
-def _commanded(run: Observation, axis: AxisMotion) -> Iterator[Array]:
-    for column, traced in enumerate(zip(run.trace.joints, run.trace.axes, strict=True)):
-        if traced == (axis.joint.path, axis.instance):
-            targets = run.trace.position_targets[:, column]
-            yield np.degrees(targets) if axis.is_angular else targets
+def _curve(signals: AxisSignals, samples: Array, units: Units) -> Curve:
+    axis = signals.axis
+    position, effort = (units.si_factor(one, axis.is_angular) for one in (Quantity.JOINT_POSITION, Quantity.EFFORT))
+    return Curve(
+        axis.joint,
+        axis.instance,
+        signals.positions[samples] / position,
+        signals.targets[samples] / position if signals.stiffnesses.any() or signals.is_servo else None,
+        None if signals.efforts is None else signals.efforts[samples] / effort,
+        (axis.limits[0] / position, axis.limits[1] / position),
+        float(signals.effort_limits[-1]) / effort or math.inf,
+    )

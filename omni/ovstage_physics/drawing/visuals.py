@@ -7,6 +7,7 @@ import numpy as np
 from ..lint.subject import Subject
 from ..model.cells import Array
 from ..model.drawing import Figure, Layer, Piece
+from ..model.meshes import is_a_mesh
 from ..model.transforms import is_usable
 from . import figures
 from .colliders import primitive, within
@@ -39,7 +40,7 @@ def _form(gprim: Subject, meshes: dict[Hashable, Figure]) -> tuple[Figure, Array
     if shape == "Mesh":
         points, counts, indices = value("points"), value("faceVertexCounts"), value("faceVertexIndices")
         key = (points.tobytes(), counts.tobytes(), indices.tobytes())
-        if key not in meshes and _is_a_mesh(points, counts, indices):
+        if key not in meshes and is_a_mesh(points, counts, indices):
             meshes[key] = figures.polygons(points.astype(float), counts, indices, with_edges=False)
         return (meshes[key], np.eye(4)) if key in meshes else None
     try:
@@ -51,10 +52,3 @@ def _form(gprim: Subject, meshes: dict[Hashable, Figure]) -> tuple[Figure, Array
         return primitive(sizes) if sizes else None
     except ValueError:  # a size that is blocked or is no number, or an axis that is none
         return None
-
-
-def _is_a_mesh(points: Array, counts: Array, indices: Array) -> bool:
-    has_types = points.ndim == 2 and points.shape[1] == 3 and counts.dtype.kind == indices.dtype.kind == "i"
-    if not has_types or not 0 < len(indices) == counts.sum():
-        return False
-    return bool(counts.min() >= 0 and 0 <= indices.min() <= indices.max() < len(points) and np.isfinite(points).all())

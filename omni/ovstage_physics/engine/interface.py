@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
-from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
+from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
@@ -49,6 +49,9 @@ class Readings(Protocol):
     def touches(self, path: str | None) -> list[Touch]:
         """The pairs that a body or a collider is in, or all, each once. It needs a Placement with contacts."""
 
+    def recent_trace(self, axes: Axes) -> Trace:
+        """The last tenth of a second, at every substep. The first call has one sample, and starts the sampling."""
+
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]: ...
 
     def wireframes(self, scene: ChangeSet, bodies: Mapping[str, str]) -> dict[str, Array]:
@@ -60,10 +63,13 @@ class Engine(Readings, Protocol):
 
     def apply(self, changes: ChangeSet) -> Outcome: ...
 
-    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
-        """Takes a step of that many times `dt` for each entry, and says how many. It stops early if that takes long."""
+    def step(self, substeps: Sequence[int], dt: float, orders: Sequence[Orders] = ()) -> int:
+        """Takes a step of that many times `dt` for each entry, and says how many. It stops early if that takes long.
 
-    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+        `orders` is empty, or has an entry for each step.
+        """
+
+    def command(self, orders: Orders) -> None:
         """Writes to robots without a step."""
 
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
@@ -72,7 +78,8 @@ class Engine(Readings, Protocol):
     def start_trace(self, sampling: Sampling) -> None:
         """Has the steps that follow sampled."""
 
-    def take_trace(self) -> Trace: ...
+    def take_trace(self, ends: bool = True) -> Trace:
+        """The samples so far."""
 
     def arrays(self, on_device: bool) -> BodyArrays: ...
 

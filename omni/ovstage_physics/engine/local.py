@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from ..model.cells import Array
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome, Quantity
 from ..model.contact import Touch
-from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
+from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
@@ -24,6 +24,7 @@ from .physx.wireframes import read_wireframes
 from .store.read import read_rows
 from .store.write import Store
 
+_NO_ORDERS = Orders()
 _SECONDS_OF_STEPPING = 0.1  # after which the caller gets a turn, to see to Ctrl-C
 
 
@@ -46,6 +47,8 @@ class LocalEngine:
 
     def apply(self, changes: ChangeSet) -> Outcome:
         with self._doing("load the stage"):
+            if changes.restart or changes.reattach:
+                self.backend.recent.stop()
             if changes.needs_threads is not None:
                 self.backend.needs_threads = changes.needs_threads
             if sensors := self.backend.sensors:
@@ -60,23 +63,22 @@ class LocalEngine:
             rebuilt = [path for ordinal in changes.ordinals for path in ordinal.deleted_rows]
             return self._carry_out(changes, self.backend.capture(carry).at_the_start(rebuilt))
 
-    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
+    def step(self, substeps: Sequence[int], dt: float, orders: Sequence[Orders] = ()) -> int:
         with self._doing("step"):
             if not self.backend.is_attached:
                 raise EngineError("ovphysx could not load the stage after the last edit. Undo that edit.")
             self._is_under_way = True
-            if orders:
-                self.backend.command(orders.commands)
             taken, deadline = 0, time.monotonic() + _SECONDS_OF_STEPPING
             while taken < len(substeps) and (not taken or time.monotonic() < deadline):
-                if not (self.backend.recorder and self.backend.recorder.has_halted):
-                    self.backend.step(dt, substeps[taken], orders.pushes if orders else ())
+                given = orders[taken] if orders else _NO_ORDERS
+                self.backend.step(dt, substeps[taken], given, is_last=taken + 1 == len(substeps))
                 taken += 1
         return taken
 
-    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+    def command(self, orders: Orders) -> None:
         with self._doing("command the joints"):
-            self.backend.command(commands, roots)
+            self._is_under_way |= orders.writes_state
+            self.backend.command(orders)
 
     def robots(self) -> list[BuiltRobot]:
         with self._doing("list the articulations"):
@@ -113,11 +115,17 @@ class LocalEngine:
             backend = self.backend
             backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, sampling)
 
-    def take_trace(self) -> Trace:
-        recorder, self.backend.recorder = self.backend.recorder, None
+    def take_trace(self, ends: bool = True) -> Trace:
+        recorder = self.backend.recorder
+        if ends:
+            self.backend.recorder = None
         if recorder is None:
             raise EngineError("That trace is over: it was finished, or a later one has taken its place.")
         return recorder.trace()
+
+    def recent_trace(self, axes: Axes) -> Trace:
+        with self._doing("sample the last steps"):
+            return self.backend.recent.trace(axes)
 
     def device_state(self) -> DeviceState:
         return self.backend.device_state()

@@ -10,7 +10,7 @@ import numpy as np
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
-from ..model.control import Axes, BuiltRobot, Command, Dynamics, Orders, RootState
+from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
@@ -59,15 +59,15 @@ class RemoteEngine:
         outcome: Outcome = self._call("apply", changes)
         return outcome
 
-    def step(self, substeps: Sequence[int], dt: float, orders: Orders | None = None) -> int:
+    def step(self, substeps: Sequence[int], dt: float, orders: Sequence[Orders] = ()) -> int:
         reads, self._asked, self._answered = list(self._asked), set(), {}
         taken, answers = self._call("step_and_read", (substeps, dt, orders), reads)
         self._answered = dict(zip(reads, answers, strict=True))
         return int(taken)
 
-    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+    def command(self, orders: Orders) -> None:
         self._answered = {}
-        self._call("command", commands, roots)
+        self._call("command", orders)
 
     def robots(self) -> list[BuiltRobot]:
         return list(self._call("robots"))
@@ -94,8 +94,12 @@ class RemoteEngine:
     def start_trace(self, sampling: Sampling) -> None:
         self._call("start_trace", sampling)
 
-    def take_trace(self) -> Trace:
-        trace: Trace = self._call("take_trace")
+    def take_trace(self, ends: bool = True) -> Trace:
+        trace: Trace = self._call("take_trace", ends)
+        return trace
+
+    def recent_trace(self, axes: Axes) -> Trace:
+        trace: Trace = self._call("recent_trace", axes)
         return trace
 
     def device_state(self) -> DeviceState:

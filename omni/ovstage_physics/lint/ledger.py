@@ -49,7 +49,7 @@ class Ledger:
         """The findings of the stage, the gravest first. Every finding that a user sees comes from here.
 
         at: only those of this prim and of the root, whose faults cast doubt on every prim. No other need be checked.
-        selected: only those with these ids.
+        selected: only findings with these ids can stand for another. The caller leaves the rest out.
         run_trial: moves the simulation on, and so is called once all else has been judged.
         """
         with np.errstate(all="ignore"):  # a transform may hold anything
@@ -64,10 +64,7 @@ class Ledger:
                 found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
             else:
                 found = self._of_one(stage, at, overall, selected)
-        wanted = (
-            finding for finding in found if selected is None or finding.id in selected or finding.id == INCOMPLETE
-        )
-        return gravest_first(self._weighed(finding, stage) for finding in wanted)
+        return gravest_first(self._weighed(finding, stage) for finding in found)
 
     def _of_all(self, overall: list[Raised], selected: Collection[str] | None) -> list[Finding]:
         if self._last is None or self._last[0] != (overall, selected):

@@ -50,6 +50,7 @@ class Hit:
     proposal: Repair = ()  # where a person must choose
     prims: tuple[str, ...] = ()  # if not the prim that was checked, or the root
     affected: tuple[str, ...] = ()  # the bodies in whose motion it shows
+    time: float | None = None  # the seconds at which it first shows
     explained_at: Collection[str] = ()  # the prims on which a finding of `explained_by` would be this one's cause
 
 
@@ -91,6 +92,7 @@ class Rule:
             repair=hit.repair,
             proposal=hit.proposal,
             affected=hit.affected,
+            time=hit.time,
             is_verdict=self.is_verdict,
         )
 
@@ -166,9 +168,19 @@ def rule(
     return register
 
 
-def declared(id: str, severity: Severity, title: str, cause: str, *, fix: str, subject: str, **more: Any) -> Rule:
+def declared(
+    id: str,
+    severity: Severity,
+    title: str,
+    cause: str,
+    *,
+    fix: str,
+    subject: str,
+    reads: Reads = Reads.NOTHING,
+    **more: Any,
+) -> Rule:
     """Registers a kind of finding that has no check of its own."""
-    registered_rule = rule(id, severity, reads=Reads.NOTHING, fix=fix, **more)(lambda _: None)
+    registered_rule = rule(id, severity, reads=reads, fix=fix, **more)(lambda _: None)
     _registered[id] = replace(registered_rule, subject=subject.rstrip("."), title=title, cause=cause)
     return _registered[id]
 

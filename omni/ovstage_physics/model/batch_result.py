@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from .errors import InputError
 from .finding import INCOMPLETE, FindingData, Severity
@@ -38,6 +38,7 @@ class Options(TypedDict):
     variants: NotRequired[list[str]]
     fail_on: NotRequired[str]
     require: NotRequired[list[str]]
+    commands: NotRequired[list[str]]
     selection: NotRequired[str]  # a digest of all else that decides which findings are reported
 
 
@@ -64,6 +65,7 @@ class Result(TypedDict):
     page: NotRequired[str]  # of a file with a fault. From a worker its text, and once stored its place in the folder
     # Added by the pool, and so on every line that is stored.
     seconds: NotRequired[float]
+    coverage: NotRequired[dict[str, Any]]
     options: NotRequired[Options]
     versions: NotRequired[Versions]
 
@@ -100,6 +102,7 @@ def finished(file: str, checked: "CheckResult") -> Result:
     is_clean = all(finding.severity is Severity.INFO for finding in checked.findings)
     status = Status.OK if is_clean else Status.FINDINGS
     result: Result = {"file": file, "status": status, "findings": findings, "built": asdict(checked.built)}
+    result["coverage"] = checked.coverage.to_dict()
     if gap := next((finding for finding in checked.findings if finding.id == INCOMPLETE), None):
         result["status"], result["reason"], result["log"] = Status.ERROR, gap.message, ""
     return result

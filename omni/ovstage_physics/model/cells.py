@@ -94,3 +94,8 @@ def strict(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: strict(item) for key, item in value.items()}
     return value
+
+
+def unbounded(values: Array) -> Array:
+    """PhysX has several large numbers for no bound. They become infinite."""
+    return np.where(np.abs(values) > FLT_MAX / 1e6, np.copysign(np.inf, values), values).astype(float)

@@ -10,6 +10,23 @@ from .changeset import Quantity
 # The joint of each axis. A joint with several is named once for each, and they are meant in the engine's order.
 Axes: TypeAlias = tuple[str, ...]
 
+JOINT_STATE = (Quantity.JOINT_POSITION, Quantity.JOINT_VELOCITY)
+GAINS = (Quantity.STIFFNESS, Quantity.DAMPING, Quantity.MAX_FORCE)
+TARGETS = (Quantity.TARGET_POSITION, Quantity.TARGET_VELOCITY, Quantity.APPLIED_EFFORT)
+COMMANDS = (
+    *GAINS,
+    *TARGETS,
+)  # in the order in which they are written. A gain may bring a drive, and so precedes its cap
+
+
+class AxisName(NamedTuple):
+    joint: str
+    instance: str  # as in the names of its columns: "angular", "linear", or one such as "rotX"
+
+    @property
+    def is_angular(self) -> bool:
+        return self.instance != "linear"
+
 
 class BuiltRobot(NamedTuple):
     """One articulation."""
@@ -27,6 +44,7 @@ class Dynamics(Enum):
     MASS_MATRIX = auto()
     JACOBIAN = auto()  # of each link's centre of mass, breadth first. A fixed base has no rows
     ROOT_POSE = auto()
+    ROOT_VELOCITY = auto()
 
 
 class Command(NamedTuple):
@@ -35,10 +53,13 @@ class Command(NamedTuple):
     quantity: Quantity
     axes: Axes
     values: Array
+    instances: tuple[str, ...] = ()  # of each axis. The engine goes by the order alone
 
 
-class RootState(NamedTuple):
-    key: str
+class BodyState(NamedTuple):
+    """The pose and the velocity of a body, or of an articulation's root link."""
+
+    key: str  # the body's path, or the articulation's key
     position: Array
     orientation: Array
     linear_velocity: Array
@@ -55,7 +76,20 @@ class Push(NamedTuple):
 
 
 class Orders(NamedTuple):
-    """What goes with a request for steps. Commands are written before the first, and pushes act in each."""
+    """What goes with some substeps. States and then commands are written before the first, and pushes act in each."""
 
     commands: Sequence[Command] = ()
     pushes: Sequence[Push] = ()
+    roots: Sequence[BodyState] = ()
+    bodies: Sequence[BodyState] = ()
+
+    @property
+    def writes_state(self) -> bool:
+        return bool(self.roots or self.bodies) or any(command.quantity in JOINT_STATE for command in self.commands)
+
+
+class Event(NamedTuple):
+    """Forces and writes of state. The forces act until the next event."""
+
+    time: float
+    orders: Orders

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .axis import Axis
 from .cells import Array
 from .units import Units
 
@@ -33,34 +34,35 @@ class StepResponse:
     saturated: bool
 
 
-@dataclass(frozen=True, slots=True)
-class JointSheet:
-    """One axis of a joint."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JointSheet(Axis):
+    """An axis with its figures. The gains of an acceleration drive are given as a force drive's that acts alike."""
 
-    path: str
-    name: str
-    axis: str  # "angular", "linear", or one such as "rotX"
+    label: str  # the joint's name, and which axis where it has several
     start: float
-    limits: tuple[float, float]
-    stiffness: float  # those of an acceleration drive are given as a force drive's that acts alike
-    damping: float
-    max_effort: float
     gravity_effort: float
     inertia: float  # that the axis moves while the others are held, with its armature
     lever: float  # how far the farthest centre of mass moves, for a radian or a unit of length
     natural_frequency: float | None  # in Hz. None where nothing pulls it back
     damping_ratio: float | None
-    follows: bool  # it mimics another joint
     step: StepResponse | None = None
-
-    @property
-    def is_angular(self) -> bool:
-        return self.axis != "linear"
 
     @property
     def is_servo(self) -> bool:
         """Whether it goes where its own target says."""
-        return self.stiffness > 0 and not self.follows
+        return self.stiffness > 0 and not self.mimic
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = "start limits stiffness damping gravity_effort inertia lever natural_frequency damping_ratio".split()
+        return {
+            "path": self.joint,
+            "name": self.label,
+            "axis": self.instance,
+            **{name: getattr(self, name) for name in figures},
+            "max_effort": self.effort_limit,
+            "follows": bool(self.mimic),
+            "step": asdict(self.step) if self.step else None,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,7 @@ class RobotSheet:
             "base": "fixed" if self.is_fixed else "floating",
             "mass": self.mass,
             "units": asdict(self.units),
-            "joints": [asdict(joint) for joint in self.joints],
+            "joints": [joint.to_dict() for joint in self.joints],
             "tests": {name: result.verdict.value for name, result in self.tests.items()},
             "test_details": {
                 name: {"account": result.account, "measured": result.measured} for name, result in self.tests.items()

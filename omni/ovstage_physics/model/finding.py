@@ -1,11 +1,14 @@
 """Something that a user should know about their stage."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
-from .repair import Experiment, Repair
+from .repair import Repair
+
+if TYPE_CHECKING:  # it needs NumPy, which the command line starts without
+    from .scenario import Experiment
 
 Mark = tuple[str, str, str]  # an id, a column or "", and a prim: what makes two findings the same one
 
@@ -56,6 +59,13 @@ class Recorded(NamedTuple):
         return {"class": str(self.kind), "component": self.component, "column": self.column}
 
 
+class Alternative(NamedTuple):
+    """Another change that ends the same symptom."""
+
+    prim: str
+    column: str | None
+
+
 class FindingData(TypedDict):
     """A finding in JSON."""
 
@@ -74,6 +84,8 @@ class FindingData(TypedDict):
     affected: list[str]
     has_proposal: bool
     is_verdict: bool
+    time: float | None
+    alternatives: list[dict[str, str | None]]
     edition: NotRequired[str]
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
@@ -99,8 +111,10 @@ class Finding:
     affected: tuple[str, ...] = field(default=(), compare=False)  # the prims that misbehave because of it
     proposal: Repair = field(default=(), compare=False)  # a repair that needs a physical choice
     is_verdict: bool = False  # by SimReady's rules, and not about how the stage moves
-    experiment: Experiment | None = field(default=None, compare=False, repr=False)  # the run that shows it
+    experiment: "Experiment | None" = field(default=None, compare=False, repr=False)  # the run that shows it
     edition: str | None = None  # of SimReady's rules, for a verdict
+    time: float | None = field(default=None, compare=False)  # the seconds at which it first shows
+    alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
 
     @property
     def prim(self) -> str:
@@ -117,8 +131,10 @@ class Finding:
         """What it is known by at each of its prims, whatever numbers its message has."""
         return [(self.id, self.column or "", prim) for prim in self.prims]
 
-    def without(self, known: Container[Mark]) -> "Finding | None":
+    def without(self, known: Collection[Mark]) -> "Finding | None":
         """The finding for just those prims where it is not known. None if there are none."""
+        if self.experiment:  # which of several columns leads is for the run to say
+            known = {(id, self.column or "", prim) for id, _, prim in known}
         prims = tuple(mark[2] for mark in self.marks if mark not in known or self.id == INCOMPLETE)
         return replace(self, prims=prims) if prims else None
 
@@ -140,6 +156,8 @@ class Finding:
             "affected": list(self.affected),
             "has_proposal": self.has_sound_proposal,
             "is_verdict": self.is_verdict,
+            "time": self.time,
+            "alternatives": [alternative._asdict() for alternative in self.alternatives],
         }
         if self.edition:
             data["edition"] = self.edition

@@ -1,6 +1,7 @@
 """How one file is checked, and what makes it fail. `check` and `batch` both go by this."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -24,6 +25,7 @@ class Gate(NamedTuple):
     fail_on: FailOn = FailOn.ERROR
     variant: tuple[str, ...] = ()
     require: tuple[RobotTest, ...] = ()
+    commands: tuple[str, ...] = ()  # the files of logs
     prim_ignores: tuple[tuple[str, frozenset[str]], ...] = ()  # a pattern of paths, and the ids that are ignored there
     accepted: frozenset[Mark] = frozenset()  # by a baseline
 
@@ -52,6 +54,8 @@ class Gate(NamedTuple):
             options["fail_on"] = self.fail_on.value
         if self.require:
             options["require"] = sorted({test.value for test in self.require})
+        if self.commands:
+            options["commands"] = [os.path.basename(file) for file in self.commands]
         ignores = [(pattern, sorted(ids)) for pattern, ids in self.prim_ignores]
         choices = (self.budget, self.simready.value, self.select, self.ignore, ignores, sorted(self.accepted))
         if choices != (usual.budget, usual.simready.value, (), (), [], []):

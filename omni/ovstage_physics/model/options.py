@@ -7,6 +7,7 @@ from typing import NamedTuple, NoReturn
 from .errors import InputError
 from .finding import Severity
 
+CONTROL_RATE = 50.0  # calls of a controller in a simulated second
 BUDGET = 5400  # steps, for the experiments of one check
 PROGRESS_LOGGER = "omni.ovstage_physics.progress"
 

@@ -10,6 +10,10 @@ def parent_of(path: str) -> str:
     return path.rpartition("/")[0] or ROOT
 
 
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def lineage(path: str) -> Iterator[str]:
     """The path, then each ancestor up to but not including the root."""
     while len(path) > 1:

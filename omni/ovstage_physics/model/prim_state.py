@@ -22,6 +22,7 @@ class AxisState:
     effort: float  # all that acts along it: the drive, a limit, friction
     max_effort: float  # of its drive
     gravity_effort: float  # what it takes to hold this pose
+    effort_budget: dict[str, float | None] | None = None  # each term along the axis. None for one that is not measured
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,4 +36,5 @@ class PrimState:
     def to_dict(self) -> dict[str, Any]:
         """Plain data, for JSON."""
         contacts = None if self.contacts is None else [contact.to_dict() for contact in self.contacts]
-        return {"seconds": self.seconds, "axes": strict([asdict(axis) for axis in self.axes]), "contacts": contacts}
+        content = {"seconds": self.seconds, "axes": strict([asdict(axis) for axis in self.axes]), "contacts": contacts}
+        return content | ({"effort_budget": strict(self.axes[0].effort_budget)} if self.axes else {})

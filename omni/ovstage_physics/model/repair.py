@@ -15,6 +15,7 @@ class Verb(StrEnum):
     UNINSTANCE = "uninstance"
     DEFINE = "define"  # a new prim of the type `name`
     DEACTIVATE = "deactivate"
+    ACTIVATE = "activate"
 
 
 class Opinion(NamedTuple):
@@ -26,13 +27,3 @@ class Opinion(NamedTuple):
 
 
 Repair = tuple[Opinion, ...]
-
-
-class Experiment(NamedTuple):
-    """What it takes to run an experiment again."""
-
-    setting: Repair  # fixtures, and the cures of the causes that were found before
-    remark: str  # on that setting
-    change: Repair = ()  # empty where none ended the symptom
-    text: str = ""  # of the change. It follows "With"
-    shows_at_once: bool = False  # the fault is best seen before the first step

@@ -1,9 +1,11 @@
 """The units of a stage."""
 
+import math
 from dataclasses import dataclass
 
 from . import names
 from .cells import DOUBLE, TOKEN, Cell, Origin
+from .changeset import Quantity
 from .rows import Row
 
 EARTH_GRAVITY = 9.81  # m/s^2
@@ -33,6 +35,17 @@ class Units:
     def mass_name(self) -> str:
         """The unit of mass in words."""
         return _MASSES.get(round(self.kilograms_per_unit, 6), f"({self.kilograms_per_unit:g} kg)")
+
+    def si_factor(self, quantity: Quantity, is_angular: bool, angle: float = math.radians(1)) -> float:
+        """What takes a quantity of a joint's axis to SI. `angle` is the radians in its unit of angle."""
+        position = angle if is_angular else self.meters_per_unit
+        inertia = self.kilograms_per_unit * (self.meters_per_unit**2 if is_angular else 1)
+        effort = inertia * (1 if is_angular else self.meters_per_unit)
+        if quantity in (Quantity.STIFFNESS, Quantity.DAMPING):
+            return effort / position
+        if quantity in (Quantity.EFFORT, Quantity.APPLIED_EFFORT, Quantity.MAX_FORCE):
+            return effort
+        return inertia if quantity is Quantity.ARMATURE else position
 
     def named(self, dimensions: str) -> str:
         """A column's dimensions in these units: "mass/length^3" becomes "kg/m^3"."""

@@ -15,6 +15,7 @@ from ..contract.scene import real_device
 from ..model import names
 from ..model.changeset import Quantity
 from ..model.contact import Touch
+from ..model.control import Orders
 from ..model.edits import Edit, Route
 from ..model.finding import Severity
 from ..model.options import Device
@@ -147,7 +148,7 @@ class Playback:
             self._note_changes(pipeline.played_edits)
             self._is_show_due = True
         elif commands := pipeline.commands.take_unsent():  # so that the panel shows them while it is paused
-            yield from errand(partial(pipeline.engine.command, commands), "Commanding a joint", pipeline.engine.abort)
+            yield from errand(partial(pipeline.send, Orders(commands)), "Commanding a joint", pipeline.engine.abort)
         if pipeline.revision != revision:
             self._note_news()
         if self._has_played and (self._is_show_due or self._poses.edits.touched):

@@ -13,6 +13,7 @@ from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Dynamics
 from ..model.errors import OvstagePhysicsError
 from ..model.readback import DeviceState, Inventory, MassProperties, Poses
+from ..model.trace import Trace
 
 Value = TypeVar("Value")
 _SECONDS_TO_WAIT = 0.03
@@ -75,6 +76,9 @@ class PromptReads:
 
     def touches(self, path: str | None) -> list[Touch]:
         return self._read(("touches", path), partial(self._engine.touches, path))
+
+    def recent_trace(self, axes: Axes) -> Trace:
+        return self._read(("recent_trace", axes), partial(self._engine.recent_trace, axes))
 
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
         return self._read(("masses", bodies), partial(self._engine.mass_properties, bodies))

@@ -12,7 +12,7 @@ from .totals import Totals
 
 def check_document(checks: FileChecks) -> dict[str, Any]:
     findings = [finding.to_dict() for _, found in checks.findings_by_file for finding in found]
-    content: dict[str, Any] = {"findings": findings}
+    content: dict[str, Any] = {"findings": findings, "coverage": _coverage(checks)}
     if checks.errors:
         content["errors"] = list(checks.errors.values())
     for fix in filter(None, (checked.fix for checked in checks.checked)):
@@ -23,6 +23,17 @@ def check_document(checks: FileChecks) -> dict[str, Any]:
             "built_after": asdict(fix.after.built),
         }
     return content
+
+
+def _coverage(checks: FileChecks) -> dict[str, Any]:
+    """That of all the files together."""
+    each = [(str(checked.file), checked.result.coverage.to_dict()) for checked in checks.checked]
+    return {
+        "watched": sum(one["watched"] for _, one in each),
+        "of": sum(one["of"] for _, one in each),
+        "under": "; ".join(dict.fromkeys(one["under"] for _, one in each if one["under"])),
+        "skipped": [skipped | {"file": file} for file, one in each for skipped in one["skipped"]],
+    }
 
 
 def check_sarif(checks: FileChecks) -> dict[str, Any]:

@@ -33,9 +33,9 @@ def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
     noise = 1e-4 * max(abs(joint.gravity_effort) for joint in joints)
     for joint in joints:
         limits = "none" if math.isinf(joint.limits[1]) else "..".join(map(number, joint.limits))
-        drive = [joint.stiffness, joint.damping, joint.max_effort] if joint.max_effort else [None] * 3
+        drive = [joint.stiffness, joint.damping, joint.effort_limit] if joint.effort_limit else [None] * 3
         load = joint.gravity_effort if abs(joint.gravity_effort) > noise else 0.0
-        rows.append([joint.name, limits, *map(_figure, (*drive, load, joint.natural_frequency, joint.damping_ratio))])
+        rows.append([joint.label, limits, *map(_figure, (*drive, load, joint.natural_frequency, joint.damping_ratio))])
     return rows
 
 

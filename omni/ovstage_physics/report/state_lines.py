@@ -46,6 +46,12 @@ def _of_axis(axis: AxisState, units: Units, *, has_stepped: bool) -> Iterator[tu
         cap = f", {share} the drive's limit of {amount(axis.max_effort, effort)}"
     yield "effort", (amount(axis.effort, effort) if has_stepped else "not known before the first step") + cap
     yield "gravity load", amount(axis.gravity_effort, effort)
+    if terms := {name: value for name, value in (axis.effort_budget or {}).items() if value is not None}:
+        least = 0.005 * max(map(abs, terms.values()))
+        shown = (f"{name.replace('_', ' ')} {value:+.3g}" for name, value in terms.items() if abs(value) > least)
+        missing = [name for name, value in (axis.effort_budget or {}).items() if value is None]
+        gaps = f". Unexplained includes {' and '.join(missing)}" if missing else ""
+        yield "effort budget", f"{', '.join(shown)} {units.spelled(effort)}{gaps}" if least else "nothing acts on it"
 
 
 def _of_contact(contact: Contact, units: Units) -> str:

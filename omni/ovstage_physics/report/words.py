@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
+from ..lint.wording import listed
 from ..model.cells import FLT_MAX
+from ..model.finding import Finding
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
@@ -36,3 +38,10 @@ def value(plain: Any) -> str:
 def account(message: str, confirmed_by: str | None) -> str:
     """A finding's message and its proof, where there is room for only one text."""
     return f"{message} Confirmed: {confirmed_by}" if confirmed_by else message
+
+
+def alternatives(finding: Finding) -> str:
+    prims: dict[str | None, list[str]] = {}
+    for prim, column in finding.alternatives:
+        prims.setdefault(column, []).append(prim)
+    return ", or ".join(f"{f'{column} on ' if column else ''}{listed(own, 2)}" for column, own in prims.items())

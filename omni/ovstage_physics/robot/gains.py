@@ -23,14 +23,14 @@ _FASTEST_FINGER = 300.0  # Hz. An effort limit that asks for more stands for non
 
 def why_left(joint: JointSheet, robot: Robot) -> str | None:
     """Why the joint must get no spring."""
-    prim = robot.stage.prim(joint.path)
-    if joint.follows:
+    prim = robot.stage.prim(joint.joint)
+    if joint.mimic:
         return "it follows another joint"
-    if joint.axis not in INSTANCES_READ[prim.type_name].get(DRIVE, ()):
+    if joint.instance not in INSTANCES_READ[prim.type_name].get(DRIVE, ()):
         return f"ovphysx reads no drive on a {prim.type_name}"
     if joint.stiffness:
         return None
-    if joint.axis in prim.instances(DRIVE) and prim.parsed(f"drive:{joint.axis}:physics:targetVelocity"):
+    if joint.instance in prim.instances(DRIVE) and prim.parsed(f"drive:{joint.instance}:physics:targetVelocity"):
         return "it is driven by speed"
     if _has_loop(robot):
         return "it has no stiffness, and may be a passive joint of a closed linkage"
@@ -65,9 +65,9 @@ def drive(path: str, joint: JointSheet, stiffness: float, damping_ratio: float, 
     if aims:
         values["targetPosition"] = joint.start
     return (
-        Opinion(path, Verb.APPLY, f"{DRIVE}:{joint.axis}"),
-        assigned(path, f"drive:{joint.axis}:physics:type", "force", "token"),
-        *(assigned(path, f"drive:{joint.axis}:physics:{name}", value, "float") for name, value in values.items()),
+        Opinion(path, Verb.APPLY, f"{DRIVE}:{joint.instance}"),
+        assigned(path, f"drive:{joint.instance}:physics:type", "force", "token"),
+        *(assigned(path, f"drive:{joint.instance}:physics:{name}", value, "float") for name, value in values.items()),
     )
 
 
@@ -80,10 +80,10 @@ def _is_finger(joint: JointSheet, sheet: RobotSheet, robot: Robot) -> bool:
 
     if not is_short(joint):
         return False
-    carried = {one.path: _carried_joints(one, robot) for one in sheet.joints}
+    carried = {one.joint: _carried_joints(one, robot) for one in sheet.joints}
     above = {path: {other for other in carried if path in carried[other]} for path in carried}
-    short = [one.path for one in sheet.joints if is_short(one)]
-    starts = (path for path in short if path == joint.path or path in above[joint.path])
+    short = [one.joint for one in sheet.joints if is_short(one)]
+    starts = (path for path in short if path == joint.joint or path in above[joint.joint])
     return any(above[other] == above[start] for start in starts for other in short if other != start)
 
 
@@ -96,10 +96,10 @@ def _has_loop(robot: Robot) -> bool:
 
 def _carried_joints(joint: JointSheet, robot: Robot) -> set[str]:
     graph, axes = robot.stage.graph, set(robot.built.axes)
-    child = max(graph.bodies_of(joint.path), key=robot.built.links.index)
+    child = max(graph.bodies_of(joint.joint), key=robot.built.links.index)
 
     def is_in_the_tree(path: str) -> bool:
         is_weld = robot.stage.prim(path).type_name == "PhysicsFixedJoint"
-        return path != joint.path and (path in axes or is_weld or path in robot.built.links)
+        return path != joint.joint and (path in axes or is_weld or path in robot.built.links)
 
     return axes.intersection(graph.connected(child, through=is_in_the_tree))

@@ -8,18 +8,16 @@ from typing import Any
 from pxr import Usd
 
 from ..contract.likeness import likeness, parts_of
-from ..diagnose.investigation import investigate
+from ..diagnose.examination import Examination
+from ..lint.subject import Intent
 from ..model.data_sheet import RobotSheet, TestResult, Verdict
 from ..model.finding import Finding
-from ..model.options import BUDGET, RobotTest
-from ..rules import RULES
+from ..model.options import RobotTest
 from ..simulation.robot_layout import Robot, natural_order
 from ..usd.private_stage import private_stage
 from . import motion_tests
 from .figures import joint_sheets
 from .rig import Loader, is_anchored, rig_of
-
-_TRIAL_STEPS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +34,7 @@ class Survey:
 
 
 def survey(stage: Usd.Stage, load: Loader) -> Survey:
-    with closing(load(private_stage(stage))) as pipeline:
-        findings = pipeline.diagnosis.findings(0.0)
-        pipeline.step(_TRIAL_STEPS)
-        findings = investigate(pipeline, findings, RULES, BUDGET, pipeline.engine.is_isolated)
-    return Survey(*robot_sheets(stage, load), findings)
+    return Survey(*robot_sheets(stage, load), Examination(intent=Intent.SIMULATION, loader=load).of(stage).findings)
 
 
 def robot_sheets(
@@ -74,6 +68,6 @@ def _tested(stage: Usd.Stage, family: list[Robot], mass: float, load: Loader, wa
     elif "floor" in wanted:
         with rig_of(stage, robot, load, is_held=False) as rig:
             tests["floor"] = motion_tests.floor(rig)
-    sheets = tuple(replace(one, step=steps[one.name].response) if one.name in steps else one for one in joints)
+    sheets = tuple(replace(one, step=steps[one.label].response) if one.label in steps else one for one in joints)
     curves = {name: step.progress for name, step in steps.items()}
     return RobotSheet(tuple(one.path for one in family), robot.built.is_fixed, mass, rig.units, sheets, tests, curves)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from pxr import Usd
 
 from ..contract.joint_columns import DRIVE
-from ..diagnose.investigation import change_trials
-from ..diagnose.side_effects import harmful_among
+from ..diagnose.side_effects import change_trials, harmful_among
 from ..files.writer import Destination
 from ..lint import mjcf
 from ..lint.repairs import editable, with_value
@@ -98,7 +97,7 @@ def _candidates(
     for family, sheet in zip(start.families, start.sheets, strict=True):
         for joint in sheet.joints:
             if reason := gains.why_left(joint, family[0]):
-                remarks.append(Remark(joint.path, f"It is left as it is: {reason}."))
+                remarks.append(Remark(joint.joint, f"It is left as it is: {reason}."))
                 continue
             repair: Repair = ()
             for robot in family:
@@ -111,19 +110,19 @@ def _candidates(
                     text = (
                         f"Its effort limit of {number(limit)} is kept, and is too low: gravity needs {number(needed)}."
                     )
-                    remarks.append(Remark(joint.path, text))
+                    remarks.append(Remark(joint.joint, text))
             if (
-                not (joint.stiffness and abs(joint.gravity_effort) > joint.max_effort) or frequency
+                not (joint.stiffness and abs(joint.gravity_effort) > joint.effort_limit) or frequency
             ):  # no gain helps there
-                yield _Candidate(sheet.paths[0], joint.path, joint.name, repair)
+                yield _Candidate(sheet.paths[0], joint.joint, joint.label, repair)
 
 
 def _counterpart(joint: JointSheet, first: Robot, clone: Robot) -> str:
-    return f"{clone.scope.rstrip('/')}/{first.within(joint.path)}"
+    return f"{clone.scope.rstrip('/')}/{first.within(joint.joint)}"
 
 
 def _effort_limit(prim: Subject, joint: JointSheet) -> float:
-    own = joint.max_effort if joint.axis in prim.instances(DRIVE) else math.inf
+    own = joint.effort_limit if joint.instance in prim.instances(DRIVE) else math.inf
     return own if own < math.inf else mjcf.effort_limit(prim) or math.inf
 
 
@@ -181,7 +180,7 @@ class _Choice:
         if new := next((mark for mark in faults if mark not in self._faults), None):
             return f"at {new[2]}: {faults[new]}"
         for robot, sheet in self._tested(tried).items():
-            limp = {joint.name for joint in self._before[robot].joints if not joint.stiffness}
+            limp = {joint.label for joint in self._before[robot].joints if not joint.stiffness}
             for name, result in sheet.tests.items():
                 was_tested = name == "hold" or not result.failing or not limp.issuperset(result.failing)
                 if was_tested and (self._before[robot].tests[name].verdict, result.verdict) == (
@@ -199,7 +198,7 @@ class _Choice:
 
 def _fails(candidate: _Candidate, sheets: dict[str, RobotSheet]) -> bool:
     sheet = sheets[candidate.robot]
-    is_limp = any(joint.name == candidate.name and not joint.stiffness for joint in sheet.joints)
+    is_limp = any(joint.label == candidate.name and not joint.stiffness for joint in sheet.joints)
     failed = (test for name, test in sheet.tests.items() if test.verdict is Verdict.FAIL and name != "floor")
     return is_limp or any(candidate.name in test.failing or not test.failing for test in failed)
 

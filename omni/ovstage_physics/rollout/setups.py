@@ -1,73 +1,97 @@
-"""The ways in which a stage is run. One that has nothing to stand on is held in the air, and then set on a floor."""
+"""The ways in which a stage is run. What has nothing to stand on is held in the air, and then set on a floor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.observation import Observation
+from ..analysis import tolerances
+from ..analysis.contact_symptoms import floor_beside
+from ..analysis.detectors import ALL, Detector
+from ..analysis.geometry import placed
+from ..analysis.robot_model import Mechanism, RobotModel
+from ..analysis.run import Run
 from ..analysis.symptom import Kind, Symptom
-from ..contract.derived import gravity
-from ..contract.scene import simulated_scenes
 from ..lint.subject import Evidence
 from ..mechanics import fixtures
-from ..mechanics.mechanism import Mechanism, mechanisms_of
-from ..mechanics.obstacle import obstacles_of, phantoms_of
 from ..model.cells import Array
 from ..model.repair import Repair
+from ..model.scenario import Scenario
 
 _OF_A_FLOOR = (Kind.FALL_THROUGH, Kind.SINKING, Kind.HOVERING)
 
 
 class Setup(NamedTuple):
-    fixtures: Repair
-    counts: Callable[[Observation, Symptom], bool]
-    remark: str  # for the findings of the mechanisms below
-    changed: frozenset[str] = frozenset()
+    scenario: Scenario
+    changed: frozenset[str] = frozenset()  # the mechanisms that its remark is about
+    judge: Callable[[Run, Symptom], Symptom | None] = lambda run, symptom: symptom  # None for one that does not count
+    detectors: Sequence[Detector] = ALL
 
 
-def setups_of(stage: Evidence) -> Iterator[Setup]:
-    pull = np.array(gravity(stage, next(iter(simulated_scenes(stage.rows)), None)))
-    mechanisms = list(mechanisms_of(stage, stage.poses().paths))
-    free = [mechanism for mechanism in mechanisms if not mechanism.mounts]
-    if not free or not 0 < np.linalg.norm(pull) < np.inf or any(obstacles_of(stage)) or any(phantoms_of(stage)):
-        yield Setup((), lambda run, symptom: True, "")
+def setups_of(stage: Evidence, model: RobotModel, scenario: Scenario) -> Iterator[Setup]:
+    loose = unsupported(model) if 0 < model.g < np.inf else []
+    if not loose:
+        yield Setup(scenario)
         return
-    robots = [mechanism for mechanism in free if mechanism.joints]
+    robots = [mechanism for mechanism in loose if mechanism.joints]
+    held = replace(scenario, edits=(mounts_for(stage, robots),), remark="The base was held in the air." * bool(robots))
+    yield Setup(held, frozenset(robot.name for robot in robots))
+    solid = [mechanism for mechanism in loose if len(mechanism.corners)]
+    if np.isfinite(lowest := min((float((mechanism.corners @ model.up).min()) for mechanism in solid), default=np.nan)):
+        names = frozenset(mechanism.name for mechanism in solid)
+        spared = [
+            body.path for mechanism in model.mechanisms if mechanism.name not in names for body in mechanism.bodies
+        ]
+        floor = fixtures.floor(model.up, lowest / stage.units.meters_per_unit, spared)
+        yield Setup(replace(scenario, edits=(floor,), remark="A ground plane was added."), names, _on_the_floor)
+
+
+def mounts_for(stage: Evidence, robots: Sequence[Mechanism]) -> Repair:
     mounts = (
         fixtures.mount(stage, robot.base.path, f"/OvstagePhysicsMount{index}") for index, robot in enumerate(robots)
     )
-    held = tuple(opinion for mount in mounts for opinion in mount)
-    on_floor = _on_a_floor(mechanisms, -pull / np.linalg.norm(pull))
-    yield Setup(
-        held, lambda run, symptom: True, "The base was held in the air.", frozenset(robot.name for robot in robots)
-    )
-    yield from on_floor
+    return tuple(opinion for mount in mounts for opinion in mount)
 
 
-def _on_a_floor(mechanisms: list[Mechanism], up: Array) -> list[Setup]:
-    solid = [mechanism for mechanism in mechanisms if not mechanism.mounts and len(mechanism.corners)]
-    lowest = min((float((mechanism.corners @ up).min()) for mechanism in solid), default=np.nan)
-    if not np.isfinite(lowest):
-        return []
-    spared = [body.path for mechanism in mechanisms if mechanism.mounts for body in mechanism.bodies]
-    names = frozenset(mechanism.name for mechanism in solid)
-    return [
-        Setup(
-            fixtures.floor(up, lowest, spared),
-            _is_about_the_floor,
-            "The stage has no floor, so it was lent one.",
-            names,
-        )
+def unsupported(model: RobotModel) -> list[Mechanism]:
+    """The free mechanisms with nothing below them. A wall beside one, or a picture, does not hold it up."""
+    upright = fixtures.frame_about(model.up, np.zeros(3))[:3, :3].T
+
+    def box(points: Array) -> Array:
+        return np.array([(points @ upright).min(axis=0), (points @ upright).max(axis=0)])
+
+    def is_over(own: Array, below: Array) -> Array:
+        return np.asarray((below[:, 0] <= own[1]).all(axis=1) & (below[:, 1, :2] >= own[0, :2]).all(axis=1))
+
+    shapes = [one for one in model.fixed_shapes if one.kind != "Plane" or abs(one.normal @ model.up) > 0.3]
+    poses = model.kinematic_poses
+    grounds = np.reshape([box(placed(one.corners, poses.get(one.body, np.eye(4)))) for one in shapes], (-1, 2, 3))
+    widths = np.array([np.inf if one.is_solid else one.sides[1] for one in shapes])
+    boxes = {
+        one: box(np.vstack([one.corners, *(body.pose[3:, :3] for body in one.bodies)])) for one in model.mechanisms
+    }
+    free = [
+        one
+        for one in model.mechanisms
+        if not one.mounts and not (is_over(boxes[one], grounds) & (widths > one.size)).any()
     ]
+    free = [one for one in free if not floor_beside(model.fixed_shapes, one.base.pose[3, :3], model.up, one.size)]
+    held = np.reshape([boxes[one] for one in boxes.keys() - free], (-1, 2, 3))
+    return [one for one in free if not is_over(boxes[one], held).any()]
 
 
-def _is_about_the_floor(run: Observation, symptom: Symptom) -> bool:
-    """A hand or a gripper lies there any old how. Only what stands on three links or more should carry itself."""
-    mechanism = run.mechanism_of[symptom.mechanism]
+def _on_the_floor(run: Run, symptom: Symptom) -> Symptom | None:
+    """A hand or a gripper lies there any old how. Only what stands on its links should carry itself."""
+    mechanism = run.model.mechanism_of[symptom.mechanism]
+    contacts = [one for one in run.outer_contacts(mechanism) if one.other == fixtures.FLOOR]
     if symptom.kind in _OF_A_FLOOR:
-        return symptom.part == fixtures.FLOOR
-    if symptom.kind in (Kind.BLOW_UP, Kind.WHEELSPIN, Kind.BUMPING):
-        return True
-    feet = {one.body for one in run.outer_pressings(mechanism) if one.other == fixtures.FLOOR and one.samples[0] <= 3}
-    return symptom.kind in (Kind.OFF_TARGET, Kind.FLING) and len(feet) > 2 and mechanism.base.path not in feet
+        return symptom if symptom.part == fixtures.FLOOR else None
+    if symptom.kind in (Kind.BLOW_UP, Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.BUMPING):
+        return symptom
+    feet = {one.body for one in contacts if one.samples[0] <= run.samples(tolerances.LANDING / 4)}
+    if mechanism.base.path in feet:
+        return None
+    if run.is_commanded(mechanism):
+        return symptom if len(feet) > 1 else None
+    return symptom if symptom.kind in (Kind.OFF_TARGET, Kind.FLING) and len(feet) > 2 else None

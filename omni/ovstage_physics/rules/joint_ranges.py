@@ -1,16 +1,19 @@
 """Where joints start, and where they are told to go."""
 
+import math
 from collections.abc import Iterator
 
 from ..contract import joints
+from ..contract.axes import axes_of
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
-from ..lint.assemblies import is_hub, posed_at
+from ..lint.assemblies import is_hub, posed_at, start_of
 from ..lint.repairs import cleared, with_value
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
+from ..model.axis import Axis
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
 
@@ -21,60 +24,40 @@ _SOON = 60  # seconds. Importers write huge limits for none
 _BAD_LIMITS = ["limit-in-radians", "joint-limit-one-sided", "joint-limit-absent"]
 
 
-class _Axis:
-    """The one axis of a revolute or prismatic joint, in degrees or in the stage's lengths."""
+def _axis_of(joint: Subject) -> Axis | None:
+    """The one axis of a revolute or prismatic joint that was built."""
+    is_built = joint.has_row and joint.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT)
+    is_on = is_built and joint.type_name in (REVOLUTE, PRISMATIC) and joint.parsed("physics:jointEnabled")
+    return axes_of(joint)[0] if is_on else None
 
-    def __init__(self, joint: Subject) -> None:
-        self.joint = joint
-        self.is_angular = joint.type_name == REVOLUTE
-        self.instance = "angular" if self.is_angular else "linear"
-        self.low, self.high = (joint.parsed(column) for column in joints.BOUNDS)
-        self.is_limited = joints.is_bound(self.low) and joints.is_bound(self.high) and self.low <= self.high
-        self.is_articulated = joint.is_built_as(BuiltKind.LINK_JOINT)
-        self.state_column = f"state:{self.instance}:physics:position"
 
-    @classmethod
-    def of(cls, joint: Subject) -> "_Axis | None":
-        is_built = joint.has_row and joint.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT)
-        if is_built and joint.type_name in (REVOLUTE, PRISMATIC) and joint.parsed("physics:jointEnabled"):
-            return cls(joint)
-        return None
+def _smallest_move(axis: Axis, joint: Subject) -> float:
+    usual = _SMALLEST_TURN if axis.is_angular else _SMALLEST_SLIDE / joint.units.meters_per_unit
+    return min(usual, _SHARE_THAT_SHOWS * axis.span or usual) if axis.is_limited else usual
 
-    @property
-    def smallest_move(self) -> float:
-        usual = _SMALLEST_TURN if self.is_angular else _SMALLEST_SLIDE / self.joint.units.meters_per_unit
-        return min(usual, _SHARE_THAT_SHOWS * (self.high - self.low) or usual) if self.is_limited else usual
 
-    @property
-    def state(self) -> float:
-        return float(self.joint.parsed(self.state_column)) if self.joint.instances(STATE) else 0.0
+def _state_column(axis: Axis) -> str:
+    return f"state:{axis.instance}:physics:position"
 
-    @property
-    def posed(self) -> float:
-        return posed_at(self.joint)
 
-    def drive(self, name: str) -> float:
-        return float(self.joint.parsed(self.drive_column(name))) if self.joint.instances(DRIVE) else 0.0
+def _state(axis: Axis, joint: Subject) -> float:
+    return float(joint.parsed(_state_column(axis))) if joint.instances(STATE) else 0.0
 
-    def drive_column(self, name: str) -> str:
-        return f"drive:{self.instance}:physics:{name}"
 
-    def beyond_limits(self, value: float) -> float:
-        return float(max(self.low - value, value - self.high, 0)) if self.is_limited else 0.0
+def _state_remedy(axis: Axis) -> str:
+    return f"Apply {STATE}:{axis.instance}, and set {_state_column(axis)}"
 
-    def severity_of(self, excess: float) -> Severity:
-        return Severity.INFO if excess < _SHARE_THAT_SHOWS * (self.high - self.low) else Severity.WARNING
 
-    def shown(self, value: float) -> str:
-        return f"{number(round(value, 2))} degrees" if self.is_angular else quantity(value, "length", self.joint.units)
+def _severity_of(excess: float, axis: Axis) -> Severity:
+    return Severity.INFO if excess < _SHARE_THAT_SHOWS * axis.span else Severity.WARNING
 
-    @property
-    def shown_limits(self) -> str:
-        return f"{number(self.low)} to {self.shown(self.high)}"
 
-    @property
-    def state_remedy(self) -> str:
-        return f"Apply {STATE}:{self.instance}, and set {self.state_column}"
+def _shown(value: float, axis: Axis, joint: Subject) -> str:
+    return f"{number(round(value, 2))} degrees" if axis.is_angular else quantity(value, "length", joint.units)
+
+
+def _shown_limits(axis: Axis, joint: Subject) -> str:
+    return f"{number(axis.limits[0])} to {_shown(axis.limits[1], axis, joint)}"
 
 
 @rule(
@@ -90,12 +73,18 @@ def joint_pose_without_state(prim: Subject) -> Iterator[Hit]:
 
     An articulation places its links from the state of its joints, which is 0 unless it is authored.
     """
-    axis = _Axis.of(prim)
-    if axis and axis.is_articulated and not axis.state and abs(posed := axis.posed) > axis.smallest_move:
+    axis = _axis_of(prim)
+    if (
+        axis
+        and prim.is_built_as(BuiltKind.LINK_JOINT)
+        and not _state(axis, prim)
+        and abs(posed := posed_at(prim)) > _smallest_move(axis, prim)
+    ):
         yield Hit(
-            f"The joint snaps to 0 as it is built: its links are posed at {axis.shown(posed)}, but its state is 0.",
-            axis.state_column,
-            fix=f"{axis.state_remedy} to {number(posed)}.",
+            f"The joint snaps to 0 as it is built: its links are posed at {_shown(posed, axis, prim)}, "
+            "but its state is 0.",
+            _state_column(axis),
+            fix=f"{_state_remedy(axis)} to {number(posed)}.",
             explained_at=[prim.path],
         )
 
@@ -113,17 +102,17 @@ def joint_starts_outside_limits(prim: Subject) -> Iterator[Hit]:
 
     The jolt goes through the whole robot. Less than a tenth of the range is only noted.
     """
-    axis = _Axis.of(prim)
+    axis = _axis_of(prim)
     if not axis or not axis.is_limited:
         return
-    start = axis.state if axis.is_articulated else axis.posed
-    if (jump := axis.beyond_limits(start)) > axis.smallest_move:
+    start = _state(axis, prim) if prim.is_built_as(BuiltKind.LINK_JOINT) else posed_at(prim)
+    if (jump := axis.beyond_limits(start)) > _smallest_move(axis, prim):
         yield Hit(
-            f"The joint is thrown {axis.shown(jump)} in the first step: "
-            f"it starts at {axis.shown(start)}, and its limits are {axis.shown_limits}.",
-            joints.BOUNDS[start > axis.high],
-            severity=axis.severity_of(jump),
-            fix=f"{axis.state_remedy} within the limits." if axis.is_articulated else None,
+            f"The joint is thrown {_shown(jump, axis, prim)} in the first step: "
+            f"it starts at {_shown(start, axis, prim)}, and its limits are {_shown_limits(axis, prim)}.",
+            joints.BOUNDS[start > axis.limits[1]],
+            severity=_severity_of(jump, axis),
+            fix=f"{_state_remedy(axis)} within the limits." if prim.is_built_as(BuiltKind.LINK_JOINT) else None,
             explained_at=[prim.path],
         )
 
@@ -142,16 +131,16 @@ def drive_target_beyond_limit(prim: Subject) -> Iterator[Hit]:
     The joint stops short, and the drive presses it on the limit. That is a way to clamp, so less than a tenth of the
     range is only noted.
     """
-    axis = _Axis.of(prim)
-    if not axis or not axis.drive("stiffness"):
+    axis = _axis_of(prim)
+    if not axis or not axis.stiffness:
         return
-    target = axis.drive("targetPosition")
-    if (excess := axis.beyond_limits(target)) > axis.smallest_move:
+    target = axis.target
+    if (excess := axis.beyond_limits(target)) > _smallest_move(axis, prim):
         yield Hit(
-            f"The joint stops {axis.shown(excess)} short of its target of {axis.shown(target)}, "
-            f"because its limits are {axis.shown_limits}.",
+            f"The joint stops {_shown(excess, axis, prim)} short of its target of {_shown(target, axis, prim)}, "
+            f"because its limits are {_shown_limits(axis, prim)}.",
             axis.drive_column("targetPosition"),
-            severity=axis.severity_of(excess),
+            severity=_severity_of(excess, axis),
             explained_at=[prim.path],
         )
 
@@ -168,14 +157,14 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
 
     It stalls where stiffness times the distance from the target position equals damping times the target velocity.
     """
-    axis = _Axis.of(prim)
-    if not axis or axis.is_limited or not (speed := axis.drive("targetVelocity")):
+    axis = _axis_of(prim)
+    if not axis or axis.is_limited or not (speed := axis.target_velocity):
         return
     target = prim.usd.GetAttribute(axis.drive_column("targetPosition"))
-    if (stiffness := axis.drive("stiffness")) and not (target and target.ValueMightBeTimeVarying()):
-        stall = axis.drive("targetPosition") + axis.drive("damping") * speed / stiffness
+    if (stiffness := axis.stiffness) and not (target and target.ValueMightBeTimeVarying()):
+        stall = axis.target + axis.damping * speed / stiffness
         yield Hit(
-            f"The joint stalls at {axis.shown(stall)} and does not keep its target velocity of {speed:g}, "
+            f"The joint stalls at {_shown(stall, axis, prim)} and does not keep its target velocity of {speed:g}, "
             f"because a stiffness of {stiffness:g} pulls it back.",
             axis.drive_column("stiffness"),
             proposal=with_value(prim, axis.drive_column("stiffness"), 0.0),
@@ -195,17 +184,57 @@ def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
 
     A URDF's wheel must be a continuous joint, and not a revolute one.
     """
-    axis = _Axis.of(prim)
-    if not axis or not axis.is_limited or not (speed := axis.drive("targetVelocity")) or not is_hub(prim):
+    axis = _axis_of(prim)
+    if not axis or not axis.is_limited or not (speed := axis.target_velocity) or not is_hub(prim):
         return
-    room = axis.high - axis.state if speed > 0 else axis.state - axis.low
+    room = axis.limits[1] - _state(axis, prim) if speed > 0 else _state(axis, prim) - axis.limits[0]
     if (seconds := room / abs(speed)) < _SOON:
         yield Hit(
-            f"The wheel stops after {number(seconds)} s, because its limits are {axis.shown_limits}.",
+            f"The wheel stops after {number(seconds)} s, because its limits are {_shown_limits(axis, prim)}.",
             joints.BOUNDS[speed > 0],
             proposal=tuple(opinion for column in joints.BOUNDS for opinion in cleared(prim, column)),
             explained_at=[prim.path],
         )
+
+
+@rule(
+    "joint-moves-by-itself",
+    Severity.INFO,
+    reads=Reads.USD,
+    on=[DRIVE],
+    fix="If it is to hold its place, clear the target velocity, and give the drive a stiffness.",
+)
+def joint_moves_by_itself(prim: Subject) -> Iterator[Hit]:
+    """A joint with limits has a target velocity, and so sets off as soon as the stage plays.
+
+    That is how a gripper or a lift may be driven. On an arm it is most often left over from a test.
+    """
+    axis = _axis_of(prim)
+    if axis and axis.is_limited and axis.target_velocity and axis.damping and not axis.stiffness and not is_hub(prim):
+        message = f"With no command, it moves at {_shown(axis.target_velocity, axis, prim)} a second, up to its limit."
+        yield Hit(message, axis.drive_column("targetVelocity"))
+
+
+@rule(
+    "free-hinge-held",
+    Severity.INFO,
+    reads=Reads.USD,
+    on=[DRIVE],
+    fix="If it is to swing, set the drive's stiffness and damping to 0.",
+)
+def free_hinge_held(prim: Subject) -> Iterator[Hit]:
+    """A hinge that looks passive has a drive that holds it where it starts.
+
+    It has no limits and no effort limit, as no real servo does. Converters give such a drive to every joint.
+    """
+    axis = _axis_of(prim)
+    if axis and axis.is_angular and axis.stiffness and not axis.is_limited and math.isinf(axis.effort_limit):
+        is_where_it_starts = abs(axis.target - start_of(prim, axis.instance)) < _SMALLEST_TURN
+        if is_where_it_starts and not axis.target_velocity:
+            message = (
+                f"It cannot swing: a stiffness of {axis.stiffness:g} holds it at {_shown(axis.target, axis, prim)}."
+            )
+            yield Hit(message, axis.drive_column("stiffness"))
 
 
 @rule("speed-cap-below-target", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Raise the cap, or clear it.")
@@ -215,11 +244,13 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
     The joint's maxJointVelocity and the body's maxAngularVelocity are in degrees a second. A cap that was meant in
     radians is 57 times too low.
     """
-    axis = _Axis.of(prim)
-    if not axis or not axis.drive("damping") or not (speed := abs(axis.drive("targetVelocity"))):
+    axis = _axis_of(prim)
+    if not axis or not axis.damping or not (speed := abs(axis.target_velocity)):
         return
     caps = []
-    if axis.is_articulated and prim.slot(column := f"physxJointAxis:{axis.instance}:maxJointVelocity"):
+    if prim.is_built_as(BuiltKind.LINK_JOINT) and prim.slot(
+        column := f"physxJointAxis:{axis.instance}:maxJointVelocity"
+    ):
         caps.append((prim, column))
     driven = joints.body_of(prim, names.BODY1)
     column = f"physxRigidBody:{'maxAngularVelocity' if axis.is_angular else 'maxLinearVelocity'}"
@@ -229,7 +260,7 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
         if (cap := effective(holder, column)) < speed:
             whose = "its" if holder is prim else "its body's"
             yield Hit(
-                f"The drive asks for {axis.shown(speed)} a second, and {whose} {column} allows {number(cap)}.",
+                f"The drive asks for {_shown(speed, axis, prim)} a second, and {whose} {column} allows {number(cap)}.",
                 axis.drive_column("targetVelocity"),
                 proposal=cleared(holder, column),
             )
@@ -248,21 +279,21 @@ def mimic_against_limits(prim: Subject) -> Iterator[Hit]:
 
     It is held at -(gearing * reference + offset), so two joints that turn the same way have a gearing of -1.
     """
-    axis = _Axis.of(prim)
+    axis = _axis_of(prim)
     for instance in ("rotX", "rotY", "rotZ"):
         prefix = f"physxMimicJoint:{instance}:"
         target = prim.first_target(f"{prefix}referenceJoint") if f"{_MIMIC}:{instance}" in prim.schemas else None
-        leader = _Axis.of(prim.stage.prim(target)) if target else None
+        leader = _axis_of(prim.stage.prim(target)) if target else None
         if not (axis and leader and axis.is_limited and leader.is_limited and axis.is_angular == leader.is_angular):
             continue
         gearing, offset = prim.parsed(f"{prefix}gearing"), prim.parsed(f"{prefix}offset")
-        low, high = sorted(-(gearing * end + offset) for end in (leader.low, leader.high))
-        shared = min(high, axis.high) - max(low, axis.low)
-        if shared < _SHARE_THAT_SHOWS * min(high - low, axis.high - axis.low):
+        low, high = sorted(-(gearing * end + offset) for end in leader.limits)
+        shared = min(high, axis.limits[1]) - max(low, axis.limits[0])
+        if shared < _SHARE_THAT_SHOWS * min(high - low, axis.span):
             yield Hit(
                 f"The joint and its reference are locked: a gearing of {gearing:g} sends it from {number(low)} to "
-                f"{axis.shown(high)}, and its limits are {axis.shown_limits}.",
+                f"{_shown(high, axis, prim)}, and its limits are {_shown_limits(axis, prim)}.",
                 f"{prefix}gearing",
                 proposal=with_value(prim, f"{prefix}gearing", -gearing),
-                explained_at=[prim.path, leader.joint.path],
+                explained_at=[prim.path, leader.joint],
             )

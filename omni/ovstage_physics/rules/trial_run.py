@@ -1,22 +1,19 @@
 """What goes wrong in a run."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
+from ..analysis.symptom import Kind, Symptom
 from ..contract.scene import simulated_scenes
-from ..lint.assemblies import assembly
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Evidence, Subject
-from ..lint.trial import Trial, bodies_without_pose
+from ..lint.trial import Trial
 from ..lint.wording import number
 from ..model import names
-from ..model.cells import Array
 from ..model.finding import Severity
-from ..model.paths import in_prototype
 
-_CLEAR_BELOW, _STILL_FALLING = 0.25, 1.0  # m and m/s
+_STILL_FALLING = 1.0  # m/s
 _BLOW_UP_SIGNS = ("Invalid PhysX transform", "non-finite bounds")
 
 
@@ -32,8 +29,9 @@ def trial_nan(trial: Trial) -> Iterator[Hit]:
 
     An infinite or NaN setting, or forces that overflow, spread from this body to all that it touches.
     """
-    if onset := trial.first_nan:
-        yield Hit(f"Its pose is NaN or infinite from step {onset.step} on.", prims=onset.bodies, affected=onset.bodies)
+    if (found := trial.of_kind(Kind.BLOW_UP)) and not _explosions(trial):
+        bodies, time = _bodies(trial, found), round(found[0].onset, 3)
+        yield Hit(f"Its pose is NaN or infinite from {number(time)} s on.", prims=bodies, affected=bodies, time=time)
 
 
 @rule(
@@ -47,7 +45,11 @@ def pose_nan(stage: Evidence) -> Iterator[Hit]:
 
     Values that are finite but extreme, or forces that overflow, spread from one body to all that it touches.
     """
-    if stage.seconds and (bodies := bodies_without_pose(stage.poses())):
+    if not stage.seconds:
+        return
+    poses = stage.poses()
+    is_finite = np.isfinite(np.hstack([poses.positions, poses.orientations])).all(axis=1)
+    if bodies := tuple(sorted(poses.paths[index] for index in np.flatnonzero(~is_finite))):
         yield Hit(f"Its pose is NaN or infinite after {stage.seconds:.3g} s.", prims=bodies)
 
 
@@ -63,9 +65,11 @@ def trial_explosion(trial: Trial) -> Iterator[Hit]:
 
     For two steps running, it moves 100 m/s faster than gravity and the authored velocities can account for.
     """
-    if onset := trial.first_fling:
-        message = f"It is flung away at step {onset.step}, at up to {number(onset.speed)} m/s."
-        yield Hit(message, prims=onset.bodies, affected=onset.bodies)
+    if found := _explosions(trial):
+        first = [one for one in found if one.onset == found[0].onset]  # what follows a fling says nothing new
+        bodies, time, speed = _bodies(trial, first), round(first[0].onset, 3), max(one.values["speed"] for one in first)
+        message = f"It is flung away at {number(time)} s, at up to {number(speed)} m/s."
+        yield Hit(message, prims=bodies, affected=bodies, time=time)
 
 
 @rule(
@@ -81,39 +85,25 @@ def trial_fell_through(trial: Trial) -> Iterator[Hit]:
     It has no shape that collides, or it crosses a thin floor within one step. A body that is filtered on purpose, or
     that falls past the edge, is not reported.
     """
-    seen: set[str] = set()
-    for step, path, floor in sorted(_falls(trial), key=lambda fall: fall[:2]):
-        if path in seen:
-            continue
-        members = assembly(trial.stage.prim(path))
-        seen.update(body.path for body in members)
-        if not any(map(_is_exempt, (floor, *members))):
-            parts = [part.path for body in members for part in body.parts()]
-            yield Hit(
-                f"It falls through {floor.path} at step {step}.", prims=(path,), affected=(path,), explained_at=parts
-            )
+    if not trial.run or _explosions(trial):
+        return
+    model = trial.run.model
+    falls = {one.mechanism: one for one in trial.of_kind(Kind.FALL_THROUGH)[::-1] if model.shape_at[one.part].is_solid}
+    for fall in (fall for fall in falls.values() if fall.values["final_speed"] > _STILL_FALLING):
+        members = [trial.stage.prim(body.path) for body in model.mechanism_of[fall.mechanism].bodies]
+        if not any(map(_is_exempt, (trial.stage.prim(fall.part), *members))):
+            parts, at = [part.path for body in members for part in body.parts()], (fall.prim,)
+            message = f"It falls through {fall.part} at {number(time := round(fall.onset, 2))} s."
+            yield Hit(message, prims=at, affected=at, time=time, explained_at=parts)
 
 
-def _falls(trial: Trial) -> Iterator[tuple[int, str, Subject]]:
-    """The step, the body and the floor of each fall."""
-    if len(trial.positions) < 2 or not trial.gravity.any() or not np.isfinite(trial.gravity).all():
-        return
-    meter, axis = 1 / trial.stage.units.meters_per_unit, int(np.abs(trial.gravity).argmax())
-    up, tracks = -np.sign(trial.gravity[axis]), np.stack(trial.positions)
-    heights = up * tracks[..., axis]
-    pending = trial.is_dynamic & (heights[-2] - heights[-1] > _STILL_FALLING * meter * trial.dt)
-    if not pending.any():
-        return
-    across = [other for other in range(3) if other != axis]
-    for floor, low, high in _floors(trial.stage, axis):
-        bottom, top = sorted((up * low[axis], up * high[axis]))
-        passed = pending & (heights[0] >= top) & (heights[-1] < bottom - _CLEAR_BELOW * meter)
-        for index in np.flatnonzero(passed):
-            step, through = int((heights[:, index] < top).argmax()), int((heights[:, index] < bottom).argmax())
-            crossing = tracks[step - 1 : through + 1, index][:, across]
-            if ((crossing > low[across]) & (crossing < high[across])).all():
-                pending[index] = False
-                yield step, trial.paths[index], floor
+def _explosions(trial: Trial) -> list[Symptom]:
+    return [one for one in trial.of_kind(Kind.FLING) if "is_explosion" in one.values]
+
+
+def _bodies(trial: Trial, symptoms: list[Symptom]) -> tuple[str, ...]:
+    mechanisms = (trial.run.model.mechanism_of[one.mechanism] for one in symptoms if trial.run)
+    return tuple(sorted(body.path for mechanism in mechanisms for body in mechanism.bodies))
 
 
 def _is_exempt(prim: Subject) -> bool:
@@ -125,23 +115,3 @@ def _is_exempt(prim: Subject) -> bool:
         if any(column in (names.FILTERED_PAIRS, "collection:colliders") for _, column in rows.referrers(part.path)):
             return True
     return bool(prim.row.targets("physics:simulationOwner")) and len(simulated_scenes(rows)) > 1
-
-
-def _floors(stage: Evidence, axis: int) -> Iterator[tuple[Subject, Array, Array]]:
-    """The level, static planes, boxes and flat meshes, each with its bounds in the world."""
-    for path in sorted(stage.rows.with_schema(names.COLLIDER)):
-        prim = stage.prim(path)
-        if in_prototype(path) or prim.body or not prim.parsed("physics:collisionEnabled") or prim.is_stencil:
-            continue
-        linear, origin = prim.world[:3, :3], prim.world[3, :3]
-        is_vertical = np.abs(linear[:, axis]) > 0.999 * np.linalg.norm(linear, axis=1)
-        if prim.type_name == "Plane" and is_vertical["XYZ".index(prim.parsed("axis"))]:
-            reach = np.where(np.arange(3) == axis, 0, np.inf)
-            yield prim, origin - reach, origin + reach
-        elif prim.type_name == "Cube" and is_vertical.any():
-            corners = np.array(list(product((-0.5, 0.5), repeat=3))) * prim.parsed("size") @ linear + origin
-            yield prim, corners.min(axis=0), corners.max(axis=0)
-        elif prim.type_name == "Mesh" and (points := prim.written("points")):
-            corners = np.reshape(points, (-1, 3)) @ linear + origin
-            if (size := np.ptp(corners, axis=0))[axis] < 0.05 * size.max():
-                yield prim, corners.min(axis=0), corners.max(axis=0)

@@ -7,20 +7,12 @@ import numpy as np
 from ..model import names
 from ..model.cells import Array, Origin
 from ..model.changeset import ChangeSet, Quantity
-from ..model.control import Axes, Command, Orders, Push
+from ..model.command_log import Channel, channel_of
+from ..model.control import COMMANDS, Axes, Command, Orders, Push
 from ..model.edits import Edit, EditKind
 from ..model.rows import Rows
 
-# The end of the name of the column that authors each. A gain comes before its cap, since it may bring a drive.
-DRIVE_COLUMNS = {
-    Quantity.STIFFNESS: "stiffness",
-    Quantity.DAMPING: "damping",
-    Quantity.MAX_FORCE: "maxForce",
-    Quantity.TARGET_POSITION: "targetPosition",
-    Quantity.TARGET_VELOCITY: "targetVelocity",
-}
-_ORDER = {quantity: place for place, quantity in enumerate((*DRIVE_COLUMNS, Quantity.APPLIED_EFFORT))}
-_BY_COLUMN = {ending: quantity for quantity, ending in DRIVE_COLUMNS.items()}
+_ORDER = {quantity: place for place, quantity in enumerate(COMMANDS)}
 
 _Key = tuple[Quantity, Axes, tuple[str, ...]]  # with the instance of each axis
 
@@ -33,6 +25,8 @@ class Commands:
         self._waiting: set[str] = set()  # the bodies whose pushes are from a call that had no substep
         self._held: dict[_Key, Array] = {}  # the latest last. NaN where one has ended
         self._unsent: dict[_Key, None] = {}
+        self._states: list[Orders] = []  # that are written once, before the next step
+        self.pinned: Collection[Channel] = ()  # there the stage's value holds against any command
 
     def set_some(self, quantity: Quantity, axes: Axes, instances: tuple[str, ...], values: Array) -> None:
         """As `set`, but an axis whose value is NaN keeps its command."""
@@ -41,6 +35,10 @@ class Commands:
 
     def set(self, quantity: Quantity, axes: Axes, instances: tuple[str, ...], values: Array) -> None:
         key = (quantity, axes, instances)
+        if self.pinned:
+            values = np.where(
+                [(axis, quantity) in self.pinned for axis in zip(axes, instances, strict=True)], np.nan, values
+            )
         self._held.pop(key, None)
         self._held[key] = values
         self._unsent.pop(key, None)
@@ -53,6 +51,11 @@ class Commands:
             self._pushes = [earlier for earlier in self._pushes if earlier.body != push.body]
         self._pushes.append(push)
 
+    def give(self, event: Orders) -> None:
+        """Takes the forces and the states of an event."""
+        self._pushes, self._waiting = list(event.pushes), set()
+        self._states += [event] if event.writes_state else []
+
     def end_pushes(self, *, have_acted: bool) -> None:
         """Call after some steps. Below 60 Hz a step may have no substep, and then its pushes wait for the next."""
         self._pushes = [] if have_acted else self._pushes
@@ -63,16 +66,24 @@ class Commands:
 
     def take_unsent(self) -> list[Command]:
         keys, self._unsent = sorted(self._unsent, key=lambda key: _ORDER[key[0]]), {}
-        return [Command(key[0], key[1], self._held[key]) for key in keys]
+        return [Command(key[0], key[1], self._held[key], key[2]) for key in keys]
 
     def take_orders(self) -> Orders | None:
         """What the next request for steps takes along."""
-        return Orders(self.take_unsent(), self._pushes) if self._unsent or self._pushes else None
+        if not self._states:
+            return Orders(self.take_unsent(), self._pushes) if self._unsent or self._pushes else None
+        states, self._states = self._states, []
+        commands = [*(command for state in states for command in state.commands), *self.take_unsent()]
+        roots = [root for state in states for root in state.roots]
+        return Orders(commands, self._pushes, roots, [body for state in states for body in state.bodies])
+
+    def held(self) -> list[Command]:
+        return [Command(key[0], key[1], values, key[2]) for key, values in self._held.items()]
 
     def follow(self, changeset: ChangeSet) -> None:
         """Takes in a change to the engine."""
         if changeset.restart:
-            self._held, self._pushes = {}, []
+            self._held, self._pushes, self._states = {}, [], []
         if renamed := {old: new for new, old in changeset.carry.renamed.items()}:
             self._rename(renamed)
         if changeset.carry.afresh:
@@ -89,9 +100,9 @@ class Commands:
                 self.end({edit.path})
                 continue
             for column in edit.columns:
-                cell, parts = rows[edit.path].cell(column), column.split(":")
-                if parts[0] == "drive" and parts[-1] in _BY_COLUMN and cell and cell.origin is Origin.AUTHORED:
-                    self.end({edit.path}, _BY_COLUMN[parts[-1]], parts[1])
+                cell, channel = rows[edit.path].cell(column), channel_of(edit.path, column)
+                if channel and cell and cell.origin is Origin.AUTHORED:
+                    self.end({edit.path}, channel.quantity, channel.axis.instance)
 
     def end(self, joints: Collection[str], quantity: Quantity | None = None, instance: str | None = None) -> None:
         for key, values in list(self._held.items()):

@@ -22,6 +22,7 @@ from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
 from ..rules import RULES
 from .follower import Follower
+from .live_budget import with_budget
 from .prim_state import prim_state
 
 
@@ -75,7 +76,11 @@ class Diagnosis:
     def state(self, path: str, seconds: float) -> PrimState | None:
         follower = self._follower
         stage = StageView(follower.stored_rows)
-        return prim_state(stage, self._engine, follower.robots, path, seconds, with_contacts=follower.has_contacts)
+        state = prim_state(stage, self._engine, follower.robots, path, seconds, with_contacts=follower.has_contacts)
+        if not (state and seconds and (robot := state.axes and follower.robots.robot_with(path, self._engine))):
+            return state
+        evidence = self.evidence(seconds)
+        return replace(state, axes=tuple(with_budget(axis, path, robot, evidence) for axis in state.axes))
 
     def evidence(self, seconds: float = 0.0, intent: Intent = Intent.SIMULATION) -> Evidence:
         population, admission = self._follower.population, self._follower.admission

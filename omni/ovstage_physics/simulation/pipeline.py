@@ -7,20 +7,22 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import pairwise
-from typing import Self, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 from pxr import Usd
 
 from ..contract import scene
+from ..contract.view import StageView
 from ..engine.interface import Engine, Placement
 from ..model import names
 from ..model.cells import Array
 from ..model.collector import collector_paused
-from ..model.control import Command, RootState
+from ..model.command_log import channel_of
+from ..model.control import JOINT_STATE, BodyState, Command, Orders
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
-from ..model.rows import Rows
+from ..model.rows import Row, Rows
 from ..model.transforms import world_matrix
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
@@ -28,17 +30,30 @@ from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker
 from .diagnosis import Diagnosis
 from .follower import Follower
+from .history import History
 from .nan_watch import NanWatch
 from .signals import HeldSignals
 from .slices import Slices, at_once, errand
+from .snapshot import snapshot
 from .startup import start_engine
 
 FRAME = 1 / 60
 _MOST_STEPS_AT_ONCE = 600
+_MOST_DRIVEN_AT_ONCE = 60
+_SOON = 1e-3  # of a substep. What is due within that is due now
 _NOTHING = SyncReport()
 _CLOSED = "This Simulation is closed. Make a new one."
 
 StageOrPath: TypeAlias = Usd.Stage | str | os.PathLike[str]
+
+
+class Driver(Protocol):
+    """A source of commands, which acts between two substeps."""
+
+    due: float  # the seconds since the reset at which it next acts
+    reads_state: bool  # so the steps before it must have been taken
+
+    def act(self, pipeline: "Pipeline") -> None: ...
 
 
 class Pipeline:
@@ -47,6 +62,7 @@ class Pipeline:
     def __init__(self, follower: Follower, engine: Engine, watcher: Watcher, mode: Mode) -> None:
         self.stage: Usd.Stage = follower.population.stage
         self.mode = mode
+        self.worker: bool | Worker = False  # as it was asked for
         self.follower, self.commands, self.robots = follower, follower.commands, follower.robots
         self.before_next_step: list[Callable[[], None]] = []
         self.moment = 0  # goes up whenever the engine's state may have changed
@@ -56,6 +72,9 @@ class Pipeline:
         self.recent_edits: deque[Edit] = deque(maxlen=200)
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self.nan_watch = NanWatch()
+        self.history = History(self._snapshot)
+        self.driver: Driver | None = None  # until the next reset
+        self._is_driving = False
         self.revision = 0  # goes up with each sync that has edits of the user's
         self._engine: Engine | None = engine
         self._origin: float | None = None  # the stage's time, in seconds, at our time zero. By default its start
@@ -105,6 +124,7 @@ class Pipeline:
             follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
             pipeline = cls(follower, engine, watcher, chosen_mode)
+            pipeline.worker = isolated
             unless_loaded.pop_all()
         return pipeline
 
@@ -149,11 +169,11 @@ class Pipeline:
         with HeldSignals() as signals:
             at_once(self.step_in_slices(count, dt, between=signals.deliver))
 
-    def reset(self) -> SyncReport:
+    def reset(self, stage_seconds: float | None = None) -> SyncReport:
         """Returns to time zero. The report has the edits since the last sync, if they did not take effect."""
         recovered = self.sync() if self._has_work() and self._is_cut_short else SyncReport()
         with HeldSignals():
-            return recovered.followed_by(at_once(self.reset_in_slices()))
+            return recovered.followed_by(at_once(self.reset_in_slices(stage_seconds)))
 
     def sync_in_slices(self) -> Slices[SyncReport]:
         if not self._has_work():
@@ -163,7 +183,8 @@ class Pipeline:
     def step_in_slices(
         self, count: int, dt: float | None = None, between: Callable[[], None] = lambda: None
     ) -> Slices[None]:
-        start, taken, substeps = self.time, 0, 0
+        self._refuse_a_controller("step")
+        start, taken, substeps, self.history.dt = self.time, 0, 0, dt
         self.played_edits = set()
         while self.before_next_step:
             self.before_next_step.pop()()
@@ -172,7 +193,8 @@ class Pipeline:
             while taken < count:
                 between()
                 # In this process a call costs little, and an exception in a long one would lose the count.
-                steps = min(count - taken, _MOST_STEPS_AT_ONCE) if self.engine.is_isolated else 1
+                most = _MOST_DRIVEN_AT_ONCE if self.driver else _MOST_STEPS_AT_ONCE if self.engine.is_isolated else 1
+                steps = min(count - taken, most)
                 wanted = [1] * steps if dt else self._substeps_of(steps, length)
                 done = wanted[: (yield from self._advance(wanted, length))]
                 taken, substeps = taken + len(done), substeps + sum(done)
@@ -181,11 +203,13 @@ class Pipeline:
                     rest = self.remainder + len(done) * FRAME - sum(done) * length
                     self.remainder = rest if rest > 1e-9 else 0.0  # so that rounding never adds up
         finally:
-            if taken:
+            if taken and not self.driver:
                 self.commands.end_pushes(have_acted=substeps > 0)
 
     def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
+        self._refuse_a_controller("reset")
         self._is_cut_short, self._origin = True, stage_seconds
+        self.history, self.driver = History(self._snapshot), None
         self.moment += 1
         report, changed = yield from self.follower.reset(self._time_code(0.0))
         self.time, self.remainder, self.nan_watch = 0.0, 0.0, NanWatch()
@@ -199,12 +223,31 @@ class Pipeline:
         """Puts bodies at the poses in some world matrices, until the next reset."""
         return self._noted((yield from self.follower.place(worlds)))
 
-    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
+    def command(self, commands: Sequence[Command], roots: Sequence[BodyState] = ()) -> None:
         """Writes the commands that wait for a step, and then these, at once."""
-        if (commands := [*self.commands.take_unsent(), *commands]) or roots:
-            self.moment += 1
+        waiting = self.commands.take_orders() or Orders()
+        orders = Orders([*waiting.commands, *commands], (), [*waiting.roots, *roots], waiting.bodies)
+        if any(orders):
             with HeldSignals():
-                self.engine.command(commands, roots)
+                self.send(orders)
+
+    def send(self, orders: Orders) -> None:
+        self.moment += 1
+        self.engine.command(orders)
+        self.history.add(orders)
+
+    def drive_by(self, driver: Driver) -> None:
+        """Call at time zero. What the driver sends then is written at once, and so is part of the start."""
+        self.driver = driver
+        while driver.due <= 0:
+            self._act(driver)
+        self.sync()
+        self.command([])
+
+    @property
+    def stage_seconds(self) -> float:
+        """The time of the stage's animation at our time zero."""
+        return self._time_code(0.0) / float(self.stage.GetTimeCodesPerSecond())
 
     def align(self, stage_seconds: float) -> None:
         """Says which of the stage's times it is now. Animation goes on from there."""
@@ -237,7 +280,11 @@ class Pipeline:
         self._is_cut_short = True
         self.revision += bool(self.pending)
         self.moment += 1
+        earlier = {path: self.stored_rows.get(path) for path in self.pending.edited} if self.history.seconds else {}
+        is_edited = bool(self.pending and self.history.seconds)
         report, changed = yield from follow(self._time_code(seconds))
+        for edit in (edit for edit in report.edits if edit.took_effect) if is_edited else ():
+            self._add_to_history(edit, earlier.get(edit.path))
         self.diagnosis.invalidate(changed)
         if any(edit.route is Route.REATTACH for edit in report.edits):  # as every change of rate is
             self.rate = scene.step_rate(self.stored_rows)
@@ -259,20 +306,78 @@ class Pipeline:
 
     def _advance(self, substeps: list[int], length: float) -> Slices[int]:
         """Takes one or more of the steps, and says how many."""
+        if self.driver:
+            yield from self._drive(self.driver, sum(substeps), length)
+            return len(substeps)
         if not self.follower.population.is_animated:
-            return (yield from self._request_steps(substeps, length))
+            return (yield from self._request_steps(substeps, length, self._orders_for(len(substeps))))
         start = self.time
         for done in range(1, substeps[0] + 1):
             # A kinematic body is to be there when the step ends.
             self.played_edits.update((yield from self._play(start + done * length)))
-            yield from self._request_steps([1], length)
+            yield from self._request_steps([1], length, self._orders_for(1))
             self.time = start + done * length
         return 1
 
-    def _request_steps(self, substeps: list[int], length: float) -> Slices[int]:
-        engine, orders = self.engine, self.commands.take_orders()
+    def _drive(self, driver: Driver, count: int, length: float) -> Slices[None]:
+        """Takes that many substeps under the driver. Those that it need not see go to the engine in one request."""
+        start, origin, is_animated = self.time, self.history.seconds, self.follower.population.is_animated
+        done, substeps, orders = 0, list[int](), list[Orders]()
+        while done < count:
+            while driver.due <= origin + (done + _SOON) * length:
+                self._act(driver)
+            if self.pending:  # a controller may edit the stage
+                yield from self.sync_in_slices()
+            if is_animated:
+                self.played_edits.update((yield from self._play(start + (done + 1) * length)))
+            until_due = (driver.due - origin) / length - done - _SOON
+            substeps.append(1 if is_animated else math.ceil(min(count - done, until_due)))
+            orders.append(self.commands.take_orders() or Orders())
+            done += substeps[-1]
+            while substeps and (driver.reads_state or is_animated or done == count):
+                taken = yield from self._request_steps(substeps, length, orders)
+                substeps, orders, self.time = substeps[taken:], orders[taken:], start + done * length
+
+    def _act(self, driver: Driver) -> None:
+        self._is_driving = True
+        try:
+            driver.act(self)
+        finally:
+            self._is_driving = False
+
+    def _refuse_a_controller(self, what: str) -> None:
+        if self._is_driving:
+            raise InputError(f"A controller cannot {what} the simulation, which is stepped for it. Only send commands.")
+
+    def _orders_for(self, steps: int) -> list[Orders]:
+        orders = self.commands.take_orders()
+        return [orders, *[Orders(pushes=orders.pushes)] * (steps - 1)] if orders else []
+
+    def _request_steps(self, substeps: list[int], length: float, orders: list[Orders]) -> Slices[int]:
+        engine = self.engine
         self.moment += 1
-        return (yield from errand(partial(engine.step, substeps, length, orders), "Stepping", engine.abort))
+        taken: int = yield from errand(partial(self._step_engine, substeps, length, orders), "Stepping", engine.abort)
+        return taken
+
+    def _step_engine(self, substeps: list[int], length: float, orders: list[Orders]) -> int:
+        taken = self.engine.step(substeps, length, orders)
+        self.history.stepped(substeps[:taken], length, orders)
+        return taken
+
+    def _snapshot(self) -> Orders:
+        engine = self.engine
+        axes = self.robots.axes(engine)
+        joints = engine.joint_values(tuple(axis.joint for axis in axes), JOINT_STATE)
+        state = snapshot(StageView(self.stored_rows), self.robots.robots(engine), engine.arrays(False), axes, joints)
+        return state._replace(commands=[*state.commands, *self.commands.held()])
+
+    def _add_to_history(self, edit: Edit, earlier: Row | None) -> None:
+        channels = {column: channel_of(edit.path, column) for column in edit.columns}
+        for column, channel in channels.items():
+            if channel and earlier and (old := earlier.get(column)) is not None:
+                self.history.add_edit(channel, old, self.stored_rows[edit.path].get(column, old))
+        if edit not in self.played_edits and not (earlier and channels and all(channels.values())):
+            self.history.edited[edit.path] = None
 
     def _time_code(self, seconds: float) -> float:
         rate: float = self.stage.GetTimeCodesPerSecond()

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ..model.cells import Array
+from ..model.control import AxisName
 from ..model.errors import InputError
 from .robot_index import RobotIndex
-from .robot_layout import Axis, Robot
+from .robot_layout import Robot
 
 _BASE_COLUMNS = 6
 
@@ -17,21 +18,22 @@ _BASE_COLUMNS = 6
 class RobotGroup:
     """It holds until an edit changes what the engine has built. `after_edits` then gives the next."""
 
-    def __init__(self, robots: Sequence[Robot], axes: Sequence[Sequence[Axis]], revision: int) -> None:
+    def __init__(self, robots: Sequence[Robot], axes: Sequence[Sequence[AxisName]], revision: int) -> None:
         self.robots, self.axes, self.revision = robots, axes, revision
         self.keys = tuple(robot.built.key for robot in robots)
         self.joints = tuple(axis.joint for row in axes for axis in row)
         self.instances = tuple(axis.instance for row in axes for axis in row)
         self.shape = (len(robots), len(axes[0]))
         self.base_columns = 0 if robots[0].built.is_fixed else _BASE_COLUMNS
+        self.engine_columns = self.base_columns + len(robots[0].axes)
         self.to_usd: Array = np.tile(
             [math.degrees(1) if axis.is_angular else 1.0 for axis in axes[0]], (len(robots), 1)
         )
 
     @classmethod
-    def of(cls, robots: Sequence[Robot], revision: int) -> "RobotGroup":
-        """In the first robot's order."""
-        order = [(robots[0].within(joint), instance) for joint, instance in robots[0].axes]
+    def of(cls, robots: Sequence[Robot], revision: int, axes: Sequence[AxisName]) -> "RobotGroup":
+        """With those of the first robot's axes, in that order."""
+        order = [(robots[0].within(joint), instance) for joint, instance in axes]
         own_axes = ({(robot.within(axis.joint), axis.instance): axis for axis in robot.axes} for robot in robots)
         return cls(robots, [[own[place] for place in order] for own in own_axes], revision)
 
@@ -41,8 +43,13 @@ class RobotGroup:
         found, axes = [], []
         for earlier, earlier_axes in zip(self.robots, self.axes, strict=True):
             robot = by_link.get(index.path_now(earlier.built.links[0], self.revision))
-            row = [Axis(index.path_now(joint, self.revision), instance) for joint, instance in earlier_axes]
-            if robot is None or set(row) != set(robot.axes) or robot.built.is_fixed != earlier.built.is_fixed:
+            row = [AxisName(index.path_now(joint, self.revision), instance) for joint, instance in earlier_axes]
+            if (
+                robot is None
+                or len(robot.axes) != len(earlier.axes)
+                or not set(row) <= set(robot.axes)
+                or robot.built.is_fixed != earlier.built.is_fixed
+            ):
                 change = "is no longer an articulation" if robot is None else "has other axes or another base"
                 raise InputError(f"Since an edit, {earlier.path} {change}. Call articulations() again.")
             found.append(robot)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from ..contract.view import StageView
 from ..engine.interface import Readings
 from ..model.changeset import ChangeSet
+from ..model.control import AxisName
 from ..model.rows import Rows
-from .robot_layout import Axis, Robot
+from .robot_layout import Robot
 
 
 class RobotIndex:
@@ -40,7 +41,7 @@ class RobotIndex:
             self._by_joint = {joint: robot for robot in self._robots for joint in robot.built.axes}
         return self._robots
 
-    def axes(self, engine: Readings) -> list[Axis]:
+    def axes(self, engine: Readings) -> list[AxisName]:
         return [axis for robot in self.robots(engine) for axis in robot.axes]
 
     def robot_with(self, joint: str, engine: Readings) -> Robot | None:

@@ -7,24 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import NamedTuple
 
 from ..contract import joints
 from ..contract.view import StageView
-from ..model.control import BuiltRobot
+from ..model.control import AxisName, BuiltRobot
 from ..model.errors import InputError
 from ..model.paths import lineage
 
 _MOST_NAMED = 3
-
-
-class Axis(NamedTuple):
-    joint: str
-    instance: str  # as in the names of its columns: "angular", "linear", or one such as "rotX"
-
-    @property
-    def is_angular(self) -> bool:
-        return self.instance != "linear"
 
 
 @dataclass(frozen=True)
@@ -47,13 +37,14 @@ class Robot:
         return any(_matches(above, wanted) for path in paths for above in lineage(path))
 
     @cached_property
-    def axes(self) -> list[Axis]:
+    def axes(self) -> list[AxisName]:
         """In the order of the engine's dynamics."""
-        axes: list[Axis] = []
+        axes: list[AxisName] = []
         for joint, count in Counter(self.built.axes).items():
             instances = joints.moving_axes(self.stage.prim(joint))
             axes += (
-                Axis(joint, instances[index] if len(instances) == count else f"axis{index}") for index in range(count)
+                AxisName(joint, instances[index] if len(instances) == count else f"axis{index}")
+                for index in range(count)
             )
         return axes
 

@@ -5,9 +5,11 @@ import time
 
 from pxr import Sdf, Usd
 
-from ..checker.check import check
+from ..checker.check import gated_check
+from ..checker.gates import gate_at
 from ..model.errors import OvstagePhysicsError
 from ..model.finding import Finding, Severity
+from ..model.options import Device, Mode
 from ..model.paths import is_under
 from ..workers.interpreter import Worker
 
@@ -42,7 +44,9 @@ class Question:
         self._problem = ""
         self._since, self._cancelled = time.monotonic(), threading.Event()
         copy = stage.Flatten(addSourceFileComment=False)  # now, since the user may edit the stage at any time
-        self._thread = threading.Thread(target=self._answer, args=(copy, mode, worker), daemon=True)
+        self._thread = threading.Thread(
+            target=self._answer, args=(copy, stage.GetRootLayer().realPath, mode, worker), daemon=True
+        )
         self._thread.start()
 
     @property
@@ -67,15 +71,17 @@ class Question:
         self.cancel()
         self._thread.join(_SECONDS_TO_END)
 
-    def _answer(self, copy: Sdf.Layer, mode: str, worker: Worker) -> None:
+    def _answer(self, copy: Sdf.Layer, file: str, mode: str, worker: Worker) -> None:
         try:
-            result = check(
+            gate = gate_at(file)
+            gate = gate._replace(
+                ignore=(*gate.ignore, "RB"), device=Device.CPU, mode=Mode(mode), static=False, require=()
+            )
+            result = gated_check(
                 Usd.Stage.Open(copy),
-                ignore="RB",
+                gate._replace(steps=gate.steps or 60),
+                worker,
                 within=self.prim,
-                device="cpu",
-                mode=mode,
-                isolated=worker,
                 on_run=self._go_on,
             )
             self.findings = list(filter(self._is_an_answer, result.findings))

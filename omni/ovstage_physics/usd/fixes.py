@@ -58,8 +58,8 @@ class _Writer:
         elif opinion.verb is Verb.DEFINE:
             self._set(prim, "specifier", Sdf.SpecifierDef)
             self._set(prim, "typeName", opinion.name)
-        elif opinion.verb is Verb.DEACTIVATE:
-            self._set(prim, "active", False)
+        elif opinion.verb in (Verb.DEACTIVATE, Verb.ACTIVATE):
+            self._set(prim, "active", opinion.verb is Verb.ACTIVATE)
         elif opinion.verb is Verb.UNINSTANCE:
             self._set(prim, "instanceable", False)
         else:

@@ -8,7 +8,7 @@ from ovphysx.types import SimObjectType
 
 from ...contract import gpu_buffers
 from ...model.changeset import Carry, ChangeSet, Expectation, Ordinal, Outcome, Quantity
-from ...model.control import Command, Push, RootState
+from ...model.control import COMMANDS, GAINS, Orders
 from ...model.errors import EngineError
 from ...model.options import Device
 from ...model.readback import DeviceState, Inventory, LogLine
@@ -19,7 +19,7 @@ from .joints import Joints
 from .objects import Objects
 from .prim_values import read_values
 from .pushes import apply_pushes
-from .recorder import Recorder
+from .recorder import RecentSteps, Recorder
 from .sleepers import Sleepers
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class PhysxBackend:
         self.joints = Joints(self.objects)
         self.sensors = ContactSensors(self.objects) if self._placement.contacts else None
         self.recorder: Recorder | None = None
+        self.recent = RecentSteps(self.objects, self.joints, self.sensors)
         self.is_attached = self._has_attached = False
         self._sleepers = Sleepers(self.objects)
         self._has_stepped = self._is_mass_outdated = (
@@ -95,31 +96,43 @@ class PhysxBackend:
         if self.is_attached:
             self.physx.wait_task(self.physx.update_from_ovstage(ordinal, ordinal))
 
-    def step(self, dt: float, count: int, pushes: Sequence[Push] = ()) -> None:
+    def step(self, dt: float, count: int, orders: Orders, *, is_last: bool) -> None:
+        """`is_last` says that the caller may ask for contacts next."""
         if self.objects.keeps_too_much:
             self._forget()
-        if self.sensors and count:
-            self.sensors.note_poses()
+        self.command(orders, takes_steps=count > 0)
+        sensors = None if self.recorder and self.recorder.is_rollout else self.sensors
+        if sensors and count and is_last:
+            sensors.note_poses()
         for _ in range(count):
-            if pushes:
-                apply_pushes(self.objects, pushes)
+            if self.recorder and self.recorder.has_halted:
+                break
+            if orders.pushes:
+                apply_pushes(self.objects, orders.pushes)
             self.physx.step_sync(dt)
-            if self.sensors:
-                self.sensors.stepped(dt)
+            if sensors:
+                sensors.stepped(dt)
             if self.recorder:
                 self.recorder.stepped(dt)
+            self.recent.stepped(dt)
         if count:
             self._has_stepped, self._is_mass_outdated = True, False
         if self.device is Device.GPU:
             self._gather_log()
 
-    def command(self, commands: Sequence[Command], roots: Sequence[RootState] = ()) -> None:
-        if roots:
-            robots.write_roots(self.objects, roots)
-        for command in commands:
+    def command(self, orders: Orders, *, takes_steps: bool = False) -> None:
+        if orders.roots:
+            robots.write_roots(self.objects, orders.roots)
+        if orders.bodies:
+            state.write_bodies(self.objects, orders.bodies)
+        for command in orders.commands:
             self.joints.write(command)
             if command.quantity is Quantity.JOINT_POSITION:
                 self.objects.update_links(command.axes)
+        for recorder in filter(None, (self.recorder, self.recent.recorder)):
+            recorder.ordered(orders, takes_steps=takes_steps)
+            gives_drive = any(command.quantity in GAINS for command in orders.commands)
+            recorder.written(COMMANDS if gives_drive else (command.quantity for command in orders.commands))
 
     def capture(self, carry: Carry) -> state.State:
         return state.capture(self.objects, carry)
@@ -174,6 +187,8 @@ class PhysxBackend:
     def _forget(self) -> None:
         self.objects.forget()
         self.joints.forget()
+        for recorder in filter(None, (self.recorder, self.recent.recorder)):
+            recorder.written()
 
     def _gather_log(self) -> None:
         for line in self._native_log.take():

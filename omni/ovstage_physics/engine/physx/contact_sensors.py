@@ -7,13 +7,11 @@ import numpy as np
 
 from ...model.cells import Array
 from ...model.contact import Touch
-from ...model.transforms import rotation_matrices, rotation_vectors
-from .contact_table import ContactTable, from_events, from_raw_points
+from .contact_table import ContactTable, Report, places_of, read_events, read_raw_points, slip_speeds, table_of
 from .objects import Objects
 
 _SECONDS_BETWEEN_LOOKS = 0.15  # a body sleeps only after 0.4 s of rest, so one look always falls into that
-_LEAST_SEEN = 0.4  # of a speed. What starts from rest within a step moves by half of it
-_MOTION = ("position", "orientation", "centerOfMassPosition", "linearVelocity", "angularVelocity")
+_MOTION = ("position", "orientation", "linearVelocity", "angularVelocity", "centerOfMassPosition")
 
 
 class Touching(NamedTuple):
@@ -49,10 +47,10 @@ class ContactSensors:
         if not self._unseen:
             return
         self._unseen = 0.0
-        now = self._read()
+        now = table_of([self.read(with_materials=True)], [self._dt])
         bodies, (is_asleep,) = self._of_bodies(("isSleeping",))
         asleep, awake = bodies[is_asleep[:, 0] != 0], bodies[is_asleep[:, 0] == 0]
-        now = now.chosen(np.isin(now.ids[:, 0], bodies) & ((now.separations <= 0) | now.normal_forces.any(axis=1)))
+        now = now.touching(bodies)
         rests = np.isin(self._known.ids[:, 0], asleep) & ~np.isin(self._known.ids[:, 1], awake)
         resting = self._known.chosen(rests)
         self._known = resting.joined(now.chosen(~np.isin(now.ids[:, 0], resting.ids[:, 0])))
@@ -66,13 +64,11 @@ class ContactSensors:
 
     def touches(self, path: str | None) -> list[Touch]:
         """Those in which a body or a collider takes part, or all."""
-        table, slip_speeds = self.touching()
-        is_wanted = (
-            (table.ids[:, :4] == self._objects.id_of(path)).any(axis=1) if path else np.ones(len(slip_speeds), bool)
-        )
+        table, speeds = self.touching()
+        is_wanted = (table.ids[:, :4] == self._objects.id_of(path)).any(axis=1) if path else np.ones(len(speeds), bool)
         table = table.chosen(is_wanted)
         found = []
-        for row, (start, slip_speed) in enumerate(zip(table.starts, slip_speeds[is_wanted].tolist(), strict=True)):
+        for row, (start, slip_speed) in enumerate(zip(table.starts, speeds[is_wanted].tolist(), strict=True)):
             body, other, collider, other_collider, material, other_material = self.paths_of(table.ids[row])
             forces = table.normal_forces[row], table.friction_forces[row]
             points = table.points[start : start + table.point_counts[row]].astype(np.float64)
@@ -95,29 +91,24 @@ class ContactSensors:
     def paths_of(self, ids: Array) -> list[str]:
         return [self._objects.path_of(one) if one else "" for one in ids.tolist()]
 
-    def _read(self) -> ContactTable:
+    def read(self, *, with_materials: bool = False) -> Report:
+        """What PhysX reports of the last step."""
         if self.has_events is None:
             with suppress(RuntimeError):
-                if len((table := from_events(self._objects, self._dt)).ids):
-                    return table
-        return from_events(self._objects, self._dt) if self.has_events else from_raw_points(self._objects)
+                if "PointPosition" in (report := read_events(self._objects, with_materials=with_materials)):
+                    return report
+        if self.has_events:
+            return read_events(self._objects, with_materials=with_materials)
+        return read_raw_points(self._objects)
 
     def _slip_speeds(self, table: ContactTable) -> Array:
-        """The solver leaves velocities on parts that it holds still. There the change in pose is the true motion."""
         if not len(table.ids):
             return np.empty(0)
-        bodies, (positions, orientations, offsets, linear, angular) = self._of_bodies(_MOTION)
-        turns = rotation_matrices(orientations)
-        centres = positions + np.einsum("ni,nij->nj", offsets, turns)
-        speeds = _sliding_speeds(table, bodies, centres, linear, angular)
-        paths, poses = self._start
-        if not self._elapsed or not np.array_equal(self._ids(paths), bodies):
-            return speeds
-        earlier_turns = rotation_matrices(poses[1])
-        moves = centres - poses[0] - np.einsum("ni,nij->nj", offsets, earlier_turns)
-        turned = rotation_vectors(earlier_turns.transpose(0, 2, 1) @ turns)
-        seen = _sliding_speeds(table, bodies, centres, moves / self._elapsed, turned / self._elapsed)
-        return np.where(seen < _LEAST_SEEN * speeds, seen, speeds)
+        bodies, (*motion, offsets) = self._of_bodies(_MOTION)
+        now, (paths, poses) = np.hstack(motion), self._start
+        is_known = np.array_equal(self._ids(paths), bodies)
+        before, elapsed = (np.hstack(poses), self._elapsed) if is_known else (now, 0.0)
+        return slip_speeds(table, places_of(table.ids[:, :2], bodies), offsets, now, before, np.array(elapsed))
 
     def _of_bodies(self, attributes: tuple[str, ...]) -> tuple[Array, list[Array]]:
         paths, columns = self._objects.of_all_bodies(attributes)[:2]
@@ -125,17 +116,3 @@ class ContactSensors:
 
     def _ids(self, paths: tuple[str, ...]) -> Array:
         return np.fromiter(map(self._objects.id_of, paths), np.uint64, len(paths))
-
-
-def _sliding_speeds(table: ContactTable, bodies: Array, centres: Array, linear: Array, angular: Array) -> Array:
-    """For each pair, the largest relative speed of a point along the surface."""
-    order = np.argsort(bodies)
-    relative = np.zeros_like(table.points)
-    for side, sign in enumerate((1, -1)):
-        ids = np.repeat(table.ids[:, side], table.point_counts)
-        at = order[np.searchsorted(bodies, ids, sorter=order) % len(bodies)]
-        velocities = linear[at] + np.cross(angular[at], table.points - centres[at])
-        relative += np.where((bodies[at] == ids)[:, None], sign * velocities, 0)  # what is static has no row
-    along = relative - table.point_normals * (relative * table.point_normals).sum(axis=1, keepdims=True)
-    speeds: Array = np.maximum.reduceat(np.linalg.norm(along, axis=1), table.starts)
-    return speeds

@@ -81,8 +81,14 @@ class Objects:
 
     def groups_by_id(self, kind: SimObjectType, attributes: tuple[str, ...]) -> list[Group]:
         """A read whose prims differ from step to step. They are given as the dictionary's ids."""
+        listed: dict[tuple[int, int, int], list[int]] = {}  # the groups of one read mostly share their list
+
+        def ids_in(_index: int, prims: Prims) -> list[int]:
+            key = (prims.list, prims.offset, prims.count)
+            return listed.get(key) or listed.setdefault(key, self._ids_in(prims))
+
         try:
-            return self._keep(kind, None).channel.read(attributes, lambda _, prims: self._ids_in(prims))
+            return self._keep(kind, None).channel.read(attributes, ids_in)
         except DeviceMemoryError:
             self._move_to_device()
             return self.groups_by_id(kind, attributes)

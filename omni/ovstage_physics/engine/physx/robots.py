@@ -8,7 +8,7 @@ import numpy as np
 from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
-from ...model.control import Axes, BuiltRobot, Dynamics, RootState
+from ...model.control import Axes, BodyState, BuiltRobot, Dynamics
 from ...model.errors import EngineError
 from ...model.transforms import rotation_matrices
 from .channel import Group
@@ -21,6 +21,7 @@ _DYNAMICS = {
     Dynamics.MASS_MATRIX: ("massMatrix",),
     Dynamics.JACOBIAN: ("jacobian",),
     Dynamics.ROOT_POSE: ("rootPosition", "rootOrientation"),
+    Dynamics.ROOT_VELOCITY: ("rootLinearVelocity", "rootAngularVelocity"),
 }
 _ROOT_STATE = ("rootPosition", "rootOrientation", "rootLinearVelocity", "rootAngularVelocity")
 
@@ -48,7 +49,7 @@ def dynamics(objects: Objects, keys: tuple[str, ...], which: Dynamics) -> Array:
     for attribute, rows in pieces.items():
         groups = objects.groups(_ROBOT, (attribute,), keys)
         values = (row for group in groups for row in group.values)
-        rows.update(zip(_keys_of(objects, groups, keys, by_shape=which is not Dynamics.ROOT_POSE), values, strict=True))
+        rows.update(zip(_keys_of(objects, groups, keys, by_shape=attribute not in _ROOT_STATE), values, strict=True))
     try:
         return np.hstack([np.array([rows[key] for key in keys], np.float64) for rows in pieces.values()])
     except KeyError as missing:
@@ -57,7 +58,7 @@ def dynamics(objects: Objects, keys: tuple[str, ...], which: Dynamics) -> Array:
         ) from None
 
 
-def write_roots(objects: Objects, states: Sequence[RootState]) -> None:
+def write_roots(objects: Objects, states: Sequence[BodyState]) -> None:
     keys = tuple(state.key for state in states)
     for place, attribute in enumerate(_ROOT_STATE, 1):
         groups, new = objects.groups(_ROBOT, (attribute,), keys), {state.key: state[place] for state in states}

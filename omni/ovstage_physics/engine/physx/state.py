@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,6 +12,7 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
 from ...model.changeset import Carry, Quantity
+from ...model.control import BodyState
 from ...model.joint_axis import Motion
 from ...model.transforms import quaternion_of, rigid, rotation_matrices
 from .attributes import ATTRIBUTES
@@ -104,6 +105,11 @@ def restore(objects: Objects, saved: State, carry: Carry, *, joints: bool = True
         objects.update_links(root_links)
     followers = links["position"].keys() & {*carry.placed, *(path for path, _ in carry.user_set)}
     return tuple(sorted(followers.difference(root_links.values())))
+
+
+def write_bodies(objects: Objects, states: Sequence[BodyState]) -> None:
+    for lane, name in enumerate(_MOTION, 1):
+        objects.write(_BODY, name, {state.key: np.asarray(state[lane]) for state in states})
 
 
 def take_a_tiny_step(objects: Objects, physx: ovphysx.PhysX) -> None:

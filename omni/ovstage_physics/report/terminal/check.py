@@ -8,13 +8,14 @@ from pathlib import Path
 from rich.console import RenderableType
 
 from ...checker.fix import FixOutcome
+from ...model.check_result import CheckResult
 from ...model.finding import Finding, Severity
 from .. import words
 from .text import finding_list, indented, text
 
 
-def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator[RenderableType]:
-    shown = _shown(found, everything)
+def checked_file(file: Path, result: CheckResult, everything: bool) -> Iterator[RenderableType]:
+    shown = _shown(found := result.findings, everything)
     yield from finding_list(finding for finding in shown if not finding.is_verdict)
     if verdicts := [finding for finding in shown if finding.is_verdict]:
         yield text(f"By SimReady's rules, edition {verdicts[0].edition}:", "bold")
@@ -25,6 +26,7 @@ def checked_file(file: Path, found: list[Finding], everything: bool) -> Iterator
     if proposed := sum(bool(finding.has_sound_proposal and not finding.repair) for finding in shown):
         hint += f" --fix OUT.usda --proposals writes the confirmed change for {proposed:,}."
     yield text(f"{file}: {_tally(found, everything)}.{hint}", "bold")
+    yield text(str(result.coverage))
 
 
 def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableType]:
@@ -47,6 +49,7 @@ def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableTyp
     )
     yield text(f"The engine built: {', '.join(counts)}.")
     yield text(f"Wrote {outcome.layer}, a layer over the input: {_tally(outcome.after.findings, everything)}.", "bold")
+    yield text(str(outcome.after.coverage))
 
 
 def _shown(found: list[Finding], everything: bool) -> list[Finding]:

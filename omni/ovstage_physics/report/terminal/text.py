@@ -68,6 +68,8 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
         yield indented(text(finding.message))
         if finding.confirmed_by:
             yield indented(Text.assemble(text("Confirmed: ", "green"), text(finding.confirmed_by)))
+        if finding.alternatives:
+            yield indented(text(f"It also ends with a change to {words.alternatives(finding)}.", "dim"))
         if others_affected := [path for path in finding.affected if path not in finding.prims]:
             yield indented(text(f"Affects {listed(others_affected)}.", "dim"))
         for line in finding.log:

@@ -1,22 +1,25 @@
 """Mounts, loops, masses and gravity that an experiment finds at fault."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...analysis.case import Case, Change, Suspect
-from ...analysis.joint_symptoms import wheels_of
+from ...analysis.robot_model import WELD
 from ...analysis.symptom import Kind
+from ...analysis.wheels import wheels_of
+from ...contract.scene import simulated_scenes
 from ...lint.repairs import blocked, editable, with_value
 from ...lint.rule import Hit, Reads, rule
 from ...lint.wording import number, quantity, value_of
 from ...mechanics import fixtures
-from ...mechanics.mechanism import mass_of
 from ...model import names
 from ...model.finding import Severity
 from ...model.paths import ROOT
-from ...model.readback import BuiltKind
 from ...model.repair import Opinion, Repair, Verb
+from ...model.scenario import Change
+from .case import Case, Suspect
+from .evidence import OF_THE_SOLVER, Effect, Site, forces_of
 
 _HIGH_RATIO = 30
 _MOST_LOOPS = 4  # that are tried one by one
@@ -34,41 +37,47 @@ def base_not_fixed(case: Case) -> Iterator[Suspect]:
 
     An importer's option to fix the base was left off, or the joint was lost.
     """
-    base, contacts = case.mechanism.base, case.run.outer_pressings(case.mechanism)
-    if case.mechanism.joints and {one.body for one in contacts if one.samples[0] <= 6} == {base.path}:
-        repair = editable(base, *fixtures.mount(case.run.stage, base.path, f"{base.path}/OvstagePhysicsMount"))
-        hit = Hit("No joint ties its base to the world, and its weight falls outside it.", prims=(base.path,))
-        yield Suspect(hit, [Change("the base fixed", repair)], weight=0.7)
+    base, contacts = case.prim(case.mechanism.base.path), case.run.outer_contacts(case.mechanism)
+    stands_on = {one.body for one in contacts if one.samples[0] <= min(case.run.samples(0.1), case.window[0])}
+    if case.mechanism.joints and stands_on == {base.path}:
+        repair = editable(base, *fixtures.mount(case.stage, base.path, f"{base.path}/OvstagePhysicsMount"))
+        hit = Hit("No joint ties its base to the world.", WELD, prims=(base.path,))
+        yield Suspect(hit, [Change("the base fixed", repair)], is_seen=True)
 
 
 @rule(
     "base-fixed",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.WHEELSPIN, Kind.OFF_SPEED],
+    on=[Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.OFF_SPEED, Kind.SLIP, Kind.OFF_TARGET],
     fix="Remove the joint. An importer adds it when its option to fix the base is on.",
 )
 def base_fixed(case: Case) -> Iterator[Suspect]:
-    """A wheeled robot is fixed to the world.
+    """A wheeled robot, or a part that a robot is to move, is fixed to the world.
 
-    Its wheels spin or jam against the ground.
+    The wheels spin or jam against the ground, or the part stays behind.
     """
-    mounts = [joint for joint in case.mechanism.mounts if joint.type_name == "PhysicsFixedJoint"]
-    if mounts and case.axes[0] in wheels_of(case.run, case.mechanism):
+    shares = forces_of(case).shares
+    has_wheels = any(wheel.signals in case.axes[:1] or not case.axis for wheel in wheels_of(case.run, case.mechanism))
+    welded = (one for one in case.mechanisms if not any(joint.axes for joint in one.joints))
+    pulled = [one for one in welded if any(Site(Effect.ANCHOR, body.path) in shares for body in one.bodies)]
+    for mechanism in [case.mechanism] if has_wheels else pulled:
+        if not (mounts := [case.prim(joint.path) for joint in mechanism.mounts if joint.kind == WELD]):
+            continue
         repair = tuple(opinion for joint in mounts for opinion in editable(joint, Opinion(joint.path, Verb.DEACTIVATE)))
         if any(names.ARTICULATION_ROOT in joint.schemas for joint in mounts):
-            repair += (Opinion(case.mechanism.base.path, Verb.APPLY, names.ARTICULATION_ROOT),)
-        hit = Hit(
-            f"This joint fixes {case.mechanism.base.path} to the world.", prims=tuple(joint.path for joint in mounts)
-        )
-        yield Suspect(hit, [Change("the joint removed", repair)], weight=0.95)
+            repair += (Opinion(mechanism.base.path, Verb.APPLY, names.ARTICULATION_ROOT),)
+        message = f"This joint fixes {mechanism.base.path} to the world."
+        hit = Hit(message, "physics:jointEnabled", prims=tuple(joint.path for joint in mounts))
+        is_seen = has_wheels or bool(case.grasp)  # what is merely bumped into may well be a fixture
+        yield Suspect(hit, [Change("the joint removed", repair)], share=1.0, is_seen=is_seen, hides=not is_seen)
 
 
 @rule(
     "joints-fight",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.JITTER],
+    on=[Kind.FLING, Kind.BLOW_UP, Kind.STRETCH, Kind.OFF_TARGET, Kind.OFF_SPEED, Kind.JITTER, Kind.SLIP, Kind.RESISTED],
     fix="Remove the joint, or give it the axis and the frames that the rest of the loop allows.",
 )
 def joints_fight(case: Case) -> Iterator[Suspect]:
@@ -77,22 +86,25 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
     It is often a leftover, or a second joint to the world. A linkage that holds a drive back is meant to, so a hinge
     that only does that is noted.
     """
-    loops = [joint for joint in case.mechanism.loop_joints if joint.is_built_as(BuiltKind.JOINT)]
+    loops = [
+        joint for one in case.mechanisms for joint in one.loop_joints if joint.is_built and not joint.is_articulated
+    ]
     for group in [[joint] for joint in loops[:_MOST_LOOPS]] + ([loops] if len(loops) > 1 else []):
-        is_linkage = case.axis is not None and all(joint.type_name != "PhysicsFixedJoint" for joint in group)
-        repair = tuple(
-            opinion for joint in group for opinion in with_value(joint, "physics:jointEnabled", False, "bool")
-        )
+        has_weld = any(joint.kind == WELD for joint in group)
+        is_linkage = not has_weld and case.kind not in OF_THE_SOLVER
+        prims = [case.prim(joint.path) for joint in group]
+        repair = tuple(opinion for prim in prims for opinion in with_value(prim, "physics:jointEnabled", False, "bool"))
         message = f"{group[0].path} closes a loop, and works against the other joints."
-        hit = Hit(message, prims=tuple(joint.path for joint in group), severity=Severity.INFO if is_linkage else None)
-        yield Suspect(hit, [Change("it switched off", repair)], weight=0.28 if is_linkage else 0.6)
+        severity = Severity.INFO if is_linkage and not case.log else None
+        hit = Hit(message, "physics:jointEnabled", prims=tuple(joint.path for joint in group), severity=severity)
+        yield Suspect(hit, [Change("it switched off", repair)], share=1.0, is_seen=has_weld, hides=not has_weld)
 
 
 @rule(
     "mass-ratio-too-high",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING],
+    on=OF_THE_SOLVER,
     fix="Make the light bodies heavier, or join them in an articulation, which carries any ratio.",
 )
 def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:
@@ -101,26 +113,29 @@ def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:
     Each iteration passes a load on only in proportion to the masses, so joints stretch and stacks sink.
     """
     bodies = [body for mechanism in case.mechanisms for body in mechanism.bodies]
-    heaviest = max(bodies, key=mass_of)
-    light = sorted((body for body in bodies if 0 < mass_of(body) * _HIGH_RATIO < mass_of(heaviest)), key=mass_of)
+    heaviest, units = max(bodies, key=lambda body: body.mass), case.stage.units
+    light = sorted((body for body in bodies if 0 < body.mass * _HIGH_RATIO < heaviest.mass), key=lambda body: body.mass)
     if not light:
         return
-    ratio, units = mass_of(heaviest) / mass_of(light[0]), case.run.stage.units
-    changes = []
+    ratio, changes = heaviest.mass / light[0].mass, []
     for wanted in (wanted for wanted in (100, 20, 5) if 3 * wanted < ratio):
-        mass = float(number(mass_of(heaviest) / wanted))
+        mass = float(number(heaviest.mass / wanted / units.kilograms_per_unit))
         repair: Repair = ()
-        for body in (body for body in light if mass_of(body) < mass):
+        for prim in (case.prim(body.path) for body in light if body.mass < heaviest.mass / wanted):
             repair += (
-                *with_value(body, "physics:mass", mass, api=names.MASS),
-                *blocked(body, "physics:diagonalInertia"),
+                *with_value(prim, "physics:mass", mass, api=names.MASS),
+                *blocked(prim, "physics:diagonalInertia"),
             )
         changes.append(Change(f"the light ones at {quantity(mass, 'mass', units)}", repair))
-    masses = (quantity(mass_of(body), "mass", units) for body in (light[0], heaviest))
+    masses = (quantity(body.mass / units.kilograms_per_unit, "mass", units) for body in (light[0], heaviest))
     message = f"A body of {next(masses)} bears on {heaviest.path}, of {next(masses)}: a ratio of {number(ratio)} to 1."
-    if changes:
-        hit = Hit(message, "physics:mass", prims=(*(body.path for body in light), heaviest.path))
-        yield Suspect(hit, changes, weight=0.65 if ratio > 300 else 0.3, measured={"mass_ratio": ratio})
+    hit = Hit(message, "physics:mass", prims=(*(body.path for body in light), heaviest.path))
+    # An articulation carries any ratio between its links, and most real robots have some that weigh next to nothing.
+    is_carried = len(case.mechanisms) == 1 and all(joint.is_articulated for joint in case.mechanism.joints)
+    oddness = min(math.log10(ratio / 100), 2)
+    yield Suspect(
+        hit, changes, share=1.0, oddness=oddness, hides=is_carried or oddness < 0.5, measured={"mass_ratio": ratio}
+    )
 
 
 @rule(
@@ -135,21 +150,18 @@ def articulation_missing(case: Case) -> Iterator[Suspect]:
 
     The solver only approaches what a plain joint and its drive ask for. An articulation's joints cannot come apart.
     """
-    mechanism, axis = case.mechanism, case.axis
-    if len(mechanism.bodies) < 2 or any(body.is_built_as(BuiltKind.LINK) for body in mechanism.bodies):
+    mechanism = case.mechanism
+    if len(mechanism.bodies) < 2 or any(joint.is_articulated for joint in mechanism.joints):
         return
-    root = mechanism.mounts[0] if mechanism.mounts else mechanism.base
+    root = case.prim((mechanism.mounts[0] if mechanism.mounts else mechanism.base).path)
     repair = editable(root, Opinion(root.path, Verb.APPLY, names.ARTICULATION_ROOT))
     for joint in mechanism.loop_joints:
-        repair += with_value(joint, names.EXCLUDED_FROM_ARTICULATION, True, "bool")
-    is_the_drives_doing = (
-        axis and axis.is_servo and abs(case.gravity_load(axis) or 0) > axis.drive("stiffness") * axis.tolerance
-    )
-    hit = Hit(
-        "Its joints are in no articulation.",
-        prims=(root.path, *(joint.path for joint in mechanism.joints if joint is not root)),
-    )
-    yield Suspect(hit, [Change("an articulation", repair)], weight=0.1 if is_the_drives_doing else 0.58)
+        repair += with_value(case.prim(joint.path), names.EXCLUDED_FROM_ARTICULATION, True, "bool")
+    prims = (root.path, *(joint.path for joint in mechanism.joints if joint.path != root.path))
+    hit = Hit("Its joints are in no articulation.", names.ARTICULATION_ROOT, prims=prims)
+    share = forces_of(case).shares.get(Site(Effect.SOLVER, mechanism.name), 0.0)
+    is_robot = any(signals.is_driven for signals in case.run.axes(mechanism))
+    yield Suspect(hit, [Change("an articulation", repair)], share=share, hides=not is_robot)
 
 
 @rule(
@@ -167,10 +179,10 @@ def velocity_left_over(case: Case) -> Iterator[Suspect]:
     repair: Repair = ()
     for body in case.bodies:
         for column in ("physics:velocity", "physics:angularVelocity"):
-            repair += with_value(body, column, [0.0, 0.0, 0.0], "vector3f")
-    base = case.mechanism.base
+            repair += with_value(case.prim(body.path), column, [0.0, 0.0, 0.0], "vector3f")
+    base = case.prim(case.mechanism.base.path)
     message = f"It has an authored velocity of {value_of(base, '', base.parsed('physics:velocity'))}."
-    yield Suspect(Hit(message, "physics:velocity", prims=(base.path,)), [Change("no velocity", repair)], weight=0.9)
+    yield Suspect(Hit(message, "physics:velocity", prims=(base.path,)), [Change("no velocity", repair)], is_seen=True)
 
 
 @rule(
@@ -185,18 +197,18 @@ def gravity_misses_floor(case: Case) -> Iterator[Suspect]:
 
     A stage that authors no upAxis has Y up, and gravity follows that unless the scene gives a direction.
     """
-    run, stage = case.run, case.run.stage
-    floor = next(one for one in run.obstacles if one.collider.path == case.symptom.part)
+    run, stage = case.run, case.stage
+    floor, path = run.model.shape_at[case.symptom.part], next(iter(simulated_scenes(stage.rows)), None)
     down = (
         np.round(floor.normal * np.sign((floor.frame[3, :3] - run.middle(case.mechanism)[0]) @ floor.normal), 6) + 0.0
     )
-    scene = stage.prim(run.scene or "/OvstagePhysicsScene")
-    repair: Repair = () if run.scene else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)
+    scene = stage.prim(path or "/OvstagePhysicsScene")
+    repair: Repair = () if path else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)
     repair += (Opinion(scene.path, Verb.SET, names.GRAVITY_DIRECTION, tuple(down.tolist()), "vector3f"),)
     message = f"Gravity points along {value_of(scene, '', (0.0 - run.up).tolist())}"
-    if run.scene and scene.is_authored(names.GRAVITY_DIRECTION):
+    if path and scene.is_authored(names.GRAVITY_DIRECTION):
         hit = Hit(f"{message}, as the scene says.", names.GRAVITY_DIRECTION, prims=(scene.path,))
     else:
         source = "is" if stage.usd.HasAuthoredMetadata("upAxis") else "is not authored, and so is"
         hit = Hit(f"{message}, because upAxis {source} {stage.units.up_axis}.", names.UP_AXIS, prims=(ROOT,))
-    yield Suspect(hit, [Change(f"gravity along {value_of(scene, '', down.tolist())}", repair)], weight=0.9)
+    yield Suspect(hit, [Change(f"gravity along {value_of(scene, '', down.tolist())}", repair)], is_seen=True)

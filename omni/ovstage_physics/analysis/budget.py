@@ -1,0 +1,152 @@
+"""The effort budget of an axis: what moves it and what holds it, over time.
+
+For the bodies that the axis carries, between two samples:
+
+    actuator + friction + limit + speed_cap + mimic + gravity + inertia + contact + damping + unexplained = 0
+
+Each term is the effort that it exerts along the axis. `inertia` is minus the rate of change of momentum. The engine
+measures the sum of the first five, and the joint's state says which of them can be at work. The budget is exact only
+for a trace with a sample at every substep.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from ..model.cells import Array
+from .geometry import placed
+from .robot_model import Body
+from .run import AxisSignals, ContactHistory, Run
+from .signals import prefixed
+
+_AT_LIMIT = 0.02  # of the joint's tolerance
+_AT_SPEED_CAP = 0.95
+_MID_STEP = 0.5  # the TGS solver's drive sees the joint about half way through a step
+
+
+class Term(StrEnum):
+    ACTUATOR = "actuator"  # the drive, and any effort that was sent
+    GRAVITY = "gravity"
+    INERTIA = "inertia"  # the armature's too
+    CONTACT = "contact"  # and forces that were applied to bodies
+    FRICTION = "friction"  # in the joint
+    DAMPING = "damping"  # of the bodies
+    LIMIT = "limit"
+    SPEED_CAP = "speed_cap"
+    MIMIC = "mimic"
+    UNEXPLAINED = "unexplained"
+
+
+@dataclass(frozen=True, eq=False)
+class Budget:
+    """Each array has an entry for each sample, for the step before it. The first is 0."""
+
+    terms: dict[Term, Array]
+    weights: dict[Body, Array]  # the shares of gravity
+    inertias: dict[Body, Array]
+    contacts: list[tuple[ContactHistory, Array]]
+
+    def mean(self, first: int = 1, last: int | None = None) -> dict[Term, float]:
+        then = slice(max(first, 1), None if last is None else last + 1)
+        return {term: float(values[then].mean()) if len(values[then]) else 0.0 for term, values in self.terms.items()}
+
+
+def budget_of(run: Run, signals: AxisSignals) -> Budget:
+    if (key := ("budget", signals)) not in run.memory:
+        with np.errstate(all="ignore"):
+            run.memory[key] = _budget(run, signals)
+    budget: Budget = run.memory[key]
+    return budget
+
+
+def _budget(run: Run, signals: AxisSignals) -> Budget:
+    points, directions = map(_before, run.line(signals))
+
+    def along(forces: Array, at: Array, torques: Array | float = 0.0, samples: Array | slice = slice(None)) -> Array:
+        wrenches = np.cross(at - points[samples], forces) + torques if signals.axis.is_angular else forces
+        return np.asarray((wrenches * directions[samples]).sum(axis=1))
+
+    weights, inertias, damping, zeros = {}, {}, np.zeros(run.count), np.zeros(run.count)
+    for body in signals.subtree:
+        poses, (linear, angular) = run.poses(body.path), run.velocities(body.path)
+        centres, turns = _before(placed(body.centre, poses)), poses[:, :3, :3]
+        spin = np.einsum("ti,ij,tjk->tk", np.einsum("tij,tj->ti", turns, angular), body.inertia, turns)
+        weights[body] = along(np.tile(body.mass * body.has_gravity * run.model.gravity, (run.count, 1)), centres)
+        inertias[body] = -along(_rates(run, body.mass * linear), centres, _rates(run, spin))
+        damping -= along(body.dampings[0] * body.mass * _before(linear), centres, body.dampings[1] * _before(spin))
+    carried, contacts = {body.path: body for body in signals.subtree}, []
+    for contact in (one for one in run.contacts(signals.subtree) if one.other not in carried):
+        efforts = zeros.copy()
+        efforts[contact.samples] = along(
+            contact.forces + contact.frictions, contact.centres, contact.torques, contact.samples
+        )
+        contacts.append((contact, efforts))
+    pushed, events = zeros.copy(), run.trace.events
+    for event, until in zip(events, [*(one.time for one in events[1:]), np.inf], strict=False):
+        then = (
+            np.flatnonzero((run.times > event.time + 1e-6) & (run.times <= until + 1e-6)) if event.orders.pushes else ()
+        )
+        for push in (push for push in event.orders.pushes if push.body in carried):
+            at = placed(
+                carried[push.body].centre if push.point is None else push.point, _before(run.poses(push.body))[then]
+            )
+            pushed[then] += along(np.tile(push.force, (len(then), 1)), at, push.torque, np.asarray(then))
+    terms = {
+        Term.GRAVITY: sum(weights.values(), zeros),
+        Term.INERTIA: sum(inertias.values(), zeros),
+        Term.CONTACT: sum((efforts for _, efforts in contacts), pushed),
+        Term.DAMPING: damping,
+    }
+    # Outside an articulation nothing is measured, so the joint is taken to give what the bodies need.
+    measured = -sum(terms.values(), zeros) if signals.efforts is None else signals.efforts.astype(float)
+    rotor = -signals.axis.armature * _rates(run, _solver_speeds(run, signals))
+    terms |= _within_the_joint(run, signals, measured - rotor)
+    terms[Term.INERTIA] = terms[Term.INERTIA] + rotor
+    terms[Term.UNEXPLAINED] = -sum(terms.values(), zeros)
+    return Budget({term: prefixed(terms[term][1:]) for term in Term}, weights, inertias, contacts)
+
+
+def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term, Array]:
+    """Splits the measured effort. The drive's law is used only where something else can be at work."""
+    axis, positions, speeds = signals.axis, signals.positions, signals.speeds
+    middle = _before(positions) + _MID_STEP * (positions - _before(positions))
+    by_law = signals.stiffnesses * (signals.targets - middle) + signals.dampings * (signals.target_speeds - speeds)
+    most = np.where((signals.stiffnesses > 0) | (signals.dampings > 0), signals.effort_limits, 0)
+    rest = total - signals.applied - by_law.clip(-most, most)
+    near = _AT_LIMIT * signals.tolerance
+    is_at_limit = ((positions < axis.limits[0] + near) & (rest > 0)) | (
+        (positions > axis.limits[1] - near) & (rest < 0)
+    )
+    is_capped = (np.abs(speeds) > _AT_SPEED_CAP * axis.speed_limit) & (rest * speeds < 0) & ~is_at_limit
+    follows = axis.mimic or any(
+        one.axis.mimic and one.axis.mimic.leader == axis.name for one in run.axes(signals.mechanism)
+    )
+    is_free = ~is_at_limit & ~is_capped
+    bound = axis.friction + axis.viscous_friction * np.abs(speeds)
+    is_moving = np.abs(speeds) > signals.tolerance / 10
+    friction = np.where(is_moving, -np.sign(speeds) * bound, rest.clip(-bound, bound) * is_free)
+    terms = {
+        Term.FRICTION: friction,
+        Term.LIMIT: (rest - friction) * is_at_limit,
+        Term.SPEED_CAP: (rest - friction) * is_capped,
+        Term.MIMIC: (rest - friction) * is_free * bool(follows),
+    }
+    driven = total - signals.applied - sum(terms.values())
+    return terms | {Term.ACTUATOR: driven.clip(-most, most) + signals.applied}
+
+
+def _solver_speeds(run: Run, signals: AxisSignals) -> Array:
+    if signals.efforts is None or not signals.axis.armature:
+        return signals.speeds
+    return np.asarray(run.trace.joint_velocities[:, run.trace.axis_names.index(signals.axis.name)], float)
+
+
+def _before(values: Array) -> Array:
+    """The values at the start of each sample's step."""
+    return np.concatenate([values[:1], values[:-1]])
+
+
+def _rates(run: Run, values: Array) -> Array:
+    steps = np.diff(run.times, prepend=run.times[0] - run.dt)
+    return np.asarray(((values - _before(values)).T / steps).T)

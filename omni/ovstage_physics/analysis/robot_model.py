@@ -1,0 +1,200 @@
+"""The bodies, joints and surroundings of a stage as plain data, in SI units and radians."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..model.axis import Axis
+from ..model.cells import Array
+from .geometry import Shape, placed
+
+WELD = "PhysicsFixedJoint"
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    path: str
+    pose: Array  # (4, 4), at the start
+    mass: float = 1.0
+    centre: Array = field(default_factory=lambda: np.zeros(3))  # of mass, in its own frame
+    inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))  # about that
+    shapes: tuple[Shape, ...] = ()
+    dampings: tuple[float, float] = (0.0, 0.0)  # linear and angular, in 1/s
+    has_gravity: bool = True
+    is_root: bool = False  # of an articulation
+
+    @cached_property
+    def colliders(self) -> list[Shape]:
+        return [shape for shape in self.shapes if shape.is_solid]
+
+    @cached_property
+    def outline(self) -> list[Shape]:
+        """Its colliders, or else what is drawn of it."""
+        return self.colliders or list(self.shapes)
+
+    @cached_property
+    def corners(self) -> Array:
+        """Those of its outline's boxes, in its own frame."""
+        return np.vstack([np.empty((0, 3)), *(shape.corners for shape in self.outline)])
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    path: str
+    kind: str  # its prim's type
+    ends: tuple[str, str]  # the bodies. "" for the world
+    frames: Array  # (2, 4, 4), each in its body's frame
+    axes: tuple[Axis, ...] = ()
+    is_articulated: bool = True
+    is_built: bool = True
+    is_breakable: bool = False
+    is_coupled: bool = False  # by a tendon or a gear, which move it besides its own drive
+    is_spring: bool = False  # its drive stands for a passive spring, which is not meant to hold a pose
+    animation: Mapping[tuple[str, str], Array] = field(default_factory=dict)  # of a plain joint: times over values
+
+
+@dataclass(frozen=True, eq=False)
+class Mechanism:
+    """Dynamic bodies that joints tie together. A body with no joint is a mechanism of one."""
+
+    bodies: tuple[Body, ...]  # in the order of their paths
+    joints: tuple[Joint, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """A path that no experiment changes, as it can the base."""
+        return self.bodies[0].path
+
+    @cached_property
+    def body_at(self) -> dict[str, Body]:
+        return {body.path: body for body in self.bodies}
+
+    @cached_property
+    def mounts(self) -> list[Joint]:
+        """The joints to the world, or to a body that forces do not move."""
+        return [joint for joint in self.joints if len(self._own_ends(joint)) == 1]
+
+    @cached_property
+    def base(self) -> Body:
+        if self.mounts:
+            return self._own_ends(self.mounts[0])[0]
+        named_second = {joint.ends[1] for joint in self.joints}
+        roots = [body for body in self.bodies if body.is_root]
+        parents = [body for body in self.bodies if body.path not in named_second]
+        return max(roots or parents or self.bodies, key=lambda body: (len(self._joints_on[body.path]), body.mass))
+
+    @cached_property
+    def mass(self) -> float:
+        return sum(body.mass for body in self.bodies)
+
+    @cached_property
+    def colliders(self) -> list[Shape]:
+        return [collider for body in self.bodies for collider in body.colliders]
+
+    @cached_property
+    def corners(self) -> Array:
+        """Those of each collider's box at the start, in world space."""
+        boxes = (placed(shape.corners, body.pose) for body in self.bodies for shape in body.colliders)
+        return np.vstack([np.empty((0, 3)), *boxes])
+
+    @cached_property
+    def size(self) -> float:
+        """The length that its motions are held against."""
+        outlines = [placed(body.corners, body.pose) for body in self.bodies]
+        origins = [body.pose[3:, :3] for body in self.bodies] if self.joints or not len(outlines[0]) else []
+        size = float(np.ptp(np.vstack([*outlines, *origins]), axis=0).max())
+        return size if 0 < size < math.inf else 1.0
+
+    @cached_property
+    def loop_joints(self) -> list[Joint]:
+        return [joint for joint in self.joints if joint not in self.children]
+
+    @cached_property
+    def children(self) -> dict[Joint, Body]:
+        """The body at the far end of each joint of a tree from the base, parents first. Those left over close loops."""
+        children = {self.mounts[0]: self.base} if self.mounts else {}
+        reached, waiting = {self.base}, list(self._joints_on[self.base.path])
+        while waiting:
+            waiting.remove(joint := min(waiting, key=_likeliness_to_close_a_loop))
+            if fresh := [body for body in self._own_ends(joint) if body not in reached]:
+                children[joint] = fresh[0]
+                reached.add(fresh[0])
+                waiting += (further for further in self._joints_on[fresh[0].path] if further is not joint)
+        return children
+
+    def subtree(self, joint: Joint) -> list[Body]:
+        """The bodies that a joint carries, from its own on. For one that closes a loop, its two ends."""
+        return self._subtrees.get(joint) or self._own_ends(joint)
+
+    def carrying(self, body: str) -> Iterator[Joint]:
+        """The joints from a body back to the base."""
+        while joint := self._parent_joints.get(body):
+            yield joint
+            body = joint.ends[joint.ends[0] == body]
+
+    def sign(self, joint: Joint) -> int:
+        """-1 where the joint names what it carries as its first body."""
+        return -1 if joint in self.children and self.children[joint].path == joint.ends[0] else 1
+
+    @cached_property
+    def in_loops(self) -> set[Joint]:
+        """The joints of its closed linkages."""
+        chains = ((set(self.carrying(joint.ends[0])), set(self.carrying(joint.ends[1]))) for joint in self.loop_joints)
+        return {*self.loop_joints, *(joint for first, second in chains for joint in first ^ second)}
+
+    @cached_property
+    def _parent_joints(self) -> dict[str, Joint]:
+        return {body.path: joint for joint, body in self.children.items()}
+
+    @cached_property
+    def _subtrees(self) -> dict[Joint, list[Body]]:
+        found = {joint: [body] for joint, body in self.children.items()}
+        for joint, body in reversed(self.children.items()):
+            if parent := self._parent_joints.get(joint.ends[joint.ends[0] == body.path]):
+                found[parent] += found[joint]
+        return found
+
+    @cached_property
+    def _joints_on(self) -> dict[str, list[Joint]]:
+        found: dict[str, list[Joint]] = {body.path: [] for body in self.bodies}
+        for joint in self.joints:
+            for body in self._own_ends(joint):
+                found[body.path].append(joint)
+        return found
+
+    def _own_ends(self, joint: Joint) -> list[Body]:
+        return [self.body_at[end] for end in dict.fromkeys(joint.ends) if end in self.body_at]
+
+
+@dataclass(frozen=True, eq=False)
+class RobotModel:
+    mechanisms: tuple[Mechanism, ...]
+    fixed_shapes: tuple[Shape, ...] = ()  # those that are static, and those of kinematic bodies
+    gravity: Array = field(default_factory=lambda: np.array([0, 0, -9.81]))
+    up_axis: Array = field(default_factory=lambda: np.array([0.0, 0, 1]))
+    kinematic_poses: Mapping[str, Array] = field(default_factory=dict)  # at the start
+
+    @cached_property
+    def g(self) -> float:
+        return float(np.linalg.norm(self.gravity))
+
+    @cached_property
+    def up(self) -> Array:
+        return -self.gravity / self.g if 0 < self.g < math.inf else self.up_axis
+
+    @cached_property
+    def mechanism_of(self) -> dict[str, Mechanism]:
+        """By the path of a body or of a joint."""
+        return {part.path: one for one in self.mechanisms for parts in (one.bodies, one.joints) for part in parts}
+
+    @cached_property
+    def shape_at(self) -> dict[str, Shape]:
+        moving = (shape for one in self.mechanisms for body in one.bodies for shape in body.shapes)
+        return {shape.path: shape for shape in (*self.fixed_shapes, *moving)}
+
+
+def _likeliness_to_close_a_loop(joint: Joint) -> tuple[bool, bool, bool, str]:
+    return not joint.is_articulated, not joint.is_built, joint.kind == WELD, joint.path

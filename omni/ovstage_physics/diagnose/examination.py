@@ -1,0 +1,233 @@
+"""A whole check of a stage: its static findings, a trial run, and a diagnosis for each source of commands."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePath
+from typing import Literal
+
+import numpy as np
+from pxr import Usd
+
+from ..analysis import tolerances
+from ..analysis.detectors import GRAVE, measures_of
+from ..lint.failures import failure
+from ..lint.folding import gravest_first
+from ..lint.rule import Hit, Reads
+from ..lint.subject import Evidence, Intent
+from ..lint.trial import Trial
+from ..lint.wording import listed, number
+from ..model import names
+from ..model.check_result import CheckResult
+from ..model.command_log import NO_COMMANDS, CommandLog
+from ..model.coverage import Coverage
+from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.finding import INCOMPLETE, Finding
+from ..model.options import BUDGET, Device, Edition
+from ..model.paths import ROOT
+from ..model.scenario import AT_REST_SECONDS, Controller, Scenario
+from ..model.trace import Trace
+from ..rollout.log_file import LogTable
+from ..rollout.logs import loaded_log
+from ..rollout.runner import Runner
+from ..rules import RULES
+from ..rules.causes.commands import NOT_DELIVERED, PASSED_OVER, command_findings
+from ..simulation.pipeline import FRAME, Pipeline
+from ..usd.private_stage import private_stage
+from ..workers.interpreter import Worker
+from .diagnosis import Diagnosis
+from .results import Results
+
+Phase = Literal["build", "check", "close"]
+Source = LogTable | Trace | Scenario
+
+MOST_WATCHED = 20_000  # bodies
+_LONGEST_ANIMATION = 600.0  # seconds
+_AFTER_THE_ANIMATION = 0.5
+_FALLING = 0.5  # m/s
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination:
+    """The arguments of `check`, once they have been checked."""
+
+    sources: Sequence[Source] = ()
+    steps: int = 60
+    static: bool = False
+    selected: Collection[str] = frozenset(RULES)
+    edition: Edition = Edition.FIRST
+    intent: Intent = Intent.MOVING_ASSET
+    budget: int = BUDGET
+    within: str = ROOT
+    device: str = "auto"
+    mode: str = "resolved"
+    isolated: bool | Worker = False
+    loader: Callable[[Usd.Stage], Pipeline] | None = None  # in place of those three. It must turn contacts on
+    on_phase: Callable[[Phase], object] = lambda phase: None
+    on_run: Callable[[], object] = lambda: None
+
+    def of(self, given: Usd.Stage) -> CheckResult:
+        """It never edits the stage."""
+        self.on_phase("build")
+        moves = bool(self.steps) and not self.static
+        stage, contacts = private_stage(given) if moves or self.sources else given, MOST_WATCHED if moves else False
+        load = self.loader or partial(
+            Pipeline.load, device=self.device, mode=self.mode, isolated=self.isolated, contacts=contacts
+        )
+        with ExitStack() as exits, np.errstate(all="ignore"):  # a run may overflow
+            pipeline = exits.enter_context(closing(load(stage)))
+            self.on_phase("check")
+            built, resolved = pipeline.engine.built(), [scenario_of(source, pipeline) for source in self.sources]
+            scenarios = [scenario for scenario, _ in resolved] or [_as_authored(pipeline)]
+            remarks = [remark for _, own in resolved for remark in own]
+            runner = Runner(pipeline)
+            findings = pipeline.diagnosis.judge(
+                self.intent, self.edition, self.selected, partial(self._trial, runner, scenarios[0])
+            )
+            device, poses = pipeline.device, pipeline.engine.poses()
+            results = Results([*findings, *remarks], pipeline.diagnosis.evidence().units)
+            searches = any(RULES[id].reads is Reads.SYMPTOM for id in self.selected)
+            needs_runs = moves and (searches or any(one.repair for one in findings if one.id in self.selected))
+            if needs_runs and (device is Device.GPU or (not pipeline.follower.has_contacts and self.within != ROOT)):
+                pipeline.close()  # a GPU's contacts name no colliders, and its runs do not repeat
+                worker = pipeline.worker or device is Device.GPU
+                runner = Runner(
+                    exits.enter_context(
+                        closing(Pipeline.load(private_stage(given), Device.CPU, pipeline.mode, worker, contacts=True))
+                    )
+                )
+            runner.on_run = self.on_run
+            coverage = self._diagnose(
+                runner, scenarios, results, self.budget if searches else None, needs_runs=needs_runs
+            )
+            self.on_phase("close")
+        file = stage.GetRootLayer().realPath or None
+        chosen = (one for one in results.findings if one.id in self.selected or one.id == INCOMPLETE)
+        return CheckResult(
+            gravest_first(replace(one, file=one.file or file) for one in chosen),
+            built,
+            device.value,
+            poses,
+            coverage,
+            scenarios[0],
+        )
+
+    def _trial(self, runner: Runner, scenario: Scenario, evidence: Evidence) -> Trial:
+        if not self.steps:
+            return Trial(evidence, runner.pipeline.engine.take_log())
+        scenario = replace(
+            scenario, seconds=self.steps * FRAME, commands=scenario.commands or NO_COMMANDS, with_contacts=False
+        )
+        runs = list(runner.rollout(scenario, about=partial(_astray, evidence.units.meters_per_unit)).runs())
+        return Trial(evidence, runner.pipeline.engine.take_log(), runs[-1], tuple(measures_of(runs, bool, GRAVE)))
+
+    def _diagnose(
+        self, runner: Runner, scenarios: Sequence[Scenario], results: Results, budget: int | None, *, needs_runs: bool
+    ) -> Coverage:
+        stage, poses = runner.pipeline.diagnosis.evidence(), runner.pipeline.engine.poses()
+        bodies = sorted(path for path in poses.paths if stage.prim(path).is_dynamic)
+        count = len(bodies) + sum(int(one.orientations.any(axis=1).sum()) for one in poses.instancers.values())
+        if count > len(bodies):
+            results.skip(poses.instancers, "The instances of a point instancer are not judged.")
+        if not needs_runs or not runner.pipeline.follower.has_contacts:
+            self._without_a_run(runner, scenarios, results)
+            reason = (
+                "The asset is meant not to move."
+                if self.static
+                else "No run was asked for."
+                if not needs_runs
+                else f"The stage has over {MOST_WATCHED:,} bodies, so only its trial run was judged."
+            )
+            results.skip(bodies if not needs_runs else [ROOT], reason, is_a_warning=needs_runs)
+            if needs_runs:
+                results.withdraw_repairs()
+            return Coverage(0, count, tuple(results.skipped))
+        watched, how = set(bodies), []
+        try:
+            for scenario in scenarios:
+                (diagnosis := Diagnosis(runner, results, scenario, budget, self.within)).finish()
+                watched &= diagnosis.watched
+                how.append(_under(scenario, diagnosis.exercised))
+        except EngineError as error:  # the stage as authored ran, so what is known of it stands
+            message = f"An experiment ended the engine, and no more were run. {str(error).splitlines()[0]}"
+            watched = _given_up(results, bodies, RULES[INCOMPLETE].finding(Hit(message)))
+        except OvstagePhysicsError:
+            raise
+        except Exception as error:
+            watched = _given_up(results, bodies, failure("The experiments", error))
+        if budget is None:
+            results.skip(watched, "No finding about the motion was selected.")
+        return Coverage(
+            len(watched) if budget is not None else 0,
+            count,
+            tuple(results.skipped),
+            ", and ".join(how) if watched else "",
+        )
+
+    def _without_a_run(self, runner: Runner, scenarios: Sequence[Scenario], results: Results) -> None:
+        for scenario in scenarios:
+            if isinstance(log := scenario.commands, CommandLog):
+                run = next(runner.rollout(replace(scenario, seconds=0.0, with_contacts=False)).runs())
+                starts = {
+                    one.axis.name: float(one.positions[0]) for robot in run.model.mechanisms for one in run.axes(robot)
+                }
+                results.audit += (
+                    one for one, _ in command_findings(runner.pipeline.diagnosis.evidence(), run.model, log, starts)
+                )
+
+
+def scenario_of(source: Source, pipeline: Pipeline) -> tuple[Scenario, list[Finding]]:
+    """With the findings about what of a log cannot be used."""
+    if isinstance(source, Scenario):
+        return source, []
+    (log, passed_over, undelivered), remarks = loaded_log(source, pipeline), []
+    if passed_over:
+        hit = Hit(f"These columns are passed over: {listed(passed_over, 20)}.")
+        remarks.append(replace(PASSED_OVER.finding(hit), file=log.file))
+    if undelivered:
+        hit = Hit(
+            f"{log.file} commands it, and it is in no articulation.", names.ARTICULATION_ROOT, prims=tuple(undelivered)
+        )
+        remarks.append(NOT_DELIVERED.finding(hit))
+    return Scenario(log.seconds, log), remarks
+
+
+def _as_authored(pipeline: Pipeline) -> Scenario:
+    """It lasts as long as its animation."""
+    stage = pipeline.stage
+    seconds = (max(_last_samples(pipeline), default=-np.inf) - stage.GetStartTimeCode()) / stage.GetTimeCodesPerSecond()
+    return Scenario(min(max(AT_REST_SECONDS, seconds + _AFTER_THE_ANIMATION), _LONGEST_ANIMATION))
+
+
+def _last_samples(pipeline: Pipeline) -> Iterator[float]:
+    for prim in filter(None, map(pipeline.stage.GetPrimAtPath, pipeline.follower.population.animated)):
+        yield from (time for attribute in prim.GetAuthoredAttributes() for time in attribute.GetTimeSamples()[-1:])
+
+
+def _astray(metres: float, trace: Trace) -> list[str]:
+    """The bodies that the trial's rules can be about. On a large stage, reading all would take longer than the run."""
+    speeds = np.linalg.norm(np.diff(trace.positions, axis=0), axis=2) * metres / np.diff(trace.times)[:, None]
+    if not len(speeds):
+        return []
+    is_finite = np.isfinite(
+        np.concatenate([trace.orientations[-1], trace.linear_velocities[-1], trace.angular_velocities[-1]], axis=1)
+    ).all(axis=1)
+    is_calm = is_finite & (speeds[-1] < _FALLING) & (speeds.max(axis=0) < tolerances.EXPLOSION_SPEED)
+    return [trace.bodies[index] for index in np.flatnonzero(~is_calm)]
+
+
+def _given_up(results: Results, bodies: Sequence[str], finding: Finding) -> set[str]:
+    results.withdraw_repairs()
+    results.add(finding)
+    results.skip(bodies, "The experiments could not be completed.")
+    return set()
+
+
+def _under(scenario: Scenario, exercised: int) -> str:
+    commands, seconds = scenario.commands, f"for {number(scenario.seconds)} s"
+    if commands is None:
+        robots = f", and moved the servos of {exercised:,} robot{'s' * (exercised > 1)}" if exercised else ""
+        return f"{seconds} with no commands but the stage's own{robots}"
+    unnamed = "the controller" if isinstance(commands, Controller) else "the recorded commands"
+    return f"{seconds} under {PurePath(commands.file).name if commands.file else unnamed}"

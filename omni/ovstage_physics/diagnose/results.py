@@ -1,0 +1,210 @@
+"""The findings of a diagnosis: those of the audit, and what each search adds to them."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..analysis.symptom import Kind, Symptom
+from ..lint import accounts
+from ..lint.folding import fold
+from ..lint.rule import Hit, Rule
+from ..lint.wording import listed, number, short
+from ..model.command_log import channel_of
+from ..model.coverage import Skipped
+from ..model.finding import Alternative, Finding, Severity
+from ..model.paths import is_under, name_of
+from ..model.scenario import Experiment, Scenario
+from ..model.units import Units
+from ..rules import RULES
+from .families import Family
+from .reading import Reading
+from .search import Proof, Search
+from .suspects import UNEXPLAINED
+
+_CUT_SHORT = RULES["diagnosis-cut-short"]
+_MOST_RULED_OUT = 12
+_OF_A_PART = (Kind.SLIP, Kind.BLOCKED, Kind.TWIST, Kind.SLIDING)
+
+
+class Complaint(NamedTuple):
+    """A symptom, with what a finding says about it besides."""
+
+    symptom: Symptom
+    family: Family
+    scenario: Scenario  # in which it was seen
+    bodies: tuple[str, ...]  # that move wrongly
+    loads: str  # a sentence on its effort budget
+    measured: dict[str, float]
+    remark: str
+    commanded: Collection[tuple[object, object]]  # the channels whose values the commands set
+    commands_file: str | None
+
+
+class Results:
+    def __init__(self, audit: Sequence[Finding], units: Units) -> None:
+        self.audit = list(audit)
+        self.skipped: list[Skipped] = []
+        self._units = units
+        self._causes: list[tuple[str, Finding]] = []  # each with its mechanism
+        self._others: list[Finding] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.audit, *(finding for _, finding in self._causes), *fold(self._others)]
+
+    def add_cause(
+        self, source: Rule | Finding, complaint: Complaint, search: Search[Reading], *, is_harmless: bool
+    ) -> None:
+        proof = search.cause
+        assert proof
+        symptom, hit, family = complaint.symptom, proof.suspect.hit, complaint.family
+        is_meant = is_harmless or (symptom.may_be_meant and not _shows_a_fault(complaint, proof))
+        if audited := source if isinstance(source, Finding) else self._audited_at(hit, source):
+            self._bear_out(audited, complaint, search, is_meant=is_meant)
+            return
+        assert isinstance(source, Rule)
+        prims = family.everywhere(hit.prims)
+        is_elsewhere = bool(proof.change.log) or channel_of(hit.prims[0], hit.column or "") in complaint.commanded
+        cause = hit.message
+        if hit.prims[0] != symptom.prim:
+            cause = re.sub(r"^Its (\w+)", lambda found: f"The {found[1]} of {name_of(hit.prims[0])}", cause)
+        hit = replace(
+            hit,
+            message=_sentences(
+                accounts.account(symptom, self._units, hit.prims[0]), complaint.loads, cause, complaint.remark
+            ),
+            prims=prims,
+            severity=hit.severity or (Severity.INFO if is_meant else None),
+            proposal=() if is_elsewhere else family.for_all(proof.change.repair),
+        )
+        finding = self._confirmed(source.finding(hit), complaint, search)
+        finding = replace(finding, file=complaint.commands_file) if is_elsewhere else finding
+        for index, (mechanism, known) in enumerate(self._causes):
+            is_same = (known.id, known.column) == (finding.id, finding.column) and (
+                mechanism == symptom.mechanism or known.prims == prims
+            )
+            if is_same or any((one.prim, one.name) == (prims[0], hit.column) for one in known.proposal):
+                self._causes[index] = (mechanism, _joined(known, finding))
+                return
+        self._causes.append((symptom.mechanism, finding))
+
+    def add_unexplained(self, complaint: Complaint, search: Search[Reading], *, is_note: bool = False) -> None:
+        symptom, prims = complaint.symptom, complaint.family.everywhere([complaint.symptom.prim])
+        tried = dict.fromkeys(short(one.hit.column or one.changes[0].text) for one in search.ruled_out)
+        outcome = f"Ruled out: {listed(tried, _MOST_RULED_OUT)}." if tried else "No cause was found."
+        if search.proofs:
+            text, at = search.proofs[0].change.text, search.proofs[0].suspect.hit.prims[0]
+            outcome = f"It ends with {text} on {at}, but nothing points at that as the cause."
+        is_note |= symptom.may_be_meant
+        if search.is_cut_short and not is_note:
+            outcome += " The budget ran out."
+            self.skip(prims, "The budget of steps ran out before every suspect was tried.", is_a_warning=True)
+        message = _sentences(accounts.account(symptom, self._units), complaint.loads, complaint.remark, outcome)
+        finding = UNEXPLAINED.finding(Hit(message, prims=prims, severity=Severity.INFO if is_note else None))
+        self._others.append(self._of_the_symptom(finding, complaint, search))
+
+    def add(self, finding: Finding) -> None:
+        self._others.append(finding)
+
+    def skip(self, prims: Iterable[str], reason: str, *, is_a_warning: bool = False) -> None:
+        own = tuple(prims)
+        earlier = next((one for one in self.skipped if one.reason == reason), None)
+        self.skipped = [one for one in self.skipped if one is not earlier]
+        self.skipped.append(Skipped(tuple(dict.fromkeys((*(earlier.prims if earlier else ()), *own))), reason))
+        if is_a_warning:
+            self._others.append(_CUT_SHORT.finding(Hit(reason, prims=own)))
+
+    def withdraw_repairs(self) -> None:
+        """A repair that could not be tried is not offered."""
+        self.audit = [replace(one, repair=()) for one in self.audit]
+
+    def demote(self, ids: Collection[str], paths: Collection[str]) -> None:
+        """Makes a note of a finding of the audit, if it stands on nothing but those prims and is not confirmed."""
+        for index, finding in enumerate(self.audit):
+            if finding.id in ids and not finding.confirmed_by and all(prim in paths for prim in finding.prims):
+                self.audit[index] = replace(finding, severity=Severity.INFO)
+
+    def _audited_at(self, hit: Hit, rule: Rule) -> Finding | None:
+        """A finding of the audit that is about the same value, or that says the same in other words."""
+        for one in (one for one in self.audit if not one.is_verdict and not one.confirmed_by):
+            is_same = hit.column and one.column == hit.column and hit.prims[0] in one.prims
+            explains = one.id in rule.explained_by and any(is_under(hit.prims[0], prim) for prim in one.prims)
+            if (is_same or explains) and one.severity is not Severity.INFO:
+                return one
+        return None
+
+    def _bear_out(self, audited: Finding, complaint: Complaint, search: Search[Reading], *, is_meant: bool) -> None:
+        """Gives a finding of the audit its proof. A note that does harm becomes a warning."""
+        finding, proof = self._confirmed(audited, complaint, search), search.cause
+        account = accounts.account(complaint.symptom, self._units, audited.prim)
+        self.audit[self.audit.index(audited)] = replace(
+            finding,
+            severity=Severity.WARNING if audited.severity is Severity.INFO and not is_meant else audited.severity,
+            confirmed_by=_sentences(
+                finding.confirmed_by or "", "As it is:", account, complaint.loads, complaint.remark
+            ),
+            proposal=audited.proposal
+            or (complaint.family.for_all(proof.change.repair) if proof and not audited.repair else ()),
+        )
+
+    def _confirmed(self, finding: Finding, complaint: Complaint, search: Search[Reading]) -> Finding:
+        proof = search.cause
+        assert proof
+        relief = accounts.relief(complaint.symptom, proof.outcome.seen.like(complaint.symptom), self._units)
+        finding = self._of_the_symptom(finding, complaint, search)
+        more = {name: float(number(value)) for name, value in proof.suspect.measured.items() if math.isfinite(value)}
+        return replace(finding, confirmed_by=f"with {proof.change.text}, {relief}.", measured=finding.measured | more)
+
+    def _of_the_symptom(self, finding: Finding, complaint: Complaint, search: Search[Reading]) -> Finding:
+        symptom, cause = complaint.symptom, search.cause
+        others = (
+            Alternative(prim, one.suspect.hit.column)
+            for one in search.proofs
+            if one is not cause
+            for prim in one.suspect.hit.prims
+        )
+        return replace(
+            finding,
+            time=round(symptom.onset, 3),
+            measured=accounts.measured(symptom, self._units) | complaint.measured,
+            affected=complaint.family.everywhere(complaint.bodies),
+            alternatives=tuple(dict.fromkeys((*finding.alternatives, *others))),
+            experiment=Experiment(
+                complaint.scenario, cause.change if cause else None, symptom.kind in (Kind.OVERLAP, Kind.BUMPING)
+            ),
+        )
+
+
+def _joined(first: Finding, later: Finding) -> Finding:
+    """One cause that showed twice, as in the air and then on a floor, or whose first cure fell short."""
+    if (first.severity, later.severity) == (Severity.INFO, Severity.WARNING) and first.id == later.id:
+        first, later = replace(later, proposal=first.proposal), replace(first, proposal=later.proposal)
+    opinions = {opinion[:3]: opinion for opinion in (*first.proposal, *later.proposal)}
+    further = (
+        f" To last through the rest, it takes {later.experiment.change.text}."
+        if later.experiment and later.experiment.change
+        else ""
+    )
+    return replace(
+        first,
+        prims=tuple(dict.fromkeys((*first.prims, *later.prims))),
+        affected=tuple(dict.fromkeys((*first.affected, *later.affected))),
+        alternatives=tuple(dict.fromkeys((*first.alternatives, *later.alternatives))),
+        proposal=tuple(opinions.values()),
+        confirmed_by=f"{first.confirmed_by}{further if later.proposal != first.proposal else ''}",
+    )
+
+
+def _shows_a_fault(complaint: Complaint, proof: Proof[Reading]) -> bool:
+    """Whether the cause says that a symptom which might have been meant is not."""
+    symptom, suspect = complaint.symptom, proof.suspect
+    is_commanded = complaint.scenario.commands is not None
+    if symptom.kind is Kind.TIPPING and symptom.values["balances"]:
+        return not suspect.hides
+    return suspect.is_defect or (is_commanded and symptom.kind in _OF_A_PART and suspect.evidence >= 1.5)
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

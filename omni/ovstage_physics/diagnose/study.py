@@ -1,0 +1,322 @@
+"""From the symptoms of one island to their causes, one at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..analysis import tolerances
+from ..analysis.budget import Term
+from ..analysis.run import Run
+from ..analysis.symptom import Key, Kind, Symptom
+from ..lint import accounts
+from ..lint.repairs import with_value
+from ..lint.rule import Rule
+from ..lint.wording import number
+from ..model.changeset import Quantity
+from ..model.command_log import DRIVE_COLUMNS, Channel, CommandLog
+from ..model.control import GAINS
+from ..model.finding import Finding
+from ..model.scenario import AT_REST_SECONDS, Change, Controller, Scenario
+from ..rollout.runner import Rollout, Runner
+from ..rollout.setups import Setup
+from ..rules.causes.case import OF_WHEELS, Case, Suspect
+from ..rules.causes.evidence import forces_of, grip_friction, moments_of
+from ..simulation.pipeline import FRAME
+from .families import Family
+from .reading import Reading, Watched
+from .results import Complaint, Results
+from .search import STANDS_OUT, Outcome, OutOfBudgetError, Search
+from .suspects import suspects_for
+
+STEPS_OF_A_RUN = round(AT_REST_SECONDS / FRAME)  # that a whole run counts for, however long it is
+_RUNS_FOR_A_NOTE = 3
+_MOST_UNEXPLAINED = 3  # symptoms of one island that are searched in vain
+_CHAOTIC = (Kind.BLOW_UP, Kind.FLING, Kind.JITTER, Kind.TIPPING)
+_NUDGES = (1, 2)
+_JOLT_SHARE, _JOLT_ANGLE = 0.02, np.radians(3)  # the least by which an overlap must move or turn a body, to matter
+_OPEN_LOOP = "A replay has no feedback, so a robot that balances cannot be judged past its fall at {time} s."
+
+
+@dataclass
+class Budget:
+    steps: float  # that are left
+
+
+class _Cause(NamedTuple):
+    source: Rule | Finding
+    complaint: Complaint
+    search: Search[Reading]
+    is_harmless: bool
+
+
+@dataclass
+class Study:
+    """Each cure stays in force, so that the next symptom is studied without the last one's cause."""
+
+    runner: Runner
+    results: Results
+    budget: Budget
+    setup: Setup
+    is_watched: Watched
+    family: Family
+    scenario: Scenario
+    now: Reading
+    log: CommandLog | None  # the commands of the run, whatever sent them
+    of_commands: Mapping[Finding, Change]
+    _causes: list[_Cause] = field(default_factory=list)
+
+    def finish(self) -> None:
+        names = {mechanism.name for mechanism in self.family.island.mechanisms}
+        start, examined = self.scenario, set[Key]()
+        unexplained: list[tuple[Complaint, Search[Reading], bool]] = []
+        while pending := [one for one in self.now.symptoms if one.mechanism in names and one.key not in examined]:
+            symptom, others = pending[0], pending[1:]
+            examined.add(symptom.key)
+            if failure := self._examine(symptom, others):
+                unexplained.append(failure)
+                gives_up = (
+                    sum(not one[0].symptom.may_be_meant for one in unexplained) >= _MOST_UNEXPLAINED or failure[2]
+                )
+                examined.update(one.key for one in others if _may_follow(one, symptom, gives_up=gives_up))
+        for cause in self._needed_causes(start):
+            self.results.add_cause(*cause[:3], is_harmless=cause.is_harmless)
+        standing = [failure for failure in unexplained if not self.now.has_ended(failure[0].symptom)]
+        for index, (complaint, search, is_reported) in enumerate(standing):
+            follows = any(_may_follow(complaint.symptom, one[0].symptom, gives_up=True) for one in standing[:index])
+            if not (is_reported or follows or complaint.symptom.kind is Kind.BLOCKED):
+                self.results.add_unexplained(complaint, search, is_note=self._is_open_loop_fall(complaint.symptom))
+
+    def _needed_causes(self, start: Scenario) -> list[_Cause]:
+        """Less each that the later ones make needless. Its cure only hid a symptom of theirs."""
+        kept = list(self._causes)
+        for cause in self._causes[:-1]:
+            rest, scenario = [one for one in kept if one is not cause], start
+            for proof in filter(None, (one.search.cause for one in rest)):
+                scenario = scenario.with_change(proof.change)
+            after = Reading(self.runner.rollout(scenario), self.setup, self.is_watched)
+            if all(after.has_ended(one.complaint.symptom) for one in kept) and not after.worse_than(self.now):
+                kept, self.scenario, self.now = rest, scenario, after
+        return kept
+
+    def _examine(self, symptom: Symptom, others: list[Symptom]) -> tuple[Complaint, Search[Reading], bool] | None:
+        """Unless it finds the cause, it gives what it has tried, and whether the audit accounts for the symptom."""
+        before, is_note = self.now, symptom.may_be_meant and not symptom.values.get("balances")
+        least = max(self.budget.steps - _RUNS_FOR_A_NOTE * STEPS_OF_A_RUN, 0) if is_note else 0
+        # All of this is read now: the case does not outlive the first experiment.
+        case = self._case(symptom, others)
+        suspects, complaint = suspects_for(case, self.results.audit, self.of_commands), self._complaint(case)
+        if symptom.kind is Kind.BLOCKED:  # pressing on something is most often meant
+            suspects = suspects._replace(
+                sources={
+                    one: source
+                    for one, source in suspects.sources.items()
+                    if one.is_defect or (one.share and one.oddness >= 1)
+                }
+            )
+        sources = {
+            replace(one, changes=[self._replayed(change) for change in one.changes]): source
+            for one, source in suspects.sources.items()
+        }
+        size, trials = case.mechanism.size, _Trials(self, symptom, least)
+        search = Search(trials.attempt, trials.repeats)
+        try:
+            if sources and not trials.is_repeatable():
+                remark = "It does not show from slightly different starts, so no cause can be confirmed."
+                return complaint._replace(remark=f"{complaint.remark} {remark}".strip()), search, suspects.is_reported
+        except OutOfBudgetError:
+            search.is_cut_short = True
+        else:
+            search.among(list(sources))
+        if not (proof := search.cause):
+            if self._is_open_loop_fall(symptom):
+                self.results.skip(
+                    self.family.everywhere(complaint.bodies), remark := _OPEN_LOOP.format(time=number(symptom.onset))
+                )
+                complaint = complaint._replace(remark=f"{complaint.remark} {remark}".strip())
+            return complaint, search, suspects.is_reported
+        after = proof.outcome.seen
+        is_mere_overlap = all(one.kind is Kind.OVERLAP for one in (symptom, *filter(after.has_ended, others)))
+        is_harmless = is_mere_overlap and _start_alike(before.runs[0], after.runs[0], complaint.bodies, size)
+        source = sources.get(proof.suspect) or next(
+            sources[one]
+            for one in sources
+            if one.hit.column == proof.suspect.hit.column and set(proof.suspect.hit.prims) <= set(one.hit.prims)
+        )
+        self._causes.append(_Cause(source, complaint, search, is_harmless))
+        self.results.demote(
+            ["trial-fell-through"] if symptom.kind is Kind.FALL_THROUGH else [],
+            self.family.everywhere(complaint.bodies),
+        )
+        self.scenario = replace(self.scenario.with_change(proof.change), remark="With the causes before it fixed.")
+        self.now, self.log = after, proof.change.log or self.log
+        return None
+
+    def _case(self, symptom: Symptom, others: list[Symptom]) -> Case:
+        run, close_up = self.now.run_of(symptom), None
+        has_budget = run.axis((symptom.prim, symptom.part)) or symptom.kind in (Kind.SLIP, *OF_WHEELS)
+        if (
+            has_budget
+            and not symptom.may_be_meant
+            and self.runner.pipeline.rate * run.dt > 1.01
+            and self.budget.steps > 0
+        ):
+            first, last = moments_of(symptom)
+            since, scenario = (
+                max(first - 2 * FRAME, float(run.times[0])),
+                replace(self.scenario, seconds=last + 2 * FRAME),
+            )
+            close_up = next(self.runner.rollout(scenario, interval=None, since=since).runs())
+        self.runner.load(self.scenario)
+        return Case(self.runner.pipeline.diagnosis.evidence(), run, symptom, others, close_up, self.log)
+
+    def _complaint(self, case: Case) -> Complaint:
+        forces, units, loads, measured = forces_of(case), case.stage.units, "", {}
+        if case.axis and forces.terms and case.kind is not Kind.BLOCKED:
+            factor, is_angular = units.si_factor(Quantity.EFFORT, case.axis.axis.is_angular), case.axis.axis.is_angular
+            terms = {term: value / factor for term, value in forces.terms.items()}
+            is_saturated = case.symptom.values.get("saturation", 0) > 0.5
+            limit = case.axis.effort_limits[case.window[1]] / factor if is_saturated else None
+            loads = accounts.loads(terms, forces.way, is_angular, units, limit)
+            largest = max(map(abs, terms.values()))
+            measured = {
+                f"{term}_effort": float(number(abs(value)))
+                for term, value in terms.items()
+                if abs(value) > 0.01 * largest or term is Term.GRAVITY
+            }
+        elif case.grasp and case.grasp.is_pinched and case.kind is Kind.SLIP:
+            friction, weight = grip_friction(case, case.grasp), case.mechanism.mass * case.run.g
+            is_loose = not case.mechanism.mounts and case.mechanism is not case.grasp.robot
+            weighs = f", and it weighs {case.force(weight)}" if is_loose else ""
+            loads = f"The grip's friction can bear {case.force(friction)}{weighs}."
+            measured = {"grip_friction": float(number(case.in_forces(friction)))} | (
+                {"weight": float(number(case.in_forces(weight)))} if is_loose else {}
+            )
+        remark = self.setup.scenario.remark if case.symptom.mechanism in self.setup.changed else ""
+        commands = self.scenario.commands
+        commanded = {channel for channel in (self.log.channels if self.log else ()) if channel.quantity in GAINS}
+        bodies = tuple(body.path for body in case.bodies)
+        return Complaint(
+            case.symptom,
+            self.family,
+            self.scenario,
+            bodies,
+            loads,
+            measured,
+            remark,
+            commanded,
+            commands.file if commands else None,
+        )
+
+    def _replayed(self, change: Change) -> Change:
+        """Other commands take the place of animated targets only once those hold still."""
+        if not change.log or self.scenario.commands:
+            return change
+        stage = self.runner.pipeline.diagnosis.evidence()
+        animated: list[Channel] = [channel for channel in change.log.channels if channel.quantity in DRIVE_COLUMNS]
+        columns = (
+            (stage.prim(axis.joint), f"drive:{axis.instance}:physics:{DRIVE_COLUMNS[quantity]}")
+            for axis, quantity in animated
+        )
+        return change._replace(
+            repair=(
+                *change.repair,
+                *(one for prim, column in columns for one in with_value(prim, column, prim.parsed(column))),
+            )
+        )
+
+    def _is_open_loop_fall(self, symptom: Symptom) -> bool:
+        return (
+            symptom.kind is Kind.TIPPING
+            and bool(symptom.values["balances"])
+            and isinstance(self.scenario.commands, CommandLog)
+        )
+
+
+class _Trials:
+    """The reruns for one symptom. Each stops as soon as the symptom is back."""
+
+    def __init__(self, study: Study, symptom: Symptom, least: float) -> None:
+        self._study, self._symptom, self._least = study, symptom, least
+        self._nudges: list[int] = []
+        self._stop = symptom.evident + tolerances.SHORTEST_RUN
+        self._size_then: float | None = None
+
+    def is_repeatable(self) -> bool:
+        """Under feedback a run may be chaotic. Then a symptom, and its end, count only if other starts agree."""
+        study = self._study
+        if isinstance(study.scenario.commands, Controller):
+            self._nudges = [nudge for nudge in _NUDGES if self._shows(self._read(replace(study.scenario, nudge=nudge)))]
+            return len(self._nudges) == len(_NUDGES)
+        has_joints = any(joint.axes for mechanism in study.family.island.mechanisms for joint in mechanism.joints)
+        self._nudges = [_NUDGES[0]] if self._symptom.kind in _CHAOTIC and has_joints else []
+        return True
+
+    def attempt(self, change: Change, suspect: Suspect | None) -> Outcome[Reading]:
+        symptom, before = self._symptom, self._study.now
+        after = self._read(self._study.scenario.with_change(change))
+        is_whole = not self._shows(after) or after.rollout.trace.times[-1] > self._stop + 2 * FRAME
+        if not is_whole and self._size_then is None:
+            self._size_then = then.size if (then := before.until(self._stop).like(symptom)) else symptom.size
+        left = (
+            measure.size / (symptom.size if is_whole else self._size_then or symptom.size)
+            if (measure := after.like(symptom))
+            else 0.0
+        )
+        has_ended = after.has_ended(symptom)
+        stands_out = bool(suspect and (suspect.is_seen or suspect.oddness >= STANDS_OUT))
+        harms = (
+            after.harms(before, symptom, {opinion.prim for opinion in change.repair}, stands_out=stands_out)
+            if is_whole
+            else after.worse_than(before)
+        )
+        return Outcome(left if has_ended or measure else 1.0, has_ended, bool(harms), after)
+
+    def repeats(self, change: Change) -> bool:
+        scenario = self._study.scenario.with_change(change)
+        return all(self._read(replace(scenario, nudge=nudge)).has_ended(self._symptom) for nudge in self._nudges)
+
+    def _shows(self, reading: Reading) -> bool:
+        return bool((measure := reading.like(self._symptom)) and measure.is_present)
+
+    def _read(self, scenario: Scenario) -> Reading:
+        study, readings = self._study, list[Reading]()
+        if study.budget.steps - STEPS_OF_A_RUN < self._least:
+            raise OutOfBudgetError
+
+        def is_back(so_far: Rollout) -> bool:
+            readings.append(Reading(so_far, study.setup, study.is_watched))
+            return self._shows(readings[0])
+
+        rollout = study.runner.rollout(
+            scenario, stop=(self._stop, is_back) if self._stop < 0.8 * scenario.seconds else None
+        )
+        study.budget.steps -= STEPS_OF_A_RUN * min(1, rollout.trace.times[-1] / max(scenario.seconds, AT_REST_SECONDS))
+        return (
+            readings[0]
+            if readings and readings[0].rollout is rollout
+            else Reading(rollout, study.setup, study.is_watched)
+        )
+
+
+def _may_follow(other: Symptom, symptom: Symptom, *, gives_up: bool) -> bool:
+    """Whether it is likely to have the cause that was not found."""
+    if (symptom.may_be_meant and symptom.kind is not Kind.TIPPING) or symptom.kind is Kind.OVERLAP:
+        return other.kind is symptom.kind
+    return (
+        gives_up
+        or other.kind is symptom.kind
+        or other.may_be_meant
+        or symptom.kind in (Kind.TIPPING, Kind.BLOW_UP, Kind.FLING)
+    )
+
+
+def _start_alike(before: Run, after: Run, bodies: tuple[str, ...], size: float) -> bool:
+    first = slice(before.samples(1 / 3))
+    own, other = (np.array([run.poses(body)[first] for body in bodies]) for run in (before, after))
+    if own.shape != other.shape:
+        return False
+    moved = np.linalg.norm(own[..., 3, :3] - other[..., 3, :3], axis=-1)
+    turned = np.arccos((((own[..., :3, :3] * other[..., :3, :3]).sum(axis=(-2, -1)) - 1) / 2).clip(-1, 1))
+    return bool(moved.max() < _JOLT_SHARE * size and turned.max() < _JOLT_ANGLE)

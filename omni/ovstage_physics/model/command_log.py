@@ -1,0 +1,76 @@
+"""What a robot was told over time, whatever the source. Values are in SI units and radians."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .cells import Array
+from .changeset import Quantity
+from .control import COMMANDS, AxisName, Event
+
+QUANTITY_NAMES = {
+    Quantity.TARGET_POSITION: "position_target",
+    Quantity.TARGET_VELOCITY: "velocity_target",
+    Quantity.APPLIED_EFFORT: "effort_target",
+    Quantity.JOINT_POSITION: "position",
+    Quantity.JOINT_VELOCITY: "velocity",
+    Quantity.EFFORT: "effort",
+}
+# The end of the name of the column that authors each.
+DRIVE_COLUMNS = {
+    Quantity.STIFFNESS: "stiffness",
+    Quantity.DAMPING: "damping",
+    Quantity.MAX_FORCE: "maxForce",
+    Quantity.TARGET_POSITION: "targetPosition",
+    Quantity.TARGET_VELOCITY: "targetVelocity",
+}
+_BY_COLUMN = {ending: quantity for quantity, ending in DRIVE_COLUMNS.items()}
+
+
+class Channel(NamedTuple):
+    axis: AxisName
+    quantity: Quantity
+
+
+def channel_of(joint: str, column: str) -> Channel | None:
+    """The command that a column of a drive authors."""
+    parts = column.split(":")
+    is_command = parts[0] == "drive" and parts[-1] in _BY_COLUMN
+    return Channel(AxisName(joint, parts[1]), _BY_COLUMN[parts[-1]]) if is_command else None
+
+
+@dataclass(frozen=True, eq=False)
+class CommandLog:
+    """A row's commands hold until the next row's. Its measurements are from before they act."""
+
+    times: Array  # (T,), from 0
+    seconds: float  # that it lasts
+    channels: Mapping[Channel, Array]  # (T,) each. NaN where a row has no new value
+    events: tuple[Event, ...] = ()  # in the engine's units
+    dt: float | None = None  # of the steps that it was recorded with, if not the scene's own
+    file: str | None = None
+    headers: Mapping[Channel, str] = field(default_factory=dict)  # as the file has them
+
+    @property
+    def commands(self) -> dict[Channel, Array]:
+        return {channel: values for channel, values in self.channels.items() if channel.quantity in COMMANDS}
+
+    def header(self, channel: Channel) -> str:
+        joint = channel.axis.joint.rpartition("/")[2]
+        return (
+            self.headers.get(channel)
+            or f"{joint}.{QUANTITY_NAMES.get(channel.quantity, channel.quantity.name.lower())}"
+        )
+
+    def given(self, channel: Channel) -> tuple[Array, Array]:
+        """The times and the values of the rows that have one."""
+        values = self.channels[channel]
+        return self.times[~np.isnan(values)], values[~np.isnan(values)]
+
+    def with_channels(self, changed: Mapping[Channel, Array]) -> "CommandLog":
+        return replace(self, channels={**self.channels, **changed})
+
+
+NO_COMMANDS = CommandLog(np.zeros(1), 0.0, {})
