@@ -1,121 +1,116 @@
-"""How often `check` names a fault that was put into a healthy stage, and how often it blames a healthy one.
+"""How often `check` names the true cause of a random fault, how often it proves a wrong one, and its false alarms.
 
-diagnosis.py [--seeds N] [--only KIND ...] [--robots FILE ...]
+diagnosis.py FOLDER [--seeds N ...] [--tasks NAME ...]
+
+FOLDER has the real robots that tasks.py names.
 """
 
 import argparse
 import logging
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from enum import StrEnum
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
-import real_robots
-from fault_kinds import KINDS
-from later_fault_kinds import LATER_KINDS
-from workshop import SCENES, Shop
+import tasks
+from random_faults import Fault, visible_faults
+from workshop import Shop
 
-from omni.ovstage_physics import check
+from omni.ovstage_physics import Finding, apply_repair, check
 
-SIZES = (0.25, 0.5, 1, 2, 3)
-UNITS = ((1, 1), (1, 1), (0.01, 1), (0.001, 0.001))  # metres and kilograms in a unit
+HEALTHY_RUNS = 8  # for each task and seed
+VARIED = ("stiffness", "damping", "maxForce", "mass", "Friction")
 
 
-class Attempt(NamedTuple):
-    name: str
-    detail: str
-    expected: list[str]
-    alarms: list
-
-    @property
-    def is_named(self) -> bool:
-        """A symptom without a cause does not count."""
-        causes = (
-            alarm for alarm in self.alarms if alarm.id != "motion-unexplained" and not alarm.id.startswith("trial-")
-        )
-        return any(set(alarm.prims) & set(self.expected) for alarm in causes)
-
-    @property
-    def strays(self) -> list:
-        """The errors and warnings that stand elsewhere."""
-        return [alarm for alarm in self.alarms if not set(alarm.prims) & set(self.expected)]
+class Score(StrEnum):
+    FIRST = "first"
+    ALTERNATIVE = "an alternative"
+    UNEXPLAINED = "a warning without its cause"
+    SILENT = "no warning"
+    WRONG = "only a wrong cause confirmed"
+    QUIET = "healthy, and quiet"
+    ALARM = "healthy, with an alarm"
 
 
-def alarms_of(shop: Shop) -> list:
-    findings = check(shop.stage, device="cpu", ignore="RB").findings
+def healthy_task(name: str, seed: int, folder: Path) -> tuple[Shop, tasks.Motion]:
+    if task := next((task for task in tasks.OF_REAL_ROBOTS if task.__name__ == name), None):
+        return task(folder)
+    return (shop := Shop(meters=(1, 0.01)[seed % 2])), getattr(tasks, name)(shop)
+
+
+def alarms_of(shop: Shop, log: Path) -> list[Finding]:
+    findings = check(shop.stage, commands=log, device="cpu", ignore="RB").findings
     return [finding for finding in findings if finding.severity != "info"]
 
 
-def shop_with(scene: Callable, random: Random) -> tuple[Shop, str]:
-    size, (meters, kilograms) = random.choice(SIZES), random.choice(UNITS)
-    scene(shop := Shop(size, meters, kilograms))
-    return shop, f"{scene.__name__}, size {size}, units of {meters} m and {kilograms} kg"
+def score_of(fault: Fault, alarms: list[Finding]) -> Score:
+    def is_true(prim: str, column: str | None) -> bool:
+        return prim == fault.prim and column in fault.columns
+
+    if any(is_true(prim, alarm.column) for alarm in alarms for prim in alarm.prims):
+        return Score.FIRST
+    if any(is_true(*other) for alarm in alarms for other in alarm.alternatives):
+        return Score.ALTERNATIVE
+    return Score.WRONG if any(one.confirmed_by for one in alarms) else Score.UNEXPLAINED if alarms else Score.SILENT
 
 
-def faulty(kinds: dict, seeds: int) -> Iterator[Attempt]:
-    for name, (inject, scenes) in kinds.items():
-        for seed in range(seeds):
-            random = Random(f"{name} {seed}")
-            shop, detail = shop_with(scenes[seed % len(scenes)], random)
-            expected = inject(shop, random)
-            yield Attempt(name, detail, expected, alarms_of(shop))
+def varied(shop: Shop, motion: tasks.Motion, random: Random) -> tasks.Motion:
+    """Another robot that does the task as well: each gain, mass and friction is up to 20% off, and so is the pace."""
+    for prim in shop.stage.Traverse():
+        for attribute in prim.GetAuthoredAttributes():
+            if attribute.GetBaseName().endswith(VARIED) and "physics:" in attribute.GetName():
+                attribute.Set(attribute.Get() * random.uniform(0.8, 1.2))
+    pace = random.uniform(0.8, 1.2)
+    return {column: [(time * pace, value) for time, value in keys] for column, keys in motion.items()}
 
 
-def healthy() -> Iterator[Attempt]:
-    for scene in SCENES:
-        for size in SIZES:
-            for meters, kilograms in dict.fromkeys(UNITS):
-                scene(shop := Shop(size, meters, kilograms))
-                yield Attempt(
-                    scene.__name__, f"size {size}, units of {meters} m and {kilograms} kg", [], alarms_of(shop)
-                )
+def attempts(name: str, seed: int, folder: Path) -> list[tuple[Score, str]]:
+    logging.disable()
+    random, found = Random(f"{name} {seed}"), []
+
+    def add(score: Score, what: object, alarms: list[Finding]) -> None:
+        said = "; ".join(f"{alarm.id} at {alarm.prim}.{alarm.column}" for alarm in alarms)
+        found.append((score, f"{name} {seed}, {what}: {said}"))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        shop, motion = healthy_task(name, seed, folder)
+        log = tasks.write_log(motion, Path(scratch, "log.csv"))
+        # What the static rules say of a real robot before any fault is not counted.
+        known = {(alarm.id, alarm.column) for alarm in alarms_of(shop, log) if alarm.time is None}
+        for fault in visible_faults(shop.stage, log, random):
+            undo = apply_repair(shop.stage, fault.repair)
+            alarms = [one for one in alarms_of(shop, log) if (one.id, one.column) not in known or one.confirmed_by]
+            add(score_of(fault, alarms), fault, alarms)
+            undo()
+        for index in range(HEALTHY_RUNS):
+            shop, motion = healthy_task(name, seed, folder)
+            tasks.write_log(varied(shop, motion, random), log)
+            alarms = [alarm for alarm in alarms_of(shop, log) if alarm.time is not None]
+            add(Score.ALARM if alarms else Score.QUIET, f"variation {index}", alarms)
+    return found
 
 
-def on_real_robots(files: list[Path], seeds: int) -> tuple[list[Attempt], list[Attempt]]:
-    """The faulty and the healthy attempts. What the audit says of a robot before any fault is not counted."""
-    with_faults, without = [], []
-    for file in files:
-        with tempfile.TemporaryDirectory() as folder:
-            fresh = partial(real_robots.opened, robot := real_robots.tuned(file, Path(folder)))
-            known = alarms_of(fresh())
-            without.append(Attempt(file.stem, "tuned", [], [alarm for alarm in known if alarm.measured]))
-            for name, inject in real_robots.KINDS.items():
-                for seed in range(seeds):
-                    expected = inject(shop := fresh(), robot, Random(f"{name} {seed}"))
-                    new = [alarm for alarm in alarms_of(shop) if alarm not in known]
-                    with_faults.append(Attempt(name, file.stem, expected, new))
-    return with_faults, without
-
-
-def report(title: str, attempts: list[Attempt]) -> None:
-    wrong = [attempt for attempt in attempts if attempt.strays or (attempt.expected and not attempt.is_named)]
-    strayed = sum(bool(attempt.strays) for attempt in attempts)
-    if attempts and attempts[0].expected:
-        named, kinds = sum(attempt.is_named for attempt in attempts), len({attempt.name for attempt in attempts})
-        print(f"{title}: {named} of {len(attempts)} named ({named / len(attempts):.0%}), of {kinds} kinds.", end=" ")
-        print(f"{strayed} also have a warning elsewhere.")
-    elif attempts:
-        print(f"{title}: {strayed} of {len(attempts)} have a false alarm ({strayed / len(attempts):.1%}).")
-    for attempt in wrong:
-        said = "; ".join(f"{alarm.id} at {alarm.prim}" for alarm in attempt.alarms) or "nothing"
-        verdict = "stray" if attempt.is_named or not attempt.expected else "missed"
-        print(f"  {verdict} {attempt.name} ({attempt.detail}): {said}", flush=True)
+def report(found: list[tuple[Score, str]]) -> None:
+    for score, text in sorted(found):
+        if score not in (Score.FIRST, Score.QUIET):
+            print(f"{score}: {text}")
+    counts, of_healthy = Counter(score for score, _ in found), (Score.QUIET, Score.ALARM)
+    for score in Score:
+        total = sum(count for other, count in counts.items() if (other in of_healthy) == (score in of_healthy))
+        print(f"{score:30}{counts[score]:4} of {total} ({counts[score] / (total or 1):.1%})")
 
 
 if __name__ == "__main__":
+    names = [task.__name__ for task in (*tasks.OF_THE_WORKSHOP, *tasks.OF_REAL_ROBOTS)]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=4)
-    parser.add_argument("--only", nargs="*", help='Kinds of fault, or "healthy".')
-    parser.add_argument("--robots", nargs="*", type=Path, default=[], help="Real robots, which are tuned first.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
+    parser.add_argument("--tasks", nargs="+", choices=names, default=names)
     options = parser.parse_args()
-    logging.disable()
-    for title, kinds in (("Faults", KINDS), ("Later faults", LATER_KINDS)):
-        chosen = {name: kind for name, kind in kinds.items() if options.only is None or name in options.only}
-        report(title, list(faulty(chosen, options.seeds)))
-    if options.only is None or "healthy" in options.only:
-        report("Healthy scenes", list(healthy()))
-    with_faults, without = on_real_robots(options.robots, max(1, options.seeds // 2))
-    report("Faults in real robots", with_faults)
-    report("Healthy real robots", without)
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
+        jobs = [pool.submit(attempts, *job, options.folder) for job in product(options.tasks, options.seeds)]
+        report([attempt for job in jobs for attempt in job.result()])

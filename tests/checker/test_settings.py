@@ -78,3 +78,11 @@ def test_a_file_as_users_save_it(text):
 def test_bad_settings_name_the_file_and_the_remedy(text, message):
     with pytest.raises(InputError, match=f"ovstage-physics.toml.*{message}"):
         gate(text)
+
+
+def test_logs_are_found_from_the_settings_folder_and_code_is_refused():
+    assert gate('[commands]\n"robots" = "motions/pick.csv"').commands == (str(Path("motions/pick.csv").absolute()),)
+    assert gate('[commands]\n"props" = ["motions/pick.csv"]').commands == ()
+    for text in ('[commands]\n"robots" = ["pick.py:pick"]', 'controller = "pick.py:pick"'):
+        with pytest.raises(InputError, match=r"no settings can run|not a setting"):
+            gate(text)

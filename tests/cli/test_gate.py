@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -115,3 +116,18 @@ def test_a_required_test_fails_the_gate_whatever_is_selected(repository):
     )
     set_effort(repository, 1000)
     assert "required-test-fails" not in command("check", "robots", "--require", "step", cwd=repository).stdout
+
+
+def test_the_settings_replay_a_log_when_it_or_its_asset_changes(tmp_path):
+    for name in ("robots/pick.usda", "motions/pick.csv"):
+        (tmp_path / name).parent.mkdir()
+        shutil.copy(stages.EXAMPLE.with_name(name.partition("/")[2]), tmp_path / name)
+    (tmp_path / "prices.csv").write_text("part,price")
+    (tmp_path / "ovstage-physics.toml").write_text(f'{SETTINGS}\n[commands]\n"robots/*.usda" = ["motions/pick.csv"]')
+    for changed in ("robots/pick.usda", "motions/pick.csv"):
+        result = command("check", "--used-in", ".", changed, cwd=tmp_path)
+        assert result.returncode == 1 and "drive-too-weak" in result.stdout and "under pick.csv" in result.stdout
+    assert command("check", "--used-in", ".", "prices.csv", cwd=tmp_path).returncode == 0
+    assert batches.run(tmp_path, "batch", "robots", "--out", ".out", "--jobs", 1).returncode == 1
+    (result,) = batches.results(tmp_path / ".out").values()
+    assert result["coverage"]["under"].endswith("pick.csv")

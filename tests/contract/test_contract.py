@@ -14,7 +14,7 @@ from omni.ovstage_physics.contract.joint_columns import INSTANCES_READ, PER_AXIS
 from omni.ovstage_physics.engine.physx.prim_values import version
 from omni.ovstage_physics.lint.column_report import raw_fallback
 from omni.ovstage_physics.lint.comparisons import same
-from omni.ovstage_physics.model.release import RELEASE, REQUIREMENTS, STORE_RELEASE
+from omni.ovstage_physics.model.release import RELEASE, REQUIREMENTS
 from omni.ovstage_physics.model.units import Units
 from omni.ovstage_physics.report.rule_docs import markdown
 from omni.ovstage_physics.rules import RULES
@@ -106,4 +106,4 @@ def test_the_release_is_the_one_that_is_pinned():
     project = tomllib.loads((stages.PROJECT / "pyproject.toml").read_text())["project"]
     assert set(REQUIREMENTS) < set(project["dependencies"])
     assert REQUIREMENTS[0].startswith(f"ovphysx>={RELEASE}.")
-    assert metadata.version("ovstage").startswith(f"{STORE_RELEASE}.")
+    assert metadata.version("ovstage").startswith("0.3.")

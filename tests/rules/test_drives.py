@@ -1,18 +1,15 @@
 """Drives and joint axes: each rule with its fault, and without."""
 
-import math
 
 import pytest
 from faults import ELBOW, SHOULDER, edited, hinge
-from hand_written import hinged, prim, real
-from rule_cases import ByHand, Fault, InUsd, Judged, Tried, judged_as
+from hand_written import hinged, real
+from rule_cases import ByHand, Fault, InUsd, Judged, Tried
 from stage_editor import ROOT
 
 from omni.ovstage_physics import check
 
 pytestmark = pytest.mark.engine
-SPEEDS = {"physxJoint:maxJointVelocity": real(math.inf), "newton:velocityLimit": real(5)}
-UNLIMITED_JOINT = {"/it": prim("PhysicsRevoluteJoint", "PhysxJointAPI", SPEEDS)}
 
 
 def from_a_urdf(values):
@@ -47,12 +44,6 @@ CASES = [
         ),
         faulty=0,
         healthy=1,
-    ),
-    Judged(
-        "joint-velocity-inf-yields",
-        lambda version: judged_as(version, UNLIMITED_JOINT),
-        faulty="0.6.3",
-        healthy="0.7.2",
     ),
 ]
 

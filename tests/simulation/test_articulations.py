@@ -357,3 +357,45 @@ def test_articulations_under_one_root_prim_each_have_their_own_identity(simulate
     assert [robot.mass_matrices()[0, 0, 0] for robot in (a, b, c)] == pytest.approx([5, 0.5, 13], rel=0.01)
     assert [robot.root_poses()[0, 1] for robot in (a, b, c)] == pytest.approx([0, 1, 2])
     assert [one.id for one in check(e.stage, device="cpu").findings if one.id == "check-incomplete"] == []
+
+
+def test_the_callers_order_holds_for_every_array(simulate):
+    simulation = simulate(many(is_floating=True).stage)
+    usual, own = stirred(simulation), simulation.articulations(joints=["arm/shoulder", "elbow"])
+    assert own.joint_names == usual.joint_names[::-1] == ["shoulder", "elbow"]
+    for read in ("joint_positions", "joint_velocities", "joint_efforts", "gravity_efforts", "joint_limits"):
+        assert np.array_equal(getattr(own, read)(), getattr(usual, read)()[:, ::-1])
+    columns = [*range(6), 7, 6]
+    assert np.array_equal(own.jacobians(), usual.jacobians()[..., columns])
+    assert np.array_equal(own.mass_matrices(), usual.mass_matrices()[:, columns][:, :, columns])
+    own.set_gains([3, 5], [0.3, 0.5], [7, np.inf])
+    assert np.allclose(usual.gains(), np.array([[5, 3], [0.5, 0.3], [np.inf, 7]])[:, None])
+    with pytest.raises(InputError, match=r"elbw.*elbow"):
+        simulation.articulations(joints=["elbw"])
+
+
+def test_limits_are_in_radians_and_infinite_where_there_is_none(simulate):
+    (e := many(1)).set("/env10/arm/shoulder", lowerLimit=-np.inf, upperLimit=np.inf)
+    e.set("/env10/arm/elbow", lowerLimit=-90, upperLimit=45)
+    assert np.allclose(simulate(e.stage).articulations().joint_limits(), [[[-np.inf, np.inf], [-np.pi / 2, np.pi / 4]]])
+
+
+@pytest.mark.parametrize("isolated", [False, True])
+def test_a_state_that_is_written_back_repeats_the_motion(simulate, isolated):
+    robots = stirred(simulation := simulate(many(is_floating=True).stage, isolated=isolated))
+    root, joints = (
+        (robots.root_poses(), robots.root_velocities()),
+        (robots.joint_positions(), robots.joint_velocities()),
+    )
+    assert root[1].shape == (3, 6) and (root[1][:, 2] < 0).all()
+    first = simulation.trace(10)
+    robots.set_root_state(*root)
+    robots.set_joint_state(*joints)
+    assert np.allclose(robots.root_velocities(), root[1], atol=1e-5)
+    assert np.allclose(simulation.trace(10).positions, first.positions, atol=1e-3)
+
+
+def test_a_commanded_target_is_not_taken_for_one_that_the_engine_refused(simulate):
+    stirred(simulation := simulate(many(1).stage))
+    column = simulation.inspect("/env10/arm/elbow").columns["drive:angular:physics:stiffness"]
+    assert column.surprise == "a command has replaced it"

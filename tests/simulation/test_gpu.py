@@ -30,8 +30,8 @@ def worker(monkeypatch, tmp_path):
 
 def said_by(script):
     start = f"{pretend_gpu.UNUSABLE}from omni.ovstage_physics import *\nfile = {str(stages.EXAMPLE)!r}\n"
-    start += "from omni.ovstage_physics.simulation import gpu_self_check\n"
-    start += "gpu_self_check._failures.update({(None, None, False): '', (None, None, True): ''})\n"
+    start += "from omni.ovstage_physics.simulation import gpu_probes\n"
+    start += "gpu_probes._failures.update({(None, None, False): '', (None, None, True): ''})\n"
     return subprocess.run([sys.executable, "-c", start + script], capture_output=True, text=True)
 
 
@@ -57,8 +57,8 @@ def test_a_gpu_that_passes_the_self_check_is_used_and_checked_only_once(simulate
     ("pretence", "cause"),
     [
         ("UNUSABLE", "ovphysx is on the CPU .*CUDA context manager"),
-        ("FROZEN", "m from where the CPU has it, before any edit"),
-        ("DEAF", "/arm/hand of its test scene was .* after an edit"),
+        ("FROZEN", "a falling body.* m from where the CPU has it"),
+        ("DEAF", "edit a drive.* m from where the CPU has it"),
         ("CRASHING", "crashed"),
     ],
 )

@@ -4,19 +4,20 @@ For the bodies that the axis carries, between two samples:
 
     actuator + friction + limit + speed_cap + mimic + gravity + inertia + contact + damping + unexplained = 0
 
-Each term is the effort that it exerts along the axis. `inertia` is minus the rate of change of momentum. The engine
+Each term is the effort that it exerts along the axis. `inertia` is minus mass times acceleration. The engine
 measures the sum of the first five, and the joint's state says which of them can be at work. The budget is exact only
 for a trace with a sample at every substep.
 """
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model.cells import Array
 from .geometry import placed
-from .robot_model import Body
+from .robot_model import Body, Mechanism
 from .run import AxisSignals, ContactHistory, Run
 from .signals import prefixed
 
@@ -52,6 +53,17 @@ class Budget:
         return {term: float(values[then].mean()) if len(values[then]) else 0.0 for term, values in self.terms.items()}
 
 
+class _Motion(NamedTuple):
+    """A body's centre of mass in world space: at the start of each step, and its acceleration through the step."""
+
+    centres: Array
+    turns: Array
+    linear: Array
+    angular: Array
+    acceleration: Array
+    angular_acceleration: Array
+
+
 def budget_of(run: Run, signals: AxisSignals) -> Budget:
     if (key := ("budget", signals)) not in run.memory:
         with np.errstate(all="ignore"):
@@ -69,12 +81,13 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
 
     weights, inertias, damping, zeros = {}, {}, np.zeros(run.count), np.zeros(run.count)
     for body in signals.subtree:
-        poses, (linear, angular) = run.poses(body.path), run.velocities(body.path)
-        centres, turns = _before(placed(body.centre, poses)), poses[:, :3, :3]
-        spin = np.einsum("ti,ij,tjk->tk", np.einsum("tij,tj->ti", turns, angular), body.inertia, turns)
-        weights[body] = along(np.tile(body.mass * body.has_gravity * run.model.gravity, (run.count, 1)), centres)
-        inertias[body] = -along(_rates(run, body.mass * linear), centres, _rates(run, spin))
-        damping -= along(body.dampings[0] * body.mass * _before(linear), centres, body.dampings[1] * _before(spin))
+        motion = _motion(run, signals.mechanism, body)
+        spin = _times_inertia(body, motion.turns, motion.angular)
+        torques = _times_inertia(body, motion.turns, motion.angular_acceleration) + np.cross(motion.angular, spin)
+        weight = np.tile(body.mass * body.has_gravity * run.model.gravity, (run.count, 1))
+        weights[body] = along(weight, motion.centres)
+        inertias[body] = -along(body.mass * motion.acceleration, motion.centres, torques)
+        damping -= along(body.dampings[0] * body.mass * motion.linear, motion.centres, body.dampings[1] * spin)
     carried, contacts = {body.path: body for body in signals.subtree}, []
     for contact in (one for one in run.contacts(signals.subtree) if one.other not in carried):
         efforts = zeros.copy()
@@ -107,6 +120,51 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
     return Budget({term: prefixed(terms[term][1:]) for term in Term}, weights, inertias, contacts)
 
 
+def _motion(run: Run, mechanism: Mechanism, body: Body) -> _Motion:
+    if (key := ("motions", mechanism)) not in run.memory:
+        found = {one.path: _free_motion(run, one) for one in mechanism.bodies}
+        for joint, child in mechanism.children.items():
+            if joint.is_articulated and (parent := joint.ends[joint.ends[0] == child.path]) in found:
+                axes = [signals for signals in run.axes(mechanism) if signals.joint is joint]
+                found[child.path] = _carried_motion(run, axes, found[child.path], found[parent])
+        run.memory[key] = found
+    motion: _Motion = run.memory[key][body.path]
+    return motion
+
+
+def _free_motion(run: Run, body: Body) -> _Motion:
+    poses, velocities = run.poses(body.path), run.velocities(body.path)
+    at_the_start = map(_before, (placed(body.centre, poses), poses[:, :3, :3], *velocities))
+    return _Motion(*at_the_start, *(_rates(run, one) for one in velocities))
+
+
+def _carried_motion(run: Run, axes: list[AxisSignals], own: _Motion, above: _Motion) -> _Motion:
+    """As the engine has it: from the joints' velocities, with the pose and the Coriolis terms of the step's start."""
+    slide, turn, slide_rate, turn_rate = np.zeros((4, run.count, 3))
+    for signals in axes:
+        (points, directions), speeds = map(_before, run.line(signals)), _solver_speeds(run, signals)
+        levers = np.cross(directions, own.centres - points) if signals.axis.is_angular else directions
+        for total, way, values in (
+            (slide, levers, _before(speeds)),
+            (slide_rate, levers, _rates(run, speeds)),
+            (turn, directions * signals.axis.is_angular, _before(speeds)),
+            (turn_rate, directions * signals.axis.is_angular, _rates(run, speeds)),
+        ):
+            total += way * values[:, None]
+    offset, spin = own.centres - above.centres, above.angular
+    transport = np.cross(above.angular_acceleration, offset) + np.cross(spin, np.cross(spin, offset))
+    return own._replace(
+        linear=above.linear + np.cross(spin, offset) + slide,
+        angular=spin + turn,
+        acceleration=above.acceleration + transport + np.cross(2 * spin + turn, slide) + slide_rate,
+        angular_acceleration=above.angular_acceleration + np.cross(spin, turn) + turn_rate,
+    )
+
+
+def _times_inertia(body: Body, turns: Array, vectors: Array) -> Array:
+    return np.asarray(np.einsum("ti,ij,tjk->tk", np.einsum("tij,tj->ti", turns, vectors), body.inertia, turns))
+
+
 def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term, Array]:
     """Splits the measured effort. The drive's law is used only where something else can be at work."""
     axis, positions, speeds = signals.axis, signals.positions, signals.speeds
@@ -123,7 +181,8 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
         one.axis.mimic and one.axis.mimic.leader == axis.name for one in run.axes(signals.mechanism)
     )
     is_free = ~is_at_limit & ~is_capped
-    bound = axis.friction + axis.viscous_friction * np.abs(speeds)
+    # The solver does not reach a very high friction, which can be no more than all that it works against.
+    bound = np.minimum(axis.friction + axis.viscous_friction * np.abs(speeds), np.abs(total - rest) + np.abs(total))
     is_moving = np.abs(speeds) > signals.tolerance / 10
     friction = np.where(is_moving, -np.sign(speeds) * bound, rest.clip(-bound, bound) * is_free)
     terms = {
@@ -137,7 +196,7 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
 
 
 def _solver_speeds(run: Run, signals: AxisSignals) -> Array:
-    if signals.efforts is None or not signals.axis.armature:
+    if signals.efforts is None:
         return signals.speeds
     return np.asarray(run.trace.joint_velocities[:, run.trace.axis_names.index(signals.axis.name)], float)
 

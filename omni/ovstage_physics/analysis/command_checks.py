@@ -12,6 +12,7 @@ from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.command_log import Channel, CommandLog
 from ..model.control import AxisName
+from ..model.paths import name_of
 from . import tolerances
 from .robot_model import Mechanism, RobotModel
 from .run import tolerance_of
@@ -157,7 +158,7 @@ def _usual_orders(robot: Mechanism, axes: list[Axis]) -> list[list[int]]:
     return [
         sorted(every, key=own.__getitem__),
         sorted(every, key=lambda place: (len(own[place]), own[place])),
-        sorted(every, key=lambda place: axes[place].joint.rpartition("/")[2]),
+        sorted(every, key=lambda place: name_of(axes[place].joint)),
     ]
 
 

@@ -36,10 +36,10 @@ def prefixed(values: Array) -> Array:
     return np.pad(values, (1, 0))
 
 
-def jumps_in(steps: Array) -> Array:
-    """Whether each change in a signal is far larger than those beside it, and so is no part of a smooth path."""
-    beside = np.pad(np.abs(steps), 1)
-    return np.asarray(np.abs(steps) > _JUMP * np.maximum(beside[:-2], beside[2:]))
+def jumps_in(steps: Array, reach: int = 1) -> Array:
+    """Whether each change in a signal is far larger than all within `reach` samples, and so is no part of a path."""
+    beside = sliding_window_view(np.pad(np.abs(steps), reach), reach).max(axis=1)
+    return np.asarray(np.abs(steps) > _JUMP * np.maximum(beside[: len(steps)], beside[reach + 1 :]))
 
 
 def trailing(values: Array, samples: int) -> Array:

@@ -19,6 +19,7 @@ LASTING = 0.2  # that an error must last
 LONGEST_LAG = 0.3  # of a drive behind a smooth target, however much damping it has
 SETTLING = 2.0  # for a joint to follow a jump in its target, while it keeps moving
 JOLT = 0.5  # in which a jump in one joint's target may upset the others
+COMMAND_PERIOD = 0.15  # targets that come at least this often are a path, and others jumps
 STALL = 0.4
 SPEED_WINDOW = 0.5
 SWING_WINDOW = 1.5

@@ -15,7 +15,7 @@ from .signals import Excursion, earlier, excursion, jumps_in, lagged, prefixed, 
 from .symptom import Kind, Symptom
 
 _LEAST_LAG = 0.03  # seconds, for the sampling and the commands' own rate
-_LAG_MARGIN = 1.5
+_LAG_MARGIN = _STAIR_MARGIN = 1.5
 _STALLED = 0.04  # of the error, which is all that it moves in the time of a stall
 _EFFORT_WINDOW = 0.1  # seconds. The effort of a healthy joint alternates from step to step
 _LEAST_SWING = 0.05  # of the tolerance
@@ -53,7 +53,8 @@ def reference_for(run: Run, signals: AxisSignals) -> Reference:
     axis = signals.axis
     targets = signals.targets.clip(*axis.limits) if axis.is_limited else signals.targets
     steps = np.diff(targets, prepend=signals.positions[0])
-    jumps = steps * (jumps_in(steps) & (np.abs(steps) > signals.tolerance / 2))
+    is_jump = jumps_in(np.append(0, steps[1:]), run.samples(tolerances.COMMAND_PERIOD))
+    jumps = steps * (is_jump & (np.abs(steps) > signals.tolerance / 2))
     jumps[0] = steps[0]
     stiffness, damping = signals.stiffnesses[-1], signals.dampings[-1] + axis.viscous_friction
     lag = min(damping / stiffness if stiffness else 0.0, tolerances.LONGEST_LAG / _LAG_MARGIN)
@@ -173,7 +174,10 @@ def _swing(
     settles = trailing(np.abs(reference.jumps) > signals.tolerance / 2, window).any(axis=-1)
     settles[: run.samples(tolerances.JOLT)] = True
     turns = reversals(deviations, _LEAST_SWING * signals.tolerance)
-    turns = turns[~(settles | gripping(run, signals))[turns]]
+    # Targets that come in stairs make a saw of any error.
+    stairs = trailing(np.abs(signals.targets - earlier(signals.targets, 1)), run.samples(2 * tolerances.COMMAND_PERIOD))
+    is_its_own = np.abs(np.diff(deviations[turns], prepend=0)) > _STAIR_MARGIN * stairs.max(axis=-1)[turns]
+    turns = turns[is_its_own & ~(settles | gripping(run, signals))[turns]]
     yield from oscillation(run, signals, deviations, turns, is_steady, told)
 
 

@@ -233,7 +233,7 @@ class Simulation:
         """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
         self._pipeline.command([])
-        return self._pipeline.diagnosis.inspect(prim_path(path), self.time)
+        return self._pipeline.diagnosis.inspect(prim_path(path), self.time, self._pipeline.commands.channels())
 
     def take_log(self) -> list[LogLine]:
         """The engine's warnings and errors since the last call."""

@@ -41,9 +41,11 @@ def _excluded(inputs: list[Input], gates: Gates) -> set[str]:
 
 
 def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[str]:
-    """The assets among the inputs that are one of those layers, or use one at any depth."""
+    """The assets among the inputs that are one of those layers, use one at any depth, or are checked under that log."""
     known = {identity(given.name) for given in inputs}
-    inputs = [*inputs, *(Input(name, True) for name in layers if identity(name) not in known and os.path.exists(name))]
+    logs = {identity(name) for name in layers if name.lower().endswith(".csv")}
+    others = (name for name in layers if identity(name) not in known | logs and os.path.exists(name))
+    inputs = [*inputs, *(Input(name, True) for name in others)]
     outlines = outlines_of([identity(given.name) for given in inputs])
     users: dict[str, list[str]] = {}
     for file, outline in outlines.items():
@@ -57,4 +59,7 @@ def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, ou
         reached |= fresh
         waiting += fresh
     reached -= part_layers(outlines, _excluded(inputs, gates))
+    for given in inputs if logs else ():
+        if not logs.isdisjoint(map(identity, gates.gate_of(Path(given.name)).commands)):
+            reached.add(identity(given.name))
     return [given.name for given in inputs if identity(given.name) in reached]

@@ -12,7 +12,7 @@ from ..engine.cuda import gpu_count
 from ..model.batch_result import FORMAT, Status
 from ..model.errors import OvstagePhysicsError
 from ..model.options import Device
-from ..simulation import gpu_self_check
+from ..simulation import gpu_probes
 from ..workers.server import Server
 from .tasks import Failure, Job, Reply
 
@@ -53,7 +53,7 @@ def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
         result = examine(job)
         wanted_the_gpu = job.gate.device is not Device.CPU and gpu_count() > 0
         has_left_it = wanted_the_gpu and result.get("device") == Device.CPU
-        return Reply(result, is_last=has_left_it and not gpu_self_check.has_failed())  # a new worker would fail too
+        return Reply(result, is_last=has_left_it and not gpu_probes.has_failed())  # a new worker would fail too
 
     return {
         "examine": examine_and_mind_the_device,

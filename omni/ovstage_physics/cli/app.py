@@ -1,11 +1,8 @@
 """The `ovstage-physics` command."""
 
-import atexit
-import gc
 import logging
 import os
 import sys
-from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -15,7 +12,6 @@ from ..model import stage_limits
 from ..model.errors import OvstagePhysicsError
 from ..model.options import PROGRESS_LOGGER
 from ..model.platforms import why_unsupported
-from ..workers.head_start import head_start
 from .batch import batch, merge
 from .check import check
 from .columns import columns
@@ -30,8 +26,6 @@ from .view import view
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (run, columns, inspect, check, robot, tune, diff, explain, view, batch, merge, doctor):
     app.command()(command)
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # loading modules makes many, and no garbage
-_START_A_WORKER = ("run", "columns", "inspect", "check", "robot", "tune", "diff")
 
 
 def _show_version(asked: bool) -> None:
@@ -63,11 +57,8 @@ def main() -> None:
     termination, progress = Termination(), logging.getLogger(PROGRESS_LOGGER)
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # or leaving would walk every object of USD's and NumPy's modules, several times
     try:
-        with head_start() if sys.argv[1:2] and sys.argv[1] in _START_A_WORKER else nullcontext():
-            app(prog_name="ovstage-physics")
+        app(prog_name="ovstage-physics")
     except SystemExit:
         if termination.number:
             sys.exit(128 + termination.number)

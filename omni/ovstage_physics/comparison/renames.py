@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..model.diff_result import RENAMED, Change
-from ..model.paths import lineage
+from ..model.paths import lineage, name_of
 from .parts import Part
 
 
@@ -44,7 +44,7 @@ def counterparts(old: Mapping[str, Part], new: Mapping[str, Part]) -> Counterpar
         return (np.round(part.world[3, :3] / millimetre) + 0.0).tobytes(), part.prim.type_name
 
     def name(part: Part) -> Hashable:
-        return part.path.rpartition("/")[2]
+        return name_of(part.path)
 
     def place_in_a_known_parent(part: Part) -> Hashable:
         above = list(lineage(part.path))[1:]

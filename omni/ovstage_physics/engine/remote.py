@@ -16,7 +16,7 @@ from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine,
 from ..model.rows import Row
 from ..model.trace import Sampling, Trace
 from ..workers import messages
-from ..workers.head_start import engine_process
+from ..workers.child import Child
 from ..workers.interpreter import Worker
 from ..workers.watchdog import Watchdog
 from .interface import Placement
@@ -40,7 +40,7 @@ class RemoteEngine:
         self._seconds_to_close = 0
         self._watchdog: Watchdog | None = None
         try:
-            self._child = engine_process(worker)
+            self._child = Child("engine.worker", worker)
         except OSError as error:
             raise EngineError(
                 f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."

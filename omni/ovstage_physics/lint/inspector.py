@@ -1,6 +1,6 @@
 """A prim's Inspection. Its cost depends on the prim and its ancestors, and not on the size of the stage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
@@ -11,15 +11,17 @@ from ..contract.effective import override
 from ..contract.held_values import agrees, held_values
 from ..contract.view import PrimView
 from ..model import names
+from ..model.command_log import Channel, channel_of
 from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import ColumnReport, Inspection, Source
-from ..model.paths import ROOT, in_prototype
+from ..model.paths import ROOT, in_prototype, name_of
 from ..populate.kinds import kind_for
 from . import column_report
 from .authored_values import Authoring
 
 NOT_TAKEN = "the engine holds another value. PhysX drops a value that it refuses, and often those that go with it"
+COMMANDED = "a command has replaced it"
 _SCREENED = "not as authored: a harmful value on this prim is kept from the engine"
 
 
@@ -29,12 +31,13 @@ def inspect(
     findings: Iterable[Finding],
     authoring: Authoring | None = None,
     accepted: PrimView | None = None,
+    commanded: Collection[Channel] = (),
 ) -> Inspection:
     """The inspection of a stored row. `accepted` is the prim as it was authored, where that row is only a stand-in."""
     accepted = accepted or prim
     has_row = prim.path in prim.stage.rows or prim.path == ROOT
     reports = {name: column_report.report(prim, name) for name in _column_names(prim)} if has_row else {}
-    reports |= dict(_as_the_engine_holds(prim, reports, engine))
+    reports |= dict(_as_the_engine_holds(prim, reports, engine, commanded))
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
     if accepted is not prim:
@@ -64,8 +67,8 @@ def unknown_prim(path: str, known: Iterable[str], where: str) -> InputError:
     Paths that end in the same name come first, since a wrong parent is the common slip.
     """
     paths = [other for other in known if not in_prototype(other) and other != ROOT]
-    name = path.rstrip("/").rpartition("/")[2].lower()
-    namesakes = [other for other in paths if other.rpartition("/")[2].lower() == name]
+    name = name_of(path.rstrip("/")).lower()
+    namesakes = [other for other in paths if name_of(other).lower() == name]
     near = get_close_matches(path, namesakes, cutoff=0) or get_close_matches(path, paths, cutoff=0.4)
     hint = f"The nearest: {', '.join(near)}." if near else "The command `columns` lists the prims that have a row."
     return InputError(f"{where} has no prim {path}. {hint}")
@@ -83,7 +86,7 @@ def _column_names(prim: PrimView) -> list[str]:
 
 
 def _as_the_engine_holds(
-    prim: PrimView, reports: dict[str, ColumnReport], engine: dict[str, Any]
+    prim: PrimView, reports: dict[str, ColumnReport], engine: dict[str, Any], commanded: Collection[Channel]
 ) -> Iterator[tuple[str, ColumnReport]]:
     """The reports that reading the engine corrects or adds. It has the last word on what is effective."""
     for name, held in held_values(prim, engine).items():
@@ -92,7 +95,8 @@ def _as_the_engine_holds(
             found = column_report.report(prim, name)
             yield name, replace(found, inert=None, surprise=f"replaced: {replacement.reason}")
         if found and found.effective is not None and not found.note and not agrees(found.effective, held):
-            yield name, replace(found, effective=held, surprise=NOT_TAKEN)
+            surprise = COMMANDED if channel_of(prim.path, name) in commanded else NOT_TAKEN
+            yield name, replace(found, effective=held, surprise=surprise)
 
 
 def _with_authoring(prim: PrimView, reports: dict[str, ColumnReport], authoring: Authoring) -> dict[str, ColumnReport]:

@@ -118,13 +118,6 @@ class Evidence(StageView):
                 self._inertias.setdefault(owner, []).append(inertia)
         return next(iter(self._inertias.get(joint, [])[axis:]), None)
 
-    def gravity_effort_at(self, joint: str) -> float | None:
-        """What holds an articulation's joint of one axis where it is now, while the base is held."""
-        if not (robot := self._robots.get(joint)) or robot.axes.count(joint) != 1:
-            return None
-        efforts = self.engine.dynamics((robot.key,), Dynamics.GRAVITY)[0, -len(robot.axes) :]
-        return float(efforts[robot.axes.index(joint)])
-
     @cached_property
     def _robots(self) -> dict[str, BuiltRobot]:
         return {joint: robot for robot in self.engine.robots() for joint in robot.axes}

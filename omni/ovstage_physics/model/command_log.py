@@ -9,6 +9,7 @@ import numpy as np
 from .cells import Array
 from .changeset import Quantity
 from .control import COMMANDS, AxisName, Event
+from .paths import name_of
 
 QUANTITY_NAMES = {
     Quantity.TARGET_POSITION: "position_target",
@@ -58,7 +59,7 @@ class CommandLog:
         return {channel: values for channel, values in self.channels.items() if channel.quantity in COMMANDS}
 
     def header(self, channel: Channel) -> str:
-        joint = channel.axis.joint.rpartition("/")[2]
+        joint = name_of(channel.axis.joint)
         return (
             self.headers.get(channel)
             or f"{joint}.{QUANTITY_NAMES.get(channel.quantity, channel.quantity.name.lower())}"

@@ -1,7 +1,6 @@
 """The release of ovphysx that this project runs on and describes."""
 
 RELEASE = "0.7"
-STORE_RELEASE = "0.3"  # of the ovstage that it pins
 # Releases whose lists of findings the recorded rules account for. Rows are judged as for RELEASE on any other.
 RECORDED_RELEASES = ("0.6", RELEASE)
 # As in pyproject.toml, which an extension that is only cloned does not read.

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -19,6 +20,7 @@ _MOST_TITLE_LINES, _LONGEST_LINE = 100, 2**22
 _ROWS_AT_ONCE = 2000
 _LARGEST = 1e30
 _EXAMPLE = "time,elbow.position_target"
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # a spreadsheet's #N/A is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def _table(file: str, stream: TextIO) -> LogTable:
     columns = {index: column for index, header in enumerate(headers) if (column := column_of(header))}
     wanted, reader = [clock, *columns], csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     numbered = ((header_line + reader.line_num, row) for row in reader)
-    rows = ((line, row) for line, row in numbered if any(map(str.strip, row)) and not row[0].startswith("#"))
+    rows = ((line, row) for line, row in numbered if any(map(str.strip, row)) and not _COMMENT.match(row[0]))
     numbers, times, blocks = [], [], []
     while block := list(islice(rows, _ROWS_AT_ONCE)):
         values = _numbers(file, block, headers, wanted)

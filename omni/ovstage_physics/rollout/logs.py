@@ -29,7 +29,7 @@ _SECONDS_OF_ONE_ROW = 3.0
 
 class LoadedLog(NamedTuple):
     log: CommandLog
-    passed_over: list[str]  # the headers of the columns that are not about a joint
+    passed_over: list[str]  # the headers of the columns that are not about a joint, or are empty
     undelivered: list[str]  # the joints that it commands, and that are in no articulation
 
 
@@ -108,7 +108,8 @@ def _from_table(table: LogTable, pipeline: Pipeline) -> LoadedLog:
     gaps = np.diff(table.times)
     seconds = float(table.times[-1] + np.median(gaps[gaps > 0])) if gaps.any() else _SECONDS_OF_ONE_ROW
     log = CommandLog(table.times, seconds, usable, file=table.file, headers=headers)
-    return LoadedLog(log, table.others, sorted({axis.joint for axis in commanded - reached}))
+    empty = [headers[one] for one, values in channels.items() if np.isnan(values).all()]
+    return LoadedLog(log, [*table.others, *empty], sorted({axis.joint for axis in commanded - reached}))
 
 
 def _authored_axes(stage: StageView) -> Iterator[AxisName]:

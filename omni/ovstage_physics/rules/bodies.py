@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..contract.effective import has_skewed_axes
 from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, declared, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
@@ -115,16 +115,13 @@ def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, column, repair=repairs.editable(prim, unit))
 
 
-@rule(
+declared(
     "body-defaults-pass-clamp",
     Severity.INFO,
-    reads=Reads.NOTHING,
-    recorded=recorded_as("fragile", "PhysxRigidBodyAPI", "physxRigidBody:sleepThreshold"),
+    "A rigid body's scaled defaults go through the clamp meant for authored values.",
+    "ovstage cannot say whether a value was authored, so the defaults of the sleep and stabilization thresholds and "
+    "of the depenetration velocity are clamped too. All of them lie inside their ranges.",
     fix="Nothing to do.",
+    subject=__doc__,
+    recorded=recorded_as("fragile", "PhysxRigidBodyAPI", "physxRigidBody:sleepThreshold"),
 )
-def body_defaults_pass_clamp(_: None) -> None:
-    """A rigid body's scaled defaults go through the clamp meant for authored values.
-
-    ovstage cannot say whether a value was authored, so the defaults of the sleep and stabilization thresholds and of
-    the depenetration velocity are clamped too. All of them lie inside their ranges.
-    """

@@ -9,7 +9,7 @@ from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
 from ..lint.assemblies import start_of
 from ..lint.repairs import with_value
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, declared, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import effort, short
 from ..model.finding import Severity
@@ -121,19 +121,13 @@ def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:
             yield Hit(f"{short(column)} is {own:g}, which reads as unset: {seed} gives {found.value:g}.", column)
 
 
-@rule(
+declared(
     "joint-velocity-inf-yields",
     Severity.INFO,
-    reads=Reads.ROWS,
+    "An unlimited physxJoint:maxJointVelocity gives way to newton:velocityLimit.",
+    "The parser of ovphysx 0.6 takes inf for unset. From 0.7 on, PhysxJointAPI is not read at all.",
+    fix="Nothing to do.",
+    subject=__doc__,
     recorded=recorded_as("note", "PhysxJointAPI", "physxJoint:maxJointVelocity"),
     versions=("0.6",),
-    fix="Clear newton:velocityLimit instead.",
 )
-def joint_velocity_inf_yields(prim: PrimView) -> Iterator[Hit]:
-    """An unlimited physxJoint:maxJointVelocity gives way to newton:velocityLimit.
-
-    The parser takes inf for unset. From 0.7 on, PhysxJointAPI is not read at all.
-    """
-    column = "physxJoint:maxJointVelocity"
-    if prim.number(column) == math.inf and (limit := prim.number("newton:velocityLimit")) and limit < math.inf:
-        yield Hit(f"maxJointVelocity is inf, which reads as unset: newton:velocityLimit gives {limit:g}.", column)

@@ -10,7 +10,7 @@ from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
 from ..lint.assemblies import axis_of, lost_articulation
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, declared, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import quantity
 from ..model import names
@@ -136,47 +136,38 @@ def joints_stacked(prim: Subject) -> Iterator[Hit]:
         )
 
 
-@rule(
+declared(
     "joint-frame-default-flipped",
     Severity.INFO,
-    reads=Reads.NOTHING,
-    recorded=recorded_as("fragile", names.JOINT_TYPES, "physics:localRot0"),
+    "A joint's frames start as a half turn about X, and are then always overwritten.",
+    "The parser's record of a joint is made with the quaternion (1, 0, 0, 0). Every joint replaces it, with the "
+    "identity if the column is absent.",
     fix="Nothing to do.",
+    subject=__doc__,
+    recorded=recorded_as("fragile", names.JOINT_TYPES, "physics:localRot0"),
 )
-def joint_frame_default_flipped(_: None) -> None:
-    """A joint's frames start as a half turn about X, and are then always overwritten.
-
-    The parser's record of a joint is made with the quaternion (1, 0, 0, 0). Every joint replaces it, with the identity
-    if the column is absent.
-    """
 
 
-@rule(
+declared(
     "break-force-spelling",
     Severity.INFO,
-    reads=Reads.NOTHING,
-    recorded=recorded_as("note", names.JOINT_TYPES, "physics:breakForce"),
+    "An unbreakable joint is FLT_MAX to one parser and inf to the other.",
+    "Both reach PhysX as FLT_MAX, for the force and for the torque.",
     fix="Nothing to do.",
+    subject=__doc__,
+    recorded=recorded_as("note", names.JOINT_TYPES, "physics:breakForce"),
 )
-def break_force_spelling(_: None) -> None:
-    """An unbreakable joint is FLT_MAX to one parser and inf to the other.
-
-    Both reach PhysX as FLT_MAX, for the force and for the torque.
-    """
 
 
-@rule(
+declared(
     "distance-spring-flag-unused",
     Severity.INFO,
-    reads=Reads.NOTHING,
-    recorded=recorded_as("note", "PhysxPhysicsDistanceJointAPI", "physxPhysicsDistanceJoint:springEnabled"),
+    "The parser notes whether any distance joint has a spring, and never uses the answer.",
+    "It asks each prim instead, with the same result.",
     fix="Nothing to do.",
+    subject=__doc__,
+    recorded=recorded_as("note", "PhysxPhysicsDistanceJointAPI", "physxPhysicsDistanceJoint:springEnabled"),
 )
-def distance_spring_flag_unused(_: None) -> None:
-    """The parser notes whether any distance joint has a spring, and never uses the answer.
-
-    It asks each prim instead, with the same result.
-    """
 
 
 def _is_plain_axis(joint: Subject) -> bool:

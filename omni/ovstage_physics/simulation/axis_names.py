@@ -6,13 +6,14 @@ from difflib import get_close_matches
 from ..lint.wording import listed
 from ..model.control import AxisName
 from ..model.errors import InputError
+from ..model.paths import name_of
 
 
 class AxisIndex:
     def __init__(self, axes: Sequence[AxisName]) -> None:
         self._by_name: dict[str, list[AxisName]] = {}
         for axis in axes:
-            self._by_name.setdefault(axis.joint.rpartition("/")[2].casefold(), []).append(axis)
+            self._by_name.setdefault(name_of(axis.joint).casefold(), []).append(axis)
 
     def matching(self, name: str) -> list[AxisName]:
         """Letter case counts only where it tells two joints apart."""
@@ -20,7 +21,7 @@ class AxisIndex:
         ending = path if path.startswith("/") else f"/{path}"
         found = [
             axis
-            for axis in self._by_name.get(path.rpartition("/")[2].casefold(), ())
+            for axis in self._by_name.get(name_of(path).casefold(), ())
             if axis.joint.casefold().endswith(ending.casefold()) and instance.lower() in ("", axis.instance.lower())
         ]
         whole = [axis for axis in found if axis.joint == path]
@@ -35,11 +36,11 @@ class AxisIndex:
             raise InputError(f"{name} may be {joints}. Give as much of its path as makes it unique.")
         if found:
             raise InputError(f"{name} has several axes. Write {listed(f'{name}:{axis.instance}' for axis in found)}.")
-        own = name.partition(":")[0].rpartition("/")[2].casefold()
+        own = name_of(name.partition(":")[0]).casefold()
         if not (near := get_close_matches(own, self._by_name, 1, 0.0)):
             raise InputError(f"{name} is no joint that moves, and there is none.")
         joint, instance = self._by_name[near[0]][0]
-        shown = joint if "/" in name else joint.rpartition("/")[2]
+        shown = joint if "/" in name else name_of(joint)
         raise InputError(f"{name} is no joint that moves. Did you mean {shown}{f':{instance}' if ':' in name else ''}?")
 
 

@@ -8,7 +8,7 @@ from ..model import names
 from ..model.cells import Array, Origin
 from ..model.changeset import ChangeSet, Quantity
 from ..model.command_log import Channel, channel_of
-from ..model.control import COMMANDS, Axes, Command, Orders, Push
+from ..model.control import COMMANDS, Axes, AxisName, Command, Orders, Push
 from ..model.edits import Edit, EditKind
 from ..model.rows import Rows
 
@@ -79,6 +79,14 @@ class Commands:
 
     def held(self) -> list[Command]:
         return [Command(key[0], key[1], values, key[2]) for key, values in self._held.items()]
+
+    def channels(self) -> frozenset[Channel]:
+        return frozenset(
+            Channel(AxisName(joint, instance), quantity)
+            for (quantity, joints, instances), values in self._held.items()
+            for joint, instance, value in zip(joints, instances, values.tolist(), strict=True)
+            if not np.isnan(value)
+        )
 
     def follow(self, changeset: ChangeSet) -> None:
         """Takes in a change to the engine."""

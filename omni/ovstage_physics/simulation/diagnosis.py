@@ -14,6 +14,7 @@ from ..lint.ledger import Ledger
 from ..lint.subject import Evidence, HiddenPose, Intent
 from ..lint.trial import Trial
 from ..model.collector import collector_paused
+from ..model.command_log import Channel
 from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.inspection import Inspection
@@ -57,7 +58,7 @@ class Diagnosis:
         evidence.edition = edition
         return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
 
-    def inspect(self, path: str, seconds: float) -> Inspection:
+    def inspect(self, path: str, seconds: float, commanded: Collection[Channel] = ()) -> Inspection:
         population, evidence = self._follower.population, self.evidence(seconds)
         if not _is_prim_path(path):
             raise self._unknown_prim(path, evidence)
@@ -69,7 +70,8 @@ class Diagnosis:
             stored = StageView(evidence.stored_rows, self._version, on_gpu=evidence.on_gpu)
         authoring = Authoring(prim, population.time) if prim else None
         findings = self._in_file(self._ledger.gather(evidence, at=path))
-        found = inspect(stored.prim(path), self._engine.values(path), findings, authoring, evidence.prim(path))
+        values = self._engine.values(path)
+        found = inspect(stored.prim(path), values, findings, authoring, evidence.prim(path), commanded)
         found = replace(found, state=self.state(path, seconds))
         return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
 

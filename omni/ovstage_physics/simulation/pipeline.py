@@ -30,6 +30,7 @@ from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker
 from .diagnosis import Diagnosis
 from .follower import Follower
+from .gpu_probes import self_check
 from .history import History
 from .nan_watch import NanWatch
 from .signals import HeldSignals
@@ -120,7 +121,8 @@ class Pipeline:
                 else len(population.rows.with_schema(names.RIGID_BODY)) <= contacts
             )
             asked = Placement(wanted, contacts=has_contacts, threads=threads)
-            engine = yield from start_engine(asked, population.rows, isolated, unless_loaded, checks_gpu=checks_gpu)
+            check = partial(self_check, cls) if checks_gpu else None
+            engine = yield from start_engine(asked, population.rows, isolated, unless_loaded, check)
             follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
             pipeline = cls(follower, engine, watcher, chosen_mode)
@@ -152,6 +154,7 @@ class Pipeline:
         self._watcher.close()
 
     def close(self) -> None:
+        self._refuse_a_controller("close")
         engine, self._engine = self._engine, None
         self.stop_following()
         if engine:
@@ -347,7 +350,7 @@ class Pipeline:
 
     def _refuse_a_controller(self, what: str) -> None:
         if self._is_driving:
-            raise InputError(f"A controller cannot {what} the simulation, which is stepped for it. Only send commands.")
+            raise InputError(f"A controller cannot {what} the simulation, which is run for it. Only send commands.")
 
     def _orders_for(self, steps: int) -> list[Orders]:
         orders = self.commands.take_orders()

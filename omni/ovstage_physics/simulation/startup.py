@@ -1,5 +1,6 @@
 """Choosing a device for a stage, and starting an engine on it."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -14,18 +15,18 @@ from ..model.errors import DeviceError
 from ..model.options import Device
 from ..model.rows import Rows
 from ..workers.interpreter import Worker
-from . import gpu_self_check
 from .slices import Slices, errand
 
+GpuCheck = Callable[[Worker, bool], Slices[str]]  # says why the GPU, or DirectGPU, is not to be trusted
 _STARTING = "Starting the engine"
 
 
 def start_engine(
-    asked: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, *, checks_gpu: bool
+    asked: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, check: GpuCheck | None
 ) -> Slices[Engine]:
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
-    placement = yield from _placement(asked.device, rows, worker, checks_gpu)
+    placement = yield from _placement(asked.device, rows, worker, check)
     placement = placement._replace(contacts=asked.contacts, threads=asked.threads)
     if most_mesh_bytes() and slow_meshes(rows):
         placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
@@ -36,13 +37,13 @@ def start_engine(
     return engine
 
 
-def _placement(wanted: Device, rows: Rows, worker: Worker, checks_gpu: bool) -> Slices[Placement]:
+def _placement(wanted: Device, rows: Rows, worker: Worker, check: GpuCheck | None) -> Slices[Placement]:
     if wanted is Device.CPU or (wanted is Device.AUTO and scene.opts_out_of_gpu(rows)):
         return Placement(Device.CPU)
     placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(rows))
-    if not checks_gpu or not (yield from errand(cuda.gpu_count, "Looking for a GPU")):
+    if not check or not (yield from errand(cuda.gpu_count, "Looking for a GPU")):
         return placement
-    failure = yield from gpu_self_check.failure(worker, direct=placement.direct)
+    failure = yield from check(worker, placement.direct)
     if failure and wanted is Device.GPU:
         remedy = "Use the device cpu or auto. `ovstage-physics doctor --gpu` says more."
         raise DeviceError(f"The GPU was asked for, but {failure}. {remedy}")

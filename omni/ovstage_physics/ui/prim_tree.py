@@ -7,14 +7,14 @@ from pxr import Usd
 
 import omni.ui as ui
 
-from ..model.paths import ROOT, lineage
+from ..model.paths import ROOT, lineage, name_of
 
 
 class _Item(ui.AbstractItem):  # type: ignore[misc]
     def __init__(self, path: str) -> None:
         super().__init__()
         self.path = path
-        self.name = ui.SimpleStringModel(path.rpartition("/")[2])
+        self.name = ui.SimpleStringModel(name_of(path))
 
 
 class _Model(ui.AbstractItemModel):  # type: ignore[misc]

@@ -9,6 +9,7 @@ from omni.ui import scene as sc
 
 from ..model.cells import Array
 from ..model.drawing import Drawing, Layer, Piece
+from ..model.paths import name_of
 
 Colour = tuple[float, float, float]
 
@@ -52,7 +53,7 @@ class SceneRenderer:
                     _lines(points[piece.figure.lines], colour, 2.5 if index in marked else 1)
                 if is_lit and piece.prim not in labelled and len(labelled) < _MOST_LABELS:
                     labelled.add(piece.prim)
-                    _label(piece.prim.rpartition("/")[2], points.mean(axis=0))
+                    _label(name_of(piece.prim), points.mean(axis=0))
         self.move(drawing.poses)
 
     def move(self, poses: Mapping[str, Array]) -> None:

@@ -10,7 +10,6 @@ import ovstage
 
 from ...model.cells import Array, ColumnType
 from ...model.changeset import Ordinal, Write, WriteGroup
-from .dictionary import path_dictionary
 
 _MANY = 16
 
@@ -18,7 +17,7 @@ _MANY = 16
 class Store:
     def __init__(self) -> None:
         self.stage = ovstage.Stage("ovstage-physics")
-        self.names = path_dictionary(self.stage)
+        self.names = ovstage.PathDictionary(self.stage)
         self.ordinal = 0
         self._tokens: dict[str, int] = {}
         self._paths: dict[int, str] = {}

@@ -71,7 +71,7 @@ NOT_DELIVERED = _declared(
 )
 PASSED_OVER = _declared(
     "log-columns-ignored",
-    "A log has columns that are not about a joint.",
+    "A log has columns that are not about a joint, or that have no value.",
     "A joint's column is JOINT.QUANTITY, such as elbow.position_target.",
     "Nothing needs to change, unless one of them is meant as a command.",
     Severity.INFO,
