@@ -120,7 +120,9 @@ def _fault(prim: Subject, column: str, default: Any, random: Random) -> Fault | 
     declared = schema.properties.get(column) if api and (schema := catalog().api(api)) else None
     now = prim.parsed(column) if slot else attribute.Get() if attribute else None
     now = default if now is None else now
-    tokens = (attribute.GetMetadata("allowedTokens") if attribute else None) or (declared.tokens if declared else ())
+    tokens = (attribute.GetMetadata("allowedTokens") if attribute else None) or (
+        declared.allowed_tokens if declared else ()
+    )
     if (value := _wrong(now, tokens, random)) is None:
         return None
     usd_type = declared.usd_type if declared else str(attribute.GetTypeName()) if attribute else None

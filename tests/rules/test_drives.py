@@ -1,6 +1,5 @@
 """Drives and joint axes: each rule with its fault, and without."""
 
-
 import pytest
 from faults import ELBOW, SHOULDER, edited, hinge
 from hand_written import hinged, real
