@@ -3,7 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -36,6 +38,7 @@ APIS = {
     "PhysicsRevoluteJoint": [f"{api}:angular" for api in _OF_AN_AXIS],
     "PhysicsPrismaticJoint": [f"{api}:linear" for api in _OF_AN_AXIS],
 }
+_MOST_COUNT = 255  # of iterations or steps. More only takes longer
 DRAWS = 4  # for each parameter, until one shows
 ANGLE, SHARE_OF_SIZE, SHARE_OF_TRAVEL, SECONDS = math.radians(15), 0.1, 0.2, 0.3
 
@@ -54,21 +57,16 @@ class Fault(NamedTuple):
 
 def visible_faults(stage: Usd.Stage, log: Path, random: Random) -> list[Fault]:
     """At most one for each parameter, so that those which break any run do not crowd out the rest."""
-    draws, found = _draws(stage, random), []
-    for group in draws:
-        with closing(Pipeline.load(private_stage(stage), "cpu", "resolved", False)) as pipeline:
-            runner, scenario = Runner(pipeline), scenario_of(opened(log), pipeline)[0]
+    groups, found = iter(_draws(stage, random)), []
+    while True:
+        with closing(Pipeline.load(private_stage(stage), "cpu", "resolved", False)) as pipeline, suppress(EngineError):
+            runner, scenario = Runner(pipeline), replace(scenario_of(opened(log), pipeline)[0], with_contacts=False)
             healthy = runner.rollout(scenario)
             size = max(mechanism.size for mechanism in healthy.model.mechanisms) / healthy.units.meters_per_unit
-            for fault in group:
-                try:
-                    trace = runner.rollout(scenario.with_change(Change("", fault.repair))).trace
-                except EngineError:
-                    break
-                if differ(healthy.trace, trace, size):
-                    found.append(fault)
-                    break
-    return found
+            for group in groups:  # after a fault that ends the engine, a new one goes on with the next group
+                traces = ((one, runner.rollout(scenario.with_change(Change("", one.repair))).trace) for one in group)
+                found += islice((fault for fault, trace in traces if differ(healthy.trace, trace, size)), 1)
+            return found
 
 
 def differ(healthy: Trace, other: Trace, size: float) -> bool:
@@ -142,7 +140,7 @@ def _wrong(now: Any, tokens: Any, random: Random) -> Any:
     if isinstance(now, str):
         return random.choice([token for token in tokens if token != now] or [None])
     if isinstance(now, int):
-        return max(1, round(now * factor)) if now else random.randint(1, 7)
+        return min(max(1, round(now * factor)), max(_MOST_COUNT, 4 * now)) if now else random.randint(1, 7)
     if isinstance(now, float):
         return float(f"{now * factor if 0 < abs(now) < 1e9 else 10 ** random.uniform(-2, 3):.3g}")
     if isinstance(now, list) and len(now) == 3:

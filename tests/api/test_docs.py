@@ -115,6 +115,18 @@ def test_the_arm_follows_its_path_only_with_gravity_compensation_and_the_gripper
         exec(arm.replace("arm.gravity_efforts()", "0"), {})
 
 
+def test_the_pick_fails_from_a_log_from_a_controller_and_in_a_running_simulation(monkeypatch, capsys):
+    monkeypatch.chdir(stages.PROJECT)
+    from_a_log, from_a_file = (commands_in(block)[0] for block in examples("docs/controllers.md", "sh"))
+    shown = (stages.PROJECT / "docs/controllers.md").read_text().split("```\n")[2]
+    said = " ".join(command(*from_a_log).stdout.split())
+    assert shown.startswith("warning") and [line for line in shown.splitlines() if line.strip() not in said] == []
+    assert "left_finger and 1 more [drive-too-weak]" in command(*from_a_file).stdout
+    for example in examples("docs/controllers.md", "python"):
+        exec(example, {})
+        assert "drive-too-weak /World/gripper/left_finger drive:linear:physics:maxForce" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())

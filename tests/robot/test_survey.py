@@ -8,6 +8,7 @@ from benches import drive, in_process, walker
 from mechanisms import CENTIMETRES, GRAVITY, METRES
 from playing import layers
 
+from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.robot.survey import robot_sheets, survey
 
 pytestmark = pytest.mark.engine
@@ -104,6 +105,24 @@ def test_what_stands_in_a_robot_s_way_is_left_out():
     e.add("/pendulum/bob/ball", "Sphere", stage_editor.COLLIDER, radius=0.1)
     e.add("/wall", "Cube", stage_editor.COLLIDER, size=0.4, at=(0.5, 0, 1.69))
     assert sheet_of(e).tests["range"].measured["least_share"] > 0.98
+
+
+def test_a_weak_joint_is_not_excused_by_other_links_that_touch():
+    e = pendulum(stiffness=50, damping=2, maxForce=5)
+    e.set("/pendulum/hinge", lowerLimit=-45, upperLimit=45)
+    for name, y in (("left", 1.05), ("right", 0.95)):
+        e.add(f"/pendulum/{name}", "Xform", stage_editor.BODY, stage_editor.MASS, mass=1, at=(0, y, 2))
+        e.add(f"/pendulum/{name}/ball", "Sphere", stage_editor.COLLIDER, radius=0.05)
+        ends = {"body0": "/pendulum/base", "body1": f"/pendulum/{name}", "localPos0": (0, y, 0)}
+        e.add(f"/pendulum/{name}_slide", "PhysicsPrismaticJoint", axis="Y", **ends)
+        e.set(
+            f"/pendulum/{name}_slide", "PhysicsDriveAPI:linear", drive__stiffness=100, drive__targetPosition=3 * (1 - y)
+        )
+    with Simulation(e.stage, "cpu", contacts=True) as sim:
+        sim.step(30)
+        assert sim.contacts("/pendulum/left")
+    result = sheet_of(e).tests["range"]
+    assert result.verdict == "fail" and "at its effort limit" in result.account
 
 
 def test_one_of_some_clones_is_tested_though_they_inherit_from_it():

@@ -47,7 +47,12 @@ def suspects_for(case: Case, audit: Sequence[Finding], of_commands: Mapping[Find
             is_known = finding in known or finding in of_commands
             sources[
                 Suspect(
-                    hit, [change], is_seen=is_serious, oddness=float(is_known or not is_serious), is_defect=is_serious
+                    hit,
+                    [change],
+                    share=0,
+                    is_seen=is_serious,
+                    oddness=float(is_known or not is_serious),
+                    is_defect=is_serious,
                 )
             ] = finding
     # Beside a known cause that cannot be tried, a change that merely overpowers it would be blamed in its place.

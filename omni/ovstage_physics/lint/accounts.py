@@ -55,7 +55,7 @@ _WORDS = {
         "it keeps its target velocity",
     ),
     Kind.RESISTED: ("From {time} {it} is sent an effort of {effort}, and moves only {travel}.", "it moves {travel}"),
-    Kind.SLIP: ("From {time} {prim} slips in the grip, by {slip}.", "it is held within {slip}"),
+    Kind.SLIP: ("From {time} {prim} slips in the grip, by {slip}.", "it stays in the grip"),
     Kind.PASS_THROUGH: ("At {time} {prim} goes through {other} without touching it.", "they touch"),
     Kind.BLOCKED: ("From {time} a contact keeps {it} from its target, by up to {error}.", "it tracks within {error}"),
     Kind.TWIST: ("From {time} {prim} turns in the grip, by {tilt}.", "it turns by {tilt}"),

@@ -26,7 +26,7 @@ class Suspect:
     hit: Hit
     changes: Sequence[Change]  # from the smallest up
     _: KW_ONLY
-    share: float = 0.0  # of the forces against the motion, that it governs
+    share: float = 1.0  # of the forces against the motion, that it governs. All, where the symptom is its own
     oddness: float = 0.0  # by how many powers of ten it stands out from its siblings, or from what is usual
     is_seen: bool = False  # the run shows it at work, as it does a filter between two bodies that should touch
     is_defect: bool = False  # nobody can have meant it

@@ -92,7 +92,7 @@ def mesh_faces_away(case: Case) -> Iterator[Suspect]:
         other = "rightHanded" if prim.parsed("orientation") == "leftHanded" else "leftHanded"
         hit = Hit("It comes at the back of that mesh's faces.", "orientation", prims=(prim.path,))
         change = Change("its faces turned round", with_value(prim, "orientation", other, "token"))
-        yield Suspect(hit, [change], share=1.0, is_seen=case.kind is Kind.FALL_THROUGH, is_defect=True)
+        yield Suspect(hit, [change], is_seen=case.kind is Kind.FALL_THROUGH, is_defect=True)
 
 
 @rule(
@@ -171,7 +171,7 @@ def collider_unseen(case: Case) -> Iterator[Suspect]:
     """
     if (support := case.run.model.shape_at.get(case.symptom.part)) and not support.is_drawn:
         hit = Hit(f"It rests on {support.path}, which is hidden and still collides.", _ENABLED, prims=(support.path,))
-        yield Suspect(hit, [Change("its collision off", _switched_off(case.prim(support.path)))], share=1.0)
+        yield Suspect(hit, [Change("its collision off", _switched_off(case.prim(support.path)))])
 
 
 @rule(
@@ -216,7 +216,7 @@ def wheel_not_round(case: Case) -> Iterator[Suspect]:
             prims=tuple(one.path for one in colliders),
         )
         is_seen = case.kind is Kind.BUMPING
-        yield Suspect(hit, [Change("cylinders in their place", repair)], share=1.0, is_seen=is_seen, hides=not is_seen)
+        yield Suspect(hit, [Change("cylinders in their place", repair)], is_seen=is_seen, hides=not is_seen)
 
 
 @rule(
@@ -238,10 +238,8 @@ def ground_loses_contact(case: Case) -> Iterator[Suspect]:
         if not ground or not own or ground.body or ground.kind != "Cube" or abs(ground.normal @ run.up) < 0.999:
             continue
         # The sign of it is a shape that is deep inside the ground, and that nothing presses there.
-        if (
-            ground.sides[2] > 30 * max(ground.sides[0], own.thickness)
-            and contact.separations.min() < -0.02 * own.thickness
-        ):
+        flatness = ground.sides[2] / max(ground.sides[0], own.thickness)
+        if flatness > 30 and contact.separations.min() < -0.02 * own.thickness:
             prim, plane = case.prim(ground.path), f"{ground.path}_OvstagePhysicsPlane"
             top = fixtures.frame_about(run.up, case.in_lengths(float((ground.corners @ run.up).max())) * run.up)
             repair = fixtures.collider(plane, "Plane", top @ np.linalg.inv(case.prim(parent_of(ground.path)).world))
@@ -250,8 +248,7 @@ def ground_loses_contact(case: Case) -> Iterator[Suspect]:
             yield Suspect(
                 Hit(message, prims=(ground.path,)),
                 [Change("a plane in its place", repair)],
-                share=1.0,
-                oddness=1.0,
+                oddness=float(np.log10(flatness)),
                 hides=True,
             )
             return

@@ -60,11 +60,11 @@ def shapes_overlap(case: Case) -> Iterator[Suspect]:
             for by in (1, 2, 5)
         ]
         prims = colliders if loose is mechanism else (own.other_collider, *colliders)
-        yield Suspect(Hit("", "xformOp:translate", prims=prims, fix="Move it clear."), changes, share=1.0, hides=True)
+        yield Suspect(Hit("", "xformOp:translate", prims=prims, fix="Move it clear."), changes, hides=True)
     others = tuple(one.other_collider for one in contacts if other)
     message = "No joint between them turns their collision off." if other is mechanism else ""
     hit = Hit(message, names.FILTERED_PAIRS, prims=tuple(dict.fromkeys(colliders + others)))
-    yield Suspect(hit, [_filtered(case, contacts)], share=1.0, hides=True)
+    yield Suspect(hit, [_filtered(case, contacts)], hides=True)
 
 
 @rule(

@@ -64,7 +64,6 @@ def friction_too_high(case: Case) -> Iterator[Suspect]:
     yield Suspect(
         hit,
         [Change("no friction there", repair)],
-        share=1.0,
         oddness=min(friction, 1.0),
         measured={"friction": friction},
     )

@@ -70,7 +70,7 @@ def base_fixed(case: Case) -> Iterator[Suspect]:
         message = f"This joint fixes {mechanism.base.path} to the world."
         hit = Hit(message, "physics:jointEnabled", prims=tuple(joint.path for joint in mounts))
         is_seen = has_wheels or bool(case.grasp)  # what is merely bumped into may well be a fixture
-        yield Suspect(hit, [Change("the joint removed", repair)], share=1.0, is_seen=is_seen, hides=not is_seen)
+        yield Suspect(hit, [Change("the joint removed", repair)], is_seen=is_seen, hides=not is_seen)
 
 
 @rule(
@@ -97,7 +97,7 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
         message = f"{group[0].path} closes a loop, and works against the other joints."
         severity = Severity.INFO if is_linkage and not case.log else None
         hit = Hit(message, "physics:jointEnabled", prims=tuple(joint.path for joint in group), severity=severity)
-        yield Suspect(hit, [Change("it switched off", repair)], share=1.0, is_seen=has_weld, hides=not has_weld)
+        yield Suspect(hit, [Change("it switched off", repair)], is_seen=has_weld, hides=not has_weld)
 
 
 @rule(
@@ -133,9 +133,7 @@ def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:
     # An articulation carries any ratio between its links, and most real robots have some that weigh next to nothing.
     is_carried = len(case.mechanisms) == 1 and all(joint.is_articulated for joint in case.mechanism.joints)
     oddness = min(math.log10(ratio / 100), 2)
-    yield Suspect(
-        hit, changes, share=1.0, oddness=oddness, hides=is_carried or oddness < 0.5, measured={"mass_ratio": ratio}
-    )
+    yield Suspect(hit, changes, oddness=oddness, hides=is_carried or oddness < 0.5, measured={"mass_ratio": ratio})
 
 
 @rule(
