@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -15,14 +16,16 @@ from pxr import Usd
 
 from omni.ovstage_physics import EngineError, Opinion, Trace, Verb, apply_repair
 from omni.ovstage_physics.analysis.signals import excursion
-from omni.ovstage_physics.diagnose.examination import scenario_of
+from omni.ovstage_physics.contract.joints import BOUNDS, is_bound
+from omni.ovstage_physics.diagnose.delivery import scenario_of
 from omni.ovstage_physics.lint.repairs import with_value
 from omni.ovstage_physics.lint.subject import Subject
 from omni.ovstage_physics.lint.wording import short
-from omni.ovstage_physics.model.scenario import Change
+from omni.ovstage_physics.model.repair import Repair
+from omni.ovstage_physics.model.scenario import Change, Scenario
 from omni.ovstage_physics.populate.schemas import catalog
 from omni.ovstage_physics.rollout.logs import opened
-from omni.ovstage_physics.rollout.runner import Runner
+from omni.ovstage_physics.rollout.runner import Rollout, Runner
 from omni.ovstage_physics.rules.causes.parameters import IDENTITY, columns_of, parameters_of
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 from omni.ovstage_physics.usd.private_stage import private_stage
@@ -61,12 +64,20 @@ def visible_faults(stage: Usd.Stage, log: Path, random: Random) -> list[Fault]:
     while True:
         with closing(Pipeline.load(private_stage(stage), "cpu", "resolved", False)) as pipeline, suppress(EngineError):
             runner, scenario = Runner(pipeline), replace(scenario_of(opened(log), pipeline)[0], with_contacts=False)
-            healthy = runner.rollout(scenario)
-            size = max(mechanism.size for mechanism in healthy.model.mechanisms) / healthy.units.meters_per_unit
+            shows = partial(_shows, runner, scenario, runner.rollout(scenario))
             for group in groups:  # after a fault that ends the engine, a new one goes on with the next group
-                traces = ((one, runner.rollout(scenario.with_change(Change("", one.repair))).trace) for one in group)
-                found += islice((fault for fault, trace in traces if differ(healthy.trace, trace, size)), 1)
+                found += islice((one for one in group if shows(one.repair) and not shows(_apis_of(one))), 1)
             return found
+
+
+def _shows(runner: Runner, scenario: Scenario, healthy: Rollout, repair: Repair) -> bool:
+    size = max(mechanism.size for mechanism in healthy.model.mechanisms) / healthy.units.meters_per_unit
+    return bool(repair) and differ(healthy.trace, runner.rollout(scenario.with_change(Change("", repair))).trace, size)
+
+
+def _apis_of(fault: Fault) -> Repair:
+    """Where applying the API is what changes the run, the value is not the fault."""
+    return tuple(opinion for opinion in fault.repair if opinion.verb is not Verb.SET)
 
 
 def differ(healthy: Trace, other: Trace, size: float) -> bool:
@@ -129,6 +140,8 @@ def _fault(prim: Subject, column: str, default: Any, random: Random) -> Fault | 
     usd_type = usd_type or {bool: "bool", int: "int", float: "float", str: "token", list: "float3"}[type(value)]
     repair = [Opinion(prim.path, Verb.APPLY, api)] if api else []
     repair += (opinion for one in columns for opinion in with_value(prim, one, value, usd_type))
+    if column in BOUNDS and not is_bound(now):  # then the limit has one bound only, and either mends that
+        columns = (column, *(one for one in BOUNDS if one != column))
     return Fault(prim.path, columns, value, tuple(repair))
 
 

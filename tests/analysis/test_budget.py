@@ -10,7 +10,7 @@ from tasks import poses, write_log
 from workshop import WHEELS, Shop
 
 from omni.ovstage_physics.analysis.budget import Term, budget_of
-from omni.ovstage_physics.diagnose.examination import scenario_of
+from omni.ovstage_physics.diagnose.delivery import scenario_of
 from omni.ovstage_physics.rollout.logs import opened
 from omni.ovstage_physics.rollout.runner import Runner
 from omni.ovstage_physics.simulation.pipeline import Pipeline

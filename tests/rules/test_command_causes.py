@@ -61,7 +61,7 @@ CASES = [
     AtWork("command-beyond-limit", sweep, narrow, "/arm/pan", "physics:upperLimit"),
     AtWork("command-beyond-speed-limit", sweep, slow, "/arm/pan", f"{AXIS}maxJointVelocity"),
     AtWork("effort-against-drive", sweep, effort, "/arm/pan", "drive:angular:physics:stiffness"),
-    AtWork("command-not-delivered", sweep, loose, "/arm/elbow", "PhysicsArticulationRootAPI", is_confirmed=False),
+    AtWork("command-not-delivered", sweep, loose, "/arm/mount", "PhysicsArticulationRootAPI"),
     AtWork("log-columns-ignored", pick_and_place, with_a_reward, "/", None, is_confirmed=False),
 ]
 

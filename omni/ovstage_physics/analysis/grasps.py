@@ -76,9 +76,8 @@ def is_finger(run: Run, signals: AxisSignals) -> bool:
         return True
     if len(signals.subtree) > _MOST_FINGER_BODIES:
         return False
-    leads = any(one.axis.mimic and one.axis.mimic.leader == signals.axis.name for one in axes)
     slides = [one for one in axes if not one.axis.is_angular and one.joint.ends[0] == signals.joint.ends[0]]
-    return leads or (signals in slides and len(slides) > 1)
+    return bool(run.followers(signals)) or (signals in slides and len(slides) > 1)
 
 
 def grasp_symptoms(run: Run, robot: Mechanism) -> Iterator[Symptom]:
@@ -161,7 +160,7 @@ def _closings(run: Run, robot: Mechanism) -> Iterator[Grasp]:
     axes = [
         one
         for one in run.axes(robot)
-        if one.is_driven and not one.axis.mimic and len(one.subtree) <= _MOST_FINGER_BODIES
+        if one.is_driven and not one.is_follower and len(one.subtree) <= _MOST_FINGER_BODIES
     ]
     strokes = [(signals, *stroke) for signals in axes for stroke in _strokes(run, signals)]
     parts = (
@@ -266,9 +265,8 @@ def _between(run: Run, robot: Mechanism, fingers: tuple[Body, ...]) -> list[Axis
     chains = [set(robot.carrying(finger.path)) for finger in fingers]
     joints = set.union(*chains) - set.intersection(*chains)
     joints |= robot.in_loops if not joints.isdisjoint(robot.in_loops) else set()
-    leaders = {axis.mimic.leader for joint in joints for axis in joint.axes if axis.mimic}
-    axes = (one for one in run.axes(robot) if one.joint in joints or one.axis.name in leaders)
-    return [one for one in axes if one.is_driven and not one.axis.mimic]
+    driven = (one for one in run.axes(robot) if one.is_driven and not one.is_follower)
+    return [one for one in driven if any(moved.joint in joints for moved in (one, *run.followers(one)))]
 
 
 def _release(run: Run, ways: dict[AxisSignals, int], start: int) -> int:

@@ -22,19 +22,21 @@ _STUCK = 0.85  # of a free fall
 def joint_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     yield from tracking_symptoms(run, mechanism)
     for signals in run.axes(mechanism):
-        if signals.axis.mimic:
-            yield from _mimic_error(run, signals)
-        elif signals.is_motor:
-            yield _off_speed(run, signals)
-        elif signals.applied.any():
-            yield from _under_effort(run, signals)
-        elif signals.axis.has_drive and not signals.is_driven:
-            yield from _limp(run, signals)
-        elif not signals.is_driven:
-            yield from _stuck(run, signals)
+        yield from _mimic_error(run, signals)
+        if not signals.is_follower:
+            yield from _without_a_position_target(run, signals)
         if signals.axis.is_limited:
             yield _past_limit(run, signals)
     yield from _apart(run, mechanism)
+
+
+def _without_a_position_target(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
+    if signals.is_motor:
+        yield _off_speed(run, signals)
+    elif signals.applied.any():
+        yield from _under_effort(run, signals)
+    elif not signals.is_driven:
+        yield from (_limp if signals.axis.has_drive else _stuck)(run, signals)
 
 
 def _mimic_error(run: Run, signals: AxisSignals) -> Iterator[Symptom]:

@@ -1,7 +1,7 @@
 """A Trace together with the RobotModel that it is a run of, and the signals that follow from the two."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -65,6 +65,7 @@ class AxisSignals:
     target_speeds: Array
     applied: Array
     commanded: frozenset[Quantity]  # what differs from the stage's own values at some time
+    is_follower: bool  # it goes where a mimic coupling takes it
 
     @property
     def subtree(self) -> list[Body]:
@@ -85,8 +86,8 @@ class AxisSignals:
     @cached_property
     def is_servo(self) -> bool:
         """Whether it is told where to be."""
-        if self.axis.mimic or Quantity.TARGET_POSITION in self.commanded:
-            return not self.axis.mimic
+        if self.is_follower or Quantity.TARGET_POSITION in self.commanded:
+            return not self.is_follower
         return bool(
             self.stiffnesses.any() and not (self.target_speeds.any() or self.applied.any() or self.joint.is_spring)
         )
@@ -94,7 +95,7 @@ class AxisSignals:
     @cached_property
     def is_motor(self) -> bool:
         """Whether it is told how fast to go."""
-        if self.is_servo or self.axis.mimic or not self.target_speeds.any():
+        if self.is_servo or self.is_follower or not self.target_speeds.any():
             return False
         is_free_to_go = not self.stiffnesses.any() or not self.axis.is_limited
         return Quantity.TARGET_VELOCITY in self.commanded or bool(is_free_to_go and self.dampings.any())
@@ -211,12 +212,31 @@ class Run:
     def axes(self, mechanism: Mechanism) -> list[AxisSignals]:
         if mechanism not in self._axes:
             found = (self._signals(mechanism, joint, axis) for joint in mechanism.joints for axis in joint.axes)
-            self._axes[mechanism] = list(filter(None, found))
+            own = {signals.axis.name: signals for signals in found if signals}
+            for name, signals in own.items():
+                # A coupling acts both ways, and importers often put it on the joint that has the motor.
+                leader = own.get(signals.axis.mimic.leader) if signals.axis.mimic else None
+                if leader and signals.is_driven and not (leader.is_driven or leader.axis.mimic):
+                    own[name] = replace(signals, is_follower=False)
+            self._axes[mechanism] = list(own.values())
         return self._axes[mechanism]
 
     def axis(self, name: tuple[str, str]) -> AxisSignals | None:
         mechanism = self.model.mechanism_of.get(name[0])
         return next((one for one in self.axes(mechanism) if one.axis.name == name), None) if mechanism else None
+
+    def followers(self, signals: AxisSignals) -> dict[AxisSignals, float]:
+        """The axes that it moves through mimic couplings, and how far each goes for a unit of its own."""
+        axes = self.axes(signals.mechanism)
+        found = {
+            one: one.axis.mimic.ratio
+            for one in axes
+            if one.is_follower and one.axis.mimic and one.axis.mimic.leader == signals.axis.name
+        }
+        mimic = None if signals.is_follower else signals.axis.mimic
+        if mimic and mimic.ratio and (leader := self.axis(mimic.leader)):
+            found |= {one: ratio / mimic.ratio for one, ratio in {leader: 1.0, **self.followers(leader)}.items()}
+        return found
 
     def is_commanded(self, mechanism: Mechanism) -> bool:
         return any(signals.is_commanded for signals in self.axes(mechanism))
@@ -306,7 +326,7 @@ class Run:
         if axis.is_acceleration_drive:
             told[:2] = (gain * inertia_about(axis, joint, mechanism) for gain in told[:2])
         speeds = np.concatenate([[0], np.diff(positions) / np.diff(self.times)])
-        return AxisSignals(axis, joint, mechanism, positions, speeds, efforts, *told, commanded)  # type: ignore[call-arg, arg-type]
+        return AxisSignals(axis, joint, mechanism, positions, speeds, efforts, *told, commanded, bool(axis.mimic))  # type: ignore[call-arg, arg-type]
 
     def _plain_positions(self, joint: Joint, axis: Axis) -> Array:
         (first, second), own = self.joint_frames(joint), axis.direction

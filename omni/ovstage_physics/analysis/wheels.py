@@ -10,7 +10,7 @@ from . import tolerances
 from .geometry import placed, unit
 from .robot_model import WELD, Mechanism
 from .run import AxisSignals, Run
-from .signals import Excursion, earlier, excursion, reversals
+from .signals import Excursion, earlier, excursion, reversals, trailing
 from .symptom import Kind, Symptom
 
 _LEAST_TURN = np.radians(20)  # that the wheels must roll within the window
@@ -93,9 +93,29 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
             np.abs(turned) - 1.5 * np.abs(in_window(np.abs(-sideways @ rolls / (sideways @ sideways))))
         ) / tolerances.VEER
         found = excursion(np.maximum(too_little, too_much), run.samples(tolerances.SPEED_WINDOW))
+        if found.size < 1 and _has_one_axle(wheels, forwards[0, 0]):
+            sent = np.array([one.signals.target_speeds * one.radius * run.dt for one in driven]) * signs[:, None]
+            turns = (-sideways @ steps / (sideways @ sideways) for steps in (sent, moves))
+            found, told, turned = max((found, told, turned), _heading_error(run, *turns), key=lambda one: one[0].size)
         values = {"rolled_turn": abs(told[found.evident]), "turn": abs(turned[found.evident])}
         yield run.symptom(Kind.OFF_COURSE, mechanism, _from(found, window), **values)
     yield from _bumping(run, mechanism, driven[0])
+
+
+def _has_one_axle(wheels: list[Wheel], forward: Array) -> bool:
+    """Whether it can turn with no wheel skidding, and so should turn just as its motors are told."""
+    driven = [wheel for wheel in wheels if wheel.signals.is_driven]
+    is_in_line = np.ptp([wheel.hubs[0] @ forward for wheel in driven]) < driven[0].radius / 2
+    return bool(is_in_line) and all(wheel.signals.is_motor for wheel in driven)
+
+
+def _heading_error(run: Run, told: Array, turned: Array) -> tuple[Excursion, Array, Array]:
+    """From the turn in each sample. With the turns within a window, as told and as made."""
+    window, delay = run.samples(tolerances.HEADING_WINDOW), run.samples(tolerances.SPEED_WINDOW)
+    told, turned, to_and_fro = (one.cumsum() - earlier(one.cumsum(), window) for one in (told, turned, np.abs(told)))
+    recent = trailing(told, delay)
+    errors = np.abs(turned - turned.clip(recent.min(axis=-1), recent.max(axis=-1)))
+    return excursion(errors / np.maximum(tolerances.VEER, tolerances.HEADING_SHARE * to_and_fro), delay), told, turned
 
 
 def _from(found: Excursion, window: int) -> Excursion:

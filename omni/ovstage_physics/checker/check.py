@@ -8,7 +8,8 @@ from typing import Any, SupportsFloat, SupportsIndex
 from pxr import Usd
 
 from ..api.controllers import UsersController, controller_of
-from ..diagnose.examination import Examination, Phase, Source
+from ..diagnose.delivery import Source
+from ..diagnose.examination import Examination, Phase
 from ..lint.folding import gravest_first
 from ..lint.subject import Intent
 from ..model.check_result import CheckResult

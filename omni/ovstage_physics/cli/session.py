@@ -11,7 +11,7 @@ from pxr import Usd
 
 from ..api.controllers import controller_in
 from ..api.simulation import Simulation
-from ..diagnose.examination import Source, scenario_of
+from ..diagnose.delivery import Source, scenario_of
 from ..model.errors import EngineError, InputError
 from ..model.finding import Finding
 from ..model.options import Device, Mode

@@ -17,8 +17,7 @@ from ..lint.folding import gravest_first
 from ..lint.rule import Hit, Reads
 from ..lint.subject import Evidence, Intent
 from ..lint.trial import Trial
-from ..lint.wording import listed, number
-from ..model import names
+from ..lint.wording import number
 from ..model.check_result import CheckResult
 from ..model.command_log import NO_COMMANDS, CommandLog
 from ..model.coverage import Coverage
@@ -28,19 +27,17 @@ from ..model.options import BUDGET, Device, Edition
 from ..model.paths import ROOT
 from ..model.scenario import AT_REST_SECONDS, Controller, Scenario
 from ..model.trace import Trace
-from ..rollout.log_file import LogTable
-from ..rollout.logs import loaded_log
 from ..rollout.runner import Runner
 from ..rules import RULES
-from ..rules.causes.commands import NOT_DELIVERED, PASSED_OVER, command_findings
+from ..rules.causes.commands import command_findings
 from ..simulation.pipeline import FRAME, Pipeline
 from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
+from .delivery import Source, delivered, scenario_of
 from .diagnosis import Diagnosis
 from .results import Results
 
 Phase = Literal["build", "check", "close"]
-Source = LogTable | Trace | Scenario
 
 MOST_WATCHED = 20_000  # bodies
 _LONGEST_ANIMATION = 600.0  # seconds
@@ -145,7 +142,8 @@ class Examination:
             return Coverage(0, count, tuple(results.skipped))
         watched, how = set(bodies), []
         try:
-            for scenario in scenarios:
+            for source, given in zip(self.sources or scenarios, scenarios, strict=True):
+                scenario = delivered(source, given, runner, results)
                 (diagnosis := Diagnosis(runner, results, scenario, budget, self.within)).finish()
                 watched &= diagnosis.watched
                 how.append(_under(scenario, diagnosis.exercised))
@@ -175,22 +173,6 @@ class Examination:
                 results.audit += (
                     one for one, _ in command_findings(runner.pipeline.diagnosis.evidence(), run.model, log, starts)
                 )
-
-
-def scenario_of(source: Source, pipeline: Pipeline) -> tuple[Scenario, list[Finding]]:
-    """With the findings about what of a log cannot be used."""
-    if isinstance(source, Scenario):
-        return source, []
-    (log, passed_over, undelivered), remarks = loaded_log(source, pipeline), []
-    if passed_over:
-        hit = Hit(f"These columns are passed over: {listed(passed_over, 20)}.")
-        remarks.append(replace(PASSED_OVER.finding(hit), file=log.file))
-    if undelivered:
-        hit = Hit(
-            f"{log.file} commands it, and it is in no articulation.", names.ARTICULATION_ROOT, prims=tuple(undelivered)
-        )
-        remarks.append(NOT_DELIVERED.finding(hit))
-    return Scenario(log.seconds, log), remarks
 
 
 def _as_authored(pipeline: Pipeline) -> Scenario:

@@ -23,6 +23,7 @@ class Outcome(NamedTuple, Generic[Seen]):
     has_ended: bool
     is_harmful: bool
     seen: Seen
+    others_left: int = 0  # of the run's other symptoms
 
     @property
     def is_cure(self) -> bool:
@@ -56,9 +57,14 @@ class Search(Generic[Seen]):
 
     @property
     def cause(self) -> Proof[Seen] | None:
-        """The cure with the most evidence. One that would hide any symptom leads only where no other passes."""
+        """The cure that ends the most symptoms, and then has the most evidence.
+
+        One that would hide any symptom leads only where no other passes.
+        """
         causes = [proof for proof in self.proofs if proof.is_cause]
-        return min(causes, key=lambda proof: _rank(proof.suspect), default=None)
+        return min(
+            causes, key=lambda one: (one.suspect.hides, one.outcome.others_left, _rank(one.suspect)), default=None
+        )
 
     def among(self, suspects: Sequence[Suspect]) -> None:
         ranked = sorted(suspects, key=_rank)
@@ -69,7 +75,7 @@ class Search(Generic[Seen]):
         ]
         try:
             self._one_by_one([one for one in singly if not one.hides])
-            if not (self.cause and self.cause.suspect.evidence >= 1 + STANDS_OUT):
+            if not self.cause or self.cause.suspect.evidence < 1 + STANDS_OUT or self.cause.outcome.others_left:
                 settings = [one for one in ranked if one.is_setting and one not in singly]
                 for is_odd in (True, False)[: 1 if self.cause else 2]:
                     self._bisect([one for one in settings if (one.oddness >= STANDS_OUT) == is_odd])
@@ -139,6 +145,7 @@ class Search(Generic[Seen]):
                     outcome = self._outcome(change := suspect.changes[middle := (low + high + 1) // 2], suspect)
                     if (
                         outcome.is_cure
+                        and outcome.others_left <= proof.outcome.others_left
                         and outcome.left < max(_NEARLY_GONE, 1.5 * proof.outcome.left)
                         and self.repeats(change)
                     ):
@@ -183,5 +190,5 @@ class Search(Generic[Seen]):
         return self._outcomes[change]
 
 
-def _rank(suspect: Suspect) -> tuple[bool, float]:
-    return suspect.hides, -round(suspect.evidence, 1)
+def _rank(suspect: Suspect) -> tuple[bool, float, float]:
+    return suspect.hides, -round(suspect.evidence, 1), -round(suspect.oddness, 1)

@@ -271,7 +271,8 @@ class _Trials:
             if is_whole
             else after.worse_than(before)
         )
-        return Outcome(left if has_ended or measure else 1.0, has_ended, bool(harms), after)
+        others = {one.kind for one in after.symptoms if not one.may_be_meant and one.kind is not symptom.kind}
+        return Outcome(left if has_ended or measure else 1.0, has_ended, bool(harms), after, len(others))
 
     def repeats(self, change: Change) -> bool:
         scenario = self._study.scenario.with_change(change)

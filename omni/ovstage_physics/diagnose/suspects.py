@@ -65,7 +65,7 @@ def suspects_for(case: Case, audit: Sequence[Finding], of_commands: Mapping[Find
         if not is_accounted_for or (not suspect.hides and (suspect.is_seen or suspect.oddness >= STANDS_OUT)):
             sources[suspect] = RULES[suspect.rule] if suspect.rule else rule
     is_echoed = any(finding.id in _ALSO_REPORTED_AS.get(case.kind, ()) for finding in serious)
-    return Suspects(sources, (bool(known) and not case.log) or is_echoed)
+    return Suspects(sources, is_echoed or any(not case.log or case.symptom.prim in one.prims for one in known))
 
 
 def _of_the_rules(case: Case) -> Iterator[tuple[Rule, Suspect]]:

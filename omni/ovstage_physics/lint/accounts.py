@@ -44,8 +44,8 @@ _WORDS = {
         "it goes where they roll",
     ),
     Kind.OFF_COURSE: (
-        "From {time} {it} turns by {turn} while its wheels roll a turn of {rolled_turn}.",
-        "it turns as they roll",
+        "From {time} {it} turns by {turn} while its wheels are sent a turn of {rolled_turn}.",
+        "it turns as they are sent",
     ),
     Kind.SWING: ("From {time} {it} does not settle, and swings through {swing}.", "it settles"),
     Kind.OFF_TARGET: ("From {time} {it} is off its target, by up to {error}.", "it tracks within {error}"),

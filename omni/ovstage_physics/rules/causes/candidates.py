@@ -65,6 +65,8 @@ def implicated(case: Case) -> list[Subject]:
         paths += (part.path for parts in (mechanism.joints, mechanism.bodies) for part in parts)
         paths += (shape.path for body in mechanism.bodies for shape in body.shapes)
         paths += (end for joint in mechanism.mounts for end in joint.ends)
+        if not case.grasp:  # and those that are switched off. On a gripped part, one may be kept for attaching it
+            paths += (joint for body in mechanism.bodies for joint in case.stage.graph.joints_on(body.path))
     paths += (one.other_collider for mechanism in case.mechanisms for one in case.run.outer_contacts(mechanism))
     paths = [above for path in dict.fromkeys(paths) if path.startswith("/") for above in lineage(path)]
     materials = [material_of(prim) for prim in map(case.prim, dict.fromkeys(paths)) if names.COLLIDER in prim.schemas]
@@ -193,7 +195,7 @@ def _is_near(holder: Holder, parameter: Parameter) -> bool:
             and parameter.effect is not Effect.CRUSHING
             and (not holder.case.axis or holder.signals in holder.case.axes)
         )
-    return parameter.effect is Effect.TRACTION
+    return parameter.effect is Effect.TRACTION and not holder.case.axis
 
 
 def _from_nothing(holder: Holder, name: str) -> float:
@@ -271,6 +273,8 @@ def _repair(candidate: Candidate, value: Any) -> Repair:
     holder, parameter = candidate.holder, candidate.parameter
     repair = _set(holder, value)
     for other in (holder.beside(name) for name in parameter.along if name != parameter.name):
+        if other.column.startswith("drive:") and not parameter.way and holder.signals and holder.signals.is_motor:
+            continue  # its damping is what turns it
         if not parameter.way:
             repair += _set(other, value if other.column.startswith("drive:") else None) if not value else ()
         elif other.column.endswith(":damping") and holder.signals:  # a stiffness keeps a damping that goes with it

@@ -66,7 +66,8 @@ RULES_BY_FLAW = {
 NOT_DELIVERED = _declared(
     "command-not-delivered",
     "A log commands a joint that is in no articulation.",
-    "ovphysx takes commands only for the joints of an articulation, so this one keeps what the stage authors.",
+    "ovphysx takes commands only for the joints of an articulation, so this one keeps what the stage authors. Where "
+    "one change puts it into an articulation, the finding stands there, and the run is judged with that change.",
     f"Fix the other findings on it, or apply {names.ARTICULATION_ROOT} to its robot.",
 )
 PASSED_OVER = _declared(

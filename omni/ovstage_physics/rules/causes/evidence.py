@@ -122,7 +122,7 @@ class Forces:
 
     def _way_of(self, signals: AxisSignals) -> float:
         last = self._case.window[1]
-        if mimic := signals.axis.mimic:
+        if (mimic := signals.axis.mimic) and (signals.is_follower or self._case.kind is Kind.MIMIC_ERROR):
             leader = self._case.run.axis(mimic.leader)
             wanted = (mimic.ratio * leader.positions[last] + mimic.offset if leader else 0) - signals.positions[last]
         elif self._case.kind is Kind.STRETCH:
@@ -163,7 +163,7 @@ class Forces:
         lost *= lost > abs(terms[Term.ACTUATOR])
         each = share / (sum(against.values()) + lag + holding + lost or np.inf)
         load = sum(against[term] for term in (Term.GRAVITY, Term.INERTIA, Term.CONTACT))
-        if not is_moved and not signals.axis.mimic:
+        if not is_moved and not coarse.is_follower:
             is_limp = (
                 not (signals.stiffnesses.any() if signals.is_servo else signals.dampings.any())
                 or self._case.kind is Kind.LIMP
@@ -171,9 +171,9 @@ class Forces:
             self._add(Effect.EFFORT_LIMIT, signals, saturation * (each * (load + against[Term.UNEXPLAINED]) or share))
             gain = Effect.VELOCITY_GAIN if coarse.is_motor else Effect.STIFFNESS
             self._add(gain, signals, share if is_limp else (1 - saturation) * each * (load + lag / 2))
-        is_servo = coarse.is_servo and not is_moved
+        is_servo, is_told_where = coarse.is_servo and not is_moved, coarse.is_servo and coarse.is_commanded
         self._add(Effect.LAG if is_servo else Effect.HOLDING_DAMPER, signals, each * lag)
-        self._add(Effect.HOLDING_SPRING, signals, each * holding * (not is_servo))
+        self._add(Effect.HOLDING_SPRING, signals, each * holding * (not is_servo and not is_told_where))
         self._add(Effect.UPPER_LIMIT if way > 0 else Effect.LOWER_LIMIT, signals, each * against[Term.LIMIT])
         self._add(Effect.SPEED_CAP, signals, each * (against[Term.SPEED_CAP] + lost))
         self._add(Effect.JOINT_FRICTION, signals, each * (against[Term.FRICTION] + lost))
@@ -207,10 +207,9 @@ class Forces:
 
     def _coupled(self, signals: AxisSignals, way: float, share: float) -> None:
         self._add(Effect.MIMIC, signals.axis.joint, share)
-        for follower in self._case.run.axes(signals.mechanism):
-            if (mimic := follower.axis.mimic) and mimic.leader == signals.axis.name:
-                self._add(Effect.MIMIC, follower.axis.joint, share)
-                self._resistance(follower, way * np.sign(mimic.ratio), share, is_moved=True)
+        for follower, ratio in self._case.run.followers(signals).items():
+            self._add(Effect.MIMIC, follower.axis.joint, share)
+            self._resistance(follower, way * np.sign(ratio), share, is_moved=True)
 
     def _linked(self, signals: AxisSignals, share: float) -> None:
         """The forces of a closed linkage, a tendon or a gear are not measured, so each joint of it may hold back."""
@@ -327,6 +326,10 @@ class Forces:
         wheels = wheels_of(run, mechanism)
         tyres = {body.path for wheel in wheels if wheel.signals.is_driven for body in wheel.signals.subtree}
         self._friction(Effect.TRACTION, [one for one in run.outer_contacts(mechanism) if one.body in tyres], 1.0)
+        motors = [wheel.signals for wheel in wheels if wheel.signals.is_motor]
+        lags = [float((one.target_speeds - one.speeds)[: self._case.window[1] + 1].mean()) for one in motors]
+        for signals, lag in zip(motors, lags, strict=True):
+            self._resistance(signals, np.sign(lag), min(1, 5 * abs(lag) / np.abs(signals.target_speeds).mean()))
         for wheel in (wheel.signals for wheel in wheels if not wheel.signals.is_driven):
             for effect in (Effect.JOINT_FRICTION, Effect.HOLDING_SPRING, Effect.HOLDING_DAMPER, Effect.SPEED_CAP):
                 self._add(effect, wheel, float(np.ptp(wheel.positions) < 1))

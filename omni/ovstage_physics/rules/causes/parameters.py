@@ -46,6 +46,7 @@ PARAMETERS = (
     Parameter("damping", Effect.LAG, DOWN, "drive-overdamped", usual.damping_for_the_lag),
     Parameter("damping", Effect.HOLDING_DAMPER, finding="drives-fight"),
     Parameter("type", Effect.STIFFNESS),
+    Parameter("type", Effect.VELOCITY_GAIN),
     *_settings(
         Effect.UPPER_LIMIT, "upperLimit high", way=UP, finding="limit-in-the-way", usual=usual.limit_for_the_target
     ),

@@ -19,6 +19,7 @@ from ...model.command_log import channel_of
 from .case import Case
 
 _DENSITIES = (30.0, 3000.0)  # kg/m^3 of a part's box. A foam part and a steel one lie a little outside
+_DEFAULT_RATE = 60
 _WATER = 1000.0
 _FRICTIONS = (0.5, 1.0)
 _LONGEST_LAG = 0.1  # seconds
@@ -179,8 +180,9 @@ def stiffness_at(holder: Holder, hertz: float) -> float:
 
 
 def stiffness_for_the_step(holder: Holder) -> float | None:
-    """Beyond half the rate of the steps, the solver cannot follow a spring."""
-    return stiffness_at(holder, step_rate(holder.prim.stage.rows) / 2) if holder.signals else None
+    """The solver cannot follow a spring beyond half its rate. A rate below the default is itself what is odd."""
+    rate = max(step_rate(holder.prim.stage.rows), _DEFAULT_RATE)
+    return stiffness_at(holder, rate / 2) if holder.signals else None
 
 
 def damping_for(holder: Holder, stiffness: float) -> float:
@@ -196,7 +198,9 @@ def critical_damping(holder: Holder) -> float | None:
 
 def damping_for_the_lag(holder: Holder) -> float | None:
     """Damping over stiffness is the time by which a servo lags."""
-    gains = ((one.value, one.beside("stiffness").value) for one in holder.siblings)
+    gains = [(one.value, one.beside("stiffness").value) for one in holder.siblings]
+    if any(damping == holder.value and stiffness > holder.beside("stiffness").value for damping, stiffness in gains):
+        return float(holder.value)  # its stiffness is what differs
     lags = [damping / stiffness for damping, stiffness in gains if damping and stiffness]
     usual = holder.beside("stiffness").value * min(median(lags) if lags else math.inf, _LONGEST_LAG)
     return max(usual, (critical_damping(holder) or 0) / 2) or None
