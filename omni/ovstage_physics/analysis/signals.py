@@ -44,6 +44,7 @@ def jumps_in(steps: Array, reach: int = 1) -> Array:
 
 def trailing(values: Array, samples: int) -> Array:
     """For each sample, itself and those before it, along a new last axis. The first stands for all earlier ones."""
+    samples = max(samples, 1)
     return sliding_window_view(np.concatenate([np.repeat(values[:1], samples - 1, axis=0), values]), samples, axis=0)
 
 

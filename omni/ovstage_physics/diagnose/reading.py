@@ -85,9 +85,10 @@ class Reading:
             for one in worse
             if one.kind in _GRAVE or (one.kind is not cured.kind and (before.like(one) or not stands_out))
         ]
+        moving = before.rollout.model.mechanism_of
         tasks = (
             one
             for one in before.measures.values()
-            if one.kind in _TASKS[:2] and one.prim not in changed and not one.may_be_meant
+            if one.kind in _TASKS[:2] and one.prim not in changed and one.prim in moving and not one.may_be_meant
         )
         return [*worse, *(replace(one, size=1.0) for one in tasks if not self.like(one) and not one.is_present)]

@@ -97,6 +97,9 @@ class Results:
         if search.proofs:
             text, at = search.proofs[0].change.text, search.proofs[0].suspect.hit.prims[0]
             outcome = f"It ends with {text} on {at}, but nothing points at that as the cause."
+        elif search.harmful:
+            ends = f"It ends with {search.harmful[0].text}, but then something else gets worse."
+            outcome = f"{ends} {outcome}" if tried else ends
         is_note |= symptom.may_be_meant
         if search.is_cut_short and not is_note:
             outcome += " The budget ran out."
@@ -203,7 +206,8 @@ def _shows_a_fault(complaint: Complaint, proof: Proof[Reading]) -> bool:
     is_commanded = complaint.scenario.commands is not None
     if symptom.kind is Kind.TIPPING and symptom.values["balances"]:
         return not suspect.hides
-    return suspect.is_defect or (is_commanded and symptom.kind in _OF_A_PART and suspect.evidence >= 1.5)
+    is_of_a_part = symptom.kind in _OF_A_PART or (symptom.kind is Kind.PASS_THROUGH and suspect.is_setting)
+    return suspect.is_defect or (is_commanded and is_of_a_part and suspect.evidence >= 1.5)
 
 
 def _sentences(*parts: str) -> str:

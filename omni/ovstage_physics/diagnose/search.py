@@ -52,6 +52,7 @@ class Search(Generic[Seen]):
     repeats: Callable[[Change], bool] = lambda change: True  # whether a cure holds from slightly different starts
     proofs: list[Proof[Seen]] = field(default_factory=list)
     ruled_out: list[Suspect] = field(default_factory=list)
+    harmful: list[Change] = field(default_factory=list)  # these end the symptom, and make something else worse
     is_cut_short: bool = False
     _outcomes: dict[Change, Outcome[Seen]] = field(default_factory=dict)
 
@@ -109,7 +110,14 @@ class Search(Generic[Seen]):
             if proof := self._by_value(suspect, is_thorough=not self.cause):
                 self.proofs.append(proof)
             else:
-                self.ruled_out.append(suspect)
+                self._dismiss(suspect)
+
+    def _dismiss(self, suspect: Suspect) -> None:
+        ending = [one for one in suspect.changes if one in self._outcomes and self._outcomes[one].has_ended]
+        if not ending:
+            self.ruled_out.append(suspect)
+        elif not suspect.hides:
+            self.harmful += [one for one in ending if self._outcomes[one].is_harmful][:1]
 
     def _by_value(self, suspect: Suspect, *, is_thorough: bool) -> Proof[Seen] | None:
         """Goes further while the symptom only shrinks, and back where a change is too much."""
@@ -160,7 +168,7 @@ class Search(Generic[Seen]):
             if proof := self._by_value(settings[0], is_thorough=True):
                 self.proofs.append(self._narrowed(proof))
             else:
-                self.ruled_out += settings
+                self._dismiss(settings[0])
         elif settings:
             outcome = self._outcome(
                 Change("", tuple(opinion for one in settings for opinion in one.changes[-1].repair)), None

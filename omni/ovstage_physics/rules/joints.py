@@ -17,6 +17,7 @@ from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
 
+_BODY_ENABLED = "physics:rigidBodyEnabled"
 _FIXED = "PhysicsFixedJoint"
 _LARGEST_GAP, _LARGEST_TWIST = 0.005, 3.0  # metres and degrees that a joint may be out before it shows
 _AXES = "XYZ"
@@ -66,7 +67,10 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
             f"{lead}: it closes a loop, and an articulation must be a tree.", names.EXCLUDED_FROM_ARTICULATION, fix=fix
         )
     elif len(links) == 1 and can_articulate(prim) and sum(body.is_dynamic for body in bodies) == 1:
-        if _is_bare(prim):
+        if off := next((body for body in bodies if not body.parsed(_BODY_ENABLED)), None):
+            message = f"It is switched off, so {prim.path} welds the articulation to the world, and does not move."
+            yield Hit(message, _BODY_ENABLED, prims=(off.path,), fix="Switch the body on, or remove the joint too.")
+        elif _is_bare(prim):
             message = "The joint welds the articulation's base to the world, though it locks no axis."
             yield Hit(message, severity=Severity.INFO, fix=f"If that is meant, make it a {_FIXED}.")
         elif not _is_rigid(prim):

@@ -65,8 +65,9 @@ def implicated(case: Case) -> list[Subject]:
         paths += (part.path for parts in (mechanism.joints, mechanism.bodies) for part in parts)
         paths += (shape.path for body in mechanism.bodies for shape in body.shapes)
         paths += (end for joint in mechanism.mounts for end in joint.ends)
-        if not case.grasp:  # and those that are switched off. On a gripped part, one may be kept for attaching it
-            paths += (joint for body in mechanism.bodies for joint in case.stage.graph.joints_on(body.path))
+        if not case.grasp:  # and what is switched off. On a gripped part, a joint may be kept for attaching it
+            joints = [joint for body in mechanism.bodies for joint in case.stage.graph.joints_on(body.path)]
+            paths += (path for joint in joints for path in (joint, *case.stage.graph.bodies_of(joint)))
     paths += (one.other_collider for mechanism in case.mechanisms for one in case.run.outer_contacts(mechanism))
     paths = [above for path in dict.fromkeys(paths) if path.startswith("/") for above in lineage(path)]
     materials = [material_of(prim) for prim in map(case.prim, dict.fromkeys(paths)) if names.COLLIDER in prim.schemas]

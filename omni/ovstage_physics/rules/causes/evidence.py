@@ -178,6 +178,8 @@ class Forces:
         self._add(Effect.SPEED_CAP, signals, each * (against[Term.SPEED_CAP] + lost))
         self._add(Effect.JOINT_FRICTION, signals, each * (against[Term.FRICTION] + lost))
         self._solver([signals.mechanism], each * lost)
+        # The solver's velocities, and so the inertia, are off where a light finger pulls something far heavier.
+        self._weights(signals.subtree, each * against[Term.UNEXPLAINED] * is_moved)
         self._of_bodies(signals, way, each, against, then)
         if against[Term.MIMIC]:
             self._coupled(coarse, way, each * against[Term.MIMIC])

@@ -15,6 +15,8 @@ from ...model.repair import Opinion, Repair, Verb
 from ...model.scenario import Change
 from .case import OF_WHEELS, Case, Suspect
 
+_COMBINE_MODE = "physxMaterial:frictionCombineMode"
+
 
 @rule(
     "friction-too-high",
@@ -55,6 +57,12 @@ def friction_too_high(case: Case) -> Iterator[Suspect]:
     friction = combined_friction(case.stage, (own, other))[1]
     message = f"{colliders[0].path} drags on the ground with a friction of {number(friction)}."
     is_its_own = own and all(material_of(case.prim(one.collider)) != own for one in contacts if one.body in wheels)
+    if is_its_own and case.prim(own).parsed("physics:dynamicFriction") < friction / 4:
+        repair = with_value(case.prim(own), _COMBINE_MODE, "min", "token", "PhysxMaterialAPI")
+        hit = Hit(f"{message} Its own is far less, and is combined with the ground's.", _COMBINE_MODE, prims=(own,))
+        yield Suspect(
+            hit, [Change("frictionCombineMode at min", repair)], is_seen=True, measured={"friction": friction}
+        )
     paths = (*(collider.path for collider in colliders), *filter(None, [own]))
     hit = Hit(
         message,
