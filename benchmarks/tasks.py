@@ -92,6 +92,17 @@ def drawer(shop: Shop) -> Motion:
     )
 
 
+def pushing(shop: Shop) -> Motion:
+    """An arm sweeps a crate along a table, and lifts away from it."""
+    workshop.arm(shop)
+    shop.box("/table", (0.8, 1.4, 0.1), (0.7, 0.2, 0.53))
+    shop.body("/crate", 1.5, (0.72, 0.2, 0.67), (0.18, 0.18, 0.18))
+    shop.material("/cardboard", 0.3, "/crate", "/table")
+    return poses(
+        [0, 0.3, 2.3, 2.9, 3.8], pan=[0, 0, 0.6, 0.5, 0.5], shoulder=[0, 0, 0, 0, -0.6], elbow=[0, 0, 0, 0, 0.5]
+    )
+
+
 def driving(shop: Shop) -> Motion:
     """Two wheels and a skid go ahead, round a bend, and on."""
     workshop.skidder(shop)
@@ -163,6 +174,17 @@ def squat(shared: Path) -> tuple[Shop, Motion]:
     return shop, poses([0, 0.4, 1.6, 2.0, 3.2, 3.6], **joints)
 
 
+def bowing(shared: Path) -> tuple[Shop, Motion]:
+    """A Go2 lowers its front, and then its back."""
+    shop, joints = opened(shared / "mjcf/go2/go2.usda"), {}
+    for leg in ("FL", "FR", "RL", "RR"):
+        angles = (0.7, 0.7, 1.1, 1.1, 0.7, 0.7) if leg[0] == "F" else (0.7, 0.7, 0.7, 0.7, 1.1, 1.1)
+        for name, bend in (("hip", 0), ("thigh", 1), ("calf", -2)):
+            joints[f"{leg}_{name}_joint"] = [bend * angle for angle in angles]
+            servo(shop, f"{leg}_{name}_joint", 120, 3, 35, bend * 0.7)
+    return shop, poses([0, 0.6, 1.6, 1.9, 3.1, 3.4], **joints)
+
+
 def hand(shared: Path) -> tuple[Shop, Motion]:
     """A LEAP hand closes its fingers, and opens them."""
     shop, joints = opened(shared / "assets/leap_hand/leap_hand_right.usd"), {}
@@ -197,5 +219,5 @@ def real_pick(shared: Path) -> tuple[Shop, Motion]:
     )
 
 
-OF_THE_WORKSHOP: tuple[Callable[[Shop], Motion], ...] = (pick_and_place, drawer, driving)
-OF_REAL_ROBOTS: tuple[Callable[[Path], tuple[Shop, Motion]], ...] = (reaching, real_pick, squat, hand)
+OF_THE_WORKSHOP: tuple[Callable[[Shop], Motion], ...] = (pick_and_place, drawer, driving, pushing)
+OF_REAL_ROBOTS: tuple[Callable[[Path], tuple[Shop, Motion]], ...] = (reaching, real_pick, squat, hand, bowing)

@@ -52,6 +52,20 @@ def test_it_closes_within_five_percent(task, meters, tmp_path):
         assert np.percentile(np.abs(terms[Term.UNEXPLAINED]), 95) < 0.05 * np.percentile(largest, 95)
 
 
+@pytest.mark.parametrize(("has_drive", "expected"), [(True, 5), (False, 40)])
+def test_the_effort_limit_also_cuts_an_effort_that_is_sent(has_drive, expected, simulate):
+    workshop.arm(shop := Shop())
+    shop.drive("/arm/pan", 0, 0, 5.0)
+    if not has_drive:
+        shop.stage.GetPrimAtPath("/arm/pan").RemoveAppliedSchema("PhysicsDriveAPI:angular")
+    (sim := simulate(shop.stage, contacts=True)).step(60)
+    sim.articulations(joints=["pan"]).set_efforts(40)
+    sim.inspect("/arm/pan")
+    sim.step(6)
+    budget = sim.inspect("/arm/pan").to_dict()["state"]["effort_budget"]
+    assert (budget["actuator"], budget["unexplained"]) == pytest.approx((expected, 0), abs=0.1 * expected)
+
+
 @pytest.mark.parametrize(
     ("column", "value", "api", "term"),
     [

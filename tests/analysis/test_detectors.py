@@ -50,10 +50,12 @@ def gripper(sketch):
         sketch.touch(finger.path, "/part", 2 * side * Y, at=(0, 0.05 * side, 1))
 
 
-def cart(sketch, speeds=(5, 5), way=0.0, rise=0.0):
+def cart(sketch, speeds=(5, 5), way=0.0, rise=0.0, stagger=0.0):
     """Its wheels have a radius of 0.2 m. `way` is how far each hub goes, as a share of what its wheel rolls."""
     chassis = body("/chassis", (0, 0, 0.2), (1, 0.5, 0.1))
-    wheels = [body(name, (0, 0.5 * side, 0.2), (0.4, 0.1, 0.4)) for name, side in (("/left", 1), ("/right", -1))]
+    wheels = [
+        body(name, (stagger * side, 0.5 * side, 0.2), (0.4, 0.1, 0.4)) for name, side in (("/left", 1), ("/right", -1))
+    ]
     axles = [joint(f"{one.path}_axle", chassis, one, "angular", 1, has_drive=True, damping=9.0) for one in wheels]
     sketch.fixed.append(FLOOR)
     sketch.add([chassis, *wheels], *axles)
@@ -174,6 +176,12 @@ def wheels_spin(sketch, size):
 @shows(Kind.OFF_COURSE)
 def a_base_goes_straight_while_its_wheels_roll_a_turn(sketch, size):
     half = allowed.TURN / size
+    cart(sketch, (4, 6), ((5 - half) / 4, (5 + half) / 6), stagger=0.3)
+
+
+@shows(Kind.OFF_COURSE)
+def a_base_on_one_axle_turns_less_than_it_is_told(sketch, size):
+    half = 1 - size * allowed.VEER / (0.4 * allowed.HEADING_WINDOW)
     cart(sketch, (4, 6), ((5 - half) / 4, (5 + half) / 6))
 
 

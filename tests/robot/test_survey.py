@@ -118,6 +118,7 @@ def test_a_weak_joint_is_not_excused_by_other_links_that_touch():
         e.set(
             f"/pendulum/{name}_slide", "PhysicsDriveAPI:linear", drive__stiffness=100, drive__targetPosition=3 * (1 - y)
         )
+        e.set(f"/pendulum/{name}_slide", drive__damping=20)
     with Simulation(e.stage, "cpu", contacts=True) as sim:
         sim.step(30)
         assert sim.contacts("/pendulum/left")

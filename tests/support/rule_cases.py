@@ -85,7 +85,7 @@ class Judged:
         found = [finding for finding in self.findings(self.faulty) if finding.id == self.id]
         assert found
         assert self.id not in {finding.id for finding in self.findings(self.healthy)}
-        snapshot(described(found))
+        snapshot(described(found) if found[0].time is None else without_numbers(found))
 
 
 class ByHand(Judged):

@@ -170,8 +170,8 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
     axis, positions, speeds = signals.axis, signals.positions, signals.speeds
     middle = _before(positions) + _MID_STEP * (positions - _before(positions))
     by_law = signals.stiffnesses * (signals.targets - middle) + signals.dampings * (signals.target_speeds - speeds)
-    most = np.where((signals.stiffnesses > 0) | (signals.dampings > 0), signals.effort_limits, 0)
-    rest = total - signals.applied - by_law.clip(-most, most)
+    has_gains, most = (signals.stiffnesses > 0) | (signals.dampings > 0), signals.effort_limits
+    rest = total - (by_law + signals.applied).clip(-most, most)
     near = _AT_LIMIT * signals.tolerance
     is_at_limit = ((positions < axis.limits[0] + near) & (rest > 0)) | (
         (positions > axis.limits[1] - near) & (rest < 0)
@@ -191,8 +191,8 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
         Term.SPEED_CAP: (rest - friction) * is_capped,
         Term.MIMIC: (rest - friction) * is_free * bool(follows),
     }
-    driven = total - signals.applied - sum(terms.values())
-    return terms | {Term.ACTUATOR: driven.clip(-most, most) + signals.applied}
+    actuator = np.where(has_gains, total - sum(terms.values()), signals.applied)
+    return terms | {Term.ACTUATOR: actuator.clip(-most, most)}
 
 
 def _solver_speeds(run: Run, signals: AxisSignals) -> Array:

@@ -140,7 +140,7 @@ def _pinches(run: Run, robot: Mechanism) -> Iterator[Grasp]:
             then = slice(start, min(end, start + run.samples(tolerances.LASTING)))
             closing = {}
             for signals in _between(run, robot, fingers):
-                told = int(np.sign((signals.demand + signals.applied)[then].mean()))
+                told = int(np.sign(signals.demand[then].mean()))
                 own = next((link for link in pair if robot.body_at[link] in signals.subtree), None)
                 if told and (
                     not own

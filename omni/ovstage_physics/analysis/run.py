@@ -102,9 +102,9 @@ class AxisSignals:
 
     @cached_property
     def demand(self) -> Array:
-        """The effort that its gains call for, before the effort limit."""
+        """The effort that its gains call for and that it is sent. The effort limit acts on their sum."""
         demand: Array = self.stiffnesses * (self.targets - self.positions)
-        return np.asarray(demand + self.dampings * (self.target_speeds - self.speeds))
+        return np.asarray(demand + self.dampings * (self.target_speeds - self.speeds) + self.applied)
 
     @cached_property
     def is_saturated(self) -> Array:
@@ -317,6 +317,8 @@ class Run:
         told[2] = np.where(told[2] > 1e25, np.inf, told[2])
         differs = (not np.allclose(values, value, 1e-4, 1e-7) for values, value in zip(told, authored, strict=True))
         commanded = frozenset(quantity for quantity, is_new in zip(COMMANDS, differs, strict=True) if is_new)
+        if not axis.has_drive:
+            told[2] = np.where(told[2] > 0, told[2], np.inf)
         if axis.instance == "angular" and not (axis.is_limited and joint.is_articulated):
             positions = self._unwound(joint, axis, positions)
             # PhysX counts an endless hinge within two turns, and its drive takes the shorter way round those.

@@ -31,6 +31,7 @@ class _Remedy(NamedTuple):
     prim: str
     column: str
     state: str  # as it is, in a sentence
+    fix: str
     change: Change
 
 
@@ -63,7 +64,7 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
                 f"The commands of {log.file} do not reach {listed(map(name_of, joints))}: they are in no articulation."
             )
             hit = Hit(f"{said} {remedy.state}", remedy.column, prims=(remedy.prim,), proposal=remedy.change.repair)
-            hit = replace(hit, fix=f"Correct {remedy.column}.", affected=tuple(bodies), time=0.0)
+            hit = replace(hit, fix=remedy.fix, affected=tuple(bodies), time=0.0)
             finding = replace(NOT_DELIVERED.finding(hit), confirmed_by=f"with {remedy.change.text}, they do.")
             results.audit = [
                 finding if (one.id, list(one.prims)) == (NOT_DELIVERED.id, joints) else one for one in results.audit
@@ -82,12 +83,12 @@ def _remedies(stage: Evidence, joints: Sequence[str]) -> Iterator[_Remedy]:
             if isinstance(default, bool) and prim.is_authored(column) and prim.parsed(column) != default:
                 state = f"Its {short(column)} is {value_of(prim, '', not default)}."
                 change = Change(f"{short(column)} at its default", cleared(prim, column))
-                yield _Remedy(prim.path, column, state, change)
+                yield _Remedy(prim.path, column, state, f"Clear {column}.", change)
     if joined and not any(names.ARTICULATION_ROOT in prim.schemas for prim in prims):
         root = _root_of(stage, list(joined))
         repair: Repair = editable(root, Opinion(root.path, Verb.APPLY, names.ARTICULATION_ROOT))
         state = f"Their robot has no {names.ARTICULATION_ROOT}."
-        yield _Remedy(root.path, names.ARTICULATION_ROOT, state, Change("that API here", repair))
+        yield _Remedy(root.path, names.ARTICULATION_ROOT, state, "Apply it here.", Change("that API here", repair))
 
 
 def _root_of(stage: Evidence, joined: Sequence[str]) -> Subject:

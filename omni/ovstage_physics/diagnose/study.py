@@ -115,9 +115,11 @@ class Study:
                     if one.is_defect or (one.share and one.oddness >= 1)
                 }
             )
+        ours = {(opinion.prim, opinion.name) for repair in self.scenario.edits for opinion in repair}
         sources = {
             replace(one, changes=[self._replayed(change) for change in one.changes]): source
             for one, source in suspects.sources.items()
+            if not one.is_setting or not any((prim, one.hit.column) in ours for prim in one.hit.prims)
         }
         size, trials = case.mechanism.size, _Trials(self, symptom, least)
         search = Search(trials.attempt, trials.repeats)

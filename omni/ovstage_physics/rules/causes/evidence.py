@@ -159,7 +159,7 @@ class Forces:
             lag, holding = max(-damper, 0) * held, max(-spring, 0) * held
         # What the drive's law says that it gives, and no term shows, is lost in the solver or within the joint.
         by_law = float(signals.demand.clip(-signals.effort_limits, signals.effort_limits)[then].mean()) * way
-        lost = 0.0 if is_moved else max(by_law + signals.applied[then].mean() * way - terms[Term.ACTUATOR] * way, 0)
+        lost = 0.0 if is_moved else max(by_law - terms[Term.ACTUATOR] * way, 0)
         lost *= lost > abs(terms[Term.ACTUATOR])
         each = share / (sum(against.values()) + lag + holding + lost or np.inf)
         load = sum(against[term] for term in (Term.GRAVITY, Term.INERTIA, Term.CONTACT))
