@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .comparison.diff import diff
     from .model.cells import Cell, ColumnType, Origin
     from .model.check_result import CheckResult
+    from .model.compare_result import ComparedRun, CompareResult
     from .model.contact import Contact
     from .model.coverage import Coverage, Skipped
     from .model.diff_result import Change, DiffResult, RobotChange
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from .model.rows import Row, Rows
     from .model.trace import ContactPair, ContactTrace, Trace
     from .model.units import Units
+    from .references.compare import compare
     from .simulation.by_hand import OvstageInspector, inspect_ovstage
     from .simulation.tracing import Tracing
     from .usd.fixes import apply_repair
@@ -47,6 +49,8 @@ __all__ = [
     "CheckResult",
     "ColumnReport",
     "ColumnType",
+    "CompareResult",
+    "ComparedRun",
     "Contact",
     "ContactPair",
     "ContactTrace",
@@ -89,6 +93,7 @@ __all__ = [
     "Worker",
     "apply_repair",
     "check",
+    "compare",
     "diff",
     "inspect_ovstage",
     "open_stage",
@@ -98,6 +103,8 @@ __all__ = [
 _EXPORTS = {
     ".checker.check": ("check",),
     ".comparison.diff": ("diff",),
+    ".references.compare": ("compare",),
+    ".model.compare_result": ("CompareResult", "ComparedRun"),
     ".usd.fixes": ("apply_repair",),
     ".model.cells": ("Cell", "ColumnType", "Origin"),
     ".model.check_result": ("CheckResult",),

@@ -115,10 +115,9 @@ def test_a_weak_joint_is_not_excused_by_other_links_that_touch():
         e.add(f"/pendulum/{name}/ball", "Sphere", stage_editor.COLLIDER, radius=0.05)
         ends = {"body0": "/pendulum/base", "body1": f"/pendulum/{name}", "localPos0": (0, y, 0)}
         e.add(f"/pendulum/{name}_slide", "PhysicsPrismaticJoint", axis="Y", **ends)
-        e.set(
-            f"/pendulum/{name}_slide", "PhysicsDriveAPI:linear", drive__stiffness=100, drive__targetPosition=3 * (1 - y)
-        )
-        e.set(f"/pendulum/{name}_slide", drive__damping=20)
+        gains = {"stiffness": 100, "damping": 20, "targetPosition": 3 * (1 - y)}
+        named = {f"drive__linear__physics__{key}": value for key, value in gains.items()}
+        e.set(f"/pendulum/{name}_slide", "PhysicsDriveAPI:linear", **named)
     with Simulation(e.stage, "cpu", contacts=True) as sim:
         sim.step(30)
         assert sim.contacts("/pendulum/left")

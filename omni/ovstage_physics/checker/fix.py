@@ -15,8 +15,8 @@ from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, layer_over, save_over
 
 FORMAT_VERSION = 1
-_MARK = "ovstagePhysicsFix"
-FIX_LAYER = layer_kind("fix layer", _MARK)
+MARK = "ovstagePhysicsFix"
+FIX_LAYER = layer_kind("fix layer", MARK)
 _MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant that holds the physics
 
 
@@ -33,7 +33,7 @@ def write_fix_layer(
 ) -> FixOutcome:
     """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
-    layer = layer_over(stage, _MARK, FORMAT_VERSION)
+    layer = layer_over(stage, MARK, FORMAT_VERSION)
     draft = Usd.Stage.Open(layer)
     seen: list[Finding] = []
     written: set[Opinion] = set()

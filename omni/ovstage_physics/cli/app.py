@@ -15,6 +15,7 @@ from ..model.platforms import why_unsupported
 from .batch import batch, merge
 from .check import check
 from .columns import columns
+from .compare import compare
 from .diff import diff
 from .doctor import doctor
 from .explain import explain
@@ -24,7 +25,7 @@ from .run import run
 from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, columns, inspect, check, robot, tune, diff, explain, view, batch, merge, doctor):
+for command in (run, columns, inspect, check, robot, tune, compare, diff, explain, view, batch, merge, doctor):
     app.command()(command)
 
 

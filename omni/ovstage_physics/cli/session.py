@@ -29,7 +29,7 @@ def loaded(
 ) -> Iterator[Pipeline]:
     """The stage in a worker, so that nothing native prints to our output, and a crash becomes a message."""
     stage = open_stage(file, variants or ())
-    with _naming(file), closing(Pipeline.load(stage, device, mode, True, contacts=contacts)) as pipeline:
+    with naming(file), closing(Pipeline.load(stage, device, mode, True, contacts=contacts)) as pipeline:
         yield pipeline
 
 
@@ -80,12 +80,12 @@ def on_the_bench(
 ) -> Iterator[tuple[Usd.Stage, Callable[[Usd.Stage], Pipeline]]]:
     """The stage, and what loads it or a private copy of it into a worker."""
     stage = open_stage(file, variants or ())
-    with _naming(file):
+    with naming(file):
         yield stage, lambda each: Pipeline.load(each, device, mode, True, contacts=True)
 
 
 @contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def naming(file: Path) -> Iterator[None]:
     try:
         with usd_diagnostics():
             yield

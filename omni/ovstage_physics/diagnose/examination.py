@@ -211,5 +211,8 @@ def _under(scenario: Scenario, exercised: int) -> str:
     if commands is None:
         robots = f", and moved the servos of {exercised:,} robot{'s' * (exercised > 1)}" if exercised else ""
         return f"{seconds} with no commands but the stage's own{robots}"
-    unnamed = "the controller" if isinstance(commands, Controller) else "the recorded commands"
-    return f"{seconds} under {PurePath(commands.file).name if commands.file else unnamed}"
+    return f"{seconds} under {commands.name if isinstance(commands, CommandLog) else _name_of(commands)}"
+
+
+def _name_of(controller: Controller) -> str:
+    return PurePath(controller.file).name if controller.file else "the controller"

@@ -52,7 +52,7 @@ def copied(source: Subject, name: str, path: str, new_name: str | None = None) -
 
 
 def blocked(prim: Subject, name: str) -> Repair:
-    found = prim.authoring.opinion(name)
+    found = prim.authoring.opinion(name) if prim.usd.HasProperty(name) else None
     return (assigned(prim.path, name, None, found.usd_type),) if found else ()
 
 

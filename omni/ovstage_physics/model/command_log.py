@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,10 @@ class CommandLog:
     headers: Mapping[Channel, str] = field(default_factory=dict)  # as the file has them
 
     @property
+    def name(self) -> str:
+        return PurePath(self.file).name if self.file else "the recorded commands"
+
+    @property
     def commands(self) -> dict[Channel, Array]:
         return {channel: values for channel, values in self.channels.items() if channel.quantity in COMMANDS}
 
@@ -69,6 +74,11 @@ class CommandLog:
         """The times and the values of the rows that have one."""
         values = self.channels[channel]
         return self.times[~np.isnan(values)], values[~np.isnan(values)]
+
+    def held(self, channel: Channel) -> Array:
+        """The value that is in force at each row. NaN before the first, and for a channel that it lacks."""
+        values = self.channels.get(channel, np.full(len(self.times), np.nan))
+        return np.asarray(values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))])
 
     def with_channels(self, changed: Mapping[Channel, Array]) -> "CommandLog":
         return replace(self, channels={**self.channels, **changed})

@@ -86,6 +86,7 @@ class FindingData(TypedDict):
     is_verdict: bool
     time: float | None
     alternatives: list[dict[str, str | None]]
+    ovphysx_only: NotRequired[bool]
     edition: NotRequired[str]
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
@@ -115,6 +116,7 @@ class Finding:
     edition: str | None = None  # of SimReady's rules, for a verdict
     time: float | None = field(default=None, compare=False)  # the seconds at which it first shows
     alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
+    is_ovphysx_only: bool = field(default=False, compare=False)  # omni.physx was measured not to have it
 
     @property
     def prim(self) -> str:
@@ -159,6 +161,8 @@ class Finding:
             "time": self.time,
             "alternatives": [alternative._asdict() for alternative in self.alternatives],
         }
+        if self.is_ovphysx_only:
+            data["ovphysx_only"] = True
         if self.edition:
             data["edition"] = self.edition
         if self.log:

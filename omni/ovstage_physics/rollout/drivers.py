@@ -94,10 +94,8 @@ def user_error(error: BaseException) -> str:
 def _block(log: CommandLog, channels: list[Channel], stage: StageView) -> _Block:
     quantity, axes = channels[0].quantity, [channel.axis for channel in channels]
     factors = [stage.units.si_factor(quantity, axis.is_angular) for axis in axes]
-    given = np.column_stack([log.channels[channel] for channel in channels]) / factors
-    is_given = ~np.isnan(given)
-    latest = np.maximum.accumulate(np.where(is_given, np.arange(len(given))[:, None], 0), axis=0)
-    values = np.take_along_axis(given, latest, axis=0).clip(-FLT_MAX, FLT_MAX)
+    is_given = ~np.isnan(np.column_stack([log.channels[channel] for channel in channels]))
+    values = (np.column_stack(list(map(log.held, channels))) / factors).clip(-FLT_MAX, FLT_MAX)
     if quantity is Quantity.TARGET_POSITION:
         # PhysX counts an endless hinge's angle within two turns, and takes no target beyond them.
         reach = np.array([target_reach(stage.prim(axis.joint), axis.instance) for axis in axes])

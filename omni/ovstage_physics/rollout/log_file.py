@@ -28,7 +28,7 @@ class LogTable:
     """A log as its file has it, before its joints are looked up."""
 
     file: str
-    header_line: int
+    header_line: int | None
     times: Array  # in seconds, from 0
     columns: list[Column]
     values: Array  # (rows, columns). NaN for an empty cell

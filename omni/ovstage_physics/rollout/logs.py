@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..model.trace import BODY_FIELDS, Trace
 from ..simulation.axis_names import AxisIndex
 from ..simulation.pipeline import Pipeline
 from ..simulation.snapshot import snapshot
+from .bags import is_bag, read_bag
 from .log_columns import meant_by
 from .log_file import LogTable, read_log
 
@@ -39,7 +41,7 @@ def opened(source: LogSource) -> LogTable | Trace:
         return source
     if not isinstance(source, str | os.PathLike):
         raise ArgumentTypeError(f"commands is the path of a CSV log, or a Trace, and not {source!r:.80}.")
-    return read_log(source)
+    return read_bag(Path(source)) if is_bag(Path(source)) else read_log(source)
 
 
 def loaded_log(source: LogTable | Trace, pipeline: Pipeline) -> LoadedLog:
@@ -84,7 +86,7 @@ def _first_state(trace: Trace, pipeline: Pipeline) -> Orders:
 def _from_table(table: LogTable, pipeline: Pipeline) -> LoadedLog:
     built = pipeline.robots.axes(pipeline.engine)
     index = AxisIndex(list(dict.fromkeys([*built, *_authored_axes(StageView(pipeline.stored_rows))])))
-    place = f"{table.file}, line {table.header_line}"
+    place = f"{table.file}, line {table.header_line}" if table.header_line else table.file
     for header in table.others:
         if (meant := meant_by(header)) and index.matching(meant[0]):
             raise InputError(f"{place}: {header} names no quantity. Did you mean {'.'.join(meant)}?")

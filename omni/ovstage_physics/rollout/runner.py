@@ -14,7 +14,7 @@ from ..contract.view import StageView
 from ..mechanics.model_reader import ModelReader, ShapeCache
 from ..model.changeset import Quantity
 from ..model.command_log import CommandLog, channel_of
-from ..model.control import GAINS, Command
+from ..model.control import GAINS, Orders
 from ..model.readback import Poses
 from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Controller, Scenario
@@ -27,7 +27,7 @@ from .drivers import driver_for
 
 _LOOK_EVERY, _LOOKS_AT_REST = 0.25, 5  # seconds, and looks
 _STILL_METRES, _STILL_TURN = 2e-5, 2e-4  # the turn is of a quaternion's lanes
-_NUDGE_DEGREES, _NUDGE_METRES = 0.05, 2e-5
+NUDGE_DEGREES, NUDGE_METRES = 0.01, 2e-5
 _KEEPS_GEOMETRY = re.compile(
     r"drive:|limit:|physx|Physx(?!Trigger)|newton:|Physics(Drive|Mass|Filtered)|physics:(?!\w+Enabled)"
 )
@@ -136,14 +136,8 @@ class Runner:
     def _start(self, scenario: Scenario) -> None:
         pipeline, stage = self.pipeline, StageView(self.pipeline.stored_rows)
         pipeline.drive_by(driver_for(scenario, pipeline))
-        if scenario.nudge and (axes := pipeline.robots.axes(pipeline.engine)):
-            joints, instances = zip(*axes, strict=True)
-            sizes = [
-                _NUDGE_DEGREES if axis.is_angular else _NUDGE_METRES / stage.units.meters_per_unit for axis in axes
-            ]
-            (positions,) = pipeline.engine.joint_values(joints, (Quantity.JOINT_POSITION,))
-            nudged = positions + np.random.default_rng(scenario.nudge).uniform(-1, 1, len(axes)) * sizes
-            pipeline.command([Command(Quantity.JOINT_POSITION, joints, nudged, instances)])
+        if scenario.nudge:
+            pipeline.send(_nudged(pipeline.snapshot(), scenario.nudge, stage.units))
 
     def _step_to(self, seconds: float, dt: float | None) -> None:
         pipeline = self.pipeline
@@ -160,3 +154,19 @@ class Runner:
             turned = np.ptp([look.orientations for look in looks], axis=0) > _STILL_TURN
             if len(looks) == _LOOKS_AT_REST and not (moved.any() or turned.any()):
                 return
+
+
+def _nudged(state: Orders, seed: int, units: Units) -> Orders:
+    """A tiny change to where each joint and each loose body is."""
+    random, length = np.random.default_rng(seed), NUDGE_METRES / units.meters_per_unit
+    commands = [
+        one._replace(
+            values=one.values
+            + random.uniform(-1, 1, len(one.axes))
+            * [length if its == "linear" else NUDGE_DEGREES for its in one.instances]
+        )
+        for one in state.commands
+        if one.quantity is Quantity.JOINT_POSITION
+    ]
+    bodies = [one._replace(position=one.position + random.uniform(-length, length, 3)) for one in state.bodies]
+    return Orders(commands, bodies=bodies)

@@ -27,6 +27,7 @@ class Setup(NamedTuple):
     changed: frozenset[str] = frozenset()  # the mechanisms that its remark is about
     judge: Callable[[Run, Symptom], Symptom | None] = lambda run, symptom: symptom  # None for one that does not count
     detectors: Sequence[Detector] = ALL
+    floor: float | None = None  # the height of the ground plane that it adds, in metres
 
 
 def setups_of(stage: Evidence, model: RobotModel, scenario: Scenario) -> Iterator[Setup]:
@@ -44,7 +45,9 @@ def setups_of(stage: Evidence, model: RobotModel, scenario: Scenario) -> Iterato
             body.path for mechanism in model.mechanisms if mechanism.name not in names for body in mechanism.bodies
         ]
         floor = fixtures.floor(model.up, lowest / stage.units.meters_per_unit, spared)
-        yield Setup(replace(scenario, edits=(floor,), remark="A ground plane was added."), names, _on_the_floor)
+        yield Setup(
+            replace(scenario, edits=(floor,), remark="A ground plane was added."), names, _on_the_floor, floor=lowest
+        )
 
 
 def mounts_for(stage: Evidence, robots: Sequence[Mechanism]) -> Repair:

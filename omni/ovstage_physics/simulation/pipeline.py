@@ -73,7 +73,7 @@ class Pipeline:
         self.recent_edits: deque[Edit] = deque(maxlen=200)
         self.played_edits: set[Edit] = set()  # what time samples changed during the last call of step
         self.nan_watch = NanWatch()
-        self.history = History(self._snapshot)
+        self.history = History(self.snapshot)
         self.driver: Driver | None = None  # until the next reset
         self._is_driving = False
         self.revision = 0  # goes up with each sync that has edits of the user's
@@ -212,7 +212,7 @@ class Pipeline:
     def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
         self._refuse_a_controller("reset")
         self._is_cut_short, self._origin = True, stage_seconds
-        self.history, self.driver = History(self._snapshot), None
+        self.history, self.driver = History(self.snapshot), None
         self.moment += 1
         report, changed = yield from self.follower.reset(self._time_code(0.0))
         self.time, self.remainder, self.nan_watch = 0.0, 0.0, NanWatch()
@@ -367,7 +367,7 @@ class Pipeline:
         self.history.stepped(substeps[:taken], length, orders)
         return taken
 
-    def _snapshot(self) -> Orders:
+    def snapshot(self) -> Orders:
         engine = self.engine
         axes = self.robots.axes(engine)
         joints = engine.joint_values(tuple(axis.joint for axis in axes), JOINT_STATE)

@@ -56,7 +56,7 @@ def engine_log(lines: Iterable[LogLine]) -> Iterator[RenderableType]:
         )
 
 
-def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
+def finding_list(found: Iterable[Finding], command: str = "check") -> Iterator[RenderableType]:
     for finding in found:
         others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
         yield Text.assemble(
@@ -64,6 +64,7 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
             text(f" {finding.prim}{others}", "bold"),
             text(f" [{finding.id}]", "dim"),
             text(" (valid USD; the engine is at fault)" if finding.at_fault is AtFault.ENGINE else "", "dim"),
+            text(" (in ovphysx, and not in omni.physx)" if finding.is_ovphysx_only else "", "dim"),
         )
         yield indented(text(finding.message))
         if finding.confirmed_by:
@@ -74,7 +75,7 @@ def finding_list(found: Iterable[Finding]) -> Iterator[RenderableType]:
             yield indented(text(f"Affects {listed(others_affected)}.", "dim"))
         for line in finding.log:
             yield indented(text(f"ovphysx: {line}", "dim"))
-        label = "Fix (check --fix does it): " if finding.repair else "Fix: "
+        label = f"Fix ({command} --fix does it): " if finding.repair else "Fix: "
         yield indented(Text.assemble(text(label, "green"), text(finding.fix)))
 
 

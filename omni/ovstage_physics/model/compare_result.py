@@ -1,0 +1,37 @@
+"""What `compare` found."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .finding import Finding
+from .repair import Repair
+
+
+class ComparedRun(NamedTuple):
+    """One motion that both sides made. A gap is the largest distance between them, in words."""
+
+    name: str
+    seconds: float
+    gap: str  # with the causes of the runs before it removed
+    gap_left: str  # with its own removed too
+    agrees: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CompareResult:
+    """Whether a stage moves as its reference does, and why not."""
+
+    reference: str
+    agrees: bool
+    findings: list[Finding] = field(default_factory=list)
+    runs: tuple[ComparedRun, ...] = ()
+    repair: Repair = field(default=(), repr=False)  # those of the findings, in the order in which they were tried
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, as `compare --json` prints it."""
+        return {
+            "reference": self.reference,
+            "agrees": self.agrees,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "runs": [run._asdict() for run in self.runs],
+        }

@@ -1,0 +1,102 @@
+"""`compare`: whether a stage moves as a reference does, and why not."""
+
+import os
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import SupportsIndex
+
+import numpy as np
+from pxr import Sdf, Usd
+
+from ..checker.fix import FORMAT_VERSION, MARK
+from ..diagnose.delivery import scenario_of
+from ..files.writer import Destination
+from ..lint.folding import gravest_first
+from ..model.command_log import CommandLog
+from ..model.compare_result import CompareResult
+from ..model.errors import ArgumentTypeError, InputError
+from ..model.options import COMPARE_BUDGET
+from ..rollout.logs import LogSource, opened
+from ..rollout.runner import Runner
+from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
+from ..simulation.progress import reported
+from ..usd.fixes import apply_repair
+from ..usd.overlay import layer_over, save_over
+from ..usd.private_stage import private_stage
+from ..workers.interpreter import Worker
+from .causes import compared
+from .measurements import Measurements
+from .mujoco_model import Mujoco
+from .omni_physx import OmniPhysx
+from .reference import Bench, Reference
+from .simulators import Simulated
+
+OMNI_PHYSX = "omni.physx"
+_MJCF_SUFFIXES = (".xml", ".mjcf")
+
+
+def compare(
+    stage_or_path: StageOrPath,
+    reference: str | os.PathLike[str],
+    *,
+    commands: LogSource | None = None,
+    budget: int = COMPARE_BUDGET,
+    install: bool = False,
+    mode: str = "resolved",
+    isolated: bool | Worker = False,
+) -> CompareResult:
+    """Compares a `Usd.Stage` or a file with a reference, as the command does. It runs on the CPU, and edits nothing.
+
+    reference: "omni.physx", the path of an MJCF, or that of a log with measured positions.
+    commands: a log or a Trace for both sides. A log that is the reference brings its own.
+    budget: the most steps that experiments may take. Each counts for 180.
+    install: allows the download of omni.physx.
+    mode, isolated: as for `Simulation`.
+    """
+    if not isinstance(budget, SupportsIndex) or budget < 0:
+        raise InputError(f"budget is a whole number, 0 or more, and not {budget!r}. Write budget={COMPARE_BUDGET}.")
+    stage = stage_of(stage_or_path)
+    other, commands = _reference_of(reference, commands, may_install=install)
+    source = None if commands is None else opened(commands)
+    with (
+        reported(f"Comparing with {other.name}"),
+        np.errstate(all="ignore"),  # a run may overflow
+        closing(
+            Pipeline.load(private_stage(stage), "cpu", mode, isolated, contacts=not isinstance(other, Measurements))
+        ) as pipeline,
+    ):
+        scenario, remarks = (None, []) if source is None else scenario_of(source, pipeline)
+        log = scenario.commands if scenario and isinstance(scenario.commands, CommandLog) else None
+        if log and log.events:
+            raise InputError("The Trace has forces or writes of state, which no reference is sent. Trace from a reset.")
+        result = compared(Bench(Runner(pipeline), budget), other, log)
+    file = stage.GetRootLayer().realPath or None
+    findings = (replace(one, file=one.file or file) for one in (*result.findings, *remarks))
+    return replace(result, findings=gravest_first(findings))
+
+
+def write_fixes(stage: Usd.Stage, result: CompareResult, out: Destination) -> None:
+    """Writes the result's repair as a fix layer over the stage."""
+    layer = layer_over(stage, MARK, FORMAT_VERSION)
+    draft = Usd.Stage.Open(layer)
+    apply_repair(draft, result.repair)
+    saved = Sdf.Layer.CreateAnonymous()  # a copy, since the draft could not follow a relative sublayer
+    saved.TransferContent(layer)
+    save_over(saved, stage, out)
+
+
+def _reference_of(
+    reference: str | os.PathLike[str], commands: LogSource | None, *, may_install: bool
+) -> tuple[Reference, LogSource | None]:
+    if not isinstance(reference, str | os.PathLike):
+        raise ArgumentTypeError(f'The reference is "omni.physx" or the path of a file, and not {reference!r:.80}.')
+    if os.fspath(reference).lower() == OMNI_PHYSX:
+        return Simulated(OmniPhysx(may_install=may_install)), commands
+    if not (file := Path(reference)).exists():
+        raise InputError(f"{file} does not exist. Compare with omni.physx, an MJCF, a CSV log or a ROS bag.")
+    if file.suffix.lower() in _MJCF_SUFFIXES:
+        return Simulated(Mujoco(file)), commands
+    if commands is not None:
+        raise InputError(f"{file} is compared under its own commands. Give no others.")
+    return Measurements(f"the log {file.name}"), file

@@ -1,0 +1,121 @@
+"""The parameters that a log may be fitted with, and the fit of one."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..analysis.robot_model import Body
+from ..analysis.run import AxisSignals, Run
+from ..lint.subject import Evidence
+from ..model.axis import Axis
+from ..model.control import AxisName
+from ..model.paths import name_of
+from .residuals import Residuals
+from .values import Setting, axis_setting, mass_setting
+
+_ROUNDS = 6
+_LOWER_LIMITS, _LOWERING = 6, 0.75
+_CONVERGED = 0.01
+_LONGEST_STEP = 8  # times the distance between the two best values
+
+
+class Candidate(NamedTuple):
+    """Its values are in SI units."""
+
+    name: str
+    now: float  # for a limit that the run does not reach, where it would begin to act
+    probe: float  # a value that shows its effect
+    setting: Callable[[Evidence, float], Setting]
+    is_inverse: bool = False  # its effect is linear in 1 / value
+    is_limit: bool = False  # it has no effect above `now`
+
+
+def candidates_of(run: Run, concerned: Sequence[AxisName]) -> Iterator[Candidate]:
+    own = list(filter(None, map(run.axis, concerned)))
+    for signals in own:
+        yield from _of_an_axis(run, signals)
+    for body in dict.fromkeys(body for signals in own for body in signals.subtree):
+        yield Candidate(f"the mass of {name_of(body.path)}", body.mass, 1.5 * body.mass, partial(_mass, body))
+
+
+class Fit:
+    """The runs with one candidate's values. It starts with the probe, and follows a limit down while that helps."""
+
+    def __init__(self, candidate: Candidate, now: Residuals, residuals_at: Callable[[float], Residuals]) -> None:
+        self.candidate, self._residuals_at = candidate, residuals_at
+        self._tried, last = {candidate.now: now}, now
+        for step in range(_LOWER_LIMITS if candidate.is_limit else 1):
+            value = candidate.probe * _LOWERING**step
+            self._tried[value] = probed = residuals_at(value)
+            if probed.cost > last.cost and not probed.is_like(now):
+                break
+            last = probed
+        self.is_excited = not all(one.is_like(now) for one in self._tried.values())
+
+    @property
+    def value(self) -> float:
+        return min(self._tried, key=lambda value: self._tried[value].cost)
+
+    @property
+    def cost(self) -> float:
+        return self._tried[self.value].cost
+
+    @property
+    def promise(self) -> float:
+        """The cost that it would reach if its effect were linear."""
+        best, other = (self._tried[value] for value in self._secant())
+        return best.cost if self.candidate.is_limit else best.best_cost_towards(other)
+
+    def refine(self) -> None:
+        """Gauss-Newton steps, along the secant through the best value and the nearest to it."""
+        for _ in range(_ROUNDS):
+            best, other = self._secant()
+            step = float(np.clip(self._tried[best].step_towards(self._tried[other]), -_LONGEST_STEP, _LONGEST_STEP))
+            power = -1 if self.candidate.is_inverse else 1
+            value = max(best**power + step * (other**power - best**power), best**power / 10) ** power
+            if any(abs(value - known) <= _CONVERGED * known for known in self._tried):
+                return
+            self._tried[value] = self._residuals_at(value)
+
+    def _secant(self) -> tuple[float, float]:
+        best = self.value
+        return best, min((value for value in self._tried if value != best), key=lambda value: abs(value - best))
+
+
+def _of_an_axis(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
+    axis = signals.axis
+    efforts = np.abs(signals.demand if signals.efforts is None else signals.efforts).clip(max=signals.effort_limits)
+    peak, typical = float(np.percentile(efforts, 99)), float(efforts.mean())
+    fastest = float(np.abs(signals.speeds).max())
+
+    def candidate(field: str, now: float, probe: float, **kind: bool) -> Iterator[Candidate]:
+        if math.isfinite(probe) and probe not in (now, 0):
+            name = f"the {field.replace('_', ' ')} of {name_of(axis.joint)}"
+            yield Candidate(name, now, probe, partial(_of_a_field, axis, field), **kind)
+
+    yield from candidate("friction", axis.friction, 2 * axis.friction + typical / 4)
+    yield from candidate("armature", axis.armature, axis.armature + run.inertia(signals))
+    drag = typical / (fastest or math.inf)
+    yield from candidate(
+        "viscous_friction", axis.viscous_friction, 2 * axis.viscous_friction + max(drag, axis.damping / 2)
+    )
+    yield from candidate("stiffness", axis.stiffness, axis.stiffness / 1.5, is_inverse=True)
+    yield from candidate("damping", axis.damping, 1.5 * axis.damping)
+    if axis.effort_limit <= efforts.max() * 1.05:  # the model is at its limit, and the robot's may be higher
+        yield from candidate("effort_limit", axis.effort_limit, 1.3 * axis.effort_limit)
+    if axis.speed_limit <= fastest * 1.05:
+        yield from candidate("speed_limit", axis.speed_limit, 1.3 * axis.speed_limit)
+    if axis.has_drive:
+        yield from candidate("effort_limit", min(axis.effort_limit, float(efforts.max())), 0.85 * peak, is_limit=True)
+    yield from candidate("speed_limit", min(axis.speed_limit, fastest), 0.85 * fastest, is_limit=True)
+
+
+def _of_a_field(axis: Axis, field: str, stage: Evidence, value: float) -> Setting:
+    return axis_setting(stage.prim(axis.joint), axis, field, value)
+
+
+def _mass(body: Body, stage: Evidence, value: float) -> Setting:
+    return mass_setting(stage.prim(body.path), body, value)

@@ -1,0 +1,245 @@
+"""Isaac Sim's own engine, which parses USD itself. The wheel of ovphysx 0.4.13 still holds it."""
+
+import math
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..analysis.robot_model import Mechanism
+from ..contract.effective import NEWTON_SEEDS
+from ..contract.scene import DEFAULT_RATE, step_rate
+from ..lint.repairs import applied, assigned, cleared
+from ..lint.rule import Hit
+from ..lint.subject import Evidence
+from ..model import names
+from ..model.cache_folder import cache_folder
+from ..model.changeset import Quantity
+from ..model.command_log import Channel, CommandLog
+from ..model.control import AxisName
+from ..model.errors import EngineError, InputError
+from ..model.finding import AtFault, Finding
+from ..model.paths import name_of
+from ..model.repair import Opinion, Repair, Verb
+from ..model.scenario import Change, Scenario
+from ..model.units import Units
+from ..rollout.runner import NUDGE_DEGREES, NUDGE_METRES
+from ..rules import RULES
+from ..simulation.progress import reported
+from ..usd.open_stage import usd_diagnostics
+from ..workers.child import Child
+from ..workers.install import Installation
+from ..workers.interpreter import Worker
+from ..workers.messages import BadMessageError, receive, send
+from .motion import Motion, Tolerance, distances, stride_for
+from .reference import Bench, Difference, without
+from .simulators import Staging
+from .values import BuiltValues, value_differences
+
+WHEEL = "ovphysx==0.4.13"
+_SHORT_NAME = "omni.physx"
+_EXTERNAL_FORCES, _RATE = "physxScene:enableExternalForcesEveryIteration", "physxScene:timeStepsPerSecond"
+_TENSORS = {
+    Quantity.STIFFNESS: "STIFFNESS",
+    Quantity.DAMPING: "DAMPING",
+    Quantity.MAX_FORCE: "MAX_FORCE",
+    Quantity.TARGET_POSITION: "POSITION_TARGET",
+    Quantity.TARGET_VELOCITY: "VELOCITY_TARGET",
+    Quantity.APPLIED_EFFORT: "ACTUATION_FORCE",
+}
+_NO_SPEED_LIMIT = 1e4  # rad/s, or units of length a second
+
+
+def packages_folder() -> Path:
+    return cache_folder() / f"omni.physx-110.0-python{sys.version_info.major}.{sys.version_info.minor}"
+
+
+class OmniPhysx:
+    name = "omni.physx 110.0 (of Isaac Sim 6.0, from ovphysx 0.4.13)"
+    tolerance = Tolerance(0.002, math.radians(1))
+
+    def __init__(self, *, may_install: bool) -> None:
+        self._folder, self._built = packages_folder(), BuiltValues({}, {})
+        if self._folder.is_dir():
+            return
+        if not may_install:
+            raise InputError(
+                "omni.physx is not installed. `ovstage-physics compare FILE --with omni.physx --install` downloads it "
+                f"once, to {self._folder}, where it takes 600 MB."
+            )
+        installation = Installation(None, self._folder, (WHEEL, "numpy"))
+        with reported("Installing omni.physx"), ExitStack() as exits:
+            exits.callback(installation.cancel)
+            installation.run()
+
+    def start(self, bench: Bench) -> tuple[Scenario, list[Finding]]:
+        stage = bench.read(Scenario())[0]
+        animated = bench.runner.pipeline.follower.population.animated
+        left_out = {
+            "The instances of a point instancer are not compared.": stage.rows.of_type(names.POINT_INSTANCER),
+            "omni.physx is not played its animation.": [one for one in animated if not stage.graph.is_joint(one)],
+        }
+        hits = (
+            Hit(text, prims=tuple(sorted(prims)), fix="Nothing to do.") for text, prims in left_out.items() if prims
+        )
+        return Scenario(), list(map(RULES["not-compared"].finding, hits))
+
+    def motion(self, bench: Bench, staging: Staging, *, is_nudged: bool = False) -> Motion:
+        scenario, pipeline = staging.scenario, bench.runner.pipeline
+        stage, model = bench.read(scenario)
+        units, dt = stage.units, 1 / _rate(stage)
+        axes = [axis.name for one in model.mechanisms for joint in one.joints for axis in joint.axes]
+        bodies = [path for path in _body_paths(stage) if not stage.prim(path).parsed("physics:kinematicEnabled")]
+        steps, log = math.ceil(scenario.seconds / dt - 1e-6), scenario.commands
+        assert isinstance(log, CommandLog)
+        length = NUDGE_METRES / units.meters_per_unit
+        loose = [one.name for one in model.mechanisms if not any(joint.is_articulated for joint in one.joints)]
+        request = {
+            "bodies": bodies,
+            "robots": list(_robots(model.mechanisms, axes)),
+            "dt": dt,
+            "stride": (stride := stride_for(steps, len(bodies))),
+            "rows": log.times.searchsorted((np.arange(steps) + 0.01) * dt, "right") - 1,
+            "commands": dict(_commands(log, axes, units)),
+            "nudge": is_nudged
+            and ([math.radians(NUDGE_DEGREES) if one.is_angular else length for one in axes], length, loose),
+        }
+        with tempfile.TemporaryDirectory(prefix="ovstage-physics-") as folder, usd_diagnostics():
+            # Flattened, it names no other layer, so Omniverse's resolver has nothing to fetch.
+            pipeline.stage.Flatten(addSourceFileComment=False).Export(file := f"{folder}/stage.usdc")
+            reply = self._run(request | {"file": file})
+        self._built = _built_values(reply, axes, units)
+        poses = reply["poses"].astype(float)
+        times = np.arange(len(poses)) * dt * stride
+        theirs = Motion(times, tuple(reply["bodies"]), poses[..., :3] * units.meters_per_unit, poses[..., 3:])
+        return _with_our_bodies(theirs, Motion.of(bench.rollout(replace(scenario, seconds=0.0))), set(bodies))
+
+    def differences(self, bench: Bench, scenario: Scenario) -> list[Difference]:
+        found = [Difference.of(one) for one in bench.audit(scenario) if one.repair and one.at_fault is AtFault.ENGINE]
+        found += _defaults(bench.read(without(found, scenario))[0])
+        found += value_differences(*bench.read(without(found, scenario)), self._built, _SHORT_NAME)
+        return [replace(one, finding=replace(one.finding, is_ovphysx_only=True)) for one in found]
+
+    def caveat(self, staging: Staging) -> str:
+        return ""
+
+    def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
+        changed = staging._replace(scenario=staging.scenario.with_change(change))
+        first, second = (self.motion(bench, one) for one in (changed, staging))
+        return bool(distances(first, second, self.tolerance).ratios.max(initial=0) < 1)
+
+    def _run(self, request: dict[str, Any]) -> Any:
+        child = Child("references.omni_physx_worker", Worker(packages=str(self._folder)))
+        try:
+            send(child.requests, request)
+            return receive(child.replies)
+        except (EOFError, BadMessageError, BrokenPipeError):
+            death, lines = child.cause_of_death(), "\n".join(child.last_lines(3))
+            raise EngineError(
+                f"omni.physx {death}. If it does on every stage, delete {self._folder}, and pass --install.\n{lines}"
+            ) from None
+        finally:
+            child.end(0)
+
+
+def _rate(stage: Evidence) -> int:
+    """It does not read Newton's."""
+    scenes = (stage.prim(path) for path in stage.rows.of_type(names.SCENE))
+    rates = (scene.parsed(_RATE) for scene in scenes if names.PHYSX_SCENE in scene.schemas)
+    return int(max((rate for rate in rates if rate >= 1), default=DEFAULT_RATE))
+
+
+def _body_paths(stage: Evidence) -> list[str]:
+    prims = map(stage.prim, stage.rows.with_schema(names.RIGID_BODY))
+    return sorted(prim.path for prim in prims if prim.usd and not prim.usd.IsInPrototype())
+
+
+def _robots(mechanisms: Sequence[Mechanism], axes: list[AxisName]) -> Iterator[Any]:
+    """For each, the paths under which it may be found, and its axes by the names that omni.physx gives them."""
+    index = {axis: place for place, axis in enumerate(axes)}
+    for mechanism in (one for one in mechanisms if any(joint.is_articulated for joint in one.joints)):
+        own = [
+            (name_of(joint.path) + (f":{axis.direction}" if len(joint.axes) > 1 else ""), index[axis.name])
+            for joint in mechanism.joints
+            for axis in joint.axes
+        ]
+        yield [mechanism.base.path, *(body.path for body in mechanism.bodies[:3])], own
+
+
+def _commands(log: CommandLog, axes: list[AxisName], units: Units) -> Iterator[tuple[str, Any]]:
+    for quantity in {channel.quantity for channel in log.commands}:
+        columns = (log.held(Channel(axis, quantity)) / units.si_factor(quantity, axis.is_angular, 1.0) for axis in axes)
+        yield _TENSORS[quantity], np.column_stack(list(columns))
+
+
+def _built_values(reply: dict[str, Any], axes: list[AxisName], units: Units) -> BuiltValues:
+    metres, kilograms, bodies = units.meters_per_unit, units.kilograms_per_unit, {}
+    for path, mass, centre, inertia in zip(reply["bodies"], *reply["of_bodies"].values(), strict=True):
+        bodies[path] = {
+            "mass": float(mass.item() * kilograms),
+            "centre": centre[:3].astype(float) * metres,
+            "inertia": inertia.reshape(3, 3).astype(float) * kilograms * metres**2,
+        }
+    return BuiltValues(bodies, {axes[at]: _of_an_axis(one, axes[at], units) for at, one in reply["of_axes"].items()})
+
+
+def _of_an_axis(read: dict[str, Any], axis: AxisName, units: Units) -> dict[str, Any]:
+    def in_si(value: float, quantity: Quantity, most: float = 1e30) -> float:
+        return value * units.si_factor(quantity, axis.is_angular, 1.0) if abs(value) < most else value * math.inf
+
+    static, dynamic, viscous = read["FRICTION_PROPERTIES"]
+    values = {
+        "limits": tuple(in_si(end, Quantity.JOINT_POSITION) for end in read["LIMIT"]),
+        "stiffness": in_si(read["STIFFNESS"], Quantity.STIFFNESS),
+        "damping": in_si(read["DAMPING"], Quantity.DAMPING),
+        "speed_limit": in_si(read["MAX_VELOCITY"], Quantity.JOINT_VELOCITY, _NO_SPEED_LIMIT),
+        "armature": in_si(read["ARMATURE"], Quantity.ARMATURE),
+        "friction": in_si(max(static, dynamic), Quantity.EFFORT),
+        "viscous_friction": in_si(viscous, Quantity.DAMPING),
+    }
+    has_gains = values["stiffness"] or values["damping"]
+    return values | ({"effort_limit": in_si(read["MAX_FORCE"], Quantity.EFFORT)} if has_gains else {})
+
+
+def _with_our_bodies(theirs: Motion, ours: Motion, wanted: set[str]) -> Motion:
+    """A body that only we build stays where it is on their side."""
+    extra = [column for column, body in enumerate(ours.bodies) if body in wanted and body not in theirs.bodies]
+    still = (np.repeat(values[:1, extra], len(theirs.times), axis=0) for values in ours[2:])
+    joined = (np.concatenate(pair, axis=1) for pair in zip(theirs[2:], still, strict=True))
+    return Motion(theirs.times, (*theirs.bodies, *(ours.bodies[column] for column in extra)), *joined)
+
+
+def _defaults(stage: Evidence) -> Iterator[Difference]:
+    """The measured differences between the two parsers that no built value shows."""
+    scenes = [stage.prim(path) for path in stage.rows.of_type(names.SCENE)] or [stage.prim("/PhysicsScene")]
+
+    def on_the_scenes(column: str, value: Any, usd_type: str, message: str) -> Difference:
+        repair: Repair = ()
+        for scene in scenes:
+            repair += () if scene.has_row else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)
+            repair += (*applied(scene, names.PHYSX_SCENE, _RATE if column == _RATE else ""),)
+            repair += (assigned(scene.path, column, value, usd_type),)
+        prims = tuple(scene.path if scene.has_row else "/" for scene in scenes)
+        hit = Hit(message, column, prims=prims, repair=repair, fix=f"Author {column} as {str(value).lower()}.")
+        return Difference.of(RULES["read-differently"].finding(hit), f"it at {str(value).lower()}")
+
+    if not any(names.PHYSX_SCENE in one.schemas and one.is_authored(_EXTERNAL_FORCES) for one in scenes):
+        message = (
+            "enableExternalForcesEveryIteration is not authored. Its default is true here, and false in omni.physx."
+        )
+        yield on_the_scenes(_EXTERNAL_FORCES, False, "bool", message)
+    if (ours := step_rate(stage.rows)) != (theirs := _rate(stage)):
+        message = f"ovphysx takes {ours} steps a second from newton:timeStepsPerSecond. omni.physx takes {theirs}."
+        yield on_the_scenes(_RATE, theirs, "uint", message)
+    joints = [stage.prim(path) for kind in names.JOINT_TYPES for path in stage.rows.of_type(kind)]
+    for seed in dict.fromkeys(NEWTON_SEEDS.values()):
+        if holders := sorted((one for one in joints if one.usd and one.number(seed)), key=lambda one: one.path):
+            repair = tuple(opinion for joint in holders for opinion in cleared(joint, seed))
+            message = f"ovphysx reads its {seed} of {holders[0].number(seed):.3g}, and this omni.physx does not."
+            hit = Hit(message, seed, prims=tuple(joint.path for joint in holders), repair=repair)
+            yield Difference.of(RULES["read-differently"].finding(hit))
