@@ -95,7 +95,8 @@ class _Study:
                 gap = self._tried(rest := [one for one in kept if one is not difference])
                 if gap.size < _WELL_WITHIN or (gap.score <= _ALIKE * best.score and (gap.size < 1 or best.size >= 1)):
                     kept, best = rest, min(best, gap, key=lambda one: one.score)
-        return kept if self._gap(kept).score < self._gap([]).score else []
+        left = self._gap(kept)
+        return kept if left.size < 1 or left.score < _LEFT_BY_A_FIT * self._gap([]).score else []
 
     def _guess(self) -> Difference | None:
         now, guesses = self._gap(self.causes), self._trial.guesses(without(self.causes, self._start))
@@ -105,7 +106,8 @@ class _Study:
             difference = of_change.get(change) or Difference(guesses[0].finding, change, is_guess=True)
             gap = self._tried([*self.causes, difference])
             most = _LEFT_BY_A_GUESS if difference.is_guess else _LEFT_BY_A_FIT
-            return Outcome(gap.score / now.score, gap.size < 1 or gap.score < most * now.score, False, difference)
+            left = gap.score / now.score
+            return Outcome(left, gap.size < 1 or left < most, gap.size >= 1 and left > _ALIKE, difference)
 
         search = Search(attempt, self._trial.holds)
         search.among(list(map(_suspect, guesses)))
@@ -113,7 +115,7 @@ class _Study:
         self._ruled_out = [short(one.hit.column or one.changes[0].text) for one in search.ruled_out]
         if not search.cause:
             return None
-        proof = min((one for one in search.proofs if one.is_cause), key=lambda one: one.outcome.left)
+        proof = min((one for one in search.proofs if one.is_cause), key=lambda one: round(one.outcome.left, 1))
         hit = proof.suspect.hit
         guess = next(one for one in guesses if one.finding.column == hit.column and hit.prims[0] in one.finding.prims)
         others = (one.suspect.hit for one in search.proofs if one is not proof)
@@ -134,11 +136,14 @@ class _Study:
     def _confirmed(self, cause: Difference) -> Finding:
         others = [one for one in self.causes if one is not cause]
         alone, closed, finding = self._gap(others), self._gap(self.causes), cause.finding
+        falls = f"the gap falls from {alone.text} to {closed.text}"
+        if closed.size > alone.size / _ALIKE:
+            falls = f"the mean gap falls by {1 - closed.score / (alone.score or 1):.0%}"
         beside = ", once the other causes are removed" if others else ""
         return replace(
             finding,
             severity=min(finding.severity, Severity.WARNING, key=lambda one: one.rank),
-            confirmed_by=f"with {cause.change.text}, the gap falls from {alone.text} to {closed.text}{beside}. "
+            confirmed_by=f"with {cause.change.text}, {falls}{beside}. "
             f"The two first part at {alone.prim}, after {number(alone.time)} s {self._trial.name}.",
             time=round(alone.time, 3),
             affected=(alone.prim,),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,11 @@ from ..model.paths import name_of
 from .residuals import Residuals
 from .values import Setting, axis_setting, mass_setting
 
-_ROUNDS = 6
+_ROUNDS = 7
 _LOWER_LIMITS, _LOWERING = 6, 0.75
+_WORSE = 1.2
 _CONVERGED = 0.01
-_LONGEST_STEP = 8  # times the distance between the two best values
+_LONGEST_STEP = 8  # times the distance between the two outer values
 
 
 class Candidate(NamedTuple):
@@ -46,13 +48,12 @@ class Fit:
 
     def __init__(self, candidate: Candidate, now: Residuals, residuals_at: Callable[[float], Residuals]) -> None:
         self.candidate, self._residuals_at = candidate, residuals_at
-        self._tried, last = {candidate.now: now}, now
+        self._tried = {candidate.now: now}
         for step in range(_LOWER_LIMITS if candidate.is_limit else 1):
             value = candidate.probe * _LOWERING**step
             self._tried[value] = probed = residuals_at(value)
-            if probed.cost > last.cost and not probed.is_like(now):
+            if probed.cost > _WORSE * self.cost:
                 break
-            last = probed
         self.is_excited = not all(one.is_like(now) for one in self._tried.values())
 
     @property
@@ -65,24 +66,27 @@ class Fit:
 
     @property
     def promise(self) -> float:
-        """The cost that it would reach if its effect were linear."""
-        best, other = (self._tried[value] for value in self._secant())
-        return best.cost if self.candidate.is_limit else best.best_cost_towards(other)
+        return self._prediction()[0]
 
     def refine(self) -> None:
-        """Gauss-Newton steps, along the secant through the best value and the nearest to it."""
         for _ in range(_ROUNDS):
-            best, other = self._secant()
-            step = float(np.clip(self._tried[best].step_towards(self._tried[other]), -_LONGEST_STEP, _LONGEST_STEP))
-            power = -1 if self.candidate.is_inverse else 1
-            value = max(best**power + step * (other**power - best**power), best**power / 10) ** power
+            value = self._prediction()[1]
             if any(abs(value - known) <= _CONVERGED * known for known in self._tried):
                 return
             self._tried[value] = self._residuals_at(value)
 
-    def _secant(self) -> tuple[float, float]:
-        best = self.value
-        return best, min((value for value in self._tried if value != best), key=lambda value: abs(value - best))
+    def _prediction(self) -> tuple[float, float]:
+        """The least cost and its value, were the residuals linear between the runs, and beyond the outer ones."""
+        values, power = sorted(self._tried), -1 if self.candidate.is_inverse else 1
+        found = [(self.cost, self.value)]
+        for low, high in pairwise(values):
+            first, way = self._tried[low].vector, self._tried[high].vector - self._tried[low].vector
+            reach = 0.5 if self.candidate.is_limit else _LONGEST_STEP
+            bounds = -reach * (low == values[0]), 1 + reach * (high == values[-1])
+            step = float(np.clip(-(first @ way) / (way @ way or math.inf), *bounds))
+            scaled = max(low**power + step * (high**power - low**power), min(low**power, high**power) / 10)
+            found.append((float(np.sum((first + step * way) ** 2)), scaled**power))
+        return min(found)
 
 
 def _of_an_axis(run: Run, signals: AxisSignals) -> Iterator[Candidate]:

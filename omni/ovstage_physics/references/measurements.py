@@ -104,7 +104,8 @@ class _Trial:
             fits.append(_Explanation(fit.cost, partial(self._of_a_parameter, scenario, fit.candidate, fit.value)))
         fits.sort(key=lambda fit: fit.cost)
         margin = _AS_GOOD * min(now.cost - fits[0].cost, max(fits[0].cost - now.noise_cost, now.noise_cost / 2))
-        found = [fit.difference() for fit in fits if fit.cost <= fits[0].cost + margin and fit.cost < now.cost]
+        alike = (fit.difference() for fit in fits if fit.cost <= fits[0].cost + margin and fit.cost < now.cost)
+        found = sorted(alike, key=_surprise)
         if len(found) > 1:
             others = listed(f"{short(one.finding.column or '')} of {name_of(one.finding.prim)}" for one in found)
             remark = f" This log cannot tell {others} apart."
@@ -202,6 +203,12 @@ class _Trial:
     def _log(self) -> CommandLog:
         assert isinstance(self.scenario.commands, CommandLog)
         return self.scenario.commands
+
+
+def _surprise(difference: Difference) -> float:
+    """By what factor the model would be wrong. Of two fits that are as good, the smaller error is the likelier."""
+    model, fit = (difference.finding.measured.get(name, 0.0) for name in ("model", "fitted"))
+    return abs(math.log(fit / model)) if model * fit > 0 else math.log(10)
 
 
 def _delayed(seconds: float, log: CommandLog) -> CommandLog:

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pxr import Usd
 
-from ..analysis.robot_model import Mechanism
 from ..contract.effective import NEWTON_SEEDS
+from ..contract.joint_columns import TURNS
 from ..contract.scene import DEFAULT_RATE, step_rate
-from ..lint.repairs import applied, assigned, cleared
+from ..lint.repairs import applied, assigned, cleared, with_value
 from ..lint.rule import Hit
 from ..lint.subject import Evidence
+from ..lint.wording import listed
 from ..model import names
 from ..model.cache_folder import cache_folder
 from ..model.changeset import Quantity
@@ -31,6 +33,8 @@ from ..model.units import Units
 from ..rollout.runner import NUDGE_DEGREES, NUDGE_METRES
 from ..rules import RULES
 from ..simulation.progress import reported
+from ..simulation.robot_layout import Robot
+from ..usd.fixes import apply_repair
 from ..usd.open_stage import usd_diagnostics
 from ..workers.child import Child
 from ..workers.install import Installation
@@ -101,7 +105,7 @@ class OmniPhysx:
         loose = [one.name for one in model.mechanisms if not any(joint.is_articulated for joint in one.joints)]
         request = {
             "bodies": bodies,
-            "robots": list(_robots(model.mechanisms, axes)),
+            "robots": list(_robots(pipeline.robots.robots(pipeline.engine), axes)),
             "dt": dt,
             "stride": (stride := stride_for(steps, len(bodies))),
             "rows": log.times.searchsorted((np.arange(steps) + 0.01) * dt, "right") - 1,
@@ -111,7 +115,9 @@ class OmniPhysx:
         }
         with tempfile.TemporaryDirectory(prefix="ovstage-physics-") as folder, usd_diagnostics():
             # Flattened, it names no other layer, so Omniverse's resolver has nothing to fetch.
-            pipeline.stage.Flatten(addSourceFileComment=False).Export(file := f"{folder}/stage.usdc")
+            copy = Usd.Stage.Open(pipeline.stage.Flatten(addSourceFileComment=False))
+            apply_repair(copy, _named(stage, axes))
+            copy.GetRootLayer().Export(file := f"{folder}/stage.usdc")
             reply = self._run(request | {"file": file})
         self._built = _built_values(reply, axes, units)
         poses = reply["poses"].astype(float)
@@ -126,7 +132,10 @@ class OmniPhysx:
         return [replace(one, finding=replace(one.finding, is_ovphysx_only=True)) for one in found]
 
     def caveat(self, staging: Staging) -> str:
-        return ""
+        log = staging.scenario.commands
+        commanded = {one.axis for one in log.commands} if isinstance(log, CommandLog) else set()
+        lost = sorted({name_of(axis.joint) for axis in commanded - self._built.axes.keys()})
+        return f"omni.physx has {listed(lost)} in no articulation, and so took no commands there." if lost else ""
 
     def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
         changed = staging._replace(scenario=staging.scenario.with_change(change))
@@ -159,16 +168,21 @@ def _body_paths(stage: Evidence) -> list[str]:
     return sorted(prim.path for prim in prims if prim.usd and not prim.usd.IsInPrototype())
 
 
-def _robots(mechanisms: Sequence[Mechanism], axes: list[AxisName]) -> Iterator[Any]:
-    """For each, the paths under which it may be found, and its axes by the names that omni.physx gives them."""
-    index = {axis: place for place, axis in enumerate(axes)}
-    for mechanism in (one for one in mechanisms if any(joint.is_articulated for joint in one.joints)):
-        own = [
-            (name_of(joint.path) + (f":{axis.direction}" if len(joint.axes) > 1 else ""), index[axis.name])
-            for joint in mechanism.joints
-            for axis in joint.axes
-        ]
-        yield [mechanism.base.path, *(body.path for body in mechanism.bodies[:3])], own
+def _robots(robots: Sequence[Robot], axes: list[AxisName]) -> Iterator[Any]:
+    """For each: the paths under which omni.physx may have it, and its axes in order, by their names and places."""
+    place = {axis: index for index, axis in enumerate(axes)}
+    for robot in robots:
+        yield list(robot.built.links[:3]), [(_name_of(axis), place[axis]) for axis in robot.axes if axis in place]
+
+
+def _name_of(axis: AxisName) -> str:
+    return name_of(axis.joint) + (f"_{axis.instance}" if axis.instance in TURNS else "")
+
+
+def _named(stage: Evidence, axes: Sequence[AxisName]) -> Iterator[Opinion]:
+    """It names the axes of a D6 joint by these attributes, which an importer may have authored."""
+    for axis in (axis for axis in axes if axis.instance in TURNS):
+        yield from with_value(stage.prim(axis.joint), f"mjcf:{axis.instance}:name", _name_of(axis), "token")
 
 
 def _commands(log: CommandLog, axes: list[AxisName], units: Units) -> Iterator[tuple[str, Any]]:

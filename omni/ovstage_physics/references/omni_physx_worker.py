@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -34,8 +36,7 @@ class _Run:
         for paths, axes in request["robots"]:
             found = ((path, self._bound("ARTICULATION_DOF_POSITION", [path])) for path in paths)
             if robot := next((one for one in found if one[1]), None):
-                names = robot[1].dof_names
-                self._robots[robot[0]] = {names.index(name): index for name, index in axes if names.count(name) == 1}
+                self._robots[robot[0]] = dict(_columns(robot[1].dof_names, axes))
 
     def result(self) -> dict[str, Any]:
         of_bodies = {name: _read(self._bound(name, self._bodies)) for name in _OF_A_BODY if self._bodies}
@@ -87,6 +88,16 @@ class _Run:
                 prim_paths=paths, tensor_type=getattr(TensorType, name), raise_if_empty=True
             )
         return None
+
+
+def _columns(names: list[str], axes: list[tuple[str, int]]) -> Iterator[tuple[int, int]]:
+    """By name. It adds to a name that comes twice, and then both engines' order counts."""
+    counts = Counter(name for name, _ in axes)
+    for column, (name, index) in enumerate(axes):
+        if counts[name] == 1 and name in names:
+            yield names.index(name), index
+        elif len(names) == len(axes) and names[column].startswith(name.partition("_rot")[0]):
+            yield column, index
 
 
 def _read(binding: Any) -> Array:

@@ -14,7 +14,7 @@ from ..model.control import AxisName
 from ..model.errors import InputError
 from ..rollout.runner import Rollout
 
-_FLOOR = {True: math.radians(0.05), False: 2e-4}  # the least error that counts, for an axis that turns or slides
+_FLOOR = {True: math.radians(0.12), False: 4e-4}  # the least error that counts, for an axis that turns or slides
 _BLOCKS = 12  # into which a log is cut. Every third is held out of the fits
 _SETTLING = 0.2  # seconds at the start that are not judged, since the log need not have the velocities
 _LEAST_ROWS = 24
@@ -148,15 +148,6 @@ class Residuals:
 
     def is_like(self, other: "Residuals") -> bool:
         return bool(np.nanmax(np.abs(self.values - other.values) / self.measured.tolerances) < 0.5)
-
-    def step_towards(self, other: "Residuals") -> float:
-        """How far to go from here to the other, as a share of the way, for the least cost if all were linear."""
-        way = other.vector - self.vector
-        return float(-(self.vector @ way) / (way @ way or math.inf))
-
-    def best_cost_towards(self, other: "Residuals") -> float:
-        rest = self.vector + self.step_towards(other) * (other.vector - self.vector)
-        return float(rest @ rest)
 
 
 def _noise(values: Array) -> float:

@@ -7,15 +7,17 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..lint.repairs import cleared
+from ..contract.axes import NEWTON_MIMIC
+from ..lint.repairs import cleared, editable
 from ..lint.rule import Hit
-from ..lint.subject import Evidence
+from ..lint.subject import Evidence, Subject
 from ..lint.wording import number, short
 from ..mechanics.fixtures import is_fixture
 from ..model.cells import Array
 from ..model.command_log import NO_COMMANDS, CommandLog
 from ..model.finding import Finding
 from ..model.paths import in_prototype
+from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Change, Scenario
 from ..rollout.exercise import exercise_of
 from ..rollout.logs import log_of
@@ -185,17 +187,23 @@ class _Trial:
 
 def _settings(stage: Evidence, ours: set[tuple[str, str]], reference: str) -> Iterator[Difference]:
     """Each authored setting of the table of parameters, cleared wherever it is authored."""
-    holders: dict[str, list[str]] = {}
+    holders: dict[str, list[str]] = {}  # by a column, or an API
     for prim in (stage.prim(path) for path in stage.rows if not in_prototype(path) and not is_fixture(path)):
         for column in columns_of(prim) if prim.usd else ():
             is_setting = parameters_of(column) and short(column) not in IDENTITY and (prim.path, column) not in ours
             if is_setting and prim.is_authored(column) and column.startswith(("physx", "newton:")):
                 holders.setdefault(column, []).append(prim.path)
+        if NEWTON_MIMIC in prim.schemas:
+            holders.setdefault(NEWTON_MIMIC, []).append(prim.path)
     for column, prims in holders.items():
-        repair = tuple(opinion for path in prims for opinion in cleared(stage.prim(path), column))
+        repair = tuple(opinion for path in prims for opinion in _without(stage.prim(path), column))
         hit = Hit(f"ovphysx reads its {column}, and {reference} moves as if it had none.", column, prims=tuple(prims))
         finding = RULES["read-differently"].finding(replace(hit, repair=repair))
         yield Difference(finding, Change(f"{short(column)} cleared", repair), is_guess=True)
+
+
+def _without(prim: Subject, column: str) -> Repair:
+    return editable(prim, Opinion(prim.path, Verb.REMOVE, column)) if column in prim.schemas else cleared(prim, column)
 
 
 def _length(metres: float) -> str:
