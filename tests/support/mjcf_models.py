@@ -40,6 +40,8 @@ def places_in_mujoco(source, seconds):
 
     model = mujoco.MjModel.from_xml_path(str(source))
     data = mujoco.MjData(model)
+    if model.nkey:
+        mujoco.mj_resetDataKeyframe(model, data, 0)
     mujoco.mj_step(model, data, round(seconds / model.opt.timestep))
     mujoco.mj_kinematics(model, data)
     return {model.body(index).name: data.xpos[index].copy() for index in range(1, model.nbody)}

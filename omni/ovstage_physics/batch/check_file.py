@@ -6,18 +6,26 @@ import math
 import os
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
+from pxr import Usd
 
 from ..checker.check import gated_check
 from ..diagnose.illustration import illustrate
 from ..engine.physx.log import LOGGER_NAME
+from ..lint.folding import gravest_first
 from ..model.batch_result import PoseSummary, Result, Status, failed, finished
 from ..model.cells import strict
+from ..model.check_result import CheckResult
 from ..model.errors import InputError
+from ..model.finding import Severity
+from ..model.gate import Gate
 from ..model.options import Device
 from ..model.readback import Poses
+from ..references.compare import compare
 from ..report.asset_page import asset_page
+from ..rules import RULES
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.used_files import layer_files
 from .asset_pages import LIBRARY
@@ -30,6 +38,7 @@ _PHASES = {
     "build": "Populating ovstage, and building the scene in ovphysx",
     "check": "Checking and simulating",
     "close": "Closing",
+    "compare": "Comparing",
 }
 _ECHO = logging.StreamHandler()  # or the engine's last warnings would die with the worker
 
@@ -42,6 +51,9 @@ def examine(job: Job) -> Result:
         stage = open_stage(job.path, gate.variant)
         with usd_diagnostics():
             checked = gated_check(stage, gate, False, stopwatch.start)
+            if gate.reference:
+                stopwatch.start("compare")
+                checked = _with_differences(checked, stage, gate)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
     files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.commands)))
@@ -59,6 +71,23 @@ def examine(job: Job) -> Result:
             )
         result["page"] = "".join(asset_page(job.name, checked.findings, illustration, library_at=LIBRARY))
     return result
+
+
+def _with_differences(checked: CheckResult, stage: Usd.Stage, gate: Gate) -> CheckResult:
+    """A finding that both have is given as the comparison confirms it."""
+    isolated = checked.device == Device.GPU
+    runs = (
+        compare(stage, gate.reference, commands=log, mode=gate.mode, isolated=isolated)
+        for log in gate.commands or [None]
+    )
+    wanted = RULES.selection(gate.select, gate.ignore)
+    found = [one for run in runs for one in run.findings if one.id in wanted and one.severity is not Severity.INFO]
+    known = {(one.id, one.column, one.prims) for one in found}
+    own = (one for one in checked.findings if (one.id, one.column, one.prims) not in known)
+    # The page replays only the check's own runs.
+    return replace(
+        checked, findings=gravest_first([*own, *(replace(one, experiment=None) for one in gate.standing(found))])
+    )
 
 
 def _summary(poses: Poses) -> PoseSummary:

@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Any, NamedTuple, Self, get_args
 
 from ..model.errors import InputError
-from ..model.options import Device, Edition, FailOn, Mode, RobotTest, VariantSelection
+from ..model.options import OMNI_PHYSX, Device, Edition, FailOn, Mode, RobotTest, VariantSelection
 
 _BYTES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
@@ -47,12 +47,15 @@ class Request:
     require: list[str] = field(default_factory=list)
     config: str = ""
     no_config: bool = False
+    reference: str | None = None
 
     def __post_init__(self) -> None:
         if not self.inputs or not self.out:
             raise InputError("A batch needs inputs, and a folder for its results (out).")
         if min(self.steps or 0, self.budget or 0, self.jobs) < 0 or not self.timeout > 0:
             raise InputError("steps, budget and jobs cannot be negative, and timeout must be above zero.")
+        if self.reference not in (None, OMNI_PHYSX):
+            raise InputError(f"A batch compares with {OMNI_PHYSX} only. For {self.reference}, use the command compare.")
         # Each of these refuses what it cannot read.
         self.gate_options()
         self.limits()
@@ -83,7 +86,7 @@ class Request:
         return cls(**values)
 
     def gate_options(self) -> dict[str, Any]:
-        plain = ("steps", "static", "budget", "select", "ignore", "variant", "baseline")
+        plain = ("steps", "static", "budget", "select", "ignore", "variant", "baseline", "reference")
         choices = {"device": Device, "mode": Mode, "fail_on": FailOn, "simready": Edition}
         chosen = {name: kind(getattr(self, name)) for name, kind in choices.items() if getattr(self, name) is not None}
         return {name: getattr(self, name) for name in plain} | chosen | {"require": list(map(RobotTest, self.require))}

@@ -13,7 +13,7 @@ import typer
 from ..batch.request import Request
 from ..model.errors import InputError
 from . import gate_options
-from .options import AsJson, Force, Variants
+from .options import AsJson, Force, Install, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
 Compare = Annotated[
@@ -36,6 +36,10 @@ def batch(
     ] = False,
     pages: Annotated[bool, typer.Option(help="Write a page with a 3D view for each asset that has a fault.")] = True,
     compare: Compare = "",
+    reference: Annotated[
+        str | None, typer.Option("--with", metavar="omni.physx", help="Also say why each file moves otherwise there.")
+    ] = None,
+    install: Install = False,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Take the Ith of N shares; `merge` joins them.")] = "1/1",
     ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
     kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
@@ -87,7 +91,12 @@ def batch(
         require=[test.value for test in require or ()],
         config=str(config or ""),
         no_config=no_config,
+        reference=reference,
     )
+    if reference:
+        from ..references.omni_physx import installed
+
+        installed(may_install=install)
     if kit:
         _become_the_kit_app({name: value for name, value in asdict(request).items() if value not in (None, [])})
     raise typer.Exit(run_batch(request))

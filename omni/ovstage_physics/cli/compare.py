@@ -8,7 +8,7 @@ import typer
 
 from ..model.errors import InputError
 from ..model.options import COMPARE_BUDGET, Device, Mode
-from .options import AsJson, Commands, File, Force, InMode, Variants
+from .options import AsJson, Commands, File, Force, InMode, Install, Variants
 
 
 def compare(
@@ -22,7 +22,7 @@ def compare(
         Path | None,
         typer.Option(metavar="OUT.usda", help="Write a layer that closes the gap, and compare again.", readable=False),
     ] = None,
-    install: Annotated[bool, typer.Option("--install", help="Allow the download of omni.physx.")] = False,
+    install: Install = False,
     budget: Annotated[int, typer.Option(min=0, metavar="STEPS", help="For the search for causes.")] = COMPARE_BUDGET,
     everything: Annotated[bool, typer.Option("--all", help="Show notes (severity info) too.")] = False,
     device: Annotated[Device, typer.Option(help="It always runs on the CPU, whose runs repeat.")] = Device.CPU,

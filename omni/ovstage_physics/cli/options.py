@@ -33,3 +33,4 @@ ControllerName = Annotated[
 ]
 Seconds = Annotated[float | None, typer.Option(help="How long the controller runs.", show_default=False)]
 ControlRate = Annotated[float, typer.Option(metavar="HZ", help="How often the controller is called.")]
+Install = Annotated[bool, typer.Option("--install", help="Allow the download of omni.physx.")]

@@ -13,7 +13,7 @@ from ..api.controllers import controller_in
 from ..api.simulation import Simulation
 from ..diagnose.delivery import Source, scenario_of
 from ..model.errors import EngineError, InputError
-from ..model.finding import Finding
+from ..model.finding import COMPOSITION_GAPS, Finding
 from ..model.options import Device, Mode
 from ..model.paths import ROOT
 from ..report.terminal.text import text
@@ -95,4 +95,4 @@ def naming(file: Path) -> Iterator[None]:
 
 def composition_gaps(simulation: Simulation) -> list[Finding]:
     """The findings about what USD leaves out of the stage."""
-    return [finding for finding in simulation.findings() if finding.id in ("layer-missing", "composition-error")]
+    return [finding for finding in simulation.findings() if finding.id in COMPOSITION_GAPS]

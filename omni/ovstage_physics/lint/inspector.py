@@ -9,6 +9,7 @@ from ..contract import joints
 from ..contract.derived import derive
 from ..contract.effective import override
 from ..contract.held_values import agrees, held_values
+from ..contract.omni_physx import divergences
 from ..contract.view import PrimView
 from ..model import names
 from ..model.command_log import Channel, channel_of
@@ -40,6 +41,9 @@ def inspect(
     reports |= dict(_as_the_engine_holds(prim, reports, engine, commanded))
     if authoring:
         reports = _with_authoring(prim, reports, authoring)
+    for column, ours, _, text in divergences(prim):
+        found = reports.get(column) or column_report.report(prim, column)
+        reports[column] = replace(found, effective=ours, surprise=found.surprise or text)
     if accepted is not prim:
         reports |= {
             name: replace(reports[name], surprise=_SCREENED)

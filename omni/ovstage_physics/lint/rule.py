@@ -76,6 +76,7 @@ class Rule:
     at_fault: AtFault
     by_hand_only: bool
     is_verdict: bool
+    is_ovphysx_only: bool | None
     only_in: Edition | None
 
     def finding(self, hit: Hit, path: str = ROOT, type_name: str = "") -> Finding:
@@ -94,6 +95,7 @@ class Rule:
             affected=hit.affected,
             time=hit.time,
             is_verdict=self.is_verdict,
+            is_ovphysx_only=None if hit.severity else self.is_ovphysx_only,
         )
 
     def _nearest_recorded(self, type_name: str, hit: Hit) -> Recorded:
@@ -124,6 +126,7 @@ def rule(
     at_fault: AtFault = AtFault.ASSET,
     by_hand_only: bool = False,
     is_verdict: bool = False,
+    is_ovphysx_only: bool | None = None,
     only_in: Edition | None = None,
 ) -> Callable[[Check], Rule]:
     """Registers a check as a rule. Its docstring is the explanation: a line of title, then the cause.
@@ -136,6 +139,7 @@ def rule(
     log_signs: texts by which to know a line of the engine's log that has the same cause.
     by_hand_only: population cannot cause it.
     is_verdict: it judges an asset. In a simulation, which need not be one, it is only a note.
+    is_ovphysx_only: whether omni.physx is free of it, where a test has measured that. Not for a Hit's special case.
     only_in: the edition of SimReady's rules to which a verdict belongs, if not to both.
     """
 
@@ -161,6 +165,7 @@ def rule(
             at_fault=at_fault,
             by_hand_only=by_hand_only,
             is_verdict=is_verdict,
+            is_ovphysx_only=is_ovphysx_only,
             only_in=only_in,
         )
         return _registered[id]

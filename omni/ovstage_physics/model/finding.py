@@ -15,6 +15,8 @@ Mark = tuple[str, str, str]  # an id, a column or "", and a prim: what makes two
 
 INCOMPLETE = "check-incomplete"  # the id of a check that could not be made. It is never left out, and gives status 2
 
+COMPOSITION_GAPS = ("layer-missing", "composition-error")  # the ids about what USD leaves out of a stage
+
 
 class Severity(StrEnum):
     """How grave a finding is."""
@@ -116,7 +118,7 @@ class Finding:
     edition: str | None = None  # of SimReady's rules, for a verdict
     time: float | None = field(default=None, compare=False)  # the seconds at which it first shows
     alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
-    is_ovphysx_only: bool = field(default=False, compare=False)  # omni.physx was measured not to have it
+    is_ovphysx_only: bool | None = field(default=None, compare=False)  # None unless measured against omni.physx
 
     @property
     def prim(self) -> str:
@@ -161,8 +163,8 @@ class Finding:
             "time": self.time,
             "alternatives": [alternative._asdict() for alternative in self.alternatives],
         }
-        if self.is_ovphysx_only:
-            data["ovphysx_only"] = True
+        if self.is_ovphysx_only is not None:
+            data["ovphysx_only"] = self.is_ovphysx_only
         if self.edition:
             data["edition"] = self.edition
         if self.log:

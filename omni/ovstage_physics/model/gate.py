@@ -26,6 +26,7 @@ class Gate(NamedTuple):
     variant: tuple[str, ...] = ()
     require: tuple[RobotTest, ...] = ()
     commands: tuple[str, ...] = ()  # the files of logs
+    reference: str = ""  # with which a batch also compares
     prim_ignores: tuple[tuple[str, frozenset[str]], ...] = ()  # a pattern of paths, and the ids that are ignored there
     accepted: frozenset[Mark] = frozenset()  # by a baseline
 
@@ -56,6 +57,8 @@ class Gate(NamedTuple):
             options["require"] = sorted({test.value for test in self.require})
         if self.commands:
             options["commands"] = [os.path.basename(file) for file in self.commands]
+        if self.reference:
+            options["reference"] = self.reference
         ignores = [(pattern, sorted(ids)) for pattern, ids in self.prim_ignores]
         choices = (self.budget, self.simready.value, self.select, self.ignore, ignores, sorted(self.accepted))
         if choices != (usual.budget, usual.simready.value, (), (), [], []):

@@ -10,6 +10,7 @@ from .finding import Severity
 CONTROL_RATE = 50.0  # calls of a controller in a simulated second
 BUDGET = 5400  # steps, for the experiments of one check
 COMPARE_BUDGET = 54_000
+OMNI_PHYSX = "omni.physx"
 PROGRESS_LOGGER = "omni.ovstage_physics.progress"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..analysis.tolerances import SHORTEST_RUN
 from ..diagnose.search import Outcome, OutOfBudgetError, Search
 from ..lint.folding import gravest_first
 from ..lint.rule import Hit
@@ -76,7 +77,9 @@ class _Study:
 
     def summary(self) -> ComparedRun:
         before, after = self._gap([]), self._gap(self.causes)
-        agrees = before.size < 1 or (self._is_noise and not self.causes)
+        # Where it is chaotic from the start, nothing was seen to agree.
+        is_judged = not any(one.id == "run-chaotic" and (one.time or 0) < SHORTEST_RUN for one in self.findings)
+        agrees = is_judged and (before.size < 1 or (self._is_noise and not self.causes))
         return ComparedRun(self._trial.name, round(self._start.seconds, 3), before.text, after.text, agrees)
 
     def _find_causes(self, known: list[Difference]) -> None:

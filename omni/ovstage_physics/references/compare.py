@@ -16,7 +16,8 @@ from ..lint.folding import gravest_first
 from ..model.command_log import CommandLog
 from ..model.compare_result import CompareResult
 from ..model.errors import ArgumentTypeError, InputError
-from ..model.options import COMPARE_BUDGET
+from ..model.finding import COMPOSITION_GAPS
+from ..model.options import COMPARE_BUDGET, OMNI_PHYSX
 from ..rollout.logs import LogSource, opened
 from ..rollout.runner import Runner
 from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
@@ -28,11 +29,10 @@ from ..workers.interpreter import Worker
 from .causes import compared
 from .measurements import Measurements
 from .mujoco_model import Mujoco
-from .omni_physx import OmniPhysx
+from .omni_physx import OmniPhysx, installed
 from .reference import Bench, Reference
 from .simulators import Simulated
 
-OMNI_PHYSX = "omni.physx"
 _MJCF_SUFFIXES = (".xml", ".mjcf")
 
 
@@ -70,6 +70,7 @@ def compare(
         log = scenario.commands if scenario and isinstance(scenario.commands, CommandLog) else None
         if log and log.events:
             raise InputError("The Trace has forces or writes of state, which no reference is sent. Trace from a reset.")
+        remarks += (one for one in pipeline.diagnosis.findings(0.0) if one.id in COMPOSITION_GAPS)
         result = compared(Bench(Runner(pipeline), budget), other, log)
     file = stage.GetRootLayer().realPath or None
     findings = (replace(one, file=one.file or file) for one in (*result.findings, *remarks))
@@ -92,7 +93,7 @@ def _reference_of(
     if not isinstance(reference, str | os.PathLike):
         raise ArgumentTypeError(f'The reference is "omni.physx" or the path of a file, and not {reference!r:.80}.')
     if os.fspath(reference).lower() == OMNI_PHYSX:
-        return Simulated(OmniPhysx(may_install=may_install)), commands
+        return Simulated(OmniPhysx(installed(may_install=may_install))), commands
     if not (file := Path(reference)).exists():
         raise InputError(f"{file} does not exist. Compare with omni.physx, an MJCF, a CSV log or a ROS bag.")
     if file.suffix.lower() in _MJCF_SUFFIXES:

@@ -1,6 +1,7 @@
 """Isaac Sim's own engine, which parses USD itself. The wheel of ovphysx 0.4.13 still holds it."""
 
 import math
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,12 +13,12 @@ from typing import Any
 import numpy as np
 from pxr import Usd
 
-from ..contract.effective import NEWTON_SEEDS
 from ..contract.joint_columns import TURNS
-from ..contract.scene import DEFAULT_RATE, step_rate
+from ..contract.omni_physx import EXTERNAL_FORCES, UNAUTHORED_EXTERNAL_FORCES, Divergence, divergences, rate_of
+from ..contract.scene import DEFAULT_RATE
 from ..lint.repairs import applied, assigned, cleared, with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence
+from ..lint.subject import Evidence, Subject
 from ..lint.wording import listed
 from ..model import names
 from ..model.cache_folder import cache_folder
@@ -26,7 +27,7 @@ from ..model.command_log import Channel, CommandLog
 from ..model.control import AxisName
 from ..model.errors import EngineError, InputError
 from ..model.finding import AtFault, Finding
-from ..model.paths import name_of
+from ..model.paths import ROOT, name_of
 from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Change, Scenario
 from ..model.units import Units
@@ -47,7 +48,6 @@ from .values import BuiltValues, value_differences
 
 WHEEL = "ovphysx==0.4.13"
 _SHORT_NAME = "omni.physx"
-_EXTERNAL_FORCES, _RATE = "physxScene:enableExternalForcesEveryIteration", "physxScene:timeStepsPerSecond"
 _TENSORS = {
     Quantity.STIFFNESS: "STIFFNESS",
     Quantity.DAMPING: "DAMPING",
@@ -56,6 +56,7 @@ _TENSORS = {
     Quantity.TARGET_VELOCITY: "VELOCITY_TARGET",
     Quantity.APPLIED_EFFORT: "ACTUATION_FORCE",
 }
+_NOT_RIGID = re.compile("DeformableBody|ParticleSystem|CharacterController")
 _NO_SPEED_LIMIT = 1e4  # rad/s, or units of length a second
 
 
@@ -63,28 +64,38 @@ def packages_folder() -> Path:
     return cache_folder() / f"omni.physx-110.0-python{sys.version_info.major}.{sys.version_info.minor}"
 
 
+def installed(*, may_install: bool) -> Path:
+    """The folder with its packages."""
+    if (folder := packages_folder()).is_dir():
+        return folder
+    if not may_install:
+        raise InputError(
+            "omni.physx is not installed. `ovstage-physics compare FILE --with omni.physx --install` downloads it "
+            f"once, to {folder}, where it takes 600 MB."
+        )
+    installation = Installation(None, folder, (WHEEL, "numpy"))
+    with reported("Installing omni.physx"), ExitStack() as exits:
+        exits.callback(installation.cancel)
+        installation.run()
+    return folder
+
+
 class OmniPhysx:
     name = "omni.physx 110.0 (of Isaac Sim 6.0, from ovphysx 0.4.13)"
     tolerance = Tolerance(0.002, math.radians(1))
 
-    def __init__(self, *, may_install: bool) -> None:
-        self._folder, self._built = packages_folder(), BuiltValues({}, {})
-        if self._folder.is_dir():
-            return
-        if not may_install:
-            raise InputError(
-                "omni.physx is not installed. `ovstage-physics compare FILE --with omni.physx --install` downloads it "
-                f"once, to {self._folder}, where it takes 600 MB."
-            )
-        installation = Installation(None, self._folder, (WHEEL, "numpy"))
-        with reported("Installing omni.physx"), ExitStack() as exits:
-            exits.callback(installation.cancel)
-            installation.run()
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._built = folder, BuiltValues({}, {})
 
     def start(self, bench: Bench) -> tuple[Scenario, list[Finding]]:
         stage = bench.read(Scenario())[0]
         animated = bench.runner.pipeline.follower.population.animated
         left_out = {
+            "Deformables, particles and character controllers are not compared.": [
+                path
+                for path in stage.rows
+                if _NOT_RIGID.search(" ".join((stage.rows[path].type_name, *stage.rows[path].schemas)))
+            ],
             "The instances of a point instancer are not compared.": stage.rows.of_type(names.POINT_INSTANCER),
             "omni.physx is not played its animation.": [one for one in animated if not stage.graph.is_joint(one)],
         }
@@ -96,7 +107,8 @@ class OmniPhysx:
     def motion(self, bench: Bench, staging: Staging, *, is_nudged: bool = False) -> Motion:
         scenario, pipeline = staging.scenario, bench.runner.pipeline
         stage, model = bench.read(scenario)
-        units, dt = stage.units, 1 / _rate(stage)
+        rates = (rate_of(stage.prim(path)) for path in stage.rows.of_type(names.SCENE))
+        units, dt = stage.units, 1 / max(rates, default=DEFAULT_RATE)
         axes = [axis.name for one in model.mechanisms for joint in one.joints for axis in joint.axes]
         bodies = [path for path in _body_paths(stage) if not stage.prim(path).parsed("physics:kinematicEnabled")]
         steps, log = math.ceil(scenario.seconds / dt - 1e-6), scenario.commands
@@ -127,9 +139,9 @@ class OmniPhysx:
 
     def differences(self, bench: Bench, scenario: Scenario) -> list[Difference]:
         found = [Difference.of(one) for one in bench.audit(scenario) if one.repair and one.at_fault is AtFault.ENGINE]
-        found += _defaults(bench.read(without(found, scenario))[0])
-        found += value_differences(*bench.read(without(found, scenario)), self._built, _SHORT_NAME)
-        return [replace(one, finding=replace(one.finding, is_ovphysx_only=True)) for one in found]
+        found += map(_of_ovphysx, _defaults(bench.read(without(found, scenario))[0]))
+        stage, model = bench.read(without(found, scenario))
+        return [*found, *map(_of_ovphysx, value_differences(stage, model, self._built, _SHORT_NAME))]
 
     def caveat(self, staging: Staging) -> str:
         log = staging.scenario.commands
@@ -156,11 +168,8 @@ class OmniPhysx:
             child.end(0)
 
 
-def _rate(stage: Evidence) -> int:
-    """It does not read Newton's."""
-    scenes = (stage.prim(path) for path in stage.rows.of_type(names.SCENE))
-    rates = (scene.parsed(_RATE) for scene in scenes if names.PHYSX_SCENE in scene.schemas)
-    return int(max((rate for rate in rates if rate >= 1), default=DEFAULT_RATE))
+def _of_ovphysx(difference: Difference) -> Difference:
+    return replace(difference, finding=replace(difference.finding, is_ovphysx_only=True))
 
 
 def _body_paths(stage: Evidence) -> list[str]:
@@ -229,31 +238,27 @@ def _with_our_bodies(theirs: Motion, ours: Motion, wanted: set[str]) -> Motion:
 
 
 def _defaults(stage: Evidence) -> Iterator[Difference]:
-    """The measured differences between the two parsers that no built value shows."""
-    scenes = [stage.prim(path) for path in stage.rows.of_type(names.SCENE)] or [stage.prim("/PhysicsScene")]
+    """The measured divergences, one for each column. A stage with no scene is given one."""
+    found: dict[str, list[tuple[Subject, Divergence]]] = {}
+    paths = sorted(path for kind in (names.SCENE, *names.JOINT_TYPES) for path in stage.rows.of_type(kind))
+    if not stage.rows.of_type(names.SCENE):
+        found[EXTERNAL_FORCES] = [(stage.prim("/PhysicsScene"), UNAUTHORED_EXTERNAL_FORCES)]
+    for prim in (prim for prim in map(stage.prim, paths) if prim.usd):
+        for divergence in divergences(prim):
+            found.setdefault(divergence.column, []).append((prim, divergence))
+    for column, own in found.items():
+        repair = tuple(opinion for prim, divergence in own for opinion in _as_theirs(prim, divergence))
+        prims, (_, _, theirs, text) = tuple(prim.path if prim.has_row else ROOT for prim, _ in own), own[0][1]
+        fix = f"Clear {column}." if theirs is None else f"Author {column} as {str(theirs).lower()}."
+        hit = Hit(f"{text[0].upper()}{text[1:]}.", column, prims=prims, repair=repair, fix=fix)
+        change = f"it at {str(theirs).lower()}" if theirs is not None else "it cleared"
+        yield Difference.of(RULES["read-differently"].finding(hit), change)
 
-    def on_the_scenes(column: str, value: Any, usd_type: str, message: str) -> Difference:
-        repair: Repair = ()
-        for scene in scenes:
-            repair += () if scene.has_row else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)
-            repair += (*applied(scene, names.PHYSX_SCENE, _RATE if column == _RATE else ""),)
-            repair += (assigned(scene.path, column, value, usd_type),)
-        prims = tuple(scene.path if scene.has_row else "/" for scene in scenes)
-        hit = Hit(message, column, prims=prims, repair=repair, fix=f"Author {column} as {str(value).lower()}.")
-        return Difference.of(RULES["read-differently"].finding(hit), f"it at {str(value).lower()}")
 
-    if not any(names.PHYSX_SCENE in one.schemas and one.is_authored(_EXTERNAL_FORCES) for one in scenes):
-        message = (
-            "enableExternalForcesEveryIteration is not authored. Its default is true here, and false in omni.physx."
-        )
-        yield on_the_scenes(_EXTERNAL_FORCES, False, "bool", message)
-    if (ours := step_rate(stage.rows)) != (theirs := _rate(stage)):
-        message = f"ovphysx takes {ours} steps a second from newton:timeStepsPerSecond. omni.physx takes {theirs}."
-        yield on_the_scenes(_RATE, theirs, "uint", message)
-    joints = [stage.prim(path) for kind in names.JOINT_TYPES for path in stage.rows.of_type(kind)]
-    for seed in dict.fromkeys(NEWTON_SEEDS.values()):
-        if holders := sorted((one for one in joints if one.usd and one.number(seed)), key=lambda one: one.path):
-            repair = tuple(opinion for joint in holders for opinion in cleared(joint, seed))
-            message = f"ovphysx reads its {seed} of {holders[0].number(seed):.3g}, and this omni.physx does not."
-            hit = Hit(message, seed, prims=tuple(joint.path for joint in holders), repair=repair)
-            yield Difference.of(RULES["read-differently"].finding(hit))
+def _as_theirs(prim: Subject, divergence: Divergence) -> Repair:
+    column, _, theirs, _ = divergence
+    if theirs is None:
+        return cleared(prim, column)
+    made = () if prim.has_row else (Opinion(prim.path, Verb.DEFINE, names.SCENE),)
+    value = assigned(prim.path, column, theirs, "bool" if isinstance(theirs, bool) else "uint")
+    return (*made, *applied(prim, names.PHYSX_SCENE, column), value)

@@ -110,6 +110,11 @@ class _Trial:
         self.name, self.scenario = staging.name, staging.scenario
         self._bench, self._simulator, self._staging = bench, simulator, staging
         self._theirs, self._remarks = simulator.motion(bench, staging), list(remarks)
+        if not self._theirs.bodies:
+            hit = Hit(
+                "The stage has no rigid body that forces move, so no motion was compared.", fix="Run check on it."
+            )
+            self._remarks.append(RULES["not-compared"].finding(hit))
         self._scatter = np.zeros(self._theirs.positions.shape[:2])  # over the tolerance, at their times
         model = bench.read(self.scenario)[1]
         mechanisms = [model.mechanism_of.get(body) for body in self._theirs.bodies]
@@ -130,13 +135,13 @@ class _Trial:
         ratios = apart.ratios / allowed
         first = int((ratios.max(axis=1) >= min(1, ratios.max())).argmax())
         parting = np.flatnonzero(ratios[first] >= ratios[first].max() / 2)
-        worst = np.unravel_index(ratios.argmax(), ratios.shape)
+        worst, is_calm = np.unravel_index(ratios.argmax(), ratios.shape), (allowed == 1) & np.isfinite(apart.metres)
         if not np.isfinite(apart.metres[worst]):
             text = "a pose that is not finite"
         elif apart.of_metres[worst] >= apart.of_radians[worst]:
-            text = _length(apart.metres[worst])
+            text = _length(apart.metres[is_calm].max(initial=apart.metres[worst]))
         else:
-            text = f"{number(round(math.degrees(apart.radians[worst]), 3))} deg"
+            text = f"{number(round(math.degrees(apart.radians[is_calm].max(initial=apart.radians[worst])), 3))} deg"
         # The logarithm keeps one body that flies off from hiding the others.
         score = float(np.expm1(np.log1p(ratios.max(axis=1)).mean()))
         prim = bodies[min(parting, key=self._depths.__getitem__)]

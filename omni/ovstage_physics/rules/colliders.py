@@ -25,6 +25,7 @@ _MERGE = "PhysxMeshMergeCollisionAPI"
     Severity.ERROR,
     reads=Reads.USD,
     on=[names.COLLIDER],
+    is_ovphysx_only=True,
     fix=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
 )
 def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
@@ -90,6 +91,7 @@ def shape_not_built(prim: Subject) -> Iterator[Hit]:
     reads=Reads.ROWS,
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("defect", "Cube", "size"),
+    is_ovphysx_only=True,
     fix="Write size. USD's value for it is 2.",
 )
 def cube_size_absent(prim: PrimView) -> Iterator[Hit]:

@@ -19,6 +19,7 @@ _MERGE = "physics:mergeGroup"
     reads=Reads.ROWS,
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("note", names.COLLISION_GROUP, "physics:invertFilteredGroups"),
+    is_ovphysx_only=False,
     fix="List the groups to avoid, or set physxScene:invertCollisionGroupFilter, which inverts every group.",
 )
 def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
@@ -36,6 +37,7 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     reads=Reads.USD,
     on=[names.COLLISION_GROUP],
     at_fault=AtFault.ENGINE,
+    is_ovphysx_only=False,
     fix=f"Spell the filters out in each group's {FILTERED_GROUPS}.",
 )
 def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
@@ -63,6 +65,7 @@ def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     on=[names.COLLIDER],
     log_signs=["only in one collision group"],
     at_fault=AtFault.ENGINE,
+    is_ovphysx_only=False,
     fix=f"Put the collider in one group that has all the filters, or name it in the {EXCLUDES} of the others.",
 )
 def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:

@@ -106,6 +106,7 @@ def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.ROWS,
     recorded=recorded_as("fragile", AXIS, *(f"physxJointAxis:<inst>:{quantity}" for quantity in NEWTON_SEEDS)),
+    is_ovphysx_only=True,
     fix="Clear the newton: attribute instead.",
 )
 def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:

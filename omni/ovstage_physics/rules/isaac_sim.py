@@ -24,6 +24,7 @@ _ISAAC = {"armature": "armature", "maxJointVelocity": "maxJointVelocity", "joint
     reads=Reads.USD,
     on=["PhysicsJoint"],
     at_fault=AtFault.ENGINE,
+    is_ovphysx_only=True,
     fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose its value anew.",
 )
 def isaac_only_setting(prim: Subject) -> Iterator[Hit]:

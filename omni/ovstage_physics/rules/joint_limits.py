@@ -23,6 +23,7 @@ from ..model.finding import AtFault, Severity
         *recorded_as("defect", (PRISMATIC, REVOLUTE), "physics:lowerLimit"),
         *recorded_as("defect", LIMIT, "limit:<inst>:physics:low"),
     ),
+    is_ovphysx_only=True,
     fix="Write both bounds. For a free axis, write -inf and inf.",
 )
 def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
@@ -68,6 +69,7 @@ def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("fragile", REVOLUTE, "physics:lowerLimit"),
     on=[REVOLUTE, PRISMATIC],
+    is_ovphysx_only=True,
     fix="Give both bounds a finite value, or neither.",
 )
 def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:

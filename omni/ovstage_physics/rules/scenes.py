@@ -60,6 +60,7 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
     reads=Reads.ROWS,
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("note", names.SCENE, names.GRAVITY_DIRECTION),
+    is_ovphysx_only=True,
     fix="Author a direction, such as minus the up axis. For weightlessness, set the magnitude to 0.",
 )
 def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:

@@ -25,6 +25,7 @@ def comparison(file: Path, result: CompareResult, everything: bool, *, has_fix: 
     )
     for run in result.runs:
         left = f", and {run.gap_left} without its causes" if run.gap_left != run.gap else ""
+        left += ", which is within the tolerance" if run.agrees else ""
         yield indented(text(f"In {number(run.seconds)} s {run.name}, the gap is {run.gap}{left}."))
 
 

@@ -16,6 +16,7 @@ from ...model.readback import Built, LogLine
 from .. import words
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "cyan"}
+_WHERE = {True: " (not in omni.physx)", False: " (in omni.physx too)", None: ""}
 _SHOWN_LOG_LINES = 8
 
 
@@ -64,7 +65,7 @@ def finding_list(found: Iterable[Finding], command: str = "check") -> Iterator[R
             text(f" {finding.prim}{others}", "bold"),
             text(f" [{finding.id}]", "dim"),
             text(" (valid USD; the engine is at fault)" if finding.at_fault is AtFault.ENGINE else "", "dim"),
-            text(" (in ovphysx, and not in omni.physx)" if finding.is_ovphysx_only else "", "dim"),
+            text(_WHERE[finding.is_ovphysx_only], "dim"),
         )
         yield indented(text(finding.message))
         if finding.confirmed_by:
