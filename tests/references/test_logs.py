@@ -102,10 +102,24 @@ def test_a_delay_is_the_same_from_a_csv_and_from_each_kind_of_bag(tmp_path):
 
 
 def test_two_that_the_log_cannot_tell_apart_are_both_given(tmp_path):
-    (real := model()).set("/arm/elbow", f"{DRIVE}damping", 0.7)
-    cause = cause_of(compare(model().stage, as_csv(measured(real), tmp_path)))
-    assert cause.column == f"{DRIVE}damping" and "cannot tell" in cause.message
-    assert ("/arm/elbow", f"{AXIS}viscousFrictionCoefficient") in cause.alternatives
+    real, ours = model(), model()
+    for shop, mass in ((real, 3), (ours, 1)):
+        shop.body("/arm/cover", mass, (0.5, 0, 0.7), (0.36, 0.06, 0.06), (0.22, 0, 0))
+        shop.joint("/arm/screws", "Fixed", "/arm/fore", "/arm/cover")
+        shop.set("/arm", "physxArticulation:enabledSelfCollisions", False, "PhysxArticulationAPI")
+    cause = cause_of(compare(ours.stage, as_csv(measured(real), tmp_path)))
+    assert "cannot tell" in cause.message
+    assert {(cause.prim, cause.column), *cause.alternatives} == {
+        (f"/arm/{one}", "physics:mass") for one in ("fore", "cover")
+    }
+
+
+def test_a_fit_that_leaves_much_of_the_gap_is_not_confirmed(tmp_path):
+    positions = measured(model())
+    positions[:, 2] = 0.8 * positions[:, 2] + 0.08 * np.sign(np.sin(9 * TIMES))
+    result = compare(model().stage, as_csv(positions, tmp_path), budget=9000)
+    assert not any(one.confirmed_by for one in result.findings) and result.repair == ()
+    assert "motion-differs" in [one.id for one in result.findings]
 
 
 @pytest.mark.parametrize(

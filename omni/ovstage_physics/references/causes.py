@@ -30,7 +30,7 @@ def compared(bench: Bench, reference: Reference, log: CommandLog | None) -> Comp
     for trial in reference.trials(bench, log):
         study = _Study(bench, trial, causes)
         study.finish()
-        causes += study.causes
+        causes += study.proved
         runs.append(study.summary())
         for finding in study.findings:
             known = findings.get(key := (finding.id, finding.column, finding.prims))
@@ -48,6 +48,7 @@ class _Study:
 
     def __init__(self, bench: Bench, trial: Trial, earlier: Sequence[Difference]) -> None:
         self.causes: list[Difference] = []
+        self.proved: list[Difference] = []
         self.findings: list[Finding] = []
         self._bench, self._trial = bench, trial
         self._start = without(earlier, trial.scenario)
@@ -71,7 +72,9 @@ class _Study:
             if (left := trial.gap(cured)).size >= 1:
                 self.findings.append(self._unexplained(left))
             self._is_noise = left.size < 1
-        self.findings += (self._confirmed(cause) for cause in self.causes)
+        for cause in self.causes:
+            self.findings.append(finding := self._confirmed(cause))
+            self.proved += [cause] if finding.confirmed_by else []
         self.findings += (self._noted(one) for one in known if one not in self.causes)
         self.findings += trial.remarks(cured)
 
@@ -142,6 +145,9 @@ class _Study:
         falls = f"the gap falls from {alone.text} to {closed.text}"
         if closed.size > alone.size / _ALIKE:
             falls = f"the mean gap falls by {1 - closed.score / (alone.score or 1):.0%}"
+        if cause.is_fitted and closed.size >= 1 and closed.score > _LEFT_BY_A_GUESS * self._gap([]).score:
+            message = f"{finding.message} With that {falls}, which is too little to confirm it."
+            return replace(finding, message=message, repair=(), time=round(alone.time, 3))
         beside = ", once the other causes are removed" if others else ""
         return replace(
             finding,

@@ -17,11 +17,11 @@ from ..model.paths import name_of
 from .residuals import Residuals
 from .values import Setting, axis_setting, mass_setting
 
-_ROUNDS = 7
+_ROUNDS = 10
 _LOWER_LIMITS, _LOWERING = 6, 0.75
 _WORSE = 1.2
-_CONVERGED = 0.01
-_LONGEST_STEP = 8  # times the distance between the two outer values
+_WORTH_A_RUN = 0.95  # the share of the cost that it must promise to get below
+_LONGEST_STEP = 8  # times the distance between two values
 
 
 class Candidate(NamedTuple):
@@ -70,22 +70,24 @@ class Fit:
 
     def refine(self) -> None:
         for _ in range(_ROUNDS):
-            value = self._prediction()[1]
-            if any(abs(value - known) <= _CONVERGED * known for known in self._tried):
+            cost, value = self._prediction()
+            if cost > _WORTH_A_RUN * self.cost or any(math.isclose(value, one, rel_tol=1e-3) for one in self._tried):
                 return
             self._tried[value] = self._residuals_at(value)
 
     def _prediction(self) -> tuple[float, float]:
-        """The least cost and its value, were the residuals linear between the runs, and beyond the outer ones."""
-        values, power = sorted(self._tried), -1 if self.candidate.is_inverse else 1
-        found = [(self.cost, self.value)]
-        for low, high in pairwise(values):
-            first, way = self._tried[low].vector, self._tried[high].vector - self._tried[low].vector
-            reach = 0.5 if self.candidate.is_limit else _LONGEST_STEP
-            bounds = -reach * (low == values[0]), 1 + reach * (high == values[-1])
-            step = float(np.clip(-(first @ way) / (way @ way or math.inf), *bounds))
-            scaled = max(low**power + step * (high**power - low**power), min(low**power, high**power) / 10)
-            found.append((float(np.sum((first + step * way) ** 2)), scaled**power))
+        """The least cost and its value, were the residuals linear between two runs, and some way beyond them."""
+        power = -1 if self.candidate.is_inverse else 1
+        runs = sorted((value**power, one.vector) for value, one in self._tried.items())
+        places, found = [place for place, _ in runs], [(self.cost, self.value)]
+        for index, ((low, first), (high, second)) in enumerate(pairwise(runs)):
+            way, reach = second - first, (high - low) * (1 if self.candidate.is_limit else _LONGEST_STEP)
+            least = max(low - reach, (low + places[index - 1]) / 2 if index else low / 10)
+            most = min(high + reach, (high + places[index + 2]) / 2 if index + 2 < len(runs) else math.inf)
+            is_best = [self.value**power == end or end in (places[0], places[-1]) for end in (low, high)]
+            place = low - (high - low) * float(first @ way) / (way @ way or math.inf)
+            place = min(max(place, least if is_best[0] else low), most if is_best[1] else high)
+            found.append((float(np.sum((first + way * (place - low) / (high - low)) ** 2)), float(place**power)))
         return min(found)
 
 

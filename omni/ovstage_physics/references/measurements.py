@@ -89,7 +89,7 @@ class _Trial:
         fits = [*self._of_the_log(scenario, simulated, now)]
         # What is off on several joints, and goes with one delay, is no one joint's parameter.
         if len(now.concerned()) > 1 and fits[0].cost < _AT_THE_NOISE * max(now.noise_cost, 0.1 * len(now.vector)):
-            return [fits[0].difference()]
+            return [replace(fits[0].difference(), is_fitted=True)]
         candidates = list(candidates_of(next(rollout.runs()), now.concerned()))
 
         def residuals_with(candidate: Candidate, value: float) -> Residuals:
@@ -105,7 +105,7 @@ class _Trial:
         fits.sort(key=lambda fit: fit.cost)
         margin = _AS_GOOD * min(now.cost - fits[0].cost, max(fits[0].cost - now.noise_cost, now.noise_cost / 2))
         alike = (fit.difference() for fit in fits if fit.cost <= fits[0].cost + margin and fit.cost < now.cost)
-        found = sorted(alike, key=_surprise)
+        found = sorted((replace(one, is_fitted=True) for one in alike), key=_surprise)
         if len(found) > 1:
             others = listed(f"{short(one.finding.column or '')} of {name_of(one.finding.prim)}" for one in found)
             remark = f" This log cannot tell {others} apart."

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..contract.derived import material_of
 from ..contract.friction import combined, combined_friction
-from ..lint.repairs import editable, with_value
+from ..lint.repairs import copied, editable, with_value
 from ..lint.rule import Hit
 from ..lint.subject import Evidence
 from ..lint.wording import number
@@ -147,8 +147,8 @@ def _surface(stage: Evidence, colliders: list[str], index: int, friction: float,
         *(Opinion(path, Verb.SET, column, friction, "float") for column in _FRICTIONS),
         Opinion(path, Verb.SET, _COMBINE_MODE, mode, "token"),
     )
-    for column in ("physics:restitution", "physics:density") if old else ():
-        repair += (Opinion(path, Verb.SET, column, stage.prim(old or "").parsed(column), "float"),)
+    for column in ("physics:restitution", "physics:density"):
+        repair += copied(stage.prim(old), column, path) if old and stage.prim(old).is_authored(column) else ()
     for collider in map(stage.prim, colliders):
         repair += with_value(collider, names.PHYSICS_BINDING, [path], "rel", "MaterialBindingAPI")
     return repair

@@ -34,6 +34,7 @@ class Difference:
     change: Change
     adjust: Callable[[CommandLog], CommandLog] | None = None  # for a cause that is in the log, and not in the stage
     is_guess: bool = False  # nothing but an experiment speaks for it
+    is_fitted: bool = False  # its value was chosen to narrow the gap, which a wrong parameter can do too
 
     @classmethod
     def of(cls, finding: Finding, text: str = "") -> "Difference":
