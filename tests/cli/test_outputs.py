@@ -28,6 +28,7 @@ OPTIONS = {
     "run --record": ("run robot.usda --steps 1", ".usda"),
     "run --trace": ("run robot.usda --steps 1", ".csv"),
     "check --fix": ("check robot.usda --steps 0", ".usda"),
+    "compare --fix": ("compare robot.usda --with omni.physx", ".usda"),
     "check --write-baseline": ("check robot.usda --steps 0", ".json"),
     "check --html": ("check robot.usda --steps 0", ".html"),
     "run --html": ("run robot.usda --steps 1", ".html"),
@@ -46,8 +47,8 @@ READ_ONLY = {
     "check files",
     "check baseline",
     "merge folders",
-    *(f"{name} commands" for name in ("check", "run", "inspect")),
-} | {f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view")}
+    *(f"{name} commands" for name in ("check", "run", "inspect", "compare")),
+} | {f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view", "compare")}
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")
 ROBOT = """def "arm" (references = @./arm.usda@) {}
 def "robot" (variantSets = "tool"; variants = {

@@ -10,6 +10,7 @@ from fault_kinds import AXIS, AXIS_API, DRIVE
 from workshop import Shop
 
 from omni.ovstage_physics import InputError, Simulation, compare
+from omni.ovstage_physics.rollout.logs import opened
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 JOINTS, RATE = ["pan", "shoulder", "elbow"], 30
@@ -145,3 +146,34 @@ def test_the_shared_logs(index):
     if expected["prims"]:
         assert (cause := cause_of(result)).prim in expected["prims"] and cause.column in expected["attributes"]
         assert cause.measured["fitted"] == pytest.approx(expected["true_value"], rel=0.15)
+
+
+def test_a_controller_s_state_and_a_trajectory_give_commands(tmp_path):
+    from rosbags import rosbag2
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    store, state = get_typestore(Stores.LATEST), "control_msgs/msg/JointTrajectoryControllerState"
+    point = "trajectory_msgs/JointTrajectoryPoint"
+    store.register(
+        get_types_from_msg(f"std_msgs/Header header\nstring[] joint_names\n{point} reference\n{point} feedback", state)
+    )
+    kinds, none = store.types, np.zeros(0)
+    header = kinds["std_msgs/msg/Header"](kinds["builtin_interfaces/msg/Time"](5, 0), "")
+
+    def at(seconds, angle):
+        since = kinds["builtin_interfaces/msg/Duration"](seconds, 0)
+        return kinds["trajectory_msgs/msg/JointTrajectoryPoint"](np.array([angle]), none, none, none, since)
+
+    messages = {
+        "/arm/controller_state": kinds[state](header, ["pan"], at(0, 0.5), at(0, 0.25)),
+        "/arm/joint_trajectory": kinds["trajectory_msgs/msg/JointTrajectory"](
+            header, ["elbow"], [at(0, 0.0), at(2, 1.0)]
+        ),
+    }
+    with rosbag2.Writer(tmp_path / "bag", version=9) as bag:
+        for topic, message in messages.items():
+            connection = bag.add_connection(topic, message.__msgtype__, typestore=store)
+            bag.write(connection, 5 * 10**9, store.serialize_cdr(message, message.__msgtype__))
+    table = opened(tmp_path / "bag")
+    assert [one.header for one in table.columns] == ["pan.position_target", "pan.position", "elbow.position_target"]
+    assert table.values[0].tolist() == [0.5, 0.25, 0] and table.values[:, 2] == pytest.approx(table.times / 2)

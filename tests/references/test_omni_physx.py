@@ -167,12 +167,14 @@ def test_a_fault_that_both_have_is_no_difference_and_the_stage_is_left_alone(omn
     assert shop.stage.Flatten().ExportToString() == before
 
 
-def test_two_causes_are_both_named_and_their_repair_closes_the_gap(omni_physx, tmp_path):
-    wanted = {external_forces_by_default(shop := agreeing()), no_direction(shop)}
-    result = compare(shop.stage, omni_physx, commands=brief(tmp_path))
+def test_a_cause_that_another_masks_is_named_too_and_their_repair_closes_the_gap(omni_physx):
+    wanted = {external_forces_by_default(shop := agreeing()), collider_on_an_xform(shop)}
+    for joint in ("pan", "shoulder", "elbow"):
+        shop.stage.GetPrimAtPath(f"/arm/{joint}").SetTypeName("PhysicsFixedJoint")
+    result = compare(shop.stage, omni_physx)
     assert {one.column for one in causes(result)} == wanted
     apply_repair(shop.stage, result.repair)
-    assert compare(shop.stage, omni_physx, commands=brief(tmp_path)).agrees
+    assert compare(shop.stage, omni_physx).agrees
 
 
 def test_a_chaotic_run_is_called_chaotic_and_given_no_unexplained_gap(omni_physx):
@@ -213,3 +215,11 @@ def test_the_command_writes_a_layer_that_agrees_and_a_batch_surveys(omni_physx, 
     (result,) = map(json.loads, (tmp_path / "out/results.jsonl").read_text().splitlines())
     named = {(one["prim"], one["column"]) for one in result["findings"] if one["confirmed_by"]}
     assert named >= {(one["prim"], one["column"]) for one in found["findings"] if one["confirmed_by"]} != set()
+
+
+def test_the_manual_s_example(omni_physx, tmp_path):
+    page = (stages.PROJECT / "docs/compare.md").read_text()
+    _, line, _, shown = page.split("```")[:4]
+    (tmp_path / "data").symlink_to(stages.PROJECT / "data")
+    said = " ".join(command(*line.split()[2:], cwd=tmp_path).stdout.split())
+    assert [one for one in shown.splitlines() if one.strip() not in said] == [] and "Wrote same.usda" in said

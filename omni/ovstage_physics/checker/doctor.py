@@ -16,6 +16,8 @@ _REQUIRED = ("numpy", "usd-core", "physx-usd-schemas", "newton-usd-schemas", "ov
 _OPTIONAL = {
     "ovui": "Only needed for `view`. On Python 3.12: pip install '.[view]'",
     "ray": "Only needed for `batch --ray`: pip install '.[ray]'",
+    "mujoco": "Only needed to compare with an MJCF: pip install '.[mujoco]'",
+    "rosbags": "Only needed to read ROS bags: pip install '.[ros]'",
     "omniverse-kit": "Only needed to load the extension outside Isaac Sim. On Python 3.12: pip install '.[kit]'",
 }
 _HEIGHT = 10.0

@@ -86,11 +86,12 @@ class _Study:
         return ComparedRun(self._trial.name, round(self._start.seconds, 3), before.text, after.text, agrees)
 
     def _find_causes(self, known: list[Difference]) -> None:
-        self.causes = self._needed(known)
+        self.causes, suspected = self._needed(known), list(known)
         for _ in range(_MOST_GUESSED):
             if self._gap(self.causes).size < 1 or not (guessed := self._guess()):
                 return
-            self.causes = self._needed([*self.causes, guessed])
+            suspected.append(guessed)  # it may have masked one that was dropped
+            self.causes = self._needed(suspected) or self._needed([*self.causes, guessed])
 
     def _needed(self, differences: list[Difference]) -> list[Difference]:
         """Less each without which the gap is no larger. Dropping a harmful one can make another needless."""

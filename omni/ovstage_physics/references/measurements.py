@@ -104,7 +104,9 @@ class _Trial:
             fits.append(_Explanation(fit.cost, partial(self._of_a_parameter, scenario, fit.candidate, fit.value)))
         fits.sort(key=lambda fit: fit.cost)
         margin = _AS_GOOD * min(now.cost - fits[0].cost, max(fits[0].cost - now.noise_cost, now.noise_cost / 2))
-        alike = (fit.difference() for fit in fits if fit.cost <= fits[0].cost + margin and fit.cost < now.cost)
+        # Fits that come within the tolerance are all as good: what they leave may be the solver's own.
+        most = min(max(fits[0].cost + margin, now.noise_cost + len(now.vector) / len(now.measured.axes)), now.cost / 2)
+        alike = (fit.difference() for fit in fits if fit.cost <= max(most, fits[0].cost) < now.cost)
         found = sorted((replace(one, is_fitted=True) for one in alike), key=_surprise)
         if len(found) > 1:
             others = listed(f"{short(one.finding.column or '')} of {name_of(one.finding.prim)}" for one in found)
