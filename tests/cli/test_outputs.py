@@ -47,6 +47,7 @@ READ_ONLY = {
     "check files",
     "check baseline",
     "merge folders",
+    *(f"{name} isaaclab" for name in ("check", "run", "inspect", "compare", "robot")),
     *(f"{name} commands" for name in ("check", "run", "inspect", "compare")),
 } | {f"{name} file" for name in ("run", "columns", "inspect", "robot", "tune", "view", "compare")}
 BATCH_FILES = ("results.jsonl", "set-aside.jsonl", "batch.json", "report.html", "junit.xml", "changes.json")

@@ -1,8 +1,10 @@
 """A USD stage running on ovphysx."""
 
+import os
 import warnings
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -26,12 +28,13 @@ from ..model.readback import BodyArrays, Built, LogLine, Poses
 from ..model.rows import Rows
 from ..model.trace import Trace
 from ..model.transforms import rotation_matrices
-from ..simulation.pipeline import FRAME, Pipeline, StageOrPath
+from ..simulation.pipeline import FRAME, Pipeline, StageOrPath, stage_of
 from ..simulation.prim_state import contacts_of
 from ..simulation.tracing import Tracing
 from ..workers.interpreter import Worker
 from .arguments import prim_path, require_dynamic, require_solid, require_steps, thread_count, vector
 from .articulations import Articulations
+from .isaac_lab import Configured
 
 if TYPE_CHECKING:
     from ovphysx import PhysX
@@ -46,6 +49,7 @@ class Simulation:
     `device` is "auto", "cpu" or "gpu". `mode` is "resolved" or "authored". With `isolated`, the
     engine runs in a worker process; a `Worker` in place of True says which. With `contacts`, it keeps track of what
     touches what. `threads` is the number of PhysX's threads, which otherwise follows the size of the stage.
+    `isaaclab` is the params/env.yaml of a training run, which then overrides the stage.
     """
 
     def __init__(
@@ -56,13 +60,20 @@ class Simulation:
         isolated: bool | Worker = False,
         contacts: bool = False,
         threads: int | None = None,
+        isaaclab: str | os.PathLike[str] | Configured | None = None,
     ) -> None:
         """A `Pipeline` in place of the stage is one that a host has loaded in slices."""
         if isinstance(stage, Pipeline):
             self._pipeline = stage
+            self._configured = isaaclab if isinstance(isaaclab, Configured) else Configured(stage.stage)
+            self._slips = self._configured.slips(stage)
             return
+        self._configured = isaaclab if isinstance(isaaclab, Configured) else Configured.of(stage_of(stage), isaaclab)
         threads = thread_count(threads)
-        self._pipeline = Pipeline.load(stage, device, mode, isolated, contacts=bool(contacts), threads=threads)
+        self._pipeline = Pipeline.load(
+            self._configured.stage, device, mode, isolated, contacts=bool(contacts), threads=threads
+        )
+        self._slips = self._configured.slips(self._pipeline)
         if threads not in (None, self.threads):
             warnings.warn(
                 f"threads={threads} has no effect: PhysX has one pool for the process, and another open simulation "
@@ -204,7 +215,7 @@ class Simulation:
     def findings(self) -> list[Finding]:
         """All that is wrong with the stage now. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
-        return self._pipeline.diagnosis.findings(self.time)
+        return self._configured.located([*self._pipeline.diagnosis.findings(self.time), *self._slips])
 
     def diagnose(self, budget: int = BUDGET) -> CheckResult:
         """Checks the stage under all that the simulation has been sent since its reset, which it leaves as it is.
@@ -226,14 +237,17 @@ class Simulation:
             device="cpu",
             mode=self.mode,
             isolated=isolated,
+            more_findings=self._configured.slips,
         )
-        return replay.annotated(examination.of(self.stage))
+        result = replay.annotated(examination.of(self.stage))
+        return replace(result, findings=self._configured.located(result.findings))
 
     def inspect(self, path: str | Sdf.Path | Usd.Prim) -> Inspection:
         """All that is known of one prim. Like `step`, it syncs first and warns of an edit that failed."""
         _warn_of_failures(self.sync())
         self._pipeline.command([])
-        return self._pipeline.diagnosis.inspect(prim_path(path), self.time, self._pipeline.commands.channels())
+        found = self._pipeline.diagnosis.inspect(prim_path(path), self.time, self._pipeline.commands.channels())
+        return self._configured.shown(found)
 
     def take_log(self) -> list[LogLine]:
         """The engine's warnings and errors since the last call."""

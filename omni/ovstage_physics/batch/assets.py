@@ -60,6 +60,6 @@ def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, ou
         waiting += fresh
     reached -= part_layers(outlines, _excluded(inputs, gates))
     for given in inputs if logs else ():
-        if not logs.isdisjoint(map(identity, gates.gate_of(Path(given.name)).commands)):
+        if not logs.isdisjoint(map(identity, gates.gate_of(Path(given.name)).inputs)):
             reached.add(identity(given.name))
     return [given.name for given in inputs if identity(given.name) in reached]

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 from pxr import Usd
 
+from ..api.isaac_lab import Configured
 from ..checker.check import gated_check
 from ..diagnose.illustration import illustrate
 from ..engine.physx.log import LOGGER_NAME
@@ -56,7 +57,7 @@ def examine(job: Job) -> Result:
                 checked = _with_differences(checked, stage, gate)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
-    files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.commands)))
+    files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.inputs)))
     result = finished(job.name, checked)
     result["poses"] = _summary(checked.poses)
     result["device"] = checked.device
@@ -64,6 +65,7 @@ def examine(job: Job) -> Result:
     result["layers"] = {file: fingerprint(file, began) for file in sorted(files)}
     if job.wants_page and result["status"] is Status.FINDINGS:
         print("Drawing", file=sys.stderr, flush=True)
+        stage = Configured.of(stage, gate.isaaclab or None).stage
         has_gpu = checked.device == Device.GPU
         with usd_diagnostics():  # the pictures are made on the CPU, to which this process must not be tied
             illustration = illustrate(
@@ -77,7 +79,7 @@ def _with_differences(checked: CheckResult, stage: Usd.Stage, gate: Gate) -> Che
     """A finding that both have is given as the comparison confirms it."""
     isolated = checked.device == Device.GPU
     runs = (
-        compare(stage, gate.reference, commands=log, mode=gate.mode, isolated=isolated)
+        compare(stage, gate.reference, commands=log, isaaclab=gate.isaaclab or None, mode=gate.mode, isolated=isolated)
         for log in gate.commands or [None]
     )
     wanted = RULES.selection(gate.select, gate.ignore)

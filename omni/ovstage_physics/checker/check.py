@@ -1,5 +1,6 @@
 """Checking an asset: its findings, SimReady's verdicts, a trial run, the engine's log, and experiments."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 from pxr import Usd
 
 from ..api.controllers import UsersController, controller_of
+from ..api.isaac_lab import Configured, control_rate_in
 from ..diagnose.delivery import Source
 from ..diagnose.examination import Examination, Phase
 from ..lint.folding import gravest_first
@@ -36,7 +38,8 @@ def check(
     commands: LogSource | Sequence[LogSource] | None = None,
     controller: UsersController | None = None,
     seconds: float | None = None,
-    control_rate: float = CONTROL_RATE,
+    control_rate: float | None = None,
+    isaaclab: str | os.PathLike[str] | None = None,
     budget: int = BUDGET,
     within: str = ROOT,
     simready: str = Edition.FIRST.value,
@@ -55,6 +58,8 @@ def check(
     commands: a CSV log or a Trace, or a list of them. The stage is diagnosed under each, for as long as it lasts.
     controller: is given a Simulation anew for each run, and returns a function of the time that sends the commands.
     seconds, control_rate: how long the controller runs, and how often that function is called in a second.
+        That is 50, or what the configuration's decimation gives.
+    isaaclab: the params/env.yaml of a training run, which then overrides the stage.
     budget: the most steps that experiments may take. A run counts for 180 at most.
         With 0, symptoms are reported without their causes.
     within: only the robots and bodies at this prim are watched for symptoms.
@@ -73,8 +78,9 @@ def check(
             f"{min(selected)} belongs to the edition {other} of SimReady's rules. Pass --simready {other}."
         )
     required = [RobotTest(test) for test in ([require] if isinstance(require, str) else require)]
-    sources = sources_of(commands, controller, seconds, control_rate)
-    given = stage_of(stage_or_path)
+    sources = sources_of(commands, controller, seconds, control_rate, isaaclab)
+    configured = Configured.of(stage_of(stage_or_path), isaaclab)
+    given = configured.stage
     result = Examination(
         sources=sources,
         steps=int(steps),
@@ -87,14 +93,15 @@ def check(
         device=device,
         mode=mode,
         isolated=isolated,
+        more_findings=configured.slips,
         on_phase=on_phase,
         on_run=on_run,
     ).of(given)
     if required and result.built.articulations:
         load = partial(Pipeline.load, device=device, mode=mode, isolated=isolated, contacts=True)
         failures = required_tests(given, load, required, RULES.selection((), ignore or ()))
-        return replace(result, findings=gravest_first([*result.findings, *failures]))
-    return result
+        result = replace(result, findings=gravest_first([*result.findings, *failures]))
+    return replace(result, findings=configured.located(result.findings))
 
 
 def gated_check(
@@ -119,6 +126,7 @@ def gated_check(
         isolated=isolated,
         on_phase=on_phase,
         commands=None if more.get("controller") else gate.commands,
+        isaaclab=gate.isaaclab or None,
         **more,
     )
     return replace(result, findings=gate.standing(result.findings))
@@ -128,7 +136,8 @@ def sources_of(
     commands: LogSource | Sequence[LogSource] | None,
     controller: UsersController | None = None,
     seconds: float | None = None,
-    control_rate: float = CONTROL_RATE,
+    control_rate: float | None = None,
+    isaaclab: str | os.PathLike[str] | None = None,
 ) -> list[Source]:
     """What `check` is to run under. It reads the logs, so that a bad one is refused before a stage is loaded."""
     logs: list[Any] = list(commands) if isinstance(commands, list | tuple) else [] if commands is None else [commands]
@@ -140,6 +149,8 @@ def sources_of(
         return list(map(opened, logs))
     if logs:
         raise InputError("A log and a controller would both send the commands. Give one of them.")
+    if control_rate is None:
+        control_rate = control_rate_in(isaaclab) or CONTROL_RATE
     for name, value, most in (("seconds", seconds, MOST_SECONDS), ("control_rate", control_rate, 1e5)):
         if not isinstance(value, SupportsFloat) or not 0 < float(value) <= most:
             raise InputError(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pxr import Usd
 
+from ..api.isaac_lab import Configured
 from ..diagnose.illustration import illustrate
 from ..diagnose.side_effects import change_trials, without_harmful_repairs
 from ..drawing.spotlight import Illustration
@@ -66,8 +67,9 @@ class FileChecks:
             seconds, illustration = round(time.perf_counter() - started, 3), None
             shown = open_stage(self.fix_layer.location) if self.fix_layer else stage
             if self.with_pictures:
+                run = Configured.of(shown, gate.isaaclab or None).stage
                 illustration = illustrate(
-                    shown, result.findings, gate.mode, moves=gate.wants_motion, scenario=result.scenario
+                    run, result.findings, gate.mode, moves=gate.wants_motion, scenario=result.scenario
                 )
             places = [self.lines.place_of(shown, one.prim, one.column) for one in result.findings] if self.lines else []
         self.checked.append(CheckedFile(fix.layer if fix else file, gate, result, seconds, fix, illustration, places))

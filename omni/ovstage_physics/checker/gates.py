@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..model.errors import InputError
 from ..model.gate import Gate
 from .baseline import Baseline
 from .settings import Settings, ids_meant, named_settings, nearest_settings
@@ -50,6 +51,9 @@ class Gates:
         values = dict(settings.values) if settings else {}
         if settings:
             values["commands"] = settings.files_for(file, "commands")
+            values["isaaclab"], *others = settings.files_for(file, "isaaclab") or [""]
+            if others:
+                raise InputError(f"{settings.file}: [isaaclab] names several files for {file}. Keep one.")
         if "select" in self._options:  # whoever asks for a finding wants to see it
             values.pop("ignore", None)
         gate = _gate(values | self._options)

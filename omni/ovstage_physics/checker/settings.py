@@ -166,5 +166,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "mode": Mode,
     "variant": _variants,
     "commands": _files_by_pattern,
+    "isaaclab": _files_by_pattern,
     "require": lambda value: tuple(map(RobotTest, _texts(value))),
 }

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from ..model.errors import InputError, OvstagePhysicsError
-from ..model.options import CONTROL_RATE, FailOn
+from ..model.options import FailOn
 from . import gate_options
-from .options import AsJson, AsPage, ControllerName, ControlRate, Force, Seconds, Variants
+from .options import AsJson, AsPage, ControllerName, ControlRate, Force, IsaacLab, Seconds, Variants
 
 
 class Format(StrEnum):
@@ -37,7 +37,8 @@ def check(
     ] = None,
     controller: ControllerName = None,
     seconds: Seconds = None,
-    control_rate: ControlRate = CONTROL_RATE,
+    control_rate: ControlRate = None,
+    isaaclab: IsaacLab = None,
     fix: Annotated[
         Path | None, _file("OUT.usda", "Write the safe fixes as a layer over the input, and check it.")
     ] = None,
@@ -90,6 +91,7 @@ def check(
         "ignore": ignore,
         "variant": variant,
         "commands": [os.path.abspath(log) for log in commands or ()],
+        "isaaclab": os.path.abspath(isaaclab) if isaaclab else None,
     }
     more = {"fail_on": fail_on, "simready": simready, "require": require, "device": device, "mode": mode}
     gates = Gates({**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config)
@@ -105,7 +107,7 @@ def check(
     protected: list[str | Path] = (
         [*used_files(assets), *gates.files_of(assets)] if fix or html or write_baseline else []
     )
-    protected += (*controllers_files(controller), *(log for gate in gate_of.values() for log in gate.commands))
+    protected += (*controllers_files(controller), *(log for gate in gate_of.values() for log in gate.inputs))
     if baseline and not (write_baseline and os.path.realpath(baseline) == os.path.realpath(write_baseline)):
         protected.append(baseline)
     writer = Writer(protected, force=force)

@@ -23,7 +23,7 @@ def columns(
     from .session import composition_gaps, loaded
 
     output = Output(as_json)
-    with loaded(file, variant, device, mode) as pipeline:
+    with loaded(file, variant, device, mode) as (pipeline, _):
         simulation = Simulation(pipeline)
         rows = simulation.columns() if prim is None else {prim: simulation.columns(prim)}
         if as_json:

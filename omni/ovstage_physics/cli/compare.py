@@ -8,7 +8,7 @@ import typer
 
 from ..model.errors import InputError
 from ..model.options import COMPARE_BUDGET, Device, Mode
-from .options import AsJson, Commands, File, Force, InMode, Install, Variants
+from .options import AsJson, Commands, File, Force, InMode, Install, IsaacLab, Variants
 
 
 def compare(
@@ -18,6 +18,7 @@ def compare(
         typer.Option("--with", metavar="omni.physx|SOURCE.xml|LOG", help="What to compare with.", show_default=False),
     ],
     commands: Commands = None,
+    isaaclab: IsaacLab = None,
     fix: Annotated[
         Path | None,
         typer.Option(metavar="OUT.usda", help="Write a layer that closes the gap, and compare again.", readable=False),
@@ -45,9 +46,11 @@ def compare(
     if device is Device.GPU:
         raise InputError("A comparison needs runs that repeat, and a GPU's do not. Pass --device cpu.")
     output, stage = Output(as_json), open_stage(file, variant or ())
-    inputs: list[str | Path] = [*used_files([file]), reference, *filter(None, [commands])] if fix else []
+    inputs: list[str | Path] = [*used_files([file]), reference, *filter(None, [commands, isaaclab])] if fix else []
     layer = Writer(inputs, force=force).claim(fix, FIX_LAYER) if fix else None
-    run = partial(compared, reference=reference, commands=commands, budget=budget, mode=mode, isolated=True)
+    run = partial(
+        compared, reference=reference, commands=commands, isaaclab=isaaclab, budget=budget, mode=mode, isolated=True
+    )
     with naming(file):
         result = last = run(stage, install=install)
         output.say(() if as_json else comparison(file, result, everything, has_fix=bool(layer)))

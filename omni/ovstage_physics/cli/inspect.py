@@ -7,7 +7,7 @@ import typer
 
 from ..model.errors import InputError
 from ..model.options import Device, Mode
-from .options import AsJson, Commands, File, InMode, OnDevice, Variants
+from .options import AsJson, Commands, File, InMode, IsaacLab, OnDevice, Variants
 
 _STEPS_OF_A_BUDGET = 6
 
@@ -29,13 +29,13 @@ def inspect(
         ),
     ] = None,
     commands: Commands = None,
+    isaaclab: IsaacLab = None,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
     as_json: AsJson = False,
 ) -> None:
     """Show one prim: its columns, the parser's defaults, what the engine built, and the findings."""
-    from ..api.simulation import Simulation
     from ..checker.check import sources_of
     from ..report.terminal.inspection import inspection
     from ..simulation.pipeline import FRAME
@@ -45,8 +45,7 @@ def inspect(
     if commands and at is None:
         raise InputError("--commands needs a moment to show. Pass --at SECONDS too.")
     output, sources = Output(as_json), sources_of(commands)
-    with loaded(file, variant, device, mode, contacts=at is not None) as pipeline:
-        simulation = Simulation(pipeline)
+    with loaded(file, variant, device, mode, contacts=at is not None, isaaclab=isaaclab) as (pipeline, simulation):
         for source in sources:
             drive(pipeline, source, output)
         found = simulation.inspect(prim)  # so that a wrong path is refused before the run

@@ -32,5 +32,14 @@ ControllerName = Annotated[
     str | None, typer.Option("--controller", metavar="FILE.py:NAME", help="Run this Python code as the controller.")
 ]
 Seconds = Annotated[float | None, typer.Option(help="How long the controller runs.", show_default=False)]
-ControlRate = Annotated[float, typer.Option(metavar="HZ", help="How often the controller is called.")]
+ControlRate = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", help="How often the controller is called.", show_default="50, or by --isaaclab"),
+]
+IsaacLab = Annotated[
+    Path | None,
+    typer.Option(
+        "--isaaclab", metavar="ENV.yaml", help="Take the robot as this Isaac Lab configuration has it.", readable=False
+    ),
+]
 Install = Annotated[bool, typer.Option("--install", help="Allow the download of omni.physx.")]

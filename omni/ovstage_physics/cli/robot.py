@@ -7,7 +7,7 @@ import typer
 
 from ..model.finding import Severity
 from ..model.options import Device, Mode
-from .options import AsJson, AsPage, File, Force, InMode, OnDevice, Variants
+from .options import AsJson, AsPage, File, Force, InMode, IsaacLab, OnDevice, Variants
 
 if TYPE_CHECKING:
     from ..robot.survey import Survey
@@ -23,6 +23,7 @@ def _positive(value: float | None) -> float | None:
 def robot(
     file: File,
     html: AsPage = None,
+    isaaclab: IsaacLab = None,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
     variant: Variants = None,
@@ -30,6 +31,7 @@ def robot(
     as_json: AsJson = False,
 ) -> None:
     """Show each robot's data sheet, and test whether it holds its pose, follows a step, has its range and stands."""
+    from ..api.isaac_lab import Configured
     from ..diagnose.illustration import illustrate
     from ..files.kinds import PAGE
     from ..files.writer import Writer
@@ -42,9 +44,11 @@ def robot(
     from .session import on_the_bench
 
     output = Output(as_json)
-    page = Writer(used_files([file]), force=force).claim(html, PAGE) if html else None
-    with on_the_bench(file, variant, device, mode) as (stage, load):
-        found = survey(stage, load)
+    page = Writer([*used_files([file]), *filter(None, [isaaclab])], force=force).claim(html, PAGE) if html else None
+    with on_the_bench(file, variant, device, mode) as (given, load):
+        configured = Configured.of(given, isaaclab)
+        stage = configured.stage
+        found = survey(stage, load, configured)
         if as_json:
             output.json(found.to_dict())
         else:
@@ -66,6 +70,9 @@ def tune(
         typer.Option(metavar="HZ", callback=_positive, help="By default 10, and more where a joint would sag."),
     ] = None,
     damping_ratio: Annotated[float, typer.Option(callback=_positive, help="1 is critical damping.")] = 1.0,
+    for_isaaclab: Annotated[
+        bool, typer.Option("--for-isaaclab", help="Also print the gains as an Isaac Lab actuator's configuration.")
+    ] = False,
     force: Force = False,
     device: OnDevice = Device.AUTO,
     mode: InMode = Mode.RESOLVED,
@@ -75,6 +82,7 @@ def tune(
     """Write drive gains from each joint's inertia and load as a layer over the input, and test before and after."""
     from ..files.writer import Writer
     from ..report import words
+    from ..report.sheet_tables import actuator_configuration
     from ..report.terminal.robots import data_sheet, remark_list, verdict_list
     from ..report.terminal.text import text
     from ..robot import tuning
@@ -94,6 +102,8 @@ def tune(
         for sheet in result.after.sheets:
             output.say([*data_sheet(sheet), *verdict_list(sheet, earlier.get(sheet.paths[0]))])
         output.say(remark_list(result.remarks))
+    if for_isaaclab:
+        output.say(text(line) for sheet in result.after.sheets for line in actuator_configuration(sheet))
     output.announce(text(f"Wrote the gains of {words.count(len(result.tuned), 'joint')} to {out}."))
     _list_findings(output, result.after)
     exit_for(result.after.findings)

@@ -8,7 +8,7 @@ import typer
 
 from ..model.errors import InputError
 from ..model.finding import Severity
-from ..model.options import CONTROL_RATE, Device, Mode
+from ..model.options import Device, Mode
 from .options import (
     AsJson,
     AsPage,
@@ -18,6 +18,7 @@ from .options import (
     File,
     Force,
     InMode,
+    IsaacLab,
     OnDevice,
     Seconds,
     Variants,
@@ -41,7 +42,8 @@ def run(
     commands: Commands = None,
     controller: ControllerName = None,
     seconds: Seconds = None,
-    control_rate: ControlRate = CONTROL_RATE,
+    control_rate: ControlRate = None,
+    isaaclab: IsaacLab = None,
     dt: Annotated[
         float | None,
         typer.Option(
@@ -69,7 +71,6 @@ def run(
     """Simulate a stage, and say what was built and on which device."""
     from dataclasses import asdict
 
-    from ..api.simulation import Simulation
     from ..checker.check import sources_of
     from ..drawing.assembly import ON_A_PAGE
     from ..files.kinds import JOINT_TABLE, PAGE
@@ -86,9 +87,11 @@ def run(
     if html and watch:
         raise InputError("--html draws the stage as it starts, and --watch changes it. Pass one of them.")
     output = Output(as_json)
-    sources = sources_of(commands, **controller_arguments(controller, seconds, control_rate, commands))
+    sources = sources_of(
+        commands, **controller_arguments(controller, seconds, control_rate, commands), isaaclab=isaaclab
+    )
     inputs: list[str | Path] = (
-        [*used_files([file]), *controllers_files(controller), *filter(None, [commands])]
+        [*used_files([file]), *controllers_files(controller), *filter(None, [commands, isaaclab])]
         if record or trace or html
         else []
     )
@@ -97,8 +100,10 @@ def run(
     table = writer.claim(trace, JOINT_TABLE) if trace else None
     page = writer.claim(html, PAGE) if html else None
     contacts = bool(controller) or (ON_A_PAGE.bodies if page else False)
-    with Outputs() as outputs, loaded(file, variant, device, mode, contacts=contacts) as pipeline:
-        simulation = Simulation(pipeline)
+    with (
+        Outputs() as outputs,
+        loaded(file, variant, device, mode, contacts=contacts, isaaclab=isaaclab) as (pipeline, simulation),
+    ):
         for source in sources:
             lasts = drive(pipeline, source, output)
             steps = math.ceil(lasts / (dt or FRAME) - 0.01) if steps is None else steps

@@ -10,6 +10,7 @@ from typing import Any
 from pxr import Usd
 
 from ..api.controllers import controller_in
+from ..api.isaac_lab import Configured
 from ..api.simulation import Simulation
 from ..diagnose.delivery import Source, scenario_of
 from ..model.errors import EngineError, InputError
@@ -25,15 +26,21 @@ from .output import Output
 
 @contextmanager
 def loaded(
-    file: Path, variants: list[str] | None, device: Device, mode: Mode, *, contacts: bool | int = False
-) -> Iterator[Pipeline]:
+    file: Path,
+    variants: list[str] | None,
+    device: Device,
+    mode: Mode,
+    *,
+    contacts: bool | int = False,
+    isaaclab: Path | None = None,
+) -> Iterator[tuple[Pipeline, Simulation]]:
     """The stage in a worker, so that nothing native prints to our output, and a crash becomes a message."""
-    stage = open_stage(file, variants or ())
-    with naming(file), closing(Pipeline.load(stage, device, mode, True, contacts=contacts)) as pipeline:
-        yield pipeline
+    configured = Configured.of(open_stage(file, variants or ()), isaaclab)
+    with naming(file), closing(Pipeline.load(configured.stage, device, mode, True, contacts=contacts)) as pipeline:
+        yield pipeline, Simulation(pipeline, isaaclab=configured)
 
 
-def controller_arguments(name: str | None, seconds: float | None, rate: float, logs: object) -> dict[str, Any]:
+def controller_arguments(name: str | None, seconds: float | None, rate: float | None, logs: object) -> dict[str, Any]:
     """Those of `check` for --controller. What its code prints goes to standard error, where it spoils no JSON."""
     if name and logs:
         raise InputError("--commands and --controller would both send the commands. Pass one of them.")

@@ -61,6 +61,7 @@ class Examination:
     mode: str = "resolved"
     isolated: bool | Worker = False
     loader: Callable[[Usd.Stage], Pipeline] | None = None  # in place of those three. It must turn contacts on
+    more_findings: Callable[[Pipeline], Sequence[Finding]] = lambda pipeline: ()  # of the stage before its first step
     on_phase: Callable[[Phase], object] = lambda phase: None
     on_run: Callable[[], object] = lambda: None
 
@@ -78,6 +79,7 @@ class Examination:
             built, resolved = pipeline.engine.built(), [scenario_of(source, pipeline) for source in self.sources]
             scenarios = [scenario for scenario, _ in resolved] or [_as_authored(pipeline)]
             remarks = [remark for _, own in resolved for remark in own]
+            remarks += self.more_findings(pipeline)
             runner = Runner(pipeline)
             findings = pipeline.diagnosis.judge(
                 self.intent, self.edition, self.selected, partial(self._trial, runner, scenarios[0])

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
@@ -71,6 +72,9 @@ class Engine(Readings, Protocol):
 
     def command(self, orders: Orders) -> None:
         """Writes to robots without a step."""
+
+    def actuate(self, actuators: Sequence[Actuator]) -> None:
+        """From now on, those joints get their efforts from these actuators, and not from their drives."""
 
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
         """From each link's origin to its centre of mass, in world space."""

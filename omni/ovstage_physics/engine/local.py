@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome, Quantity
 from ..model.contact import Touch
@@ -16,6 +17,7 @@ from ..model.rows import Row
 from ..model.trace import Sampling, Trace
 from .interface import Placement
 from .physx import robots, runtime
+from .physx.actuators import Actuators
 from .physx.backend import PhysxBackend
 from .physx.prim_values import read_mass_properties, version
 from .physx.recorder import Recorder
@@ -49,6 +51,8 @@ class LocalEngine:
         with self._doing("load the stage"):
             if changes.restart or changes.reattach:
                 self.backend.recent.stop()
+            if changes.restart and self.backend.actuators:
+                self.backend.actuators.restart()
             if changes.needs_threads is not None:
                 self.backend.needs_threads = changes.needs_threads
             if sensors := self.backend.sensors:
@@ -73,12 +77,17 @@ class LocalEngine:
                 given = orders[taken] if orders else _NO_ORDERS
                 self.backend.step(dt, substeps[taken], given, is_last=taken + 1 == len(substeps))
                 taken += 1
+            if self.backend.actuators:
+                self.backend.actuators.withdraw()
         return taken
 
     def command(self, orders: Orders) -> None:
         with self._doing("command the joints"):
             self._is_under_way |= orders.writes_state
             self.backend.command(orders)
+
+    def actuate(self, actuators: Sequence[Actuator]) -> None:
+        self.backend.actuators = Actuators(self.backend.joints, actuators)
 
     def robots(self) -> list[BuiltRobot]:
         with self._doing("list the articulations"):

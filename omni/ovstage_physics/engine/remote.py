@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
@@ -68,6 +69,9 @@ class RemoteEngine:
     def command(self, orders: Orders) -> None:
         self._answered = {}
         self._call("command", orders)
+
+    def actuate(self, actuators: Sequence[Actuator]) -> None:
+        self._call("actuate", actuators)
 
     def robots(self) -> list[BuiltRobot]:
         return list(self._call("robots"))

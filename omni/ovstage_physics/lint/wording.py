@@ -1,5 +1,6 @@
 """Numbers in messages. Three digits are enough, and let clones with rounding errors fold into one."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,12 @@ def effort(value: float, units: Units, *, is_torque: bool) -> str:
     if (units.meters_per_unit, units.kilograms_per_unit) == (1, 1):
         return f"{number(value)} {'N m' if is_torque else 'N'}"
     return f"{number(value)} {units.mass_name} {units.length_name}{'^2' if is_torque else ''}/s^2"
+
+
+def per_radian(value: Any, unit: str) -> str:
+    """What follows a gain that is per degree, since controllers have theirs per radian."""
+    is_gain = unit.endswith("/deg") and isinstance(value, float) and 0 < abs(value) < 1e30
+    return f" ({number(math.degrees(value))}/rad)" if is_gain else ""
 
 
 def value_of(prim: "Subject", name: str, value: Any) -> str:

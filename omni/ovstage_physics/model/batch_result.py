@@ -39,6 +39,7 @@ class Options(TypedDict):
     fail_on: NotRequired[str]
     require: NotRequired[list[str]]
     commands: NotRequired[list[str]]
+    isaaclab: NotRequired[str]
     reference: NotRequired[str]
     selection: NotRequired[str]  # a digest of all else that decides which findings are reported
 

@@ -89,6 +89,7 @@ class FindingData(TypedDict):
     time: float | None
     alternatives: list[dict[str, str | None]]
     ovphysx_only: NotRequired[bool]
+    line: NotRequired[int]
     edition: NotRequired[str]
     log: NotRequired[list[str]]
     recorded: NotRequired[dict[str, str]]
@@ -118,6 +119,7 @@ class Finding:
     edition: str | None = None  # of SimReady's rules, for a verdict
     time: float | None = field(default=None, compare=False)  # the seconds at which it first shows
     alternatives: tuple[Alternative, ...] = field(default=(), compare=False)
+    line: int | None = None  # of the file, where that is a configuration
     is_ovphysx_only: bool | None = field(default=None, compare=False)  # None unless measured against omni.physx
 
     @property
@@ -165,6 +167,8 @@ class Finding:
         }
         if self.is_ovphysx_only is not None:
             data["ovphysx_only"] = self.is_ovphysx_only
+        if self.line:
+            data["line"] = self.line
         if self.edition:
             data["edition"] = self.edition
         if self.log:

@@ -26,6 +26,7 @@ class Gate(NamedTuple):
     variant: tuple[str, ...] = ()
     require: tuple[RobotTest, ...] = ()
     commands: tuple[str, ...] = ()  # the files of logs
+    isaaclab: str = ""  # the file of a configuration
     reference: str = ""  # with which a batch also compares
     prim_ignores: tuple[tuple[str, frozenset[str]], ...] = ()  # a pattern of paths, and the ids that are ignored there
     accepted: frozenset[Mark] = frozenset()  # by a baseline
@@ -33,6 +34,11 @@ class Gate(NamedTuple):
     @property
     def wants_motion(self) -> bool:
         return self.steps > 0 and not self.static
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The files that it reads besides the asset."""
+        return (*self.commands, *filter(None, [self.isaaclab]))
 
     def standing(self, findings: Iterable[Finding]) -> list[Finding]:
         """Each finding, for just those of its prims where it is neither ignored nor accepted."""
@@ -57,6 +63,8 @@ class Gate(NamedTuple):
             options["require"] = sorted({test.value for test in self.require})
         if self.commands:
             options["commands"] = [os.path.basename(file) for file in self.commands]
+        if self.isaaclab:
+            options["isaaclab"] = os.path.basename(self.isaaclab)
         if self.reference:
             options["reference"] = self.reference
         ignores = [(pattern, sorted(ids)) for pattern, ids in self.prim_ignores]

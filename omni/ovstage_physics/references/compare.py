@@ -9,6 +9,7 @@ from typing import SupportsIndex
 import numpy as np
 from pxr import Sdf, Usd
 
+from ..api.isaac_lab import Configured
 from ..checker.fix import FORMAT_VERSION, MARK
 from ..diagnose.delivery import scenario_of
 from ..files.writer import Destination
@@ -41,6 +42,7 @@ def compare(
     reference: str | os.PathLike[str],
     *,
     commands: LogSource | None = None,
+    isaaclab: str | os.PathLike[str] | None = None,
     budget: int = COMPARE_BUDGET,
     install: bool = False,
     mode: str = "resolved",
@@ -50,13 +52,15 @@ def compare(
 
     reference: "omni.physx", the path of an MJCF, or that of a log with measured positions.
     commands: a log or a Trace for both sides. A log that is the reference brings its own.
+    isaaclab: a configuration that overrides the stage. omni.physx is given its actuators as drives.
     budget: the most steps that experiments may take. Each counts for 180.
     install: allows the download of omni.physx.
     mode, isolated: as for `Simulation`.
     """
     if not isinstance(budget, SupportsIndex) or budget < 0:
         raise InputError(f"budget is a whole number, 0 or more, and not {budget!r}. Write budget={COMPARE_BUDGET}.")
-    stage = stage_of(stage_or_path)
+    configured = Configured.of(stage_of(stage_or_path), isaaclab)
+    stage = configured.stage
     other, commands = _reference_of(reference, commands, may_install=install)
     source = None if commands is None else opened(commands)
     with (
@@ -71,10 +75,13 @@ def compare(
         if log and log.events:
             raise InputError("The Trace has forces or writes of state, which no reference is sent. Trace from a reset.")
         remarks += (one for one in pipeline.diagnosis.findings(0.0) if one.id in COMPOSITION_GAPS)
+        remarks += configured.slips(pipeline)
         result = compared(Bench(Runner(pipeline), budget), other, log)
     file = stage.GetRootLayer().realPath or None
-    findings = (replace(one, file=one.file or file) for one in (*result.findings, *remarks))
-    return replace(result, findings=gravest_first(findings))
+    findings = configured.located(replace(one, file=one.file or file) for one in (*result.findings, *remarks))
+    overridden = configured.overrides.origins if configured.overrides else {}
+    repair = tuple(one for one in result.repair if (one.prim, one.name) not in overridden)
+    return replace(result, findings=gravest_first(findings), repair=repair)
 
 
 def write_fixes(stage: Usd.Stage, result: CompareResult, out: Destination) -> None:

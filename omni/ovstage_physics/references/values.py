@@ -12,7 +12,7 @@ from ..contract.joint_columns import AXIS, DRIVE
 from ..lint.repairs import blocked, with_value
 from ..lint.rule import Hit
 from ..lint.subject import Evidence, Subject
-from ..lint.wording import listed, number, short
+from ..lint.wording import listed, number, per_radian, short
 from ..model import names
 from ..model.axis import Axis
 from ..model.changeset import Quantity
@@ -113,7 +113,7 @@ def shown(prim: Subject, column: str, value: Any) -> str:
         return "unlimited"
     slot = prim.slot(column)
     unit = prim.units.spelled(slot.units).replace("*", " ") if slot and slot.units else ""
-    return f"{number(value)} {unit}".strip()
+    return f"{number(value)} {unit}{per_radian(value, unit)}".strip()
 
 
 def _settings(stage: Evidence, model: RobotModel, theirs: BuiltValues) -> Iterator[Setting]:

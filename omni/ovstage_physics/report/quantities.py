@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from ..lint.wording import per_radian
 from ..model.cells import FLT_MAX
 from ..model.inspection import ColumnReport, Inspection, Source
 from . import words
@@ -34,7 +35,7 @@ def quantity(value: Any, column: ColumnReport) -> str:
     if units.startswith("deg") and isinstance(value, float | list) and value not in (0, -math.inf):
         radians = replace(column, value=value, effective=None).radians
         return f"{shown} ({words.value(radians)} {units.replace('deg', 'rad')})"
-    return shown
+    return shown + per_radian(value, units)
 
 
 def named_value(name: str, value: Any) -> str:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from ..lint.wording import number
+from ..lint.wording import number, per_radian
+from ..model.changeset import Quantity
 from ..model.data_sheet import JointSheet, RobotSheet
 from ..model.units import Units
 from . import words
@@ -23,6 +24,20 @@ def joint_tables(robot: RobotSheet) -> Iterator[list[list[str]]]:
             yield _rows(joints, robot.units)
 
 
+def actuator_configuration(robot: RobotSheet) -> Iterator[str]:
+    """The lines of Python that give Isaac Lab its drives, in SI units and radians."""
+    joints = [joint for joint in robot.joints if joint.stiffness or joint.damping]
+    columns = {"stiffness": Quantity.STIFFNESS, "damping": Quantity.DAMPING, "effort_limit": Quantity.EFFORT}
+    yield "ImplicitActuatorCfg("
+    yield f"    joint_names_expr={[joint.label for joint in joints]},"
+    for name, quantity in columns.items():
+        values = {one.label: getattr(one, name) * robot.units.si_factor(quantity, one.is_angular) for one in joints}
+        if any(map(math.isfinite, values.values())):
+            rounded = {label: float(f"{min(value, 1e9):.4g}") for label, value in values.items()}
+            yield f"    {'effort_limit_sim' if name == 'effort_limit' else name}={rounded},"
+    yield ")"
+
+
 def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
     place, effort = ("deg", "torque") if joints[0].is_angular else ("length", "force")
     dimensions = (place, f"{effort}/{place}", f"{effort}*s/{place}", effort, effort)
@@ -35,7 +50,9 @@ def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
         limits = "none" if math.isinf(joint.limits[1]) else "..".join(map(number, joint.limits))
         drive = [joint.stiffness, joint.damping, joint.effort_limit] if joint.effort_limit else [None] * 3
         load = joint.gravity_effort if abs(joint.gravity_effort) > noise else 0.0
-        rows.append([joint.label, limits, *map(_figure, (*drive, load, joint.natural_frequency, joint.damping_ratio))])
+        gains = (_figure(gain) + per_radian(gain, dimensions[1]) for gain in drive[:2])
+        rest = map(_figure, (drive[2], load, joint.natural_frequency, joint.damping_ratio))
+        rows.append([joint.label, limits, *gains, *rest])
     return rows
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pxr import Usd
 
+from ..api.isaac_lab import Configured
 from ..contract.likeness import likeness, parts_of
 from ..diagnose.examination import Examination
 from ..lint.subject import Intent
@@ -33,8 +34,10 @@ class Survey:
         }
 
 
-def survey(stage: Usd.Stage, load: Loader) -> Survey:
-    return Survey(*robot_sheets(stage, load), Examination(intent=Intent.SIMULATION, loader=load).of(stage).findings)
+def survey(stage: Usd.Stage, load: Loader, configured: Configured | None = None) -> Survey:
+    configured = configured or Configured(stage)
+    examination = Examination(intent=Intent.SIMULATION, loader=load, more_findings=configured.slips)
+    return Survey(*robot_sheets(stage, load), configured.located(examination.of(stage).findings))
 
 
 def robot_sheets(

@@ -14,7 +14,7 @@ from pxr import Usd
 from ..contract import scene
 from ..contract.view import StageView
 from ..engine.interface import Engine, Placement
-from ..model import names
+from ..model import actuators, names
 from ..model.cells import Array
 from ..model.collector import collector_paused
 from ..model.command_log import channel_of
@@ -125,6 +125,10 @@ class Pipeline:
             engine = yield from start_engine(asked, population.rows, isolated, unless_loaded, check)
             follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
+            if session := stage.GetSessionLayer():
+                explicit = session.customLayerData.get(actuators.LAYER_KEY, {}).items()
+                if own := [actuators.Actuator(joint, *values) for joint, values in explicit]:
+                    engine.actuate(own)
             pipeline = cls(follower, engine, watcher, chosen_mode)
             pipeline.worker = isolated
             unless_loaded.pop_all()

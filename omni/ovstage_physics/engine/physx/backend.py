@@ -13,6 +13,7 @@ from ...model.errors import EngineError
 from ...model.options import Device
 from ...model.readback import DeviceState, Inventory, LogLine
 from . import expectations, robots, runtime, state
+from .actuators import Actuators
 from .contact_sensors import ContactSensors
 from .inventory import read_inventory
 from .joints import Joints
@@ -50,6 +51,7 @@ class PhysxBackend:
         self.sensors = ContactSensors(self.objects) if self._placement.contacts else None
         self.recorder: Recorder | None = None
         self.recent = RecentSteps(self.objects, self.joints, self.sensors)
+        self.actuators: Actuators | None = None
         self.is_attached = self._has_attached = False
         self._sleepers = Sleepers(self.objects)
         self._has_stepped = self._is_mass_outdated = (
@@ -99,6 +101,8 @@ class PhysxBackend:
     def step(self, dt: float, count: int, orders: Orders, *, is_last: bool) -> None:
         """`is_last` says that the caller may ask for contacts next."""
         if self.objects.keeps_too_much:
+            if self.actuators:
+                self.actuators.withdraw()
             self._forget()
         self.command(orders, takes_steps=count > 0)
         sensors = None if self.recorder and self.recorder.is_rollout else self.sensors
@@ -109,7 +113,11 @@ class PhysxBackend:
                 break
             if orders.pushes:
                 apply_pushes(self.objects, orders.pushes)
+            if self.actuators:
+                self.actuators.act()
             self.physx.step_sync(dt)
+            if self.actuators and (self.recorder or self.recent.recorder):
+                self.actuators.withdraw()
             if sensors:
                 sensors.stepped(dt)
             if self.recorder:
@@ -121,6 +129,8 @@ class PhysxBackend:
             self._gather_log()
 
     def command(self, orders: Orders, *, takes_steps: bool = False) -> None:
+        if self.actuators and orders.commands:
+            self.actuators.withdraw()
         if orders.roots:
             robots.write_roots(self.objects, orders.roots)
         if orders.bodies:
@@ -129,6 +139,8 @@ class PhysxBackend:
             self.joints.write(command)
             if command.quantity is Quantity.JOINT_POSITION:
                 self.objects.update_links(command.axes)
+        if self.actuators:
+            self.actuators.written([command.quantity for command in orders.commands])
         for recorder in filter(None, (self.recorder, self.recent.recorder)):
             recorder.ordered(orders, takes_steps=takes_steps)
             gives_drive = any(command.quantity in GAINS for command in orders.commands)
@@ -189,6 +201,8 @@ class PhysxBackend:
         self.joints.forget()
         for recorder in filter(None, (self.recorder, self.recent.recorder)):
             recorder.written()
+        if self.actuators:
+            self.actuators.written()
 
     def _gather_log(self) -> None:
         for line in self._native_log.take():

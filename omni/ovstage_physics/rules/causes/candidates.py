@@ -14,7 +14,7 @@ from ...contract.scene import simulated_scenes
 from ...lint.repairs import cleared, with_value
 from ...lint.rule import Hit
 from ...lint.subject import Subject
-from ...lint.wording import number, value_of
+from ...lint.wording import number, per_radian, value_of
 from ...model import names
 from ...model.changeset import Quantity
 from ...model.finding import Severity
@@ -324,7 +324,9 @@ def _shown(holder: Holder, value: Any) -> str:
         and slot.units
         and not (holder.signals and holder.signals.axis.is_acceleration_drive)
     ):
-        return f"{number(value)} {holder.prim.units.spelled(slot.units).replace('*', ' ')}"
+        return (
+            f"{number(value)} {holder.prim.units.spelled(slot.units).replace('*', ' ')}{per_radian(value, slot.units)}"
+        )
     return number(value) if isinstance(value, float) else value_of(holder.prim, "", value)
 
 

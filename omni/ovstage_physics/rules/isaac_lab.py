@@ -1,0 +1,59 @@
+"""Slips in an Isaac Lab configuration."""
+
+from ..lint.rule import declared
+from ..model.finding import Severity
+
+
+def _declared(id: str, severity: Severity, title: str, cause: str, fix: str) -> None:
+    declared(id, severity, title, cause, fix=fix, subject=__doc__)
+
+
+_declared(
+    "pattern-matches-nothing",
+    Severity.ERROR,
+    "A pattern of the configuration matches no joint.",
+    "A pattern is a regular expression, and must match a joint's whole name. A value's is tried on its group alone.",
+    "Correct the pattern, or name the USD file of the robot that was trained.",
+)
+_declared(
+    "joint-claimed-twice",
+    Severity.ERROR,
+    "Two actuator groups, or two patterns, match one joint.",
+    "A joint may have only one. Here the later counts.",
+    "Narrow one of the patterns.",
+)
+_declared(
+    "joint-gets-zero",
+    Severity.WARNING,
+    "A joint of a group is matched by none of the patterns of a value.",
+    "Isaac Lab then gives it 0 without a word, and not the USD's value.",
+    "Add a pattern for it.",
+)
+_declared(
+    "limit-not-applied",
+    Severity.WARNING,
+    "A limit is set under a name that has no effect for this kind of actuator.",
+    "velocity_limit only shapes a DC motor's curve. effort_limit_sim only caps the solver's own drive.",
+    "Use the other name.",
+)
+_declared(
+    "actuator-unstable",
+    Severity.WARNING,
+    "An explicit actuator's gains are too high for the step and the joint's inertia.",
+    "A drive is stable at any gain, since the solver computes it. An effort that is computed before the step is not.",
+    "Lower the gain, add armature, shorten sim.dt, or use an implicit actuator.",
+)
+_declared(
+    "start-in-the-floor",
+    Severity.WARNING,
+    "The configured start has the robot below the ground.",
+    "It is thrown out of the ground at every reset.",
+    "Raise init_state.pos, or bend the legs.",
+)
+_declared(
+    "configuration-left-out",
+    Severity.INFO,
+    "Part of the configuration is not simulated.",
+    "That is so of actuator networks, custom classes, random events, the terrain, and Newton's solver.",
+    "Expect the motion to differ from the training's by that much.",
+)
