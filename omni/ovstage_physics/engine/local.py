@@ -49,6 +49,7 @@ class LocalEngine:
 
     def apply(self, changes: ChangeSet) -> Outcome:
         with self._doing("load the stage"):
+            self.backend.withdraw_efforts()
             if changes.restart or changes.reattach:
                 self.backend.recent.stop()
             if changes.restart and self.backend.actuators:
@@ -77,8 +78,6 @@ class LocalEngine:
                 given = orders[taken] if orders else _NO_ORDERS
                 self.backend.step(dt, substeps[taken], given, is_last=taken + 1 == len(substeps))
                 taken += 1
-            if self.backend.actuators:
-                self.backend.actuators.withdraw()
         return taken
 
     def command(self, orders: Orders) -> None:
@@ -95,6 +94,8 @@ class LocalEngine:
 
     def joint_values(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
         with self._doing("read the joints"):
+            if Quantity.APPLIED_EFFORT in quantities:
+                self.backend.withdraw_efforts()
             return self.backend.joints.read(axes, quantities)
 
     def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
@@ -121,6 +122,7 @@ class LocalEngine:
 
     def start_trace(self, sampling: Sampling) -> None:
         with self._doing("start a trace"):
+            self.backend.withdraw_efforts()
             backend = self.backend
             backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, sampling)
 
@@ -134,6 +136,7 @@ class LocalEngine:
 
     def recent_trace(self, axes: Axes) -> Trace:
         with self._doing("sample the last steps"):
+            self.backend.withdraw_efforts()
             return self.backend.recent.trace(axes)
 
     def device_state(self) -> DeviceState:
@@ -160,6 +163,7 @@ class LocalEngine:
 
     def values(self, path: str) -> dict[str, Any]:
         with self._doing(f"read {path}"):
+            self.backend.withdraw_efforts()
             return self.backend.values(path)
 
     def inventory(self, paths: Collection[str] | None = None) -> Inventory:

@@ -49,7 +49,7 @@ class Actuators:
         self._has_applied = True
 
     def withdraw(self) -> None:
-        """Puts back the efforts that were sent. Call it before anything reads or writes those."""
+        """Puts back the efforts that were sent."""
         if self._has_applied:
             self._has_applied = False
             self._joints.write(Command(Quantity.APPLIED_EFFORT, self._axes, self._commands[Quantity.APPLIED_EFFORT]))

@@ -101,8 +101,7 @@ class PhysxBackend:
     def step(self, dt: float, count: int, orders: Orders, *, is_last: bool) -> None:
         """`is_last` says that the caller may ask for contacts next."""
         if self.objects.keeps_too_much:
-            if self.actuators:
-                self.actuators.withdraw()
+            self.withdraw_efforts()
             self._forget()
         self.command(orders, takes_steps=count > 0)
         sensors = None if self.recorder and self.recorder.is_rollout else self.sensors
@@ -129,8 +128,8 @@ class PhysxBackend:
             self._gather_log()
 
     def command(self, orders: Orders, *, takes_steps: bool = False) -> None:
-        if self.actuators and orders.commands:
-            self.actuators.withdraw()
+        if self.actuators and any(command.quantity is Quantity.APPLIED_EFFORT for command in orders.commands):
+            self.withdraw_efforts()
         if orders.roots:
             robots.write_roots(self.objects, orders.roots)
         if orders.bodies:
@@ -145,6 +144,11 @@ class PhysxBackend:
             recorder.ordered(orders, takes_steps=takes_steps)
             gives_drive = any(command.quantity in GAINS for command in orders.commands)
             recorder.written(COMMANDS if gives_drive else (command.quantity for command in orders.commands))
+
+    def withdraw_efforts(self) -> None:
+        """The actuators' efforts stand where those that were sent are kept. Call it before those are read."""
+        if self.actuators and self.is_attached:
+            self.actuators.withdraw()
 
     def capture(self, carry: Carry) -> state.State:
         return state.capture(self.objects, carry)
