@@ -116,7 +116,7 @@ def test_a_weak_joint_is_not_excused_by_other_links_that_touch():
         ends = {"body0": "/pendulum/base", "body1": f"/pendulum/{name}", "localPos0": (0, y, 0)}
         e.add(f"/pendulum/{name}_slide", "PhysicsPrismaticJoint", axis="Y", **ends)
         gains = {"stiffness": 100, "damping": 20, "targetPosition": 3 * (1 - y)}
-        named = {f"drive__linear__physics__{key}": value for key, value in gains.items()}
+        named = {f"slide__{key}": value for key, value in gains.items()}
         e.set(f"/pendulum/{name}_slide", "PhysicsDriveAPI:linear", **named)
     with Simulation(e.stage, "cpu", contacts=True) as sim:
         sim.step(30)
