@@ -82,3 +82,14 @@ def test_every_column_of_the_contract_is_a_parameter_unless_another_rule_has_it(
     columns = {column.name for component in COMPONENTS.values() for column in component.columns}
     left_out = {short(column) for column in columns if not parameters_of(column)}
     assert len(columns) > 150 and {name for name in left_out if not name.startswith("gpu")} <= OF_OTHER_RULES
+
+
+@pytest.mark.parametrize(("path", "expected"), [("/lid", []), ("/floor", [("/floor", "physics:collisionEnabled")])])
+def test_a_collider_that_is_switched_off_is_a_fault_only_if_nothing_catches_what_falls(path, expected):
+    (shop := Shop()).box("/lid", (1, 1, 0.02), (0, 0, 0.5))
+    shop.body("/crate", 1, (2 * (path == "/floor"), 0, 0.8), (0.1, 0.1, 0.1))
+    shop.set(path, "physics:collisionEnabled", False)
+    findings = serious(check(shop.stage, device="cpu").findings)
+    assert [(one.prim, one.column) for one in findings if one.confirmed_by] == expected and bool(findings) == bool(
+        expected
+    )

@@ -14,6 +14,7 @@ from .run import Run
 from .signals import Excursion, excursion
 from .symptom import Kind, Symptom
 
+_CAUGHT = 0.05  # of the speed at which it fell through
 _LEAST_MOVE = 0.03  # of a mechanism's size
 _LEVEL = 0.9  # a cosine
 
@@ -53,12 +54,14 @@ def fall_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
             values = {"speed": np.linalg.norm(way) / run.dt, "is_from_behind": facing > 0}
             values["final_speed"] = (track[-2] - track[-1]) @ run.up / run.dt
             is_hollow = not shape.fills_its_box and facing < 0  # a hull, or a collider beside it, may stand for it
+            # A lid whose collider is switched off, over something that catches it.
+            is_let_through = shape.has_collider and abs(values["final_speed"]) < _CAUGHT * values["speed"]
             yield run.symptom(
                 Kind.FALL_THROUGH,
                 mechanism,
                 found,
                 part=shape.path,
-                may_be_meant=is_hollow and not shape.is_solid,
+                may_be_meant=(is_hollow or is_let_through) and not shape.is_solid,
                 **values,
             )
 

@@ -25,6 +25,7 @@ from .suspects import UNEXPLAINED
 
 _CUT_SHORT = RULES["diagnosis-cut-short"]
 _MOST_RULED_OUT = 12
+_FURTHER = " To last through the rest, it takes"
 _OF_A_PART = (Kind.SLIP, Kind.BLOCKED, Kind.TWIST, Kind.SLIDING)
 
 
@@ -186,7 +187,7 @@ def _joined(first: Finding, later: Finding) -> Finding:
         first, later = replace(later, proposal=first.proposal), replace(first, proposal=later.proposal)
     opinions = {opinion[:3]: opinion for opinion in (*first.proposal, *later.proposal)}
     further = (
-        f" To last through the rest, it takes {later.experiment.change.text}."
+        f"{_FURTHER} {later.experiment.change.text}."
         if later.experiment and later.experiment.change
         else ""
     )
@@ -196,7 +197,9 @@ def _joined(first: Finding, later: Finding) -> Finding:
         affected=tuple(dict.fromkeys((*first.affected, *later.affected))),
         alternatives=tuple(dict.fromkeys((*first.alternatives, *later.alternatives))),
         proposal=tuple(opinions.values()),
-        confirmed_by=f"{first.confirmed_by}{further if later.proposal != first.proposal else ''}",
+        confirmed_by=(first.confirmed_by or "").partition(_FURTHER)[0] + further
+        if later.proposal != first.proposal
+        else first.confirmed_by,
     )
 
 

@@ -15,6 +15,7 @@ from ..lint.subject import Evidence
 from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.command_log import Channel, CommandLog
+from ..model.repair import Opinion, Verb
 from ..model.scenario import Scenario
 from ..simulation.pipeline import FRAME
 from .setups import Setup, mounts_for
@@ -52,7 +53,10 @@ def exercise_of(stage: Evidence, run: Run, robots: Sequence[Mechanism]) -> Setup
     ghosts = (
         one
         for link in links
-        for one in with_value(link, "physxRigidBody:solveContact", False, "bool", "PhysxRigidBodyAPI")
+        for one in (
+            Opinion(link.path, Verb.APPLY, "PhysxRigidBodyAPI"),  # even if it is now: that may be by another edit
+            *with_value(link, "physxRigidBody:solveContact", False, "bool"),
+        )
     )
     edits = (mounts_for(stage, [robot for robot in plans if not robot.mounts]), tuple(ghosts))
     remark = "There were no commands, so its servos were moved through their ranges."
