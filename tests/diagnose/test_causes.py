@@ -93,3 +93,10 @@ def test_a_collider_that_is_switched_off_is_a_fault_only_if_nothing_catches_what
     assert [(one.prim, one.column) for one in findings if one.confirmed_by] == expected and bool(findings) == bool(
         expected
     )
+
+
+def test_an_unseen_collider_that_several_links_would_meet_is_the_cause(tmp_path):
+    motion = tasks.pick_and_place(shop := Shop())
+    shop.box("/ghost", (0.05, 0.5, 0.5), (0.25, 0, 0.85))
+    shop.stage.GetPrimAtPath("/ghost").GetAttribute("visibility").Set("invisible")
+    assert [(one.prim, one.column) for one in found(shop, motion, tmp_path)] == [("/ghost", "physics:collisionEnabled")]

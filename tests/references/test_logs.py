@@ -129,6 +129,7 @@ def test_a_fit_that_leaves_much_of_the_gap_is_not_confirmed(tmp_path):
         ("log.csv", "time,pan.position_target\n0,0\n1,1", "no measured position"),
         ("log.csv", "time,knee.position_target,knee.position\n0,0,0", "knee is no joint that moves"),
         ("log.csv", "time,pan.position_target,pan.position\n0,0,0\n1,1,1", "Record a longer motion"),
+        ("other.usda", "#usda 1.0", "For two USD files, use diff"),
         ("log.mcap", "not a bag", "cannot be read as a ROS bag"),
     ],
 )

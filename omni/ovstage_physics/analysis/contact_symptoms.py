@@ -121,7 +121,7 @@ def _pass_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     everywhere = np.vstack([track.reshape(-1, 3) for track in tracks.values()])
     low, high = everywhere.min(axis=0), everywhere.max(axis=0)
     others = (body for one in run.model.mechanisms if one is not mechanism for body in one.bodies if body.outline)
-    shapes = [shape for shape in _near(run, everywhere) if shape.has_collider]
+    shapes = [shape for shape in _near(run, everywhere) if shape.has_collider and (shape.is_solid or shape.is_drawn)]
     for body in others:
         reach, origins = np.linalg.norm(body.corners, axis=1).max(), run.trace.positions[:, run.column(body.path)]
         shapes += body.outline if ((origins > low - reach) & (origins < high + reach)).all(axis=1).any() else []

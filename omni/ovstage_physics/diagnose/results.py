@@ -186,11 +186,7 @@ def _joined(first: Finding, later: Finding) -> Finding:
     if (first.severity, later.severity) == (Severity.INFO, Severity.WARNING) and first.id == later.id:
         first, later = replace(later, proposal=first.proposal), replace(first, proposal=later.proposal)
     opinions = {opinion[:3]: opinion for opinion in (*first.proposal, *later.proposal)}
-    further = (
-        f"{_FURTHER} {later.experiment.change.text}."
-        if later.experiment and later.experiment.change
-        else ""
-    )
+    further = f"{_FURTHER} {later.experiment.change.text}." if later.experiment and later.experiment.change else ""
     return replace(
         first,
         prims=tuple(dict.fromkeys((*first.prims, *later.prims))),

@@ -12,6 +12,7 @@ from pxr import Sdf, Usd
 from ..api.isaac_lab import Configured
 from ..checker.fix import FORMAT_VERSION, MARK
 from ..diagnose.delivery import scenario_of
+from ..files.kinds import is_usd
 from ..files.writer import Destination
 from ..lint.folding import gravest_first
 from ..model.command_log import CommandLog
@@ -105,6 +106,8 @@ def _reference_of(
         raise InputError(f"{file} does not exist. Compare with omni.physx, an MJCF, a CSV log or a ROS bag.")
     if file.suffix.lower() in _MJCF_SUFFIXES:
         return Simulated(Mujoco(file)), commands
+    if is_usd(file.name) or file.suffix.lower() == ".urdf":
+        raise InputError(f"{file} is no reference. Name omni.physx, an MJCF or a log. For two USD files, use diff.")
     if commands is not None:
         raise InputError(f"{file} is compared under its own commands. Give no others.")
     return Measurements(f"the log {file.name}"), file

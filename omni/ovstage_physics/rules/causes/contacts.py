@@ -116,9 +116,12 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
         hit = Hit(message + " It cannot be seen." * is_hidden, column, prims=prims)
         share = min(1.0, sum(shares[frozenset(one[2:4])] for one in group))
         measured = {"contact_force": case.in_forces(force)}
-        yield Suspect(
-            hit, [_filtered(case, group)], share=share, is_seen=is_hidden, hides=not is_hidden, measured=measured
-        )
+        changes = [_filtered(case, group)]
+        if is_hidden:  # or the next link would meet it
+            changes.insert(
+                0, Change("its collision off", with_value(case.prim(first.other_collider), column, False, "bool"))
+            )
+        yield Suspect(hit, changes, share=share, is_seen=is_hidden, hides=not is_hidden, measured=measured)
 
 
 @rule(
