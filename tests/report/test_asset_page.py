@@ -150,7 +150,9 @@ def test_in_a_narrow_window_without_webgl_the_text_is_all_there(start_browser, p
 def test_robot_adds_the_data_sheet_and_the_step_responses(browser, tmp_path):
     assert command("robot", ARM, "--html", tmp_path / "robot.html").returncode == 0
     shown = Page(browser, tmp_path / "robot.html")
-    assert "Hold fail" in shown[".tests"].text and "shoulder -120..120 40 2 6" in shown[".robot"].text
+    assert (
+        "Hold fail" in shown[".tests"].text and "shoulder -120..120 40 (2290/rad) 2 (115/rad) 6" in shown[".robot"].text
+    )
     assert [each.text for each in shown.all("[data-steps] .legendtext")] == ["shoulder", "elbow"]
 
 
