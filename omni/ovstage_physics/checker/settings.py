@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from ..files.reader import reading
 from ..model.errors import InputError
 from ..model.options import Device, Edition, FailOn, Mode, RobotTest, VariantSelection
 
@@ -65,11 +66,8 @@ def ids_meant(entries: Sequence[str]) -> frozenset[str]:
 
 def _read(file: Path) -> Settings | None:
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not text in UTF-8. Save it as UTF-8.") from None
+        with reading(file):
+            table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file} is not valid TOML: {error}. Mend that line.") from None
     tools = table.get("tool")

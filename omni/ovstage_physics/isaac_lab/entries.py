@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import yaml
 
+from ..files.reader import reading
 from ..model.errors import InputError
 
 _MOST_BYTES = 8 * 2**20
@@ -93,17 +94,14 @@ class Entry:
 def read_entries(path: str | os.PathLike[str]) -> Entry:
     file, remedy = os.fspath(path), "Name the params/env.yaml that a training run has saved."
     try:
-        if not os.path.isfile(file) or os.path.getsize(file) > _MOST_BYTES:
-            raise InputError(
-                f"{file} {'is no plain file of under 8 MB' if os.path.exists(file) else 'does not exist'}. {remedy}"
-            )
-        with open(file, encoding="utf-8-sig") as stream:
-            root = yaml.compose(stream, yaml.SafeLoader)
-        _prepare(file, root)
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not text in UTF-8. Save it as UTF-8.") from None
+        with reading(file):
+            if not os.path.isfile(file) or os.path.getsize(file) > _MOST_BYTES:
+                raise InputError(
+                    f"{file} {'is no plain file of under 8 MB' if os.path.exists(file) else 'does not exist'}. {remedy}"
+                )
+            with open(file, encoding="utf-8-sig") as stream:
+                root = yaml.compose(stream, yaml.SafeLoader)
+            _prepare(file, root)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}. {remedy}") from None
     return Entry(file, "", "", 1, root)

@@ -10,6 +10,7 @@ from typing import TextIO
 
 import numpy as np
 
+from ..files.reader import reading
 from ..model.cells import Array
 from ..model.errors import InputError
 from .log_columns import Column, column_of, is_time, seconds_in
@@ -38,18 +39,17 @@ class LogTable:
 def read_log(path: str | os.PathLike[str]) -> LogTable:
     file = os.fspath(path)
     try:
-        if not os.path.isfile(file):
-            raise InputError(
-                f"{file} {'is no plain file' if os.path.exists(file) else 'does not exist'}. Name a CSV log."
-            )
-        if (size := os.path.getsize(file)) > MOST_BYTES:
-            raise InputError(f"{file} has {size / 2**30:.1f} GB, and a log may have 2. Cut it to the part that fails.")
-        with open(file, encoding="utf-8-sig", newline="") as stream:
-            return _table(file, stream)
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not text in UTF-8. Save it as CSV in UTF-8.") from None
+        with reading(file, save_as="CSV in UTF-8"):
+            if not os.path.isfile(file):
+                raise InputError(
+                    f"{file} {'is no plain file' if os.path.exists(file) else 'does not exist'}. Name a CSV log."
+                )
+            if (size := os.path.getsize(file)) > MOST_BYTES:
+                raise InputError(
+                    f"{file} has {size / 2**30:.1f} GB, and a log may have 2. Cut it to the part that fails."
+                )
+            with open(file, encoding="utf-8-sig", newline="") as stream:
+                return _table(file, stream)
     except csv.Error as error:
         raise InputError(f"{file} is not CSV: {error}. Look for a quote that is not closed.") from None
 
