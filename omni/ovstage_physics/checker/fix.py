@@ -1,6 +1,6 @@
 """Writing the repairs as a layer over the input, and checking that they worked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from ..usd.open_stage import open_stage
 from ..usd.overlay import layer_kind, layer_over, save_over
 
 FORMAT_VERSION = 1
-MARK = "ovstagePhysicsFix"
-FIX_LAYER = layer_kind("fix layer", MARK)
+_MARK = "ovstagePhysicsFix"
+FIX_LAYER = layer_kind("fix layer", _MARK)
 _MOST_ROUNDS = 4  # a repair can uncover a fault, as when it selects the variant that holds the physics
 
 
@@ -33,7 +33,7 @@ def write_fix_layer(
 ) -> FixOutcome:
     """Writes the repairs that `check` finds as a layer over the stage, which is only read, and checks that layer."""
     before = after = check(stage)
-    layer = layer_over(stage, MARK, FORMAT_VERSION)
+    layer = layer_over(stage, _MARK, FORMAT_VERSION)
     draft = Usd.Stage.Open(layer)
     seen: list[Finding] = []
     written: set[Opinion] = set()
@@ -53,6 +53,13 @@ def write_fix_layer(
         if not repair:
             break
     return FixOutcome(out.file, before, after, _gone(seen, after.findings))
+
+
+def write_repair(stage: Usd.Stage, repair: Sequence[Opinion], out: Destination) -> None:
+    """Writes a repair that is already proved as a fix layer over the stage."""
+    layer = layer_over(stage, _MARK, FORMAT_VERSION)
+    apply_repair(Usd.Stage.Open(layer), repair)
+    save_over(layer, stage, out)
 
 
 def _gone(earlier: list[Finding], remaining: list[Finding]) -> list[Finding]:

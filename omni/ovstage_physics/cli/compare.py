@@ -33,10 +33,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say why a stage moves otherwise than in omni.physx, MuJoCo or a log. The exit status is 1 if it does."""
-    from ..checker.fix import FIX_LAYER
+    from ..checker.fix import FIX_LAYER, write_repair
     from ..files.writer import Writer
     from ..references.compare import compare as compared
-    from ..references.compare import write_fixes
     from ..report.terminal.comparison import comparison, comparison_after
     from ..usd.open_stage import open_stage
     from ..usd.used_files import used_files
@@ -56,7 +55,7 @@ def compare(
         output.say(() if as_json else comparison(file, result, everything, has_fix=bool(layer)))
         document = result.to_dict()
         if layer:
-            write_fixes(stage, result, layer)
+            write_repair(stage, result.repair, layer)
             last = run(open_stage(layer.location))
             output.say(() if as_json else comparison_after(layer.file, last, everything))
             document["after"] = last.to_dict()

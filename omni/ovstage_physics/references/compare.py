@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import SupportsIndex
 
 import numpy as np
-from pxr import Sdf, Usd
 
 from ..api.isaac_lab import Configured
-from ..checker.fix import FORMAT_VERSION, MARK
 from ..diagnose.delivery import scenario_of
 from ..files.kinds import is_usd
-from ..files.writer import Destination
 from ..lint.folding import gravest_first
 from ..model.command_log import CommandLog
 from ..model.compare_result import CompareResult
@@ -24,8 +21,6 @@ from ..rollout.logs import LogSource, opened
 from ..rollout.runner import Runner
 from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
 from ..simulation.progress import reported
-from ..usd.fixes import apply_repair
-from ..usd.overlay import layer_over, save_over
 from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
 from .causes import compared
@@ -83,16 +78,6 @@ def compare(
     overridden = configured.overrides.origins if configured.overrides else {}
     repair = tuple(one for one in result.repair if (one.prim, one.name) not in overridden)
     return replace(result, findings=gravest_first(findings), repair=repair)
-
-
-def write_fixes(stage: Usd.Stage, result: CompareResult, out: Destination) -> None:
-    """Writes the result's repair as a fix layer over the stage."""
-    layer = layer_over(stage, MARK, FORMAT_VERSION)
-    draft = Usd.Stage.Open(layer)
-    apply_repair(draft, result.repair)
-    saved = Sdf.Layer.CreateAnonymous()  # a copy, since the draft could not follow a relative sublayer
-    saved.TransferContent(layer)
-    save_over(saved, stage, out)
 
 
 def _reference_of(
