@@ -16,7 +16,6 @@ from .symptom import Kind, Symptom
 
 _CAUGHT = 0.05  # of the speed at which it fell through
 _LEAST_MOVE = 0.03  # of a mechanism's size
-_LEVEL = 0.9  # a cosine
 
 
 def contact_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:

@@ -17,14 +17,12 @@ def columns(
     as_json: AsJson = False,
 ) -> None:
     """List the rows, as read back from ovstage."""
-    from ..api.simulation import Simulation
     from ..report.terminal.text import finding_list, row_list
     from .output import Output
     from .session import composition_gaps, loaded
 
     output = Output(as_json)
-    with loaded(file, variant, device, mode) as (pipeline, _):
-        simulation = Simulation(pipeline)
+    with loaded(file, variant, device, mode) as (_, simulation):
         rows = simulation.columns() if prim is None else {prim: simulation.columns(prim)}
         if as_json:
             output.json({"prims": rows})

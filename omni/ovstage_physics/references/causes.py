@@ -76,7 +76,7 @@ class _Study:
             self.findings.append(finding := self._confirmed(cause))
             self.proved += [cause] if finding.confirmed_by else []
         self.findings += (self._noted(one) for one in known if one not in self.causes)
-        self.findings += trial.remarks(cured)
+        self.findings += trial.remarks()
 
     def summary(self) -> ComparedRun:
         before, after = self._gap([]), self._gap(self.causes)

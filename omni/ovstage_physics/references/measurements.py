@@ -128,7 +128,7 @@ class _Trial:
     def holds(self, change: Change) -> bool:
         return True
 
-    def remarks(self, scenario: Scenario) -> list[Finding]:
+    def remarks(self) -> list[Finding]:
         measured, found = self._measured, []
         travel = np.nanmax(measured.positions, axis=0) - np.nanmin(measured.positions, axis=0)
         left_out: dict[str, list[AxisName]] = {

@@ -103,7 +103,7 @@ class Trial(Protocol):
     def caveat(self) -> str:
         """What to bear in mind where a gap is left."""
 
-    def remarks(self, scenario: Scenario) -> Sequence[Finding]:
+    def remarks(self) -> Sequence[Finding]:
         """What it could not judge."""
 
 

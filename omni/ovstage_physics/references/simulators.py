@@ -174,7 +174,7 @@ class _Trial:
     def holds(self, change: Change) -> bool:
         return self._simulator.ignores(self._bench, self._staging, change)
 
-    def remarks(self, scenario: Scenario) -> list[Finding]:
+    def remarks(self) -> list[Finding]:
         if not (is_chaotic := self._scatter >= 1).any():
             return self._remarks
         time = round(float(self._theirs.times[is_chaotic.any(axis=1).argmax()]), 3)
