@@ -48,7 +48,7 @@ async def measure(stage, prim):
     draw, without, added = (1e3 * mean(values) for values in timings.values())
     print("| bodies | pieces | a frame without, ms | added, ms | ratio | drawing it anew, ms |")
     print("| --- | --- | --- | --- | --- | --- |")
-    counts = f"{len(drawing.bodies)} | {len(drawing.pieces)}"
+    counts = f"{len(drawing.bodies)} | {len(drawing.instances)}"
     print(f"| {counts} | {without:.2f} | {added - without:.2f} | {added / without:.2f} | {draw:.0f} |")
 
 

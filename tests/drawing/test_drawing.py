@@ -10,7 +10,7 @@ from stage_editor import BODY, COLLIDER, MASS, Editor
 
 from omni.ovstage_physics import check
 from omni.ovstage_physics.diagnose.illustration import illustrate
-from omni.ovstage_physics.drawing import figures
+from omni.ovstage_physics.drawing import geometry
 from omni.ovstage_physics.drawing.assembly import ON_A_PAGE, draw
 from omni.ovstage_physics.drawing.camera import framing, picked
 from omni.ovstage_physics.engine.physx.wireframes import read_wireframes
@@ -30,30 +30,30 @@ CONCAVE = {
 }
 
 
-def drawn(simulation, room=ON_A_PAGE, first=()):
-    return draw(simulation._pipeline.diagnosis.evidence(), room, first)
+def drawn(simulation, budget=ON_A_PAGE, first=()):
+    return draw(simulation._pipeline.diagnosis.evidence(), budget, first)
 
 
-def points_of(drawing, piece):
-    frame = piece.frame @ drawing.poses[piece.body]
-    return piece.figure.points @ frame[:3, :3] + frame[3, :3]
+def points_of(drawing, instance):
+    frame = instance.frame @ drawing.poses[instance.body]
+    return instance.mesh.points @ frame[:3, :3] + frame[3, :3]
 
 
 def own(drawing, prim, layer):
-    return [piece for piece in drawing.pieces if (piece.prim, piece.layer) == (prim, layer)]
+    return [instance for instance in drawing.instances if (instance.prim, instance.layer) == (prim, layer)]
 
 
 def assert_agrees_with_the_engine(simulation, drawing):
     backend = simulation._pipeline.engine.backend
-    colliders = [piece for piece in drawing.pieces if piece.layer is Layer.COLLIDERS]
-    for piece in (piece for piece in colliders if piece.figure is not figures.GRID):
-        (wires,) = read_wireframes(backend.objects, backend.physx, {piece.prim: WORLD}).values()
-        theirs, ours = wires.reshape(-1, 3), points_of(drawing, piece)
-        # Along the figure's own axes, where a wireframe's few circles reach as far as the solid.
-        axes = (piece.frame @ drawing.poses[piece.body])[:3, :3]
+    colliders = [instance for instance in drawing.instances if instance.layer is Layer.COLLIDERS]
+    for instance in (instance for instance in colliders if instance.mesh is not geometry.GRID):
+        (wires,) = read_wireframes(backend.objects, backend.physx, {instance.prim: WORLD}).values()
+        theirs, ours = wires.reshape(-1, 3), points_of(drawing, instance)
+        # Along the mesh's own axes, where a wireframe's few circles reach as far as the solid.
+        axes = (instance.frame @ drawing.poses[instance.body])[:3, :3]
         theirs, ours = (points @ (axes / np.linalg.norm(axes, axis=1)[:, None]).T for points in (theirs, ours))
         bounds = [np.array([points.min(axis=0), points.max(axis=0)]) for points in (theirs, ours)]
-        assert bounds[1] == pytest.approx(bounds[0], abs=0.02 * np.ptp(theirs, axis=0).max()), piece.prim
+        assert bounds[1] == pytest.approx(bounds[0], abs=0.02 * np.ptp(theirs, axis=0).max()), instance.prim
     return len(colliders)
 
 
@@ -79,11 +79,13 @@ def test_every_kind_of_collider_is_drawn_as_the_engine_has_it(simulate, units):
     simulation.step(10)
     drawing = drawn(simulation)
     assert assert_agrees_with_the_engine(simulation, drawing) == 36 and drawing.left_out == ()
-    for piece in (piece for piece in drawing.pieces if piece.layer is Layer.COLLIDERS):
-        on_a_face = points_of(drawing, piece)[piece.figure.triangles[len(piece.figure.triangles) // 2]].mean(axis=0)
-        assert picked([piece], drawing.poses, np.add(on_a_face, (9, 8, 7)), np.array([-9.0, -8, -7])), piece.prim
+    for instance in (instance for instance in drawing.instances if instance.layer is Layer.COLLIDERS):
+        on_a_face = points_of(drawing, instance)[instance.mesh.triangles[len(instance.mesh.triangles) // 2]].mean(
+            axis=0
+        )
+        assert picked([instance], drawing.poses, np.add(on_a_face, (9, 8, 7)), np.array([-9.0, -8, -7])), instance.prim
     hull, visual = (own(drawing, "/convexHull0/parts/shape", layer)[0] for layer in (Layer.COLLIDERS, Layer.VISUALS))
-    assert (len(hull.figure.points), len(visual.figure.points)) == (10, 12)
+    assert (len(hull.mesh.points), len(visual.mesh.points)) == (10, 12)
 
 
 @pytest.mark.parametrize("name", ["anymal_c", "robotiq_2f85", "shadow_hand"])
@@ -99,7 +101,7 @@ def test_drawing_a_running_stage_leaves_its_motion_alone(simulate):
         e.set("/ell", at=(0, 0, 0.5), velocity=(2, 0, 0))
         simulation = simulate(e.stage)
         for _ in range(3):
-            assert not draws or drawn(simulation).pieces
+            assert not draws or drawn(simulation).instances
             simulation.step(20)
         return simulation.bodies()["/ell"]["position"]
 
@@ -111,10 +113,10 @@ def test_the_box_of_inertia_is_that_of_an_even_box_however_its_axes_are_turned(s
     e.add("/b", "Xform", BODY, MASS, mass=3, at=(1, 2, 3), turn=(10, 20, 30))
     e.add("/b/box", "Cube", COLLIDER, size=1, at=(0.5, 0, 0), turn=(25, 0, 40), scale=(1, 2, 4))
     drawing = drawn(simulate(e.stage))
-    knob, box = (points_of(drawing, piece) for piece in own(drawing, "/b", Layer.MASSES))
+    diamond, box = (points_of(drawing, instance) for instance in own(drawing, "/b", Layer.MASSES))
     corners = points_of(drawing, own(drawing, "/b/box", Layer.COLLIDERS)[0])
     assert np.sort(box, axis=0) == pytest.approx(np.sort(corners, axis=0), abs=1e-3)
-    assert knob.mean(axis=0) == pytest.approx(corners.mean(axis=0), abs=1e-3)
+    assert diamond.mean(axis=0) == pytest.approx(corners.mean(axis=0), abs=1e-3)
 
 
 def test_a_hinge_s_needle_comes_to_its_target_and_stops_at_the_end_of_its_arc(simulate):
@@ -129,8 +131,8 @@ def test_a_hinge_s_needle_comes_to_its_target_and_stops_at_the_end_of_its_arc(si
     drawing = drawn(simulation)
 
     def ways(joint):
-        needle, _, arc, knob = (points_of(drawing, piece) for piece in own(drawing, joint, Layer.JOINTS))
-        return [Gf.Vec3d(*(point - arc[0])).GetNormalized() for point in (needle[-1], knob.mean(axis=0), arc[-1])]
+        needle, _, arc, diamond = (points_of(drawing, instance) for instance in own(drawing, joint, Layer.JOINTS))
+        return [Gf.Vec3d(*(point - arc[0])).GetNormalized() for point in (needle[-1], diamond.mean(axis=0), arc[-1])]
 
     needle, target, _ = ways("/arm/shoulder")
     assert needle * target > 0.999
@@ -152,7 +154,7 @@ def test_a_large_stage_draws_what_matters_first_and_says_what_it_left_out(simula
         (lambda e: e.unapply("/b/box", COLLIDER), "body-without-collider", [("/b/box", Layer.VISUALS)]),
     ],
 )
-def test_a_finding_lights_the_pieces_that_show_it(edit, id, lit):
+def test_a_finding_lights_the_instances_that_show_it(edit, id, lit):
     e = Editor(stages.in_memory(stages.FLOOR))
     e.add("/rubber", "Material", "PhysicsMaterialAPI")
     e.add("/b", "Xform", BODY, MASS, mass=3, at=(0, 0, 0.5))
@@ -160,8 +162,8 @@ def test_a_finding_lights_the_pieces_that_show_it(edit, id, lit):
     edit(e)
     (finding,) = check(e.stage, select=id, device="cpu").findings
     spotlight = illustrate(e.stage, [finding], "resolved", moves=True, isolated=False).spotlights[finding]
-    pieces = [spotlight.replays[0].drawing.pieces[index] for index in spotlight.lit]
-    assert [(piece.prim, piece.layer) for piece in pieces] == lit
+    instances = [spotlight.replays[0].drawing.instances[index] for index in spotlight.lit]
+    assert [(instance.prim, instance.layer) for instance in instances] == lit
 
 
 def test_contact_arrows_start_at_the_floor_and_point_up():

@@ -57,7 +57,7 @@ with started(home, extensions) as isaac:
     isaac.draw(1)
     (overlay,), (_,) = isaac.live("Overlay"), viewport.viewport_api.scene_views
     assert set(overlay.drawing.bodies) == {"/World/arm/base", "/World/arm/upper", "/World/arm/fore"}
-    assert {overlay.drawing.pieces[index].prim for index in overlay.lit} == {JOINT}
+    assert {overlay.drawing.instances[index].prim for index in overlay.lit} == {JOINT}
     isaac.timeline.play()
     isaac.until(lambda: controller.simulation.time > 1)
     isaac.timeline.pause()

@@ -113,6 +113,7 @@ def _list_findings(output: "Output", found: "Survey") -> None:
     from ..report.terminal.text import finding_list, text
 
     if not output.as_json:
-        output.say(finding_list(finding for finding in found.findings if finding.severity is not Severity.INFO))
+        faults = (finding for finding in found.findings if finding.severity is not Severity.INFO)
+        output.say(finding_list(faults, paths=found.paths))
     if not found.sheets:
         output.say([text("The engine built no articulation, so there is no robot to test.")])

@@ -112,7 +112,8 @@ def run(
             stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output), outputs)
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
             output.say(engine_log(log))
-            output.say(finding_list(finding for finding in findings if finding.severity is not Severity.INFO))
+            faults = (finding for finding in findings if finding.severity is not Severity.INFO)
+            output.say(finding_list(faults, paths=simulation.rows))
             output.say(run_summary(built, stepping.taken, simulation.time, simulation.device))
         finally:
             if stepping.about_the_files:

@@ -84,7 +84,7 @@ class Examination:
             findings = pipeline.diagnosis.judge(
                 self.intent, self.edition, self.selected, partial(self._trial, runner, scenarios[0])
             )
-            device, poses = pipeline.device, pipeline.engine.poses()
+            device, poses, paths = pipeline.device, pipeline.engine.poses(), tuple(pipeline.stored_rows)
             results = Results([*findings, *remarks], pipeline.diagnosis.evidence().units)
             searches = any(RULES[id].reads is Reads.SYMPTOM for id in self.selected)
             needs_runs = moves and (searches or any(one.repair for one in findings if one.id in self.selected))
@@ -110,6 +110,7 @@ class Examination:
             poses,
             coverage,
             scenarios[0],
+            paths,
         )
 
     def _trial(self, runner: Runner, scenario: Scenario, evidence: Evidence) -> Trial:

@@ -8,7 +8,7 @@ import numpy as np
 from pxr import Usd
 
 from ..drawing.assembly import ON_A_PAGE, draw
-from ..drawing.colliders import Meshes
+from ..drawing.colliders import MeshCache
 from ..drawing.replay import Replay, replay_of
 from ..drawing.spotlight import Illustration, Spotlight, foremost, overview_of, spotlight_on
 from ..model.errors import EngineError
@@ -53,7 +53,7 @@ def illustrate(
 
 class _Studio:
     def __init__(self, pipeline: Pipeline, findings: Sequence[Finding], moves: bool) -> None:
-        self._runner, self._moves, self._meshes = Runner(pipeline), moves, Meshes()
+        self._runner, self._moves, self._meshes = Runner(pipeline), moves, MeshCache()
         self._first = foremost(findings)
         self._replays: dict[tuple[object, ...], Replay] = {}
 

@@ -1,1 +1,1 @@
-"""What the engine built, as figures that a renderer can draw without knowing any physics."""
+"""What the engine built, as meshes that a renderer can draw without knowing any physics."""

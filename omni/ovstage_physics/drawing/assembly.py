@@ -1,4 +1,4 @@
-"""A Drawing of a stage. Of a large one it takes the bodies that matter first, and says what it left out."""
+"""Building a Drawing of a stage. On a large stage it takes the bodies at fault first, and lists what it left out."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,32 +14,32 @@ from ..mechanics.model_reader import ModelReader
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import Quantity
-from ..model.drawing import WORLD, Body, Drawing, Piece
+from ..model.drawing import WORLD, Body, Drawing, Instance
 from ..model.paths import ROOT, lineage
 from ..model.readback import BuiltKind
 from ..model.transforms import compose
 from ..model.units import EARTH_GRAVITY
 from . import colliders, joints, loads
-from .colliders import Meshes
-from .visuals import visual_pieces
+from .colliders import MeshCache
+from .visuals import visual_instances
 
 
-class Room(NamedTuple):
-    """How much a renderer can take."""
+class DrawingBudget(NamedTuple):
+    """The most that a drawing may hold, which depends on its renderer."""
 
     bodies: int
     statics: int  # colliders and visuals that belong to no body
     visual_triangles: int
 
 
-ON_A_PAGE = Room(bodies=500, statics=300, visual_triangles=50_000)
+ON_A_PAGE = DrawingBudget(bodies=500, statics=300, visual_triangles=50_000)
 
 
-def draw(stage: Evidence, room: Room, first: Sequence[str] = (), meshes: Meshes | None = None) -> Drawing:
-    """`first` has the prims that matter most, in order. With no room for statics, only what is at them is drawn."""
+def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), meshes: MeshCache | None = None) -> Drawing:
+    """`first` has the prims that matter most, in order. With no budget for statics, only what is at them is drawn."""
     engine, now = stage.engine, stage.poses()
     poses = dict(zip(now.paths, compose(np.ones(3), now.orientations, now.positions), strict=True))
-    mechanisms = _chosen(stage, poses, room, first)
+    mechanisms = _chosen(stage, poses, budget, first)
     metres, newtons = stage.units.meters_per_unit, stage.units.meters_per_unit * stage.units.kilograms_per_unit
     bodies = {
         body.path: Body(poses[body.path], one.name, one.size / metres, one.mass * EARTH_GRAVITY / newtons)
@@ -48,39 +48,39 @@ def draw(stage: Evidence, room: Room, first: Sequence[str] = (), meshes: Meshes 
     }
     places = [*(one.corners / metres for one in mechanisms), *(body.pose[3, :3] for body in bodies.values())]
     scene = np.nan_to_num(np.vstack(places or [np.zeros(3)]))
-    statics, unseen = _statics(stage, poses, scene[0], room.statics, first)
+    statics, unseen = _statics(stage, poses, scene[0], budget.statics, first)
     solids = [(part, path) for path in bodies for part in solid_parts(stage.prim(path))]
     solids += ((prim, WORLD) for prim in statics if names.COLLIDER in prim.schemas and is_solid(prim))
     shapes = [shape for collider, body in solids if (shape := colliders.shape_of(collider, body))]
-    cooked = (meshes or Meshes()).read(shapes, engine)
-    pieces = list(colliders.collider_pieces(shapes, cooked, scene))
+    cooked = (meshes or MeshCache()).read(shapes, engine)
+    instances = list(colliders.collider_instances(shapes, cooked, scene))
     values = {shape.collider.path: colliders.collider_values(shape) for shape in shapes}
 
     as_seen = {shape.geometry.path for shape in shapes if not shape.is_cooked}
     gprims = [(gprim, path) for path in bodies for gprim in stage.prim(path).geometry_below]
     gprims += ((prim, WORLD) for prim in statics if prim.usd)
     apart = [(gprim, body) for gprim, body in gprims if gprim.path not in as_seen and is_drawn(gprim)]
-    pieces += visual_pieces(apart, room.visual_triangles) if room.visual_triangles else ()
-    pieces += _joint_pieces(stage, bodies, values)
+    instances += visual_instances(apart, budget.visual_triangles) if budget.visual_triangles else ()
+    instances += _joint_instances(stage, bodies, values)
     for path, properties in engine.mass_properties(tuple(bodies)).items():
         own_size = np.ptp(corners, axis=0).max() if len(corners := corners_of(stage.prim(path).colliders)) else 0
-        pieces += loads.mass_pieces(path, properties, min(bodies[path].size, 3 * own_size or np.inf))
+        instances += loads.mass_instances(path, properties, min(bodies[path].size, 3 * own_size or np.inf))
         values[path] = values.get(path, {}) | loads.mass_values(properties, stage.units)
 
     gaps = {
-        f"of the {len(poses):,} bodies": len(poses) - len(bodies) if room.statics else 0,
+        f"of the {len(poses):,} bodies": len(poses) - len(bodies) if budget.statics else 0,
         "static shapes and visuals": unseen,
-        "point instancers": len(now.instancers) if room.statics else 0,
-        "cooked meshes, of which the engine gave no picture": sum(figure is None for figure in cooked.values()),
+        "point instancers": len(now.instancers) if budget.statics else 0,
+        "cooked meshes, of which the engine gave no picture": sum(mesh is None for mesh in cooked.values()),
     }
     left_out = tuple(f"{count:,} {what}" for what, count in gaps.items() if count)
-    return Drawing(tuple(pieces), bodies, values, stage.units, left_out)
+    return Drawing(tuple(instances), bodies, values, stage.units, left_out)
 
 
-def _chosen(stage: Evidence, built: Collection[str], room: Room, first: Sequence[str]) -> list[Mechanism]:
+def _chosen(stage: Evidence, built: Collection[str], budget: DrawingBudget, first: Sequence[str]) -> list[Mechanism]:
     """The mechanisms at the first prims, then robots, and then what is nearest to the foremost."""
     ranks = _ranks(stage, built, first)
-    candidates = built if room.statics else ranks
+    candidates = built if budget.statics else ranks
     reader = ModelReader(stage)
     found = reader.mechanisms(candidates)
     joined = {body.path for mechanism in found for body in mechanism.bodies}
@@ -92,7 +92,7 @@ def _chosen(stage: Evidence, built: Collection[str], room: Room, first: Sequence
 
     centre = min(found, key=rank).bodies[0].pose[3, :3] if found else None
     found.sort(key=lambda one: (*rank(one), np.linalg.norm(one.bodies[0].pose[3, :3] - centre)))
-    fitting = np.searchsorted(np.cumsum([len(one.bodies) for one in found]), room.bodies, side="right")
+    fitting = np.searchsorted(np.cumsum([len(one.bodies) for one in found]), budget.bodies, side="right")
     return found[: max(1, int(fitting))]
 
 
@@ -111,7 +111,7 @@ def _ranks(stage: Evidence, built: Collection[str], first: Sequence[str]) -> dic
 def _statics(
     stage: Evidence, bodies: Collection[str], centre: Array, most: int, first: Sequence[str]
 ) -> tuple[list[Subject], int]:
-    """The colliders and Gprims that belong to no moving body, and how many more there was no room for."""
+    """The colliders and Gprims that belong to no moving body, and how many more the budget leaves out."""
     named = set(first) - {ROOT}
 
     def is_named(path: str) -> bool:
@@ -122,10 +122,10 @@ def _statics(
     paths |= dict.fromkeys(path for path in stage.rows.with_schema(names.COLLIDER) if most or is_named(path))
     prims = [stage.prim(path) for path in paths if stage.graph.body_of(path) not in bodies]
     prims = [prim for prim in prims if prim.usd and not prim.is_stencil]
-    room = most or len(bodies) + 100
-    if len(prims) > room:
+    budget = most or len(bodies) + 100
+    if len(prims) > budget:
         prims.sort(key=lambda prim: (not is_named(prim.path), not prim.has_row, _distance(prim, centre)))
-    return prims[:room], max(0, len(prims) - room)
+    return prims[:budget], max(0, len(prims) - budget)
 
 
 def _distance(prim: Subject, point: Array) -> float:
@@ -134,14 +134,14 @@ def _distance(prim: Subject, point: Array) -> float:
     return float(np.linalg.norm(point - point.clip(prim.corners.min(axis=0), prim.corners.max(axis=0))))
 
 
-def _joint_pieces(stage: Evidence, bodies: dict[str, Body], values: dict[str, dict[str, str]]) -> Iterator[Piece]:
+def _joint_instances(stage: Evidence, bodies: dict[str, Body], values: dict[str, dict[str, str]]) -> Iterator[Instance]:
     """Also notes each joint's values."""
     sizes = {joint: body.size for path, body in bodies.items() for joint in stage.prim(path).joints}
     in_engine = _engine_limits(sizes, stage.engine)
     for joint, size in sizes.items():
         limits = joints.limits_of(joint, in_engine.get(joint.path))
         values[joint.path] = joints.joint_values(joint, limits)
-        yield from joints.joint_pieces(joint, limits, size, bodies)
+        yield from joints.joint_instances(joint, limits, size, bodies)
 
 
 def _engine_limits(among: Iterable[Subject], engine: Readings) -> dict[str, Array]:

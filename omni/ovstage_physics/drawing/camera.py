@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.cells import Array
-from ..model.drawing import WORLD, Drawing, Layer, Piece
-from .figures import along
+from ..model.drawing import WORLD, Drawing, Instance, Layer
+from .geometry import along
 
 _ASIDE, _ABOVE = 0.5, 0.35  # radians, from looking level and square on
 _HALF_ANGLE = 0.3  # radians, of the narrower side of the picture
@@ -65,35 +65,39 @@ def framing(points: Array, up: str) -> Camera:
     return Camera(tuple(centre.tolist()), radius, _ASIDE - (np.pi / 2 if wide >= deep else 0), _ABOVE, up)
 
 
-def subject_of(drawing: Drawing, lit: Sequence[int], affected: Iterable[str] = ()) -> list[Piece]:
-    """The pieces to frame: the whole of each mechanism that is lit or affected, or else of the foremost ones."""
-    pieces = [drawing.pieces[index] for index in lit]
-    wanted = [path for path in (*(piece.body for piece in pieces), *affected) if path in drawing.bodies]
-    if not wanted and pieces:
-        return pieces
+def instances_to_frame(drawing: Drawing, lit: Sequence[int], affected: Iterable[str] = ()) -> list[Instance]:
+    """The instances to frame: the whole of each mechanism that is lit or affected, or else of the foremost ones."""
+    instances = [drawing.instances[index] for index in lit]
+    wanted = [path for path in (*(instance.body for instance in instances), *affected) if path in drawing.bodies]
+    if not wanted and instances:
+        return instances
     if not drawing.bodies:
-        return list(drawing.pieces)
+        return list(drawing.instances)
     bodies = [drawing.bodies[path] for path in wanted or drawing.bodies]
     # Clones and props may stand far and wide.
     near = (body for body in bodies if np.linalg.norm(body.pose[3] - bodies[0].pose[3]) <= 4 * bodies[0].size)
     mechanisms = {bodies[0].mechanism, *(body.mechanism for body in near)}
-    moving = [piece for piece in drawing.pieces if piece.body != WORLD]
-    own = [piece for piece in moving if drawing.bodies[piece.body].mechanism in mechanisms]
-    shown = [piece for piece in own if piece.layer is not Layer.MASSES] or own
-    return shown + [one for one in pieces if one.body != WORLD and drawing.bodies[one.body].mechanism in mechanisms]
+    moving = [instance for instance in drawing.instances if instance.body != WORLD]
+    own = [instance for instance in moving if drawing.bodies[instance.body].mechanism in mechanisms]
+    shown = [instance for instance in own if instance.layer is not Layer.MASSES] or own
+    return shown + [one for one in instances if one.body != WORLD and drawing.bodies[one.body].mechanism in mechanisms]
 
 
-def picked(pieces: Iterable[Piece], poses: Mapping[str, Array], start: Array, direction: Array) -> Piece | None:
+def picked(
+    instances: Iterable[Instance], poses: Mapping[str, Array], start: Array, direction: Array
+) -> Instance | None:
     """What a ray meets first. Marks are drawn over all else, and what is sheer can be picked through."""
-    hits: list[tuple[bool, bool, float, int, Piece]] = []
-    for piece in pieces:
-        frame = piece.frame @ poses[piece.body]
+    hits: list[tuple[bool, bool, float, int, Instance]] = []
+    for instance in instances:
+        frame = instance.frame @ poses[instance.body]
         a, b, c = np.moveaxis(
-            (piece.figure.points @ frame[:3, :3] + frame[3, :3] - start)[piece.figure.triangles], 1, 0
+            (instance.mesh.points @ frame[:3, :3] + frame[3, :3] - start)[instance.mesh.triangles], 1, 0
         )
         sides = np.stack([np.cross(a, b), np.cross(b, c), np.cross(c, a)]) @ direction
         inside = (sides > 0).all(axis=0) | (sides < 0).all(axis=0)
         depths = np.einsum("ij,ij->i", a[inside], np.cross(b[inside], c[inside])) / sides[:, inside].sum(axis=0)
         if (depths > 0).any():
-            hits.append((piece.is_sheer, not piece.layer.is_on_top, depths[depths > 0].min(), len(hits), piece))
+            hits.append(
+                (instance.is_transparent, not instance.layer.is_on_top, depths[depths > 0].min(), len(hits), instance)
+            )
     return min(hits)[-1] if hits else None

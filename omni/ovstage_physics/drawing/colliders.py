@@ -12,13 +12,13 @@ from ..lint.wording import number, quantity
 from ..model import names
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Ordinal
-from ..model.drawing import WORLD, Figure, Layer, Piece
+from ..model.drawing import WORLD, Instance, Layer, Mesh
 from ..model.paths import ROOT, lineage
 from ..model.readback import BuiltKind
 from ..model.rows import Rows
 from ..model.transforms import rigid
 from ..plan.writes import whole_rows
-from . import cooked, figures
+from . import cooked, geometry
 
 _UNCOOKED = ("none", "sdf")
 _MOST_TRIANGLES, _MOST_OUTLINED = 30_000, 3000  # of one mesh that is not cooked
@@ -27,7 +27,7 @@ _MESH_COLUMNS = ("points", "faceVertexCounts", "faceVertexIndices")
 
 class Shape(NamedTuple):
     collider: Subject
-    geometry: Subject  # the collider itself, or the child that lends it a shape
+    geometry: Subject  # the collider itself, or the child that gives it its shape
     body: str
     sizes: Derived
 
@@ -54,49 +54,49 @@ def within(prim: Subject, body: str, world: Array) -> Array:
     return world if body == WORLD else world @ np.linalg.inv(rigid(prim.stage.graph.world(body)))
 
 
-class Meshes:
-    """The figures of mesh colliders. Clones share theirs, and so do drawings that are given the same one of these."""
+class MeshCache:
+    """The built meshes of mesh colliders, shared between clones and between the drawings that use this cache."""
 
     def __init__(self) -> None:
-        self._figures: dict[Hashable, Figure | None] = {}
+        self._meshes: dict[Hashable, Mesh | None] = {}
 
-    def read(self, shapes: Sequence[Shape], engine: Readings) -> dict[str, Figure | None]:
-        """The figure of each mesh among some shapes. None for one of which the engine gives no lines."""
+    def read(self, shapes: Sequence[Shape], engine: Readings) -> dict[str, Mesh | None]:
+        """The built mesh of each mesh collider, by its path. None where the engine gives no wireframe."""
         keys = {shape.collider.path: _likeness(shape) for shape in shapes if shape.sizes["shape"] == "Mesh"}
-        new = {key: shape for shape in shapes if (key := keys.get(shape.collider.path)) and key not in self._figures}
+        new = {key: shape for shape in shapes if (key := keys.get(shape.collider.path)) and key not in self._meshes}
         wanted = [shape for shape in new.values() if shape.is_cooked]
         bodies = {shape.collider.path: shape.body for shape in wanted}
         lines = engine.wireframes(_scene_of(wanted), bodies) if wanted else {}
         for key, shape in new.items():
-            self._figures[key] = _cooked(shape, lines[shape.collider.path]) if shape.is_cooked else _uncooked(shape)
-        return {path: self._figures[key] for path, key in keys.items()}
+            self._meshes[key] = _cooked(shape, lines[shape.collider.path]) if shape.is_cooked else _uncooked(shape)
+        return {path: self._meshes[key] for path, key in keys.items()}
 
 
-def collider_pieces(shapes: Sequence[Shape], meshes: Mapping[str, Figure | None], scene: Array) -> Iterator[Piece]:
+def collider_instances(shapes: Sequence[Shape], meshes: Mapping[str, Mesh | None], scene: Array) -> Iterator[Instance]:
     """`scene` has points that a plane, which has no end, is to reach under."""
     for shape in shapes:
-        figure, frame = meshes.get(shape.collider.path), shape.frame
+        mesh, frame = meshes.get(shape.collider.path), shape.frame
         if shape.sizes["shape"] == "Plane":
-            frame = figures.along(shape.sizes["normal_axis"]) @ frame
+            frame = geometry.along(shape.sizes["normal_axis"]) @ frame
             flat = (scene - frame[3, :3]) @ frame[:3, :3].T
             middle = (flat.min(axis=0) + flat.max(axis=0)) / 2 * (1, 1, 0)
-            figure, frame = figures.GRID, figures.placing(1.5 * np.ptp(flat, axis=0).max() or 1, middle) @ frame
+            mesh, frame = geometry.GRID, geometry.placing(1.5 * np.ptp(flat, axis=0).max() or 1, middle) @ frame
         elif shape.sizes["shape"] != "Mesh":
-            figure, own = primitive(shape.sizes)
+            mesh, own = primitive(shape.sizes)
             frame = own @ frame
-        if figure:
+        if mesh:
             material = material_of(shape.collider)
-            yield Piece(Layer.COLLIDERS, shape.collider.path, shape.body, figure, frame, shape.body == WORLD, material)
+            yield Instance(Layer.COLLIDERS, shape.collider.path, shape.body, mesh, frame, shape.body == WORLD, material)
 
 
-def primitive(sizes: Derived) -> tuple[Figure, Array]:
+def primitive(sizes: Derived) -> tuple[Mesh, Array]:
     if sizes["shape"] == "Cube":
-        return figures.CUBE, figures.placing(sizes["half_extents"])
-    radius, half_height, turn = sizes["radius"], sizes.get("half_height", 0), figures.along(sizes.get("axis", "Z"))
+        return geometry.CUBE, geometry.placing(sizes["half_extents"])
+    radius, half_height, turn = sizes["radius"], sizes.get("half_height", 0), geometry.along(sizes.get("axis", "Z"))
     if sizes["shape"] in ("Sphere", "Capsule"):
-        return figures.capsule(round(half_height / (radius or 1), 4)), figures.placing(radius) @ turn
-    figure = figures.CONE if sizes["shape"] == "Cone" else figures.CYLINDER
-    return figure, figures.placing((radius, radius, half_height)) @ turn
+        return geometry.capsule(round(half_height / (radius or 1), 4)), geometry.placing(radius) @ turn
+    mesh = geometry.CONE if sizes["shape"] == "Cone" else geometry.CYLINDER
+    return mesh, geometry.placing((radius, radius, half_height)) @ turn
 
 
 def collider_values(shape: Shape) -> dict[str, str]:
@@ -128,14 +128,14 @@ def _likeness(shape: Shape) -> Hashable:
     return hash(tuple(arrays)), shape.sizes["approximation"], cooking, scale
 
 
-def _cooked(shape: Shape, segments: Array) -> Figure | None:
+def _cooked(shape: Shape, segments: Array) -> Mesh | None:
     if not len(segments) or not np.isfinite(segments).all():
         return None
-    return figures.joined([(cooked.figure_of(segments, shape.sizes["approximation"]), np.linalg.inv(shape.frame))])
+    return geometry.joined([(cooked.mesh_of(segments, shape.sizes["approximation"]), np.linalg.inv(shape.frame))])
 
 
-def _uncooked(shape: Shape) -> Figure:
+def _uncooked(shape: Shape) -> Mesh:
     points, counts, indices = (cell.numbers() for name in _MESH_COLUMNS if (cell := shape.geometry.cell(name)))
     scaled = points.reshape(-1, 3) * shape.sizes["world_scale"]
-    whole = figures.polygons(scaled, counts, indices, with_edges=len(counts) <= _MOST_OUTLINED)
-    return figures.simplified(whole, _MOST_TRIANGLES)
+    whole = geometry.polygons(scaled, counts, indices, with_edges=len(counts) <= _MOST_OUTLINED)
+    return geometry.simplified(whole, _MOST_TRIANGLES)

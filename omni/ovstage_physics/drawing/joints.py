@@ -1,4 +1,4 @@
-"""Joints: the axis and the limits on the first body, a knob at the drive's target, and a needle on the second body."""
+"""Joints: the axis, the limits and a diamond at the drive's target on the first body, and a needle on the second."""
 
 from collections.abc import Container, Iterator, Mapping
 
@@ -10,16 +10,16 @@ from ..lint.bounds import corners_of
 from ..lint.subject import Subject
 from ..lint.wording import effort, number
 from ..model.cells import Array
-from ..model.drawing import WORLD, Figure, Layer, Piece
+from ..model.drawing import WORLD, Instance, Layer, Mesh
 from ..model.joint_graph import ends_of
 from ..model.readback import BuiltKind
 from ..model.transforms import compose, is_usable, rigid
-from . import figures
+from . import geometry
 from .colliders import within
-from .figures import along, placing
+from .geometry import along, placing
 
 Limits = Mapping[str, tuple[float, float]]
-_Mark = tuple[int, Figure, Array]  # the side of the joint that it is on, and its place in that side's frame
+_Mark = tuple[int, Mesh, Array]  # the side of the joint that it is on, and its place in that side's frame
 _FREE = (-np.inf, np.inf)
 _NEEDLE = 1.25  # of the radius of the limits' arc
 
@@ -34,7 +34,7 @@ def limits_of(joint: Subject, in_engine: Array | None) -> Limits:
     return free | {name: values for name, values in parsed.items() if name == "cone" or values[0] <= values[1]}
 
 
-def joint_pieces(joint: Subject, limits: Limits, size: float, drawn: Container[str]) -> Iterator[Piece]:
+def joint_instances(joint: Subject, limits: Limits, size: float, drawn: Container[str]) -> Iterator[Instance]:
     """`size` is its mechanism's, and `drawn` has the bodies that move. One that was not built is its two frames."""
     graph = joint.stage.graph
     worlds = graph.joint_frames(joint.path)
@@ -47,8 +47,8 @@ def joint_pieces(joint: Subject, limits: Limits, size: float, drawn: Container[s
     reach = float(np.clip(0.6 * np.ptp(link, axis=0).max(), 0.06 * size, 0.16 * size))
     moving = limits if _is_built(joint) else {}
     marks = [mark for name in moving for mark in _marks(joint, name, limits[name], reach, link.mean(axis=0))]
-    for side, figure, own in marks or [(side, figures.TRIAD, placing(0.6 * reach)) for side in (0, 1)]:
-        yield Piece(Layer.JOINTS, joint.path, bodies[side], figure, own @ frames[side], bool(len(figure.lines)))
+    for side, mesh, own in marks or [(side, geometry.TRIAD, placing(0.6 * reach)) for side in (0, 1)]:
+        yield Instance(Layer.JOINTS, joint.path, bodies[side], mesh, own @ frames[side], bool(len(mesh.lines)))
 
 
 def joint_values(joint: Subject, limits: Limits) -> dict[str, str]:
@@ -82,35 +82,35 @@ def _marks(joint: Subject, name: str, limits: tuple[float, float], reach: float,
         turn = compose(np.ones(3), np.array([0, 0, np.sin(half), np.cos(half)]), np.zeros(3)) @ turn
     else:
         marks = _of_a_slide(limits, target, reach)
-    return ((side, figure, own @ turn) for side, figure, own in marks if np.isfinite(own).all())
+    return ((side, mesh, own @ turn) for side, mesh, own in marks if np.isfinite(own).all())
 
 
 def _of_a_hinge(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = sorted(np.clip(np.nan_to_num(limits), -360, 360).round(1).tolist())
     is_endless = high - low >= 720
-    yield 1, figures.ROD, placing(_NEEDLE * reach) @ along("X")
-    yield 0, figures.ARROW, placing(1.4 * reach, (0, 0, -0.6 * reach))
-    yield 0, figures.sector(*((0, 360) if is_endless else (low, high))), placing(reach * (0.5 if is_endless else 1))
+    yield 1, geometry.ROD, placing(_NEEDLE * reach) @ along("X")
+    yield 0, geometry.ARROW, placing(1.4 * reach, (0, 0, -0.6 * reach))
+    yield 0, geometry.sector(*((0, 360) if is_endless else (low, high))), placing(reach * (0.5 if is_endless else 1))
     if target is not None and np.isfinite(target):
         way = np.array([np.cos(np.radians(target)), np.sin(np.radians(target)), 0])
-        yield 0, figures.KNOB, placing(0.14 * reach, _NEEDLE * reach * way)
+        yield 0, geometry.DIAMOND, placing(0.14 * reach, _NEEDLE * reach * way)
 
 
 def _of_a_slide(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = (bound if joints.is_bound(bound) else np.sign(bound) * 2 * reach for bound in limits)
-    yield 1, figures.ROD, placing(0.8 * reach) @ along("X")
-    yield 0, figures.ROD, placing((reach, reach, high - low), (0, 0, low))
+    yield 1, geometry.ROD, placing(0.8 * reach) @ along("X")
+    yield 0, geometry.ROD, placing((reach, reach, high - low), (0, 0, low))
     for bound in filter(joints.is_bound, limits):
-        yield 0, figures.sector(0, 360), placing(0.3 * reach, (0, 0, bound))
+        yield 0, geometry.sector(0, 360), placing(0.3 * reach, (0, 0, bound))
     if target is not None:
-        yield 0, figures.KNOB, placing(0.14 * reach, (0, 0, target))
+        yield 0, geometry.DIAMOND, placing(0.14 * reach, (0, 0, target))
 
 
 def _of_a_cone(angles: tuple[float, float], reach: float) -> Iterator[_Mark]:
     first, second = (min(angle, 180) for angle in angles)
-    yield 0, figures.sector(90 - first, 90 + first), placing(reach) @ along("X")
-    yield 0, figures.sector(-second, second), placing(reach) @ along("Y")
-    yield 1, figures.ROD, placing(_NEEDLE * reach)
+    yield 0, geometry.sector(90 - first, 90 + first), placing(reach) @ along("X")
+    yield 0, geometry.sector(-second, second), placing(reach) @ along("Y")
+    yield 1, geometry.ROD, placing(_NEEDLE * reach)
 
 
 def _is_built(joint: Subject) -> bool:

@@ -6,24 +6,24 @@ import numpy as np
 
 from ..lint.wording import number, quantity
 from ..model.cells import Array
-from ..model.drawing import Drawing, Layer, Piece
+from ..model.drawing import Drawing, Instance, Layer
 from ..model.readback import MassProperties
 from ..model.units import Units
-from . import figures
+from . import geometry
 
 _SHORTEST, _AT_ITS_WEIGHT, _LONGEST = 0.03, 0.35, 0.8  # of an arrow, as shares of the mechanism's size
 
 
-def mass_pieces(body: str, properties: MassProperties, size: float) -> Iterator[Piece]:
-    """A knob at the centre of mass, and the even box that has the same mass and inertia."""
+def mass_instances(body: str, properties: MassProperties, size: float) -> Iterator[Instance]:
+    """A diamond at the centre of mass, and the even box that has the same mass and inertia."""
     mass, centre, inertia = properties
     if not (mass > 0 and np.isfinite([mass, *centre, *inertia.flat]).all()):
         return
-    yield Piece(Layer.MASSES, body, body, figures.KNOB, figures.placing(0.05 * size, centre))
+    yield Instance(Layer.MASSES, body, body, geometry.DIAMOND, geometry.placing(0.05 * size, centre))
     moments, axes = np.linalg.eigh(inertia)
-    frame = figures.placing(at=centre)
+    frame = geometry.placing(at=centre)
     frame[:3, :3] = np.sqrt(1.5 * (moments.sum() - 2 * moments).clip(0) / mass)[:, None] * axes.T
-    yield Piece(Layer.MASSES, body, body, figures.CUBE, frame, is_sheer=True)
+    yield Instance(Layer.MASSES, body, body, geometry.CUBE, frame, is_transparent=True)
 
 
 def mass_values(properties: MassProperties, units: Units) -> dict[str, str]:

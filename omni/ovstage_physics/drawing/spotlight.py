@@ -1,4 +1,4 @@
-"""How to show a finding in a replay: when, from where, and with which pieces lit."""
+"""How to show a finding in a replay: when, from where, and with which instances lit."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ..model.cells import Array
 from ..model.drawing import WORLD
 from ..model.finding import Finding, Severity
 from ..model.transforms import rotation_matrices
-from .camera import Camera, framing, subject_of
+from .camera import Camera, framing, instances_to_frame
 from .replay import Replay
 
 _FAR = 1.5  # times a mechanism's size
@@ -18,7 +18,7 @@ _MOST_OF_THE_WAY = 0.9
 
 class Spotlight(NamedTuple):
     replays: tuple[Replay, ...]  # one, and the same with a change where an experiment confirmed one
-    lit: list[int]  # the pieces of the first
+    lit: list[int]  # the instances of the first
     affected: tuple[str, ...]
     seconds: float
     camera: Camera
@@ -33,28 +33,30 @@ class Illustration(NamedTuple):
 
 
 def foremost(findings: Sequence[Finding]) -> list[str]:
-    """The prims that a drawing should make room for first."""
+    """The prims that a drawing should include first."""
     faults = [finding for finding in findings if finding.severity is not Severity.INFO] or findings
     return [prim for finding in faults for prim in (finding.prim, *finding.affected[:1])]
 
 
 def overview_of(replay: Replay) -> Spotlight:
     drawing = replay.drawing
-    camera = framing(drawing.corners(subject_of(drawing, ())), drawing.units.up_axis)
+    camera = framing(drawing.corners(instances_to_frame(drawing, ())), drawing.units.up_axis)
     return Spotlight((replay,), [], (), 0.0, camera)
 
 
 def spotlight_on(finding: Finding, replays: Sequence[Replay]) -> Spotlight:
     first, experiment = replays[0].drawing, finding.experiment
-    lit = first.lit_by(finding)
+    lit = first.highlighted_by(finding)
     affected = tuple(path for path in finding.affected if all(path in replay.drawing.bodies for replay in replays))
     seconds = _moment(replays, affected) if affected and not (experiment and experiment.shows_at_once) else 0.0
-    subjects = [subject_of(one.drawing, one.drawing.lit_by(finding), affected) for one in replays]
-    then = [one.drawing.corners(pieces, one.poses_at(seconds)) for one, pieces in zip(replays, subjects, strict=True)]
+    subjects = [instances_to_frame(one.drawing, one.drawing.highlighted_by(finding), affected) for one in replays]
+    then = [
+        one.drawing.corners(instances, one.poses_at(seconds)) for one, instances in zip(replays, subjects, strict=True)
+    ]
     points = np.concatenate(then)
     points = points[np.isfinite(points).all(axis=1)]
     # The start and a static cause are part of the story, unless they would shrink the rest to a speck.
-    statics = [piece for piece in map(first.pieces.__getitem__, lit) if piece.body == WORLD]
+    statics = [instance for instance in map(first.instances.__getitem__, lit) if instance.body == WORLD]
     for more in (first.corners(subjects[0]), first.corners(statics)):
         both = np.concatenate([points, more])
         if not len(points) or np.ptp(both, axis=0).max() < 2 * _FAR * np.ptp(points, axis=0).max():

@@ -6,32 +6,32 @@ import numpy as np
 
 from ..lint.subject import Subject
 from ..model.cells import Array
-from ..model.drawing import Figure, Layer, Piece
+from ..model.drawing import Instance, Layer, Mesh
 from ..model.meshes import is_a_mesh
 from ..model.transforms import is_usable
-from . import figures
+from . import geometry
 from .colliders import primitive, within
 
 _FEWEST_TRIANGLES = 40  # to which a mesh is simplified
 _ROUND = ("Sphere", "Capsule", "Cylinder", "Cone")
 
 
-def visual_pieces(gprims: Sequence[tuple[Subject, str]], most_triangles: int) -> Iterator[Piece]:
+def visual_instances(gprims: Sequence[tuple[Subject, str]], most_triangles: int) -> Iterator[Instance]:
     """For Gprims, each with its body. Meshes are simplified alike, to about that many triangles in all."""
-    meshes: dict[Hashable, Figure] = {}
+    meshes: dict[Hashable, Mesh] = {}
     found = [(gprim, body, *form) for gprim, body in gprims if (form := _form(gprim, meshes))]
-    share = most_triangles / max(1, sum(len(figure.triangles) for _, _, figure, _ in found))
+    share = most_triangles / max(1, sum(len(mesh.triangles) for _, _, mesh, _ in found))
     simple = {
-        figure: figures.simplified(figure, max(_FEWEST_TRIANGLES, int(share * len(figure.triangles))))
-        for figure in meshes.values()
+        mesh: geometry.simplified(mesh, max(_FEWEST_TRIANGLES, int(share * len(mesh.triangles))))
+        for mesh in meshes.values()
     }
-    for gprim, body, figure, own in found:
+    for gprim, body, mesh, own in found:
         frame = within(gprim, body, own @ gprim.usd_world)
         if is_usable(frame):
-            yield Piece(Layer.VISUALS, gprim.path, body, simple.get(figure, figure), frame, is_sheer=True)
+            yield Instance(Layer.VISUALS, gprim.path, body, simple.get(mesh, mesh), frame, is_transparent=True)
 
 
-def _form(gprim: Subject, meshes: dict[Hashable, Figure]) -> tuple[Figure, Array] | None:
+def _form(gprim: Subject, meshes: dict[Hashable, Mesh]) -> tuple[Mesh, Array] | None:
     def value(name: str) -> Array:
         read = gprim.usd.GetAttribute(name).Get(gprim.stage.time_code)
         return np.asarray([] if read is None else read)
@@ -41,7 +41,7 @@ def _form(gprim: Subject, meshes: dict[Hashable, Figure]) -> tuple[Figure, Array
         points, counts, indices = value("points"), value("faceVertexCounts"), value("faceVertexIndices")
         key = (points.tobytes(), counts.tobytes(), indices.tobytes())
         if key not in meshes and is_a_mesh(points, counts, indices):
-            meshes[key] = figures.polygons(points.astype(float), counts, indices, with_edges=False)
+            meshes[key] = geometry.polygons(points.astype(float), counts, indices, with_edges=False)
         return (meshes[key], np.eye(4)) if key in meshes else None
     try:
         if shape == "Cube":

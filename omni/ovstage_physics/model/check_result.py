@@ -19,6 +19,7 @@ class CheckResult:
     poses: Poses = field(compare=False, repr=False)  # after the trial run
     coverage: Coverage = Coverage(0, 0)  # noqa: RUF009
     scenario: Scenario | None = field(default=None, compare=False, repr=False)  # the first that was run
+    paths: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the prims that the engine is given
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, with the findings as `check --json` prints them."""

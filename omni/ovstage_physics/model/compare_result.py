@@ -26,6 +26,7 @@ class CompareResult:
     findings: list[Finding] = field(default_factory=list)
     runs: tuple[ComparedRun, ...] = ()
     repair: Repair = field(default=(), repr=False)  # those of the findings, in the order in which they were tried
+    paths: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the prims that the engine is given
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `compare --json` prints it."""

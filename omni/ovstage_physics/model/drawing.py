@@ -14,7 +14,7 @@ from .paths import ROOT, lineage
 from .transforms import IDENTITY
 from .units import Units
 
-WORLD = ""  # the body of a piece that does not move
+WORLD = ""  # the body of an instance that does not move
 _CENTRE = "physics:centerOfMass"
 _OF_MASS = (_CENTRE, "physics:diagonalInertia", "physics:principalAxes")
 
@@ -33,8 +33,8 @@ class Layer(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
-    """A form that many pieces may share."""
+class Mesh:
+    """Triangles and lines that many instances may share."""
 
     points: Array  # (n, 3)
     triangles: Array  # (n, 3), indices into the points
@@ -42,18 +42,20 @@ class Figure:
 
     @cached_property
     def corners(self) -> Array:
-        """Those of a box about it."""
+        """(8, 3), of its bounding box."""
         low, high = self.points.min(axis=0), self.points.max(axis=0)
         return np.where(list(np.ndindex(2, 2, 2)), high, low)
 
 
-class Piece(NamedTuple):
+class Instance(NamedTuple):
+    """A mesh that is placed on a body, and stands for a prim."""
+
     layer: Layer
     prim: str
     body: str  # that it moves with
-    figure: Figure
-    frame: Array  # from the figure to the body
-    is_sheer: bool = False  # what is behind it shows through
+    mesh: Mesh
+    frame: Array  # from the mesh to the body
+    is_transparent: bool = False
     material: str | None = None
 
 
@@ -66,7 +68,7 @@ class Body(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    pieces: tuple[Piece, ...]
+    instances: tuple[Instance, ...]
     bodies: dict[str, Body]
     values: dict[str, dict[str, str]]  # for each prim, what the engine has for it, in words
     units: Units
@@ -77,12 +79,12 @@ class Drawing:
         return {WORLD: IDENTITY} | {path: body.pose for path, body in self.bodies.items()}
 
     def at(self, prims: Iterable[str]) -> list[int]:
-        """The pieces that stand for some prims. A body stands for its own parts, and not for the links below it."""
+        """The instances that stand for some prims. A body stands for its own parts, and not for the links below it."""
         found = {index for prim in prims if prim != ROOT for index in self._by_prim.get(prim, ())}
         return sorted(found)
 
-    def lit_by(self, finding: Finding) -> list[int]:
-        """The pieces that show a finding: those at its cause, or else those of the bodies that it affects."""
+    def highlighted_by(self, finding: Finding) -> list[int]:
+        """The instances that show a finding: those at its cause, or else those of the bodies that it affects."""
         layers = list(Layer)
         if finding.column in _OF_MASS:
             layers.insert(0, Layer.MASSES)
@@ -90,25 +92,27 @@ class Drawing:
         for prims in (finding.prims, finding.affected):
             for prim in prims:
                 own = self.at([prim]) or self.at([next((path for path in lineage(prim) if path in self.bodies), ROOT)])
-                by_layer = ([index for index in own if self.pieces[index].layer is layer] for layer in layers)
+                by_layer = ([index for index in own if self.instances[index].layer is layer] for layer in layers)
                 lit.update(next(filter(None, by_layer), ()))
             if lit:
                 break
         if finding.column == _CENTRE:  # and not the box of its inertia
-            return sorted(index for index in lit if not self.pieces[index].is_sheer)
+            return sorted(index for index in lit if not self.instances[index].is_transparent)
         return sorted(lit)
 
-    def corners(self, pieces: Iterable[Piece], poses: Mapping[str, Array] | None = None) -> Array:
-        """Points in world space that enclose some pieces."""
-        placed = [(piece.figure.corners, piece.frame @ (poses or self.poses)[piece.body]) for piece in pieces]
+    def corners(self, instances: Iterable[Instance], poses: Mapping[str, Array] | None = None) -> Array:
+        """Points in world space that enclose some instances."""
+        placed = [
+            (instance.mesh.corners, instance.frame @ (poses or self.poses)[instance.body]) for instance in instances
+        ]
         return np.concatenate([np.empty((0, 3)), *(points @ frame[:3, :3] + frame[3, :3] for points, frame in placed)])
 
     @cached_property
     def _by_prim(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
-        for index, piece in enumerate(self.pieces):
-            is_of_a_joint = piece.layer is Layer.JOINTS
-            for path in (*lineage(piece.prim), piece.material):
-                if path and (path not in self.bodies or (path == piece.body and not is_of_a_joint)):
+        for index, instance in enumerate(self.instances):
+            is_of_a_joint = instance.layer is Layer.JOINTS
+            for path in (*lineage(instance.prim), instance.material):
+                if path and (path not in self.bodies or (path == instance.body and not is_of_a_joint)):
                     found.setdefault(path, []).append(index)
         return found

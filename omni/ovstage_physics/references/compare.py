@@ -72,12 +72,13 @@ def compare(
             raise InputError("The Trace has forces or writes of state, which no reference is sent. Trace from a reset.")
         remarks += (one for one in pipeline.diagnosis.findings(0.0) if one.id in COMPOSITION_GAPS)
         remarks += configured.slips(pipeline)
+        paths = tuple(pipeline.stored_rows)
         result = compared(Bench(Runner(pipeline), budget), other, log)
     file = stage.GetRootLayer().realPath or None
     findings = configured.located(replace(one, file=one.file or file) for one in (*result.findings, *remarks))
     overridden = configured.overrides.origins if configured.overrides else {}
     repair = tuple(one for one in result.repair if (one.prim, one.name) not in overridden)
-    return replace(result, findings=gravest_first(findings), repair=repair)
+    return replace(result, findings=gravest_first(findings), repair=repair, paths=paths)
 
 
 def _reference_of(

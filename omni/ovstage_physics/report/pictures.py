@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..drawing import figures
+from ..drawing import geometry
 from ..drawing.replay import Curve, Replay
 from ..drawing.spotlight import Spotlight
 from ..model.cells import Array
-from ..model.drawing import Figure
+from ..model.drawing import Mesh
 from ..model.units import Units
 
 Span = tuple[int, int]  # where an array starts in the block, and its length, in numbers of four bytes
@@ -23,7 +23,7 @@ class Pictures:
     def __init__(self) -> None:
         self._spans: dict[bytes, Span] = {}
         self._length = 0
-        self._figures: dict[Figure, int] = {figures.ARROW: 0}
+        self._meshes: dict[Mesh, int] = {geometry.ARROW: 0}
         self._replays: dict[Replay, int] = {}
 
     def spotlight(self, spotlight: Spotlight) -> dict[str, Any]:
@@ -44,8 +44,8 @@ class Pictures:
         """Call it last."""
         replays = list(map(self._replay, self._replays))
         forms = [
-            [self.array(figure.points), self.array(figure.triangles, "<u4"), self.array(figure.lines, "<u4")]
-            for figure in self._figures
+            [self.array(mesh.points), self.array(mesh.triangles, "<u4"), self.array(mesh.lines, "<u4")]
+            for mesh in self._meshes
         ]
         block = base64.b64encode(zlib.compress(b"".join(self._spans))).decode()
         return {"replays": replays, "figures": forms, "block": block}
@@ -53,17 +53,17 @@ class Pictures:
     def _replay(self, replay: Replay) -> dict[str, Any]:
         drawing = replay.drawing
         places = {path: index for index, path in enumerate(drawing.bodies)}
-        pieces = [
-            [layer, prim, places.get(body, -1), self._figures.setdefault(figure, len(self._figures)), is_sheer]
-            for layer, prim, body, figure, _, is_sheer, _ in drawing.pieces
+        instances = [
+            [layer, prim, places.get(body, -1), self._meshes.setdefault(mesh, len(self._meshes)), is_transparent]
+            for layer, prim, body, mesh, _, is_transparent, _ in drawing.instances
         ]
         return {
             "title": replay.title,
             "leftOut": drawing.left_out,
             "lengthUnit": drawing.units.length_name,
             "bodies": list(drawing.bodies),
-            "pieces": pieces,
-            "frames": self.array(np.array([piece.frame for piece in drawing.pieces])),
+            "pieces": instances,
+            "frames": self.array(np.array([instance.frame for instance in drawing.instances])),
             "values": drawing.values,
             "times": self.array(replay.times),
             "poses": self.array(replay.poses),

@@ -26,6 +26,7 @@ class Survey:
     families: list[list[Robot]]  # each robot that was tested, and then its clones
     sheets: list[RobotSheet]  # one for each family
     findings: list[Finding]
+    paths: tuple[str, ...]  # of the prims that the engine is given
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -37,7 +38,8 @@ class Survey:
 def survey(stage: Usd.Stage, load: Loader, configured: Configured | None = None) -> Survey:
     configured = configured or Configured(stage)
     examination = Examination(intent=Intent.SIMULATION, loader=load, more_findings=configured.slips)
-    return Survey(*robot_sheets(stage, load), configured.located(examination.of(stage).findings))
+    (families, sheets), checked = robot_sheets(stage, load), examination.of(stage)
+    return Survey(families, sheets, configured.located(checked.findings), checked.paths)
 
 
 def robot_sheets(

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..drawing.assembly import Room, draw
-from ..drawing.colliders import Meshes
+from ..drawing.assembly import DrawingBudget, draw
+from ..drawing.colliders import MeshCache
 from ..drawing.loads import arrow_frames
 from ..model.cells import Array
 from ..model.contact import Touch
@@ -20,8 +20,8 @@ from ..playback.playback import Playback
 from ..playback.prompt_reads import BusyError
 from .scene_renderer import SceneRenderer
 
-OVER_A_VIEWPORT = Room(bodies=100, statics=0, visual_triangles=8000)
-IN_A_PANE = Room(bodies=100, statics=30, visual_triangles=8000)
+OVER_A_VIEWPORT = DrawingBudget(bodies=100, statics=0, visual_triangles=8000)
+IN_A_PANE = DrawingBudget(bodies=100, statics=30, visual_triangles=8000)
 _MOST_ARROWS = 24
 
 
@@ -29,14 +29,14 @@ class Overlay:
     """Make it inside a scene, and call `refresh` in each frame. `answers` gives the findings of "Why?"."""
 
     def __init__(
-        self, controller: Controller, room: Room, layers: set[Layer], answers: Callable[[], Sequence[Finding]]
+        self, controller: Controller, room: DrawingBudget, layers: set[Layer], answers: Callable[[], Sequence[Finding]]
     ) -> None:
         self.drawing: Drawing | None = None
         self.lit: list[int] = []
         self.poses: dict[str, Array] = {}
         self.renderer = SceneRenderer(fills=bool(room.statics))
         self._controller, self._room, self._layers, self._answers = controller, room, layers, answers
-        self._meshes = Meshes()
+        self._meshes = MeshCache()
         self._drawn: object = None
         self._next_drawing = 0.0
         self._followed: tuple[Poses | None, list[Touch] | None] = None, None
@@ -64,7 +64,7 @@ class Overlay:
             self._controller.playback.wants_touches = False
         if self.drawing:
             self.renderer.clear()
-        self.drawing, self._drawn, self._meshes = None, None, Meshes()
+        self.drawing, self._drawn, self._meshes = None, None, MeshCache()
 
     def _redraw(self, playback: Playback) -> None:
         started, selection = time.monotonic(), self._controller.selection
@@ -73,7 +73,7 @@ class Overlay:
             standing = diagnosis.findings(playback.simulation.time) if selection else []
             drawing = draw(diagnosis.evidence(), room, selection, self._meshes)
         faults = [one for one in standing if one.severity is not Severity.INFO and _is_about(one, selection)]
-        self.lit = [index for finding in (*self._answers(), *faults) for index in drawing.lit_by(finding)]
+        self.lit = [index for finding in (*self._answers(), *faults) for index in drawing.highlighted_by(finding)]
         self.renderer.show(drawing, self._layers, self.lit, drawing.at(drawing.values.keys() & set(selection)))
         self.drawing, self.poses, self._followed = drawing, dict(drawing.poses), (None, None)
         self._next_drawing = time.monotonic() + 4 * (time.monotonic() - started)  # a fifth of the host's time at most

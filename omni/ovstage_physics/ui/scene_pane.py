@@ -8,7 +8,7 @@ import numpy as np
 import omni.ui as ui
 from omni.ui import scene as sc
 
-from ..drawing.camera import Camera, framing, picked, subject_of
+from ..drawing.camera import Camera, framing, instances_to_frame, picked
 from ..model.drawing import Layer
 from ..model.finding import Finding
 from ..playback.controller import Controller
@@ -62,7 +62,7 @@ class ScenePane:
     def frame(self) -> None:
         """Fits the selection's mechanism to the pane."""
         if drawing := self.overlay.drawing:
-            subject = subject_of(drawing, drawing.at(self._controller.selection))
+            subject = instances_to_frame(drawing, drawing.at(self._controller.selection))
             self.camera = framing(drawing.corners(subject, self.overlay.poses), drawing.units.up_axis)
 
     @property
@@ -87,7 +87,7 @@ class ScenePane:
             return
         across = 2 * (x - surface.screen_position_x) / surface.computed_width - 1
         up = 1 - 2 * (y - surface.screen_position_y) / surface.computed_height
-        shown = (piece for piece in self.overlay.drawing.pieces if piece.layer in self._layers)
+        shown = (piece for piece in self.overlay.drawing.instances if piece.layer in self._layers)
         if piece := picked(shown, self.overlay.poses, *self.camera.ray(across, up, self._aspect)):
             self._select([piece.prim])
 

@@ -8,7 +8,7 @@ import numpy as np
 from omni.ui import scene as sc
 
 from ..model.cells import Array
-from ..model.drawing import Drawing, Layer, Piece
+from ..model.drawing import Drawing, Instance, Layer
 from ..model.paths import name_of
 
 Colour = tuple[float, float, float]
@@ -36,21 +36,21 @@ class SceneRenderer:
     def show(self, drawing: Drawing, layers: Container[Layer], lit: Iterable[int], chosen: Iterable[int]) -> None:
         self.clear()
         marked = dict.fromkeys(chosen, _CHOSEN) | dict.fromkeys(lit, _LIT)
-        shown = [(index, piece) for index, piece in enumerate(drawing.pieces) if piece.layer in layers]
+        shown = [(index, piece) for index, piece in enumerate(drawing.instances) if piece.layer in layers]
         shown.sort(key=lambda each: (each[1].layer.is_on_top, each[1].layer is not Layer.VISUALS))
         with self._root:
             self.bodies = {path: sc.Transform() for path in drawing.poses}
         labelled, lines = set[str](), 0
         for index, piece in shown:
-            usual = _GROUND if piece.layer is Layer.COLLIDERS and piece.is_sheer else COLOURS[piece.layer]
+            usual = _GROUND if piece.layer is Layer.COLLIDERS and piece.is_transparent else COLOURS[piece.layer]
             colour, is_lit = marked.get(index, usual), marked.get(index) is _LIT
-            points = piece.figure.points @ piece.frame[:3, :3] + piece.frame[3, :3]
+            points = piece.mesh.points @ piece.frame[:3, :3] + piece.frame[3, :3]
             with self.bodies[piece.body]:
                 if self._fills or is_lit or piece.layer is not Layer.COLLIDERS:
-                    _faces(points, piece.figure.triangles, colour, _opacity(piece, is_lit))
+                    _faces(points, piece.mesh.triangles, colour, _opacity(piece, is_lit))
                 if lines < _MOST_LINES or index in marked:
-                    lines += len(piece.figure.lines)
-                    _lines(points[piece.figure.lines], colour, 2.5 if index in marked else 1)
+                    lines += len(piece.mesh.lines)
+                    _lines(points[piece.mesh.lines], colour, 2.5 if index in marked else 1)
                 if is_lit and piece.prim not in labelled and len(labelled) < _MOST_LABELS:
                     labelled.add(piece.prim)
                     _label(name_of(piece.prim), points.mean(axis=0))
@@ -76,10 +76,10 @@ class SceneRenderer:
         self._arrows.clear()
 
 
-def _opacity(piece: Piece, is_lit: bool) -> float:
-    if piece.layer.is_on_top and not piece.is_sheer:
+def _opacity(piece: Instance, is_lit: bool) -> float:
+    if piece.layer.is_on_top and not piece.is_transparent:
         return 1.0
-    return 0.45 if is_lit else 0.18 if piece.is_sheer else 0.3
+    return 0.45 if is_lit else 0.18 if piece.is_transparent else 0.3
 
 
 def _faces(points: Array, triangles: Array, colour: Colour, opacity: float) -> None:

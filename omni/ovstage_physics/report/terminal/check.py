@@ -16,10 +16,10 @@ from .text import finding_list, indented, text
 
 def checked_file(file: Path, result: CheckResult, everything: bool) -> Iterator[RenderableType]:
     shown = _shown(found := result.findings, everything)
-    yield from finding_list(finding for finding in shown if not finding.is_verdict)
+    yield from finding_list((finding for finding in shown if not finding.is_verdict), paths=result.paths)
     if verdicts := [finding for finding in shown if finding.is_verdict]:
         yield text(f"By SimReady's rules, edition {verdicts[0].edition}:", "bold")
-        yield from finding_list(verdicts)
+        yield from finding_list(verdicts, paths=result.paths)
     hint = ""
     if fixable := sum(bool(finding.repair) for finding in shown):
         hint += f" --fix OUT.usda has a fix for {fixable:,} of them."
@@ -42,7 +42,7 @@ def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableTyp
     for heading, group in groups.items():
         if group:
             yield text(heading, "bold")
-            yield from finding_list(group)
+            yield from finding_list(group, paths=outcome.after.paths)
     before, after = asdict(outcome.before.built), asdict(outcome.after.built)
     counts = (
         f"{kind} {before[kind]:,}{f' -> {count:,}' if count != before[kind] else ''}" for kind, count in after.items()

@@ -14,7 +14,7 @@ from .text import finding_list, indented, text
 
 def comparison(file: Path, result: CompareResult, everything: bool, *, has_fix: bool) -> Iterator[RenderableType]:
     shown = [one for one in result.findings if everything or one.severity is not Severity.INFO]
-    yield from finding_list(shown, "compare")
+    yield from finding_list(shown, "compare", result.paths)
     notes = len(result.findings) - len(shown)
     hints = [f"{words.count(notes, 'note')} (--all shows notes)."] if notes else []
     hints += ["--fix OUT.usda writes the fixes."] if result.repair and not (has_fix or result.agrees) else []

@@ -14,6 +14,7 @@ from ...model import names
 from ...model.finding import AtFault, Finding
 from ...model.readback import Built, LogLine
 from .. import words
+from ..short_paths import ShortPaths
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "cyan"}
 _WHERE = {True: " (not in omni.physx)", False: " (in omni.physx too)", None: ""}
@@ -57,7 +58,11 @@ def engine_log(lines: Iterable[LogLine]) -> Iterator[RenderableType]:
         )
 
 
-def finding_list(found: Iterable[Finding], command: str = "check") -> Iterator[RenderableType]:
+def finding_list(
+    found: Iterable[Finding], command: str = "check", paths: Iterable[str] = ()
+) -> Iterator[RenderableType]:
+    """`paths` are the stage's prims. Messages shorten those, and the heading and the fix have them whole."""
+    short = ShortPaths(paths).in_text
     for finding in found:
         others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
         yield Text.assemble(
@@ -67,13 +72,13 @@ def finding_list(found: Iterable[Finding], command: str = "check") -> Iterator[R
             text(" (valid USD; the engine is at fault)" if finding.at_fault is AtFault.ENGINE else "", "dim"),
             text(_WHERE[finding.is_ovphysx_only], "dim"),
         )
-        yield indented(text(finding.message))
+        yield indented(text(short(finding.message)))
         if finding.confirmed_by:
-            yield indented(Text.assemble(text("Confirmed: ", "green"), text(finding.confirmed_by)))
+            yield indented(Text.assemble(text("Confirmed: ", "green"), text(short(finding.confirmed_by))))
         if finding.alternatives:
-            yield indented(text(f"It also ends with a change to {words.alternatives(finding)}.", "dim"))
+            yield indented(text(short(f"Also fixed by a change to {words.alternatives(finding)}."), "dim"))
         if others_affected := [path for path in finding.affected if path not in finding.prims]:
-            yield indented(text(f"Affects {listed(others_affected)}.", "dim"))
+            yield indented(text(short(f"Affects {listed(others_affected)}."), "dim"))
         for line in finding.log:
             yield indented(text(f"ovphysx: {line}", "dim"))
         label = f"Fix ({command} --fix does it): " if finding.repair else "Fix: "
