@@ -148,13 +148,12 @@ class _Trial:
         return Gap(float(ratios.max()), score, text, prim, float(ours.times[first]))
 
     def differences(self, scenario: Scenario) -> list[Difference]:
-        found = self._simulator.differences(self._bench, scenario)
-        return [one for one in found if not any(map(is_fixture, one.finding.prims))]
+        return list(filter(_is_of_the_stage, self._simulator.differences(self._bench, scenario)))
 
     def guesses(self, scenario: Scenario) -> list[Difference]:
         fixes = [Difference.of(one) for one in self._bench.audit(scenario) if one.repair or one.proposal]
         ours = {(opinion.prim, opinion.name) for repair in scenario.edits for opinion in repair}
-        return [*fixes, *_settings(self._bench.read(scenario)[0], ours, self._simulator.name)]
+        return [*filter(_is_of_the_stage, fixes), *_settings(self._bench.read(scenario)[0], ours, self._simulator.name)]
 
     def allow_for_scatter(self, scenario: Scenario | None) -> None:
         if scenario:
@@ -188,6 +187,11 @@ class _Trial:
     @staticmethod
     def _rows_at(times: Array, of: Array) -> Array:
         return np.asarray(np.searchsorted(of, times - 1e-9).clip(max=len(of) - 1))
+
+
+def _is_of_the_stage(difference: Difference) -> bool:
+    """False for one that our own mount or ground plane causes, whose fix would damage the user's stage."""
+    return not any(map(is_fixture, (*difference.finding.prims, *(edit.prim for edit in difference.change.repair))))
 
 
 def _settings(stage: Evidence, ours: set[tuple[str, str]], reference: str) -> Iterator[Difference]:
