@@ -7,14 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import faults
 import hand_written
 import pytest
-import stage_editor
 import stages
 from commands import command
-
-from omni.ovstage_physics.rules import RULES
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -32,43 +28,42 @@ def commands_in(block):
 
 
 def test_the_readme_s_commands_do_what_it_says(tmp_path):
+    """Its comparison needs omni.physx, and is run with that reference's tests."""
     (tmp_path / "data").symlink_to(stages.PROJECT / "data")
-    run, check, inspect = (each for block in examples("README.md", "sh") for each in commands_in(block))
-    for arguments, words in ((run, "Built 6 bodies"), (check, "drive-too-weak"), (inspect, "locks the joint")):
+    run, inspect, check, _ = (each for block in examples("README.md", "sh") for each in commands_in(block))
+    for arguments, words in ((run, "Built 6 bodies"), (inspect, "locks the joint"), (check, "drive-too-weak")):
         assert words in " ".join(command(*arguments, cwd=tmp_path).stdout.split())
-    assert (tmp_path / "arm.html").exists()
+    assert (tmp_path / "pick.html").exists()
 
 
-def test_the_tutorial_runs_from_a_urdf_to_a_gate(tmp_path):
-    if not (converter := Path(sys.prefix, "urdf-usd-converter")).is_dir():
-        stages.unavailable("urdf-usd-converter is not unpacked; `./launch test` does that on Python 3.12")
-    shutil.copy(stages.PROJECT / "data/examples/pup.urdf", tmp_path)
-    tools = f"""set -e
-    urdf_usd_converter() {{ PYTHONPATH="{converter}" "{sys.executable}" -S -m urdf_usd_converter "$@"; }}
-    PATH="{Path(sys.executable).parent}:$PATH"
-    """
+def test_the_tutorial_runs_from_an_mjcf_or_a_urdf_to_a_failing_check(tmp_path):
+    script = f'set -e; PATH="{Path(sys.executable).parent}:$PATH"\n'
+    for package in ("mujoco-usd-converter", "urdf-usd-converter"):
+        if not (folder := Path(sys.prefix, package)).is_dir():
+            stages.unavailable(f"{package} is not unpacked; `./launch test` does that on Python 3.12")
+        module = package.replace("-", "_")
+        script += f'{module}() {{ PYTHONPATH="{folder}" "{sys.executable}" -S -m {module} "$@"; }}\n'
+    for name in ("pup.xml", "pup.urdf", "squat.csv"):
+        shutil.copy(stages.PROJECT / "data/examples" / name, tmp_path)
 
-    def run(*line):
-        done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
-        return done.returncode, " ".join(done.stdout.split()) or done.stderr
+    def run(block, status=0):
+        done = subprocess.run(["bash", "-c", script + block], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return " ".join(done.stdout.split())
 
-    steps = [run("bash", "-c", tools + block) for block in examples("docs/tutorial.md", "sh")]
-    assert [status for status, _ in steps] == [0, 0, 0, 1, 0], steps
-    _, checked, tuned, compared, gated = (said for _, said in steps)
-    assert "robot-without-drives" in checked and (tmp_path / "pup.html").exists()
-    assert "physics:mass 3 → 4.5 kg" in compared and compared.endswith("1 physical change.")
-    assert "It stands" in tuned and "0 errors, 0 warnings" in gated
-    _, heights = run(sys.executable, "-c", *examples("docs/tutorial.md", "python"))
-    assert [float(one) for one in re.findall(r"\d\.\d+", heights)] == pytest.approx([0.25, 0.19], abs=0.015)
-
-
-def test_each_finding_that_is_linked_to_exists():
-    linked = {id for page in PAGES for id in re.findall(r"findings\.md#([\w-]+)", page.read_text())}
-    assert len(linked) > 30 and linked - {id.lower().replace(".", "") for id in RULES} == set()
+    convert, compare, from_urdf, drive, settings, mistype = examples("docs/tutorial.md", "sh")
+    assert "It stands" in run(from_urdf)
+    (tmp_path / "robot.usda").unlink()
+    assert "[other-engine-setting]" in run(convert) and (tmp_path / "pup.html").exists()
+    assert re.search("Confirmed: .* robot.usda agrees with MuJoCo", run(compare))
+    # Commands reach only an articulation, so this also shows that the comparison's fix has kept the robot one.
+    assert "0 errors, 0 warnings" in run(drive)
+    failed = run(settings + mistype, status=1)
+    assert re.search(r"knee.*\[drive-too-weak\].*effort limit of 8 N m.*physics:mass.*trunk.*under squat.csv", failed)
 
 
 def test_the_inspect_commands_run():
-    (block,) = examples("docs/inspect.md", "sh")
+    (block,) = examples("docs/population.md", "sh")
     assert [command(*each, cwd=stages.PROJECT).returncode for each in commands_in(block)] == [0, 0]
 
 
@@ -77,60 +72,52 @@ def test_the_batch_commands_run(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
         shutil.copy(stages.EXAMPLE, tmp_path / folder / "arm.usd")
     (tmp_path / "tonight.txt").write_text("assets\n")
-    statuses = [command(*each, cwd=tmp_path).returncode for each in commands_in(examples("docs/batches.md", "sh")[0])]
+    lines = commands_in(examples("docs/command-line.md", "sh")[0])
+    statuses = [command(*each, cwd=tmp_path).returncode for each in lines]
     assert statuses == [0, 0] and (tmp_path / "results/report.html").exists()
     assert "robots/arms/arm.usd" in (tmp_path / "new/changes.json").read_text()
 
 
-def test_the_example_of_a_fix_runs(simulate):
-    editor = stage_editor.build(faults.healthy)
-    editor.unapply("/box", stage_editor.MASS)
-    variables, before = {"sim": simulate(editor.stage)}, editor.stage.GetRootLayer().ExportToString()
-    exec(*examples("docs/check.md", "python"), variables)
-    assert variables["finding"].id == "attribute-without-api"
-    assert editor.stage.GetRootLayer().ExportToString() == before
-
-
 def test_the_example_of_a_stage_written_by_hand_runs(capsys):
     with hand_written.written(hand_written.rows_of({"/World/box": hand_written.cube()})) as store:
-        exec(examples("docs/inspect.md", "python")[0], {"stage": store.stage})
+        exec(examples("docs/population.md", "python")[0], {"stage": store.stage})
     assert "/World/box Its parent /World has no row" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("index", "expected"), [(0, "rebuild-collider"), (1, "warning /World/arm/elbow")])
-def test_the_python_examples_run(index, expected):
-    example = examples("docs/python.md", "python")[index]
-    result = subprocess.run([sys.executable, "-c", example], cwd=stages.PROJECT, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert expected in result.stdout
-
-
-def test_the_arm_follows_its_path_only_with_gravity_compensation_and_the_gripper_lifts(monkeypatch, capsys):
+def test_the_python_examples_run_and_the_arm_needs_its_gravity_compensation(monkeypatch, capsys):
     monkeypatch.chdir(stages.PROJECT)
-    arm, gripper = examples("docs/control.md", "python")
-    for example in (arm, gripper):
+    edit, arm, gripper = examples("docs/python.md", "python")
+    for example in (edit, arm, gripper):
         exec(example, {})
-    assert capsys.readouterr().out.count("It slips: False") == 2
+    printed = capsys.readouterr().out
+    assert "rebuild-collider" in printed and len(re.findall(r"/World/gripper/.* False", printed)) == 2
     with pytest.raises(AssertionError):
         exec(arm.replace("arm.gravity_efforts()", "0"), {})
 
 
-def test_the_pick_fails_from_a_log_from_a_controller_and_in_a_running_simulation(monkeypatch, capsys):
+def test_the_pick_fails_from_a_log_and_from_a_controller(monkeypatch, capsys):
     monkeypatch.chdir(stages.PROJECT)
-    from_a_log, from_a_file = (commands_in(block)[0] for block in examples("docs/controllers.md", "sh"))
-    shown = (stages.PROJECT / "docs/controllers.md").read_text().split("```\n")[2]
+    from_a_log, from_a_file = (commands_in(block)[0] for block in examples("docs/diagnosis.md", "sh"))
+    shown = (stages.PROJECT / "docs/diagnosis.md").read_text().split("```\n")[2]
     said = " ".join(command(*from_a_log).stdout.split())
     assert shown.startswith("warning") and [line for line in shown.splitlines() if line.strip() not in said] == []
     assert "left_finger and 1 more [drive-too-weak]" in command(*from_a_file).stdout
-    for example in examples("docs/controllers.md", "python"):
-        exec(example, {})
-        assert "drive-too-weak /World/gripper/left_finger drive:linear:physics:maxForce" in capsys.readouterr().out
+    exec(*examples("docs/diagnosis.md", "python"), {})
+    assert "drive-too-weak /World/gripper/left_finger drive:linear:physics:maxForce" in capsys.readouterr().out
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_a_file_and_a_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    targets = {(page.parent / file if file else page, anchor) for file, anchor in links}
+    assert [file for file, _ in targets if not file.exists()] == []
+    anchors = {file: anchors_in(file) for file in {file for file, anchor in targets if anchor}}
+    assert [(file.name, anchor) for file, anchor in targets if anchor and anchor not in anchors[file]] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,6 +19,7 @@ from .compare import compare
 from .diff import diff
 from .doctor import doctor
 from .explain import explain
+from .help_texts import help_text
 from .inspect import inspect
 from .robot import robot, tune
 from .run import run
@@ -26,7 +27,7 @@ from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (run, columns, inspect, check, robot, tune, compare, diff, explain, view, batch, merge, doctor):
-    app.command()(command)
+    app.command(epilog=help_text(command.__name__))(command)
 
 
 def _show_version(asked: bool) -> None:
