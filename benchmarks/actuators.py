@@ -35,4 +35,4 @@ if __name__ == "__main__":
             Simulation(sys.argv[1], "cpu", isaaclab=sys.argv[2]) as motors,
             Simulation(sys.argv[1], "cpu", isaaclab=implicit) as drives,
         ):
-            print(f"{median(seconds(motors) / seconds(drives) for _ in range(11)):.2f} times")
+            print(f"{median(seconds(motors) / seconds(drives) for _ in range(31)):.2f} times")

@@ -9,7 +9,7 @@ from ovphysx import _bindings as c
 from ovphysx.dlpack import DLTensor
 from ovphysx.types import SimObjectType
 
-from omni.ovstage_physics.engine.physx import channel
+from omni.ovstage_physics.engine.physx import channel, host_memory
 
 pytestmark = pytest.mark.engine
 
@@ -25,6 +25,8 @@ DECLARATIONS = {
     "fetch_write_next": [HANDLE, HANDLE, "LP_ovphysx_fetched_write_group_t"],
     "commit_group": [HANDLE, HANDLE, "LP_ovstage_map_group_t", "ovstage_cuda_sync_t"],
     "release_write": [HANDLE, HANDLE],
+    "read_tensor_binding": [HANDLE, HANDLE, "LP_DLTensor"],
+    "write_tensor_binding": [HANDLE, HANDLE, "LP_DLTensor", "LP_DLTensor"],
     "wait_task": [HANDLE, "ovphysx_enqueue_result_t", "c_ulong", "LP_ovphysx_wait_task_result_t"],
     "get_last_task_error": [HANDLE, "ovphysx_enqueue_result_t"],
 }
@@ -36,29 +38,49 @@ def test_the_declarations_are_those_that_the_channel_was_written_for():
     tensor = dict(c.ovstage_read_group_t._fields_)["data"].tensors
     offsets = [getattr(DLTensor, name).offset for name in "data device ndim dtype shape strides byte_offset".split()]
     assert (
-        offsets == [0, 8, 16, 20, 24, 32, 40] and ctypes.sizeof(DLTensor) == channel._TENSOR.size and not tensor.offset
+        offsets == [0, 8, 16, 20, 24, 32, 40]
+        and ctypes.sizeof(DLTensor) == host_memory.TENSOR.size
+        and not tensor.offset
     )
+
+
+def test_a_group_s_fields_are_unpacked_from_where_ovphysx_declares_them():
+    for group, layout, own in (
+        (c.ovstage_read_group_t(attribute=9, is_array=True), channel.READ_GROUP, (9, True)),
+        (c.ovstage_map_group_t(), channel.WRITE_GROUP, ()),
+    ):
+        group.prims.list, group.prims.offset, group.prims.count, group.data.tensor_count, group.data.mask = (
+            1,
+            2,
+            3,
+            6,
+            8,
+        )
+        group.prims.index_map, group.data.index_map = (ctypes.cast(at, type(group.prims.index_map)) for at in (4, 7))
+        group.data.tensors = ctypes.cast(5, type(group.data.tensors))
+        assert host_memory.fields_at(ctypes.addressof(group), layout) == (*own, 1, 2, 3, 4, 5, 6, 7, 8)
 
 
 class Tensors:
     """A group's data, over some arrays of our own."""
 
-    index_map = mask = None
-
     def __init__(self, *arrays, device=1, bits=(32, 32)):
         self.arrays, self.sizes = arrays, [ctypes.c_int64(len(array)) for array in arrays]
         described = zip(arrays, self.sizes, bits, strict=False)
         rows = (
-            channel._TENSOR.pack(array.ctypes.data, device, 0, 1, 2, width, 1, ctypes.addressof(size), 0, 0)
+            host_memory.TENSOR.pack(array.ctypes.data, device, 0, 1, 2, width, 1, ctypes.addressof(size), 0, 0)
             for array, size, width in described
         )
         self.tensors, self.tensor_count = ctypes.create_string_buffer(b"".join(rows)), len(arrays)
 
+    def opened(self):
+        return host_memory.Tensors(ctypes.addressof(self.tensors), self.tensor_count, True)
+
 
 def test_tensors_that_lie_apart_are_read_and_written_where_they_are():
     memory = np.arange(8, dtype=np.float32)
-    place = channel._Place(data := Tensors(memory[5:], memory[:2]), is_array=True)
-    assert place.copy().ravel().tolist() == [5, 6, 7, 0, 1] and place.sizes.tolist() == [3, 2] and data.arrays
+    place = (data := Tensors(memory[5:], memory[:2])).opened()
+    assert place.copy().ravel().tolist() == [5, 6, 7, 0, 1] and place.sizes == [3, 2] and data.arrays
     place.fill(-np.arange(1, 6))
     assert memory.tolist() == [-4, -5, 2, 3, 4, -1, -2, -3]
     with pytest.raises(RuntimeError, match="do not fit"):
@@ -67,10 +89,10 @@ def test_tensors_that_lie_apart_are_read_and_written_where_they_are():
 
 def test_device_memory_and_mixed_types_are_never_copied():
     arrays = np.zeros((2, 3), np.float32)
-    with pytest.raises(channel.DeviceMemoryError):
-        channel._Place(Tensors(*arrays, device=2), is_array=True)
-    with pytest.raises(RuntimeError, match="differ in device or type"):
-        channel._Place(Tensors(*arrays, bits=(32, 8)), is_array=True)
+    with pytest.raises(host_memory.DeviceMemoryError):
+        Tensors(*arrays, device=2).opened()
+    with pytest.raises(RuntimeError, match="differ in type"):
+        Tensors(*arrays, bits=(32, 8)).opened()
 
 
 def test_a_session_is_released_on_every_path(simulate, monkeypatch):

@@ -9,9 +9,12 @@ import stages
 import workshop
 from commands import command
 from faults import serious
+from pxr import Sdf, UsdPhysics
 from workshop import Shop
 
-from omni.ovstage_physics import InputError, check
+from omni.ovstage_physics import EditWarning, InputError, check
+from omni.ovstage_physics.engine.physx.actuators import Actuators
+from omni.ovstage_physics.usd.fixes import apply_repair
 
 pytestmark = pytest.mark.engine
 ARM = """decimation: 4
@@ -192,3 +195,103 @@ def test_a_start_in_the_floor_is_found_at_its_line(config):
     for height, lines in (("0.1", [6]), ("2.0", [])):
         findings = check(shop.stage, 0, isaaclab=config("HIGH", height, text=text), device="cpu").findings
         assert [one.line for one in findings if one.id == "start-in-the-floor"] == lines
+
+
+SPAWN = "scene:\n robot:\n  spawn: {articulation_props: {fix_root_link: FIXED, solver_position_iteration_count: 9}}\n"
+ACTUATORS = "  actuators:\n   all: {joint_names_expr: [.*], stiffness: 3000, damping: 100}\n"
+
+
+@pytest.mark.parametrize(("build", "is_fixed"), [(workshop.walker, True), (workshop.arm, False), (workshop.arm, True)])
+def test_fix_root_link_fixes_a_free_base_and_frees_a_fixed_one(build, is_fixed, config, simulate):
+    build(shop := Shop())
+    state = "  init_state: {pos: [0, 0, 2.0]}"
+    sim = simulate(shop.stage, isaaclab=config("FIXED", str(is_fixed), text=SPAWN + ACTUATORS + state))
+    robot, ids = sim.articulations(), {finding.id for finding in serious(sim.findings())}
+    start = robot.root_poses()
+    sim.step(15)
+    assert (start - robot.root_poses())[0, 2] == pytest.approx(0 if is_fixed else 0.32, abs=0.02) and not ids
+    (root,) = sim.rows.with_schema("PhysicsArticulationRootAPI")
+    assert sim.columns(root)["physxArticulation:solverPositionIterationCount"] == 9
+
+
+def test_an_arm_that_is_configured_to_hang_from_the_ceiling_does(config, simulate):
+    sims = [
+        simulate(
+            arm(), isaaclab=config("      joint_pos:", f"      pos: [0, 0, 0]\n      rot: {rot}\n      joint_pos:")
+        )
+        for rot in ("[1, 0, 0, 0]", "[0, 1, 0, 0]")
+    ]
+    standing, hanging = (sim.articulations(joints=["shoulder"]).gravity_efforts().item() for sim in sims)
+    assert hanging == pytest.approx(-standing, rel=1e-4) and abs(standing) > 1 and not serious(sims[1].findings())
+
+
+def with_actuator(*apis, joint="/arm/elbow", **values):
+    prim = (stage := arm()).DefinePrim("/arm/motor", "NewtonActuator")
+    prim.CreateRelationship("newton:targets").SetTargets([joint])
+    for api in ("PDControl", *apis):
+        prim.AddAppliedSchema(f"Newton{api}API")
+    for name, value in values.items():
+        kind = Sdf.ValueTypeNames.Int if name == "delaySteps" else Sdf.ValueTypeNames.Float
+        prim.CreateAttribute(f"newton:{name}", kind).Set(value)
+    return stage
+
+
+@pytest.mark.parametrize(
+    ("api", "values", "formula", "delay"),
+    [
+        ("MaxEffortClamping", {"maxEffort": 30}, ideal, 0),
+        ("DCMotorClamping", {"maxMotorEffort": 30, "saturationEffort": 40, "velocityLimit": 3}, dc_motor, 0),
+        ("ActuatorDelay", {}, lambda demand, speed: demand, 1),
+    ],
+)
+def test_an_actuator_prim_moves_the_joint_as_its_formula_does(api, values, formula, delay, simulate):
+    sim = simulate(stage := with_actuator(api, kp=300, kd=8, constEffort=2, **values))
+    elbow, other = sim.articulations(joints=["elbow"]), (by_hand := simulate(arm())).articulations(joints=["elbow"])
+    other.set_gains(0, 0, 1e6)
+    targets = np.where(np.arange(60) < 30, 0.5, -0.3)
+    for step, target in enumerate(targets):
+        error, speed = targets[max(step - delay, 0)] - other.joint_positions(), other.joint_velocities()
+        other.set_efforts(formula(300 * error - 8 * speed + 2, speed.item()))
+        elbow.set_position_targets(target)
+        sim.step(dt=0.005)
+        by_hand.step(dt=0.005)
+        assert elbow.joint_positions() == pytest.approx(other.joint_positions(), abs=1e-4)
+    assert abs(elbow.joint_velocities().item()) > 0.3 and not serious(sim.findings())
+    stage.SetEditTarget(stage.GetSessionLayer())
+    UsdPhysics.MassAPI(stage.GetPrimAtPath(body := next(iter(sim.bodies())))).CreateMassAttr(77)
+    assert [edit.path for edit in sim.sync().edits] == [body]
+    stage.GetPrimAtPath("/arm/motor").GetAttribute("newton:kp").Set(1)
+    with pytest.warns(EditWarning, match="newton:kp"):
+        sim.step()
+
+
+def test_a_weak_actuator_prim_is_blamed_and_fixed_in_its_own_attribute():
+    stage = with_actuator("MaxEffortClamping", joint="/arm/shoulder", kp=3000, kd=20, maxEffort=2)
+    (finding,) = serious(check(stage, device="cpu").findings)
+    assert (finding.id, finding.prims[0], finding.column) == ("drive-too-weak", "/arm/motor", "newton:maxEffort")
+    apply_repair(stage, finding.proposal)
+    assert not serious(check(stage, device="cpu").findings)
+
+
+def test_a_configuration_comes_before_an_actuator_prim_and_a_bad_value_is_refused(config, simulate):
+    sim = simulate(with_actuator(kp=7), isaaclab=config())
+    assert sim.articulations(joints=["elbow"]).gains()[0].item() == pytest.approx(300)
+    with pytest.raises(InputError, match="/arm/motor: newton:kd is -1"):
+        simulate(with_actuator(kd=-1))
+
+
+def test_the_actuators_of_unlike_robots_act_as_they_do_through_the_channel(config, simulate, monkeypatch):
+    workshop.arm(shop := Shop())
+    workshop.walker(shop)
+    group = "all: {joint_names_expr: ['(?!pan).*'], class_type: ':IdealPDActuator', stiffness: 20, damping: 0.1}"
+    file, runs = config(text=f"sim: {{dt: 0.002}}\nscene:\n robot:\n  actuators:\n   {group}"), []
+    for _ in range(2):
+        sim = simulate(shop.stage, isaaclab=file)
+        sim.articulations("/arm", joints=["pan"]).set_efforts(9)
+        sim.articulations("/walker").set_root_state([[5, 0, 1, 0, 0, 0, 1]])
+        sim.step(3)
+        UsdPhysics.Joint.Get(sim.stage, "/arm/elbow").GetLocalPos1Attr().Set((0, 0, 0.001))  # it rebuilds the arm
+        sim.step(3)
+        runs.append((bool(sim._pipeline.engine.backend.actuators._bindings), sim.poses().positions))
+        monkeypatch.setattr(Actuators, "_bind", lambda self: None)
+    assert [is_bound for is_bound, _ in runs] == [True, False] and runs[0][1] == pytest.approx(runs[1][1], abs=1e-5)

@@ -86,7 +86,7 @@ class LocalEngine:
             self.backend.command(orders)
 
     def actuate(self, actuators: Sequence[Actuator]) -> None:
-        self.backend.actuators = Actuators(self.backend.joints, actuators)
+        self.backend.actuators = Actuators(self.backend.physx, self.backend.objects, self.backend.joints, actuators)
 
     def robots(self) -> list[BuiltRobot]:
         with self._doing("list the articulations"):

@@ -9,7 +9,7 @@ from pxr import Usd
 from ..contract.effective import NEWTON_SEEDS
 from ..contract.joint_columns import AXIS, DRIVE, REVOLUTE, STATE
 from ..lint.wording import listed
-from ..model.actuators import Actuator
+from ..model.actuators import MOST_DELAY, Actuator
 from ..model.changeset import Quantity
 from ..model.finding import Severity
 from ..model.units import Units
@@ -18,7 +18,7 @@ from .overrides import Overrides
 
 _IMPLICIT, _DC_MOTOR, _DELAYED = "ImplicitActuator", "DCMotor", "DelayedPDActuator"
 _MODELS = (_IMPLICIT, "IdealPDActuator", _DC_MOTOR, _DELAYED)
-_MOST_LISTED, _MOST_DELAY = 12, 10_000
+_MOST_LISTED = 12
 # Each key of a group that PhysxJointAxisAPI has, with its column's name and its units.
 _OF_THE_AXIS = {
     "armature": ("armature", Quantity.ARMATURE),
@@ -106,15 +106,15 @@ class JointOverrides:
     def _explicit(self, group: Entry, model: str, joints: list[Usd.Prim], top_speed: Entry) -> Iterator[Actuator]:
         """Isaac Lab 3 always takes the longest delay. Older releases draw one at each reset."""
         delay = group["max_delay"].number() if model == _DELAYED and group["max_delay"] else 0
-        if not 0 <= delay <= _MOST_DELAY:
-            group["max_delay"].refuse(f"It is a number of physics steps, from 0 to {_MOST_DELAY:,}.")
+        if not 0 <= delay <= MOST_DELAY:
+            group["max_delay"].refuse(f"It is a number of physics steps, from 0 to {MOST_DELAY:,}.")
         curve = [self._values(one, joints) for one in (group["saturation_effort"], top_speed) if model == _DC_MOTOR]
         if curve and not (all(curve) and all(0 < one.number < math.inf for own in curve for one in own.values())):
             group.refuse("A DC motor needs a saturation_effort and a velocity limit above 0, for each of its joints.")
         for joint in joints:
             factors = (self._factor(joint, quantity) for quantity in (Quantity.EFFORT, Quantity.JOINT_VELOCITY))
             own = [values[joint].number / factor for values, factor in zip(curve, factors, strict=False)]
-            yield Actuator(str(joint.GetPath()), *own)._replace(delay=round(delay))
+            yield Actuator(str(joint.GetPath()), joint.GetTypeName() == REVOLUTE, *own)._replace(delay=round(delay))
 
     def _add_to_the_axes(
         self, entry: Entry, joints: list[Usd.Prim], name: str, quantity: Quantity, *, has_efforts: bool

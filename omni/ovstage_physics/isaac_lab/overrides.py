@@ -1,20 +1,24 @@
-"""What a configuration overrides on a stage, and where each value stands in its file."""
+"""What a configuration and a stage's actuator prims override, and where each value is written."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pxr import Sdf, Usd
+from pxr import Usd, Vt
 
+from ..lint.repairs import uninstanced
 from ..lint.rule import Hit
 from ..lint.wording import number
-from ..model.actuators import Actuator
+from ..model.actuators import LAYER_KEY, Actuator
 from ..model.finding import Finding
 from ..model.inspection import Inspection
-from ..model.repair import Opinion, Verb
+from ..model.repair import Opinion, Repair, Verb
 from ..rules import RULES
-from .entries import Entry
+from ..usd.fixes import apply_repair
+
+if TYPE_CHECKING:
+    from .entries import Entry
 
 # These findings name another column than the one that the configuration's start sets.
 _ABOUT_THE_START = {
@@ -23,37 +27,75 @@ _ABOUT_THE_START = {
 }
 
 
+class ActuatorAttribute(NamedTuple):
+    prim: Usd.Prim
+    api: str
+    name: str
+
+    def set_to(self, value: float) -> Repair:
+        path = str(self.prim.GetPath())
+        return (
+            *uninstanced(self.prim),
+            Opinion(path, Verb.APPLY, self.api),
+            Opinion(path, Verb.SET, self.name, value, "float"),
+        )
+
+
 class Origin(NamedTuple):
-    entry: Entry
-    factor: float  # from the column's units to the file's
-    authored: Any  # what the USD has. None if nothing
+    source: "Entry | ActuatorAttribute"
+    factor: float  # from the column's units to the source's
+    authored: Any  # what the column has in the USD. None if nothing
+
+    def __str__(self) -> str:
+        if isinstance(source := self.source, ActuatorAttribute):
+            return f"{source.name} of {source.prim.GetPath()}"
+        value = "" if source.is_list or source.is_mapping or not source else f": {source.text()}"
+        return f"{source.place} ({source.name}{value})"
 
 
 @dataclass
 class Overrides:
-    file: str
-    opinions: list[Opinion] = field(default_factory=list)
+    stage: Usd.Stage  # a private one, whose session layer gets them
+    opinions: list[Opinion] = field(default_factory=list)  # not yet written
     origins: dict[tuple[str, str], Origin] = field(default_factory=dict)  # by the prim and the column
     actuators: list[Actuator] = field(default_factory=list)
     slips: list[Finding] = field(default_factory=list)
 
-    def set(self, prim: Usd.Prim, column: str, value: Any, usd_type: str, entry: Entry, factor: float = 1.0) -> None:
-        """`value` is in the file's units. None clears the column."""
+    def set(
+        self,
+        prim: Usd.Prim,
+        column: str,
+        value: Any,
+        usd_type: str,
+        source: "Entry | ActuatorAttribute",
+        factor: float = 1.0,
+    ) -> None:
+        """`value` is in the source's units. None clears the column."""
         attribute, path = prim.GetAttribute(column), str(prim.GetPath())
         authored = attribute.Get() if attribute and attribute.HasAuthoredValue() else None
         own = value / factor if isinstance(value, float) else value
-        self.opinions += (*_editable(prim), Opinion(path, Verb.SET, column, own, usd_type))
-        self.origins[path, column] = Origin(entry, factor, authored)
+        self.opinions += (*uninstanced(prim), Opinion(path, Verb.SET, column, own, usd_type))
+        self.origins[path, column] = Origin(source, factor, authored)
 
     def apply(self, prim: Usd.Prim, api: str) -> None:
-        self.opinions += (*_editable(prim), Opinion(str(prim.GetPath()), Verb.APPLY, api))
+        self.opinions += (*uninstanced(prim), Opinion(str(prim.GetPath()), Verb.APPLY, api))
 
-    def slip(self, id: str, entry: Entry, message: str, prims: Iterable[Usd.Prim] = (), **more: Any) -> None:
+    def slip(self, id: str, entry: "Entry", message: str, prims: Iterable[Usd.Prim] = (), **more: Any) -> None:
         hit = Hit(f"{entry.place}: {message}", entry.key, prims=tuple(str(prim.GetPath()) for prim in prims), **more)
-        self.slips.append(replace(RULES[id].finding(hit), file=self.file, line=entry.line))
+        if (finding := replace(RULES[id].finding(hit), file=entry.file, line=entry.line)) not in self.slips:
+            self.slips.append(finding)
+
+    def write(self) -> None:
+        opinions, self.opinions, layer = self.opinions, [], self.stage.GetSessionLayer()
+        apply_repair(self.stage, opinions)
+        data, explicit = (
+            layer.customLayerData,
+            {actuator.joint: Vt.DoubleArray([*map(float, actuator[1:])]) for actuator in self.actuators},
+        )
+        layer.customLayerData = data | {LAYER_KEY: data.get(LAYER_KEY, {}) | explicit}
 
     def located(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Each stands where its value lives, and has no repair that the configuration would override."""
+        """Each stands where its value is written, and has no repair that would be overridden."""
         return [self._located(finding) for finding in findings]
 
     def shown(self, inspection: Inspection) -> Inspection:
@@ -62,43 +104,40 @@ class Overrides:
             if origin := self.origins.get((inspection.path, name)):
                 own = number(origin.authored) if isinstance(origin.authored, float) else origin.authored
                 usd = "the USD has none" if origin.authored is None else f"the USD has {own}"
-                text = f"{_written(origin.entry)} overrides it, and {usd}"
-                columns[name] = replace(report, layer=self.file, surprise=text)
+                layer = None if isinstance(origin.source, ActuatorAttribute) else origin.source.file
+                columns[name] = replace(report, layer=layer, surprise=f"{origin} overrides it, and {usd}")
         return replace(inspection, columns=columns, findings=tuple(self.located(inspection.findings)))
 
+    def writable(self, repair: Repair) -> Repair:
+        """The repair as it takes effect in the user's USD. Empty if the configuration would override part of it."""
+        origins = [self.origins.get((opinion.prim, opinion.name)) for opinion in repair]
+        if any(origin and not isinstance(origin.source, ActuatorAttribute) for origin in origins):
+            return ()
+        return tuple(new for opinion, origin in zip(repair, origins, strict=True) for new in _moved(opinion, origin))
+
     def _located(self, finding: Finding) -> Finding:
-        repair, proposal = (
-            () if any((one.prim, one.name) in self.origins for one in own) else own
-            for own in (finding.repair, finding.proposal)
-        )
+        moved = replace(finding, repair=self.writable(finding.repair), proposal=self.writable(finding.proposal))
         columns = _ABOUT_THE_START.get(finding.id) or (finding.column or "",)
-        origin = next(filter(None, (self.origins.get((prim, one)) for prim in finding.prims for one in columns)), None)
-        if not origin:
-            return replace(finding, repair=repair, proposal=proposal)
-        tried = (one.value for one in finding.proposal if one.name == finding.column and isinstance(one.value, float))
-        value, entry = next(tried, math.nan) * origin.factor, origin.entry
+        origins = (self.origins.get((prim, column)) for prim in finding.prims for column in columns)
+        if not (origin := next(filter(None, origins), None)):
+            return moved
+        tried = (change.value for change in finding.proposal if change.name == finding.column)
+        value = next((value for value in tried if isinstance(value, float)), math.nan) * origin.factor
         confirmed = (
             f" The experiment had {number(value)} there." if finding.confirmed_by and math.isfinite(value) else ""
         )
-        fix = f"Change {entry.key} in {entry.place}.{confirmed}"
-        return replace(
-            finding,
-            message=f"{finding.message} It comes from {_written(entry)}.",
-            fix=fix,
-            column=entry.key,
-            file=self.file,
-            line=entry.line,
-            repair=(),
-            proposal=(),
-        )
+        moved = replace(moved, message=f"{finding.message} It comes from {origin}.")
+        if isinstance(source := origin.source, ActuatorAttribute):
+            prims = (str(source.prim.GetPath()), *finding.prims)
+            return replace(moved, fix=f"Change {origin}.{confirmed}", column=source.name, prims=prims)
+        fix = f"Change {source.key} in {source.place}.{confirmed}"
+        return replace(moved, fix=fix, column=source.key, file=source.file, line=source.line, repair=(), proposal=())
 
 
-def _written(entry: Entry) -> str:
-    value = "" if entry.is_list or entry.is_mapping or not entry else f": {entry.text()}"
-    return f"{entry.place} ({entry.name}{value})"
-
-
-def _editable(prim: Usd.Prim) -> Iterator[Opinion]:
-    for path in Sdf.Path.GetPrefixes(prim.GetPath())[:-1] if prim.IsInstanceProxy() else ():
-        if prim.GetStage().GetPrimAtPath(path).IsInstance():
-            yield Opinion(str(path), Verb.UNINSTANCE)
+def _moved(opinion: Opinion, origin: Origin | None) -> Iterator[Opinion]:
+    if origin is None or not isinstance(origin.source, ActuatorAttribute):
+        yield opinion
+    elif opinion.value is None:  # a column is cleared for its default: no gain, or no effort limit
+        yield from origin.source.set_to(math.inf if opinion.name.endswith("maxForce") else 0.0)
+    elif not isinstance(opinion.value, str):
+        yield from origin.source.set_to(opinion.value * origin.factor)

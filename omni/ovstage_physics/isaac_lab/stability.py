@@ -83,7 +83,7 @@ def _unstable(stage: Evidence, axes: list[Axis], masses: Array, explicit: set[st
 def _in_the_floor(stage: Evidence, robot: Mechanism, overrides: Overrides) -> Iterator[Finding]:
     """Isaac Lab's ground is at a height of 0."""
     lows = [(_lowest(shape, body.pose), body.path) for body in robot.bodies for shape in body.colliders]
-    if lows and (low := min(lows))[0] < -_DEEP * robot.size:
+    if not robot.mounts and lows and (low := min(lows))[0] < -_DEEP * robot.size:
         moved = next(body.path for body in robot.bodies if (body.path, "xformOp:transform") in overrides.origins)
         depth = quantity(-low[0] / stage.units.meters_per_unit, "length", stage.units)
         hit = Hit(f"In its starting pose, {low[1]} is {depth} below the ground.", "xformOp:transform", prims=(moved,))

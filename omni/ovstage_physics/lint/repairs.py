@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pxr import Usd
+
 from ..contract.effective import override
 from ..contract.view import PrimView
 from ..model import names
@@ -18,10 +20,12 @@ _OUTRANKING_NEWTON = {
 
 def editable(prim: Subject, *opinions: Opinion) -> Repair:
     """The opinions, and what it takes for USD to heed them: it discards those inside an instance."""
-    instances = (
-        [ancestor for ancestor in prim.ancestors() if ancestor.usd.IsInstance()] if prim.usd.IsInstanceProxy() else []
-    )
-    return (*(Opinion(instance.path, Verb.UNINSTANCE) for instance in instances), *opinions)
+    return (*uninstanced(prim.usd), *opinions)
+
+
+def uninstanced(prim: Usd.Prim) -> Repair:
+    above = map(prim.GetStage().GetPrimAtPath, prim.GetPath().GetPrefixes()[:-1]) if prim.IsInstanceProxy() else ()
+    return tuple(Opinion(str(ancestor.GetPath()), Verb.UNINSTANCE) for ancestor in above if ancestor.IsInstance())
 
 
 def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:

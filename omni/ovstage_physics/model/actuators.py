@@ -7,24 +7,26 @@ import numpy as np
 
 from .cells import Array
 
-# In a private stage's session layer: for each such joint, the last three fields of its Actuator.
+# In a private stage's session layer: for each such joint, the numbers of its Actuator.
 LAYER_KEY = "ovstagePhysicsActuators"
+MOST_DELAY = 10_000
 
 
 class Actuator(NamedTuple):
     """It has its joint's gains and effort limit. Values are in USD's units, with degrees."""
 
     joint: str
+    is_angular: bool
     stall_effort: float = math.inf  # of a DC motor
     free_speed: float = math.inf  # at which that has no effort left
     delay: float = 0  # steps by which its commands are late
+    bias: float = 0  # an effort that is always added
 
 
-def motor_efforts(demands: Array, speeds: Array, limits: Array, stall_efforts: Array, free_speeds: Array) -> Array:
-    """A DC motor's effort falls in a straight line with its speed. With an infinite stall effort it is a plain PD."""
-    # Past the speed at which the line meets minus the limit, the bound stays there.
-    share = speeds / free_speeds
-    high = np.minimum(np.maximum(stall_efforts * (1 - share), -limits), limits)
-    low = np.minimum(np.maximum(stall_efforts * (-1 - share), -limits), limits)
-    efforts: Array = np.minimum(np.maximum(demands, low), high)
+def motor_efforts(demands: Array, speeds: Array, limits: Array, stall_efforts: Array, slopes: Array) -> Array:
+    """clip(clip(demand, -stall - slope v, stall - slope v), -limit, limit). A plain PD has an infinite stall effort."""
+    # The limit comes last: past the speed at which the line meets it, the bound stays there.
+    drag = slopes * speeds
+    on_the_curve = np.minimum(np.maximum(demands, -stall_efforts - drag), stall_efforts - drag)
+    efforts: Array = np.minimum(np.maximum(on_the_curve, -limits), limits)
     return efforts

@@ -76,9 +76,7 @@ def compare(
         result = compared(Bench(Runner(pipeline), budget), other, log)
     file = stage.GetRootLayer().realPath or None
     findings = configured.located(replace(one, file=one.file or file) for one in (*result.findings, *remarks))
-    overridden = configured.overrides.origins if configured.overrides else {}
-    repair = tuple(one for one in result.repair if (one.prim, one.name) not in overridden)
-    return replace(result, findings=gravest_first(findings), repair=repair, paths=paths)
+    return replace(result, findings=gravest_first(findings), repair=configured.writable(result.repair), paths=paths)
 
 
 def _reference_of(

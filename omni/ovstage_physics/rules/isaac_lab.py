@@ -1,6 +1,12 @@
-"""Slips in an Isaac Lab configuration."""
+"""Isaac Lab configurations and actuators."""
 
-from ..lint.rule import declared
+from collections.abc import Iterator
+
+from ..lint.actuator_prims import ACTUATOR, PID, TARGETS, apis_of, control_law, joint_of, number_of
+from ..lint.rule import Hit, Reads, declared, rule
+from ..lint.subject import Subject
+from ..model import names
+from ..model.actuators import LAYER_KEY
 from ..model.finding import Severity
 
 
@@ -33,7 +39,7 @@ _declared(
     "limit-not-applied",
     Severity.WARNING,
     "A limit is set under a name that has no effect for this kind of actuator.",
-    "velocity_limit only shapes a DC motor's curve. effort_limit_sim only caps the solver's own drive.",
+    "velocity_limit only shapes a DC motor's curve. effort_limit_sim only limits the solver's own drive.",
     "Use the other name.",
 )
 _declared(
@@ -57,3 +63,31 @@ _declared(
     "That is so of actuator networks, custom classes, random events, the terrain, and Newton's solver.",
     "Expect the motion to differ from the training's by that much.",
 )
+
+
+@rule(
+    "actuator-not-simulated",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[ACTUATOR],
+    fix="Give the joint a drive with the same gains and effort limit, or send the efforts with set_efforts.",
+)
+def actuator_not_simulated(prim: Subject) -> Iterator[Hit]:
+    """A NewtonActuator prim is not simulated, or only in part.
+
+    ovphysx does not read it. The commands and `Simulation` compute its effort before each step, as Isaac Lab does: a
+    PD law with an effort limit, a DC motor's curve and a delay. The toggle in Isaac Sim does not.
+    """
+    joint, session = joint_of(prim.usd), prim.usd.GetStage().GetSessionLayer()
+    if not joint:
+        fix = f"Point {TARGETS} at a revolute or a prismatic joint."
+        yield Hit("The actuator drives nothing: it targets no revolute or prismatic joint.", TARGETS, fix=fix)
+    elif not control_law(prim.usd):
+        yield Hit("The joint moves by its drive alone: only a PD control law is simulated.", names.SCHEMAS)
+    elif not session or str(joint.GetPath()) not in session.customLayerData.get(LAYER_KEY, {}):
+        yield Hit("The joint moves by its drive alone: the actuator is not run here.", names.PRIM_TYPE)
+    else:
+        if number_of(prim.usd, PID, "newton:ki"):
+            yield Hit("The actuator runs as a PD law, without its integral term.", "newton:ki")
+        if "NewtonPositionBasedClampingAPI" in apis_of(prim.usd):
+            yield Hit("The actuator runs without its effort limits by position.", "newton:lookupEfforts")

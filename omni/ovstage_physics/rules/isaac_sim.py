@@ -8,7 +8,6 @@ from ..lint.authored_names import ISAAC_JOINT, ISAAC_JOINT_API
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Subject
 from ..lint.wording import listed
-from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.readback import BuiltKind
 from ..model.repair import Opinion, Repair, Verb
@@ -57,19 +56,3 @@ def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
             )
         else:
             yield Hit(message, name)
-
-
-@rule(
-    "actuator-not-simulated",
-    Severity.WARNING,
-    reads=Reads.USD,
-    on=["NewtonActuator"],
-    fix="Give the joint a drive with the same gains and effort limit, or send the efforts with set_efforts.",
-)
-def actuator_not_simulated(prim: Subject) -> Iterator[Hit]:
-    """A NewtonActuator prim does nothing.
-
-    Isaac Lab computes its effort outside the engine, and switches the joint's drive off. ovphysx does not read it, so
-    the joint moves by its drive alone.
-    """
-    yield Hit("ovphysx does not read a NewtonActuator, so its joint moves by its drive alone.", names.PRIM_TYPE)

@@ -3,11 +3,14 @@
 from pxr import Sdf, Usd
 
 
-def private_stage(stage: Usd.Stage) -> Usd.Stage:
-    """The same scene, whose edits go to a copy of the session layer."""
+def private_stage(stage: Usd.Stage, *, follows_session: bool = False) -> Usd.Stage:
+    """The same scene, whose edits go to a copy of the session layer or, with `follows_session`, to a layer over it."""
     session = Sdf.Layer.CreateAnonymous()
     if own := stage.GetSessionLayer():
         session.TransferContent(own)
+        if follows_session:
+            session.rootPrims.clear()
+            session.subLayerPaths = [own.identifier]
     private = Usd.Stage.OpenMasked(
         stage.GetRootLayer(), session, stage.GetPathResolverContext(), stage.GetPopulationMask(), Usd.Stage.LoadNone
     )

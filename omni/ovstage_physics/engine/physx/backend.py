@@ -86,6 +86,8 @@ class PhysxBackend:
     def detach(self) -> None:
         if self.is_attached:
             self.is_attached = False
+            if self.actuators:
+                self.actuators.forget()
             self.objects.close()
             self.physx.wait_task(self.physx.detach_ovstage())
 
@@ -139,7 +141,7 @@ class PhysxBackend:
             if command.quantity is Quantity.JOINT_POSITION:
                 self.objects.update_links(command.axes)
         if self.actuators:
-            self.actuators.written([command.quantity for command in orders.commands])
+            self.actuators.written(orders.commands)
         for recorder in filter(None, (self.recorder, self.recent.recorder)):
             recorder.ordered(orders, takes_steps=takes_steps)
             gives_drive = any(command.quantity in GAINS for command in orders.commands)
@@ -206,7 +208,7 @@ class PhysxBackend:
         for recorder in filter(None, (self.recorder, self.recent.recorder)):
             recorder.written()
         if self.actuators:
-            self.actuators.written()
+            self.actuators.forget()
 
     def _gather_log(self) -> None:
         for line in self._native_log.take():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ class DeviceChannel:
 
 
 def prims_of(group: Any) -> Prims:
-    return SimpleNamespace(list=group.prim_list, offset=group.prim_offset, count=group.prim_count, index_map=None)
+    return group.prim_list, group.prim_offset, group.prim_count
 
 
 def _copy(group: Any) -> Array:
@@ -57,5 +56,5 @@ def _copy(group: Any) -> Array:
     )
 
 
-def _sizes(group: Any, is_array: bool) -> Array | None:
-    return np.array([len(tensor) for tensor in group.tensors]) if is_array else None
+def _sizes(group: Any, is_array: bool) -> list[int] | None:
+    return [len(tensor) for tensor in group.tensors] if is_array else None

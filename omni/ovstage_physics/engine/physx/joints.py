@@ -90,7 +90,7 @@ def _places(items: list[tuple[str, int]], among: list[tuple[str, int]]) -> Array
 
 
 def _axes_of(group: Group) -> Axes:
-    sizes = [len(group.values)] if group.sizes is None else group.sizes.tolist()
+    sizes = [len(group.values)] if group.sizes is None else group.sizes
     return tuple(path for path, size in zip(group.paths, sizes, strict=True) for _ in range(size))
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import Array
 from ...model.readback import BodyArrays, Built, InstancerPoses, Poses
-from .channel import Channel, DeviceMemoryError, Filling, Group, Prims
+from .channel import Channel, Filling, Group, Prims
+from .host_memory import DeviceMemoryError
 
 if TYPE_CHECKING:
     import ovstage
@@ -81,11 +83,10 @@ class Objects:
 
     def groups_by_id(self, kind: SimObjectType, attributes: tuple[str, ...]) -> list[Group]:
         """A read whose prims differ from step to step. They are given as the dictionary's ids."""
-        listed: dict[tuple[int, int, int], list[int]] = {}  # the groups of one read mostly share their list
+        listed: dict[Prims, list[int]] = {}  # the groups of one read mostly share their list
 
         def ids_in(_index: int, prims: Prims) -> list[int]:
-            key = (prims.list, prims.offset, prims.count)
-            return listed.get(key) or listed.setdefault(key, self._ids_in(prims))
+            return listed.get(prims) or listed.setdefault(prims, self._ids_in(prims))
 
         try:
             return self._keep(kind, None).channel.read(attributes, ids_in)
@@ -229,14 +230,13 @@ class Objects:
         return list(map(self.id_of, dict.fromkeys(map(prim_of, paths))))
 
     def _ids_in(self, prims: Prims) -> list[int]:
-        if prims.index_map:
-            raise RuntimeError("its prims are not listed as those of ovphysx 0.7 are")
-        return list(self._dictionary.get_paths(prims.list)[prims.offset :][: prims.count])
+        listed, offset, count = prims
+        return list(self._dictionary.get_paths(listed)[offset : offset + count])
 
     def _kept_keys(
         self, kind: SimObjectType, known: dict[object, list[str]], attributes: object, index: int, prims: Prims
     ) -> list[str]:
-        key = (attributes, index, prims.count)
+        key = (attributes, index, prims[2])
         return known.get(key) or known.setdefault(key, self._keys(kind, index, prims))
 
     def _keys(self, kind: SimObjectType, _index: int, prims: Prims) -> list[str]:
@@ -269,5 +269,5 @@ def _of_each_prim(group: Group) -> Iterable[Array]:
     values = group.values[:, 0] if group.values.shape[1] == 1 else group.values
     if group.sizes is None:
         return values
-    ends = group.sizes.cumsum().tolist()
+    ends = list(accumulate(group.sizes))
     return (values[start:end] for start, end in zip([0, *ends], ends, strict=False))
