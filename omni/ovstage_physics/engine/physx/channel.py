@@ -41,7 +41,7 @@ class Group(NamedTuple):
     sizes: list[int] | None  # the rows of each prim. None where each has one
 
 
-PathsOf = Callable[[int, Prims], Sequence[Any]]  # is given a group's place in its session too
+PathsOf = Callable[[int, int, Prims], Sequence[Any]]  # is given a group's attribute and its place in the session too
 Filling = Callable[[Group], Array | None]  # is given a group to write, with zeros, and gives its values or declines
 
 
@@ -84,7 +84,7 @@ class Channel:
                     if mapped or index_map or mask:
                         raise RuntimeError(_UNKNOWN_LAYOUT)
                     tensors = Tensors(first, count, is_array)
-                    paths = paths_of(index, (listed, offset, size))
+                    paths = paths_of(attribute, index, (listed, offset, size))
                     groups.append(Group(attribute, paths, tensors.copy(), tensors.sizes))
             return groups
         finally:
@@ -104,7 +104,7 @@ class Channel:
                 if count:
                     if mapped or index_map or mask:
                         raise RuntimeError(_UNKNOWN_LAYOUT)
-                    tensors, paths = Tensors(first, count, count > 1), paths_of(index, (listed, offset, size))
+                    tensors, paths = Tensors(first, count, count > 1), paths_of(0, index, (listed, offset, size))
                     values = filling(Group(0, paths, np.zeros(tensors.shape, tensors.dtype), tensors.sizes))
                     if values is not None:
                         tensors.fill(values)

@@ -23,7 +23,7 @@ class DeviceChannel:
     def read(self, attributes: tuple[str, ...], paths_of: PathsOf) -> list[Group]:
         with self.reading(attributes) as groups:
             return [
-                Group(group.attribute, paths_of(index, prims_of(group)), _copy(group), _sizes(group, group.is_array))
+                Group(group.attribute, paths_of(group.attribute, index, prims_of(group)), _copy(group), _sizes(group, group.is_array))
                 for index, group in enumerate(groups)
             ]
 
@@ -31,7 +31,7 @@ class DeviceChannel:
         with self._physx.write_sync(self._kind, attribute, prim_paths=self._selection) as session:
             for index, group in enumerate(group for group in session.groups if group.tensors):
                 blank, sizes = np.zeros_like(_copy(group)), _sizes(group, len(group.tensors) > 1)
-                if (values := filling(Group(0, paths_of(index, prims_of(group)), blank, sizes))) is not None:
+                if (values := filling(Group(0, paths_of(0, index, prims_of(group)), blank, sizes))) is not None:
                     ends = np.cumsum([tensor.size for tensor in group.tensors])
                     for tensor, part in zip(group.tensors, np.split(values.reshape(-1), ends[:-1]), strict=True):
                         tensors.fill(tensor, part)

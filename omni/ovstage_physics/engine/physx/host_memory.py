@@ -78,16 +78,19 @@ class Tensors:
 
 def _sizes_and_runs(address: int, count: int, row_bytes: int) -> tuple[list[int], list[tuple[int, int]]]:
     """The rows of each tensor, and the start and the length of each stretch of memory that they fill."""
-    first, step = (address - _FIRST) // 8, _WORDS_OF_A_TENSOR
-    words = _WORDS[first : first + count * step].tolist()
-    if words[_TYPE::step].count(words[_TYPE]) != count:
+    step = _WORDS_OF_A_TENSOR
+    words = _WORDS[(first := (address - _FIRST) >> 3) : first + count * step]
+    start, last = words[0] + words[_OFFSET], words[-step] + words[_OFFSET - step]
+    if words[_TYPE] != words[_TYPE - step]:
         raise RuntimeError("the tensors of one group differ in type")
+    if words[_SHAPE - step] - words[_SHAPE] == 8 * (count - 1):
+        sizes = _WORDS[(at := (words[_SHAPE] - _FIRST) >> 3) : at + count].tolist()
+        length = sum(sizes) * row_bytes
+        if last + sizes[-1] * row_bytes == start + length:  # they are cut from one array, as they most often are
+            return sizes, [(start - _FIRST, length)]
     sizes = [_WORDS[(shape - _FIRST) >> 3] for shape in words[_SHAPE::step]]
-    starts, lengths = list(map(add, words[::step], words[_OFFSET::step])), [size * row_bytes for size in sizes]
-    *in_a_row, end = accumulate(lengths, initial=starts[0])
-    if starts == in_a_row:  # as they most often are
-        return sizes, [(starts[0] - _FIRST, end - starts[0])]
-    return sizes, [(start - _FIRST, length) for start, length in zip(starts, lengths, strict=True)]
+    starts = map(add, words[::step], words[_OFFSET::step])
+    return sizes, [(start - _FIRST, size * row_bytes) for start, size in zip(starts, sizes, strict=True)]
 
 
 @cache

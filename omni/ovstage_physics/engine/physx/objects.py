@@ -82,11 +82,10 @@ class Objects:
             self.fill(kind, attribute, selection, filling)
 
     def groups_by_id(self, kind: SimObjectType, attributes: tuple[str, ...]) -> list[Group]:
-        """A read whose prims differ from step to step. They are given as the dictionary's ids."""
-        listed: dict[Prims, list[int]] = {}  # the groups of one read mostly share their list
+        """A read whose prims differ from step to step. The first attribute's groups have them, as the dictionary's ids."""
 
-        def ids_in(_index: int, prims: Prims) -> list[int]:
-            return listed.get(prims) or listed.setdefault(prims, self._ids_in(prims))
+        def ids_in(attribute: int, _index: int, prims: Prims) -> list[int]:
+            return self._ids_in(prims) if self.name_of(attribute) == attributes[0] else []
 
         try:
             return self._keep(kind, None).channel.read(attributes, ids_in)
@@ -117,7 +116,7 @@ class Objects:
             with device_channel.DeviceChannel(self._physx, kind, None).reading(list(_LANES)) as groups:
                 for group in (group for group in groups if not group.is_array):
                     pieces[name := self.name_of(group.attribute)].append(tensors.cloned(group.tensors[0]))
-                    listed += self._keys(kind, 0, device_channel.prims_of(group)) if name == "position" else ()
+                    listed += self._keys(kind, 0, 0, device_channel.prims_of(group)) if name == "position" else ()
         return BodyArrays(tuple(listed), *(tensors.joined(pieces[name], len(listed), _LANES[name]) for name in _LANES))
 
     def built(self) -> Built:
@@ -234,12 +233,12 @@ class Objects:
         return list(self._dictionary.get_paths(listed)[offset : offset + count])
 
     def _kept_keys(
-        self, kind: SimObjectType, known: dict[object, list[str]], attributes: object, index: int, prims: Prims
+        self, kind: SimObjectType, known: dict[object, list[str]], attributes: object, _: int, index: int, prims: Prims
     ) -> list[str]:
         key = (attributes, index, prims[2])
-        return known.get(key) or known.setdefault(key, self._keys(kind, index, prims))
+        return known.get(key) or known.setdefault(key, self._keys(kind, 0, index, prims))
 
-    def _keys(self, kind: SimObjectType, _index: int, prims: Prims) -> list[str]:
+    def _keys(self, kind: SimObjectType, _attribute: int, _index: int, prims: Prims) -> list[str]:
         """The key of each object in a group.
 
         A root above several groups of joined bodies gives an articulation for each. The later ones get a number.

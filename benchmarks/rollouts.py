@@ -1,0 +1,121 @@
+"""What a rollout and a search cost on a real arm and a real quadruped, as ratios of CPU time in one process.
+
+rollouts.py FOLDER [WORD ...]
+
+FOLDER has the real robots that tasks.py names. Words choose the measures whose names have them.
+"""
+
+import logging
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import tasks
+from workshop import Shop
+
+from omni.ovstage_physics import check
+from omni.ovstage_physics.diagnose.delivery import scenario_of
+from omni.ovstage_physics.rollout.logs import opened
+from omni.ovstage_physics.rollout.runner import Runner
+from omni.ovstage_physics.simulation.pipeline import Pipeline
+
+# For each task: a joint, an effort limit that is enough to hold its first pose only, and where it is then led.
+WEAK = {tasks.reaching: ("shoulder_lift", 0.45, 2.4), tasks.squat: ("LF_KFE", 22.0, -1.9)}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def repeated(motion: tasks.Motion, length: float) -> tasks.Motion:
+    """To and fro, for that many seconds."""
+    period = max(keys[-1][0] for keys in motion.values())
+
+    def keys_of(keys):
+        turns = [keys, [(period - moment, value) for moment, value in reversed(keys)]]
+        joined = [(turn * period + at, value) for turn in range(int(length / period) + 1) for at, value in turns[turn % 2]]
+        return [*((at, value) for at, value in dict(joined).items() if at < length - 0.5), (length, keys[0][1])]
+
+    return {column: keys_of(keys) for column, keys in motion.items()}
+
+
+def over_bare_steps(shop: Shop, motion: tasks.Motion, scratch: Path, *, traced: bool) -> str:
+    """The bare steps are timed inside the same rollout, so they do the same work."""
+    with closing(Pipeline.load(shop.stage, "cpu", "resolved", False, contacts=True)) as pipeline:
+        scenario = scenario_of(opened(tasks.write_log(repeated(motion, 10), scratch / "log.csv")), pipeline)[0]
+        runner, physx, stepping = Runner(pipeline), pipeline.engine.backend.physx, [0.0]
+        step, ratios = physx.step_sync, []
+
+        def timed_step(dt: float) -> None:
+            started = time.process_time()
+            step(dt)
+            stepping[0] += time.process_time() - started
+
+        physx.step_sync = timed_step
+        for _ in range(8):
+            stepping[0] = 0.0
+            ratios.append(seconds(lambda: runner.rollout(scenario, since=0 if traced else 9.75)) / stepping[0])
+        return f"{median(ratios[1:]):.2f} times the steps, which take {stepping[0] * 1e5 / pipeline.rate:.0f} us at {pipeline.rate} Hz"
+
+
+def late_fault(task: Callable, shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
+    """A joint is too weak for where the last second of a log of 30 s leads it."""
+    name, limit, goal = WEAK[task]
+    gentle = {column: [(at, keys[0][1] + 0.05 * (value - keys[0][1])) for at, value in keys] for column, keys in motion.items()}
+    motion = repeated(gentle, 29)
+    motion = {column: [*keys, (29.5, goal if column.startswith(name) else keys[-1][1])] for column, keys in motion.items()}
+    log = tasks.write_log({column: [*keys, (30, keys[-1][1])] for column, keys in motion.items()}, scratch / "late.csv")
+    shop.set(tasks.joint_named(shop, name), "drive:angular:physics:maxForce", limit)
+    ratios, found = [], []
+    with closing(Pipeline.load(shop.stage, "cpu", "resolved", False, contacts=True)) as pipeline:
+        scenario, runner = scenario_of(opened(log), pipeline)[0], Runner(pipeline)
+        for _ in range(3):
+            replay = seconds(lambda: runner.rollout(scenario))
+            ratios.append(seconds(lambda: found.append(check(shop.stage, commands=log, device="cpu"))) / replay)
+    causes = [f"{finding.id} at {finding.time:.1f} s" for finding in found[0].findings if finding.confirmed_by]
+    return f"{median(ratios):.1f} times one replay of {replay:.2f} s: {causes}"
+
+
+def longer_log(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
+    logs = [tasks.write_log(repeated(motion, length), scratch / f"{length}.csv") for length in (10, 100)]
+    short, long = np.min([[seconds(lambda log=log: check(shop.stage, commands=log, device="cpu")) for log in logs] for _ in range(2)], axis=0)
+    return f"100 s take {long / short:.1f} times as long as 10 s"
+
+
+def memory_of_reruns(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
+    """Python's and NumPy's peak, in a search that is cut short and in one that is not."""
+    log, peaks = tasks.write_log(motion, scratch / "log.csv"), []
+    for column in motion:
+        shop.set(tasks.joint_named(shop, column.partition(".")[0]), "physxJointAxis:angular:viscousFrictionCoefficient", 30.0, "PhysxJointAxisAPI:angular")
+    for budget in (600, 600, 18_000):
+        runs = []
+        tracemalloc.start()
+        check(shop.stage, commands=log, device="cpu", budget=budget, on_run=lambda runs=runs: runs.append(1))
+        peaks.append(f"{tracemalloc.get_traced_memory()[1] / 2**20:.1f} MB in {len(runs)} runs")
+        tracemalloc.stop()
+    return ", ".join(peaks[1:])
+
+
+if __name__ == "__main__":
+    logging.disable()
+    with tempfile.TemporaryDirectory() as folder:
+        for task in WEAK:
+            measures = {
+                "traced": lambda *given: over_bare_steps(*given, traced=True),
+                "untraced": lambda *given: over_bare_steps(*given, traced=False),
+                "late fault": lambda *given, task=task: late_fault(task, *given),
+                "longer log": longer_log,
+                "memory": memory_of_reruns,
+            }
+            for name, measure in measures.items():
+                if not sys.argv[2:] or any(word in name for word in sys.argv[2:]):
+                    print(f"{task.__name__}, {name}: {measure(*task(Path(sys.argv[1]).resolve()), Path(folder))}", flush=True)
