@@ -188,4 +188,4 @@ def test_kit_that_is_missing_or_not_accepted_says_what_to_do(tmp_path):
         pytest.skip("Kit's licence has been accepted in this installation")
     environment = {name: value for name, value in os.environ.items() if name != "OMNI_KIT_ACCEPT_EULA"}
     done = run(tmp_path, "batch", "a.usda", "--out", "out", "--kit", env=environment)
-    assert done.returncode == 2 and ("has not been accepted" if spec else "pip install '.[kit]'") in done.stderr
+    assert done.returncode == 2 and ("has not been accepted" if spec else "pip install 'omniverse-kit") in done.stderr

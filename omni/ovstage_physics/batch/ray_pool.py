@@ -14,6 +14,7 @@ from typing import Any
 
 from ..model.batch_result import FAILURES, Result, Status, Versions, failed
 from ..model.errors import DeviceError, EngineError, OvstagePhysicsError
+from ..model.extras import install_command
 from ..model.options import Device
 from ..model.stage_limits import VARIABLE as STAGE_LIMITS
 from .fingerprints import UNSETTLED, fingerprint
@@ -84,7 +85,9 @@ def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
         advice = "" if isinstance(error.cause, OvstagePhysicsError) else " Install ovstage-physics on every node."
         raise EngineError(f"A Ray node could not run {job.name}: {str(error.cause).strip()[-500:]}{advice}") from None
     except ray.exceptions.RayError as error:
-        result = failed(job.name, Status.CRASHED, f"Ray gave up on it ({type(error).__name__}).", str(error)[-2000:])
+        result = failed(
+            job.name, Status.CRASHED, f"Ray stopped retrying it ({type(error).__name__}).", str(error)[-2000:]
+        )
         return result | {"seconds": 0.0, "options": job.gate.options(), "versions": versions}
     return _held_against_our_files(result, node)
 
@@ -153,8 +156,8 @@ def _without_api_server(ray: Any) -> Iterator[None]:
         start_api_server = node.start_api_server
     except (ImportError, AttributeError):
         raise EngineError(
-            f"Ray {ray.__version__} cannot be kept from calling the network. In the project's folder, run: "
-            "pip install '.[ray]'. Or start a cluster yourself, and pass its address to --ray."
+            f"Ray {ray.__version__} cannot be kept from calling the network. Run: "
+            f"`{install_command('ray')}`. Or start a cluster yourself, and pass its address to --ray."
         ) from None
     node.start_api_server = lambda *_, **__: None
     try:

@@ -14,6 +14,7 @@ from ..checker.gates import Gates
 from ..files.writer import Writer
 from ..model.batch_result import FAILURES, FORMAT, Manifest, Result, Versions
 from ..model.errors import DeviceError, InputError
+from ..model.extras import install_command
 from ..model.options import Device
 from ..report import words
 from ..report.terminal.batch import tracked
@@ -37,7 +38,7 @@ def run_batch(request: Request) -> int:
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     out, shards = Path(request.out), request.share()[1]
     if request.ray and not find_spec("ray"):
-        raise InputError("--ray needs Ray. In the project's folder, run: pip install '.[ray]'")
+        raise InputError(f"--ray needs Ray. Run: {install_command('ray')}")
     inputs, old = gather(request.inputs), baseline(request.compare, out)
     gates = Gates(request.gate_options(), Path(request.config) if request.config else None, no_config=request.no_config)
     devices = {gates.gate_of(Path(given.name)).device for given in inputs}  # bad settings are refused now
@@ -90,7 +91,7 @@ def _work_through(
             console.print(text(f"Left out {words.count(excluded, 'file')} that the settings exclude.", "dim"))
         if left_out := len(inputs) - len(found):
             layers = words.count(left_out, "layer")
-            console.print(text(f"Left out {layers} that other files are made of. --all-layers takes them in.", "dim"))
+            console.print(text(f"Left out {layers} that other files are made of. --all-layers includes them.", "dim"))
         names = assets[index - 1 :: shards]
         manifest: Manifest = {
             "format": FORMAT,

@@ -8,17 +8,18 @@ from typing import Literal, NamedTuple
 
 from ..engine import cuda
 from ..model.errors import DeviceError, OvstagePhysicsError
+from ..model.extras import install_command
 from ..model.release import RELEASE
 from ..model.units import EARTH_GRAVITY
 
 _REINSTALL = "In the project's folder, run: pip install ."
 _REQUIRED = ("numpy", "usd-core", "physx-usd-schemas", "newton-usd-schemas", "ovstage", "ovphysx", "warp-lang")
-_OPTIONAL = {
-    "ovui": "Only needed for `view`. On Python 3.12: pip install '.[view]'",
-    "ray": "Only needed for `batch --ray`: pip install '.[ray]'",
-    "mujoco": "Only needed to compare with an MJCF: pip install '.[mujoco]'",
-    "rosbags": "Only needed to read ROS bags: pip install '.[ros]'",
-    "omniverse-kit": "Only needed to load the extension outside Isaac Sim. On Python 3.12: pip install '.[kit]'",
+_OPTIONAL = {  # each package's extra, and its purpose
+    "ovui": ("view", "for `view`, on Python 3.12"),
+    "ray": ("ray", "for `batch --ray`"),
+    "mujoco": ("mujoco", "to compare with an MJCF"),
+    "rosbags": ("ros", "to read ROS bags"),
+    "omniverse-kit": ("kit", "to load the extension outside Isaac Sim, on Python 3.12"),
 }
 _HEIGHT = 10.0
 
@@ -50,12 +51,11 @@ def installed() -> Iterator[Check]:
             else:
                 yield Check(package, "ok", version)
         except metadata.PackageNotFoundError:
-            yield Check(
-                package,
-                "absent" if package in _OPTIONAL else "broken",
-                "not installed",
-                _OPTIONAL.get(package, _REINSTALL),
-            )
+            if package in _OPTIONAL:
+                extra, purpose = _OPTIONAL[package]
+                yield Check(package, "absent", "not installed", f"Only needed {purpose}: {install_command(extra)}")
+            else:
+                yield Check(package, "broken", "not installed", _REINSTALL)
 
 
 def _drop_a_box(device: str) -> Check:

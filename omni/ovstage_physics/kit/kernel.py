@@ -10,6 +10,7 @@ from typing import Any
 import omni
 
 from ..model.errors import EngineError
+from ..model.extras import install_command
 
 OFFLINE = {
     "/app/extensions/registryEnabled": False,
@@ -55,7 +56,7 @@ def _import_kit() -> Any:
         ) from None
     except (ImportError, OSError) as error:
         raise EngineError(
-            f"Kit cannot be loaded: {error}. On Python 3.12, in the project's folder, run: pip install '.[kit]'\n"
+            f"Kit cannot be loaded: {error}. On Python 3.12, run: {install_command('kit')}\n"
             "A batch also runs without --kit."
         ) from None
     finally:

@@ -13,6 +13,7 @@ from ..lint.subject import Evidence
 from ..model.cells import Array
 from ..model.control import AxisName
 from ..model.errors import InputError
+from ..model.extras import install_command
 from ..model.paths import name_of
 from ..model.transforms import compose
 from .values import BuiltValues
@@ -51,7 +52,7 @@ def mujoco_module() -> Any:
     try:
         import mujoco
     except ImportError:
-        raise InputError("MuJoCo is not installed. Run: pip install 'ovstage-physics[mujoco]'") from None
+        raise InputError(f"MuJoCo is not installed. Run: {install_command('mujoco')}") from None
     return mujoco
 
 

@@ -12,6 +12,7 @@ from ..model.changeset import Quantity
 from ..model.command_log import QUANTITY_NAMES
 from ..model.control import TARGETS
 from ..model.errors import InputError
+from ..model.extras import install_command
 from .log_columns import Column
 from .log_file import MOST_SECONDS, LogTable
 
@@ -59,7 +60,7 @@ def _samples(path: Path) -> tuple[list[list[_Sample]], list[str]]:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        raise InputError(f"Reading {path} needs rosbags. Run: pip install 'ovstage-physics[ros]'") from None
+        raise InputError(f"Reading {path} needs rosbags. Run: {install_command('ros')}") from None
     readers = {_JOINT_STATE: _of_a_joint_state, _CONTROLLER_STATE: _of_a_controller, _TRAJECTORY: _of_a_trajectory}
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as reader:

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 
+from ..model.extras import install_command
+
 _TRIAL = "import omni.ui as ui; ui.init('trial', 64, 64); ui.shutdown()"
 _LIBRARIES = {
     "libcuda.so.1": "ovui needs NVIDIA's driver (libcuda.so.1), even to draw without a GPU",
@@ -16,7 +18,7 @@ _LIBRARIES = {
 
 def why_no_ui(*, headless: bool) -> str | None:
     if importlib.util.find_spec("omni.ui") is None:
-        return "ovui is not installed. It needs Python 3.12. In the project's folder, run: pip install '.[view]'"
+        return f"ovui is not installed. On Python 3.12, run `{install_command('view')}`"
     if sys.platform != "linux":
         return None
     for library, reason in _LIBRARIES.items():
