@@ -3,7 +3,9 @@
 What is public is in `__all__`, or is named in the manual. Every other module may change.
 """
 
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .model.errors import DeviceError, EditWarning, EngineError, InputError, OvstagePhysicsError
@@ -99,44 +101,24 @@ __all__ = [
     "open_stage",
 ]
 
-# Loaded on first use, so that importing the package loads neither USD nor the engine.
-_EXPORTS = {
-    ".checker.check": ("check",),
-    ".comparison.diff": ("diff",),
-    ".references.compare": ("compare",),
-    ".model.compare_result": ("CompareResult", "ComparedRun"),
-    ".usd.fixes": ("apply_repair",),
-    ".model.cells": ("Cell", "ColumnType", "Origin"),
-    ".model.check_result": ("CheckResult",),
-    ".model.contact": ("Contact",),
-    ".model.coverage": ("Coverage", "Skipped"),
-    ".model.diff_result": ("Change", "DiffResult", "RobotChange"),
-    ".model.edits": ("Edit", "EditKind", "Route", "SyncReport"),
-    ".model.finding": ("Alternative", "AtFault", "Finding", "FindingData", "Recorded", "RecordedKind", "Severity"),
-    ".model.inspection": ("ColumnReport", "Inspection", "Source"),
-    ".model.options": ("Device", "Mode"),
-    ".model.prim_state": ("AxisState", "PrimState"),
-    ".model.readback": ("BodyArrays", "Built", "InstancerPoses", "LogLine", "Poses"),
-    ".model.repair": ("Opinion", "Verb"),
-    ".model.rows": ("Row", "Rows"),
-    ".model.trace": ("ContactPair", "ContactTrace", "Trace"),
-    ".model.units": ("Units",),
-    ".api.articulations": ("Articulations",),
-    ".simulation.by_hand": ("OvstageInspector", "inspect_ovstage"),
-    ".api.simulation": ("Simulation",),
-    ".simulation.tracing": ("Tracing",),
-    ".usd.open_stage": ("open_stage",),
-    ".workers.interpreter": ("Worker",),
-}
+
+@cache
+def _modules() -> dict[str, str]:
+    """The module of each export, read from the imports under TYPE_CHECKING."""
+    import ast
+
+    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom) and node.level)
+    return {alias.name: f".{node.module}" for node in imports for alias in node.names}
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _EXPORTS.items():
-        if name in names:
-            try:
-                return getattr(import_module(module, __name__), name)
-            except ImportError as error:
-                if not (error.name or "").startswith(("ovphysx", "ovstage")):
-                    raise
-                raise EngineError(import_module(".engine.start", __name__).why_not_loaded(error)) from error
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Imports an export on first use, so that importing the package loads neither USD nor the engine."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return getattr(import_module(_modules()[name], __name__), name)
+    except ImportError as error:
+        if not (error.name or "").startswith(("ovphysx", "ovstage")):
+            raise
+        raise EngineError(import_module(".engine.start", __name__).why_not_loaded(error)) from error
