@@ -11,7 +11,7 @@ from omni.ovstage_physics.engine.cuda import gpu_count
 from omni.ovstage_physics.model.cache_folder import MESH_LIMIT
 
 os.environ[MESH_LIMIT] = "0"  # tests leave nothing in the user's cache, and take nothing from it
-pytest.register_assert_rewrite("rule_cases")
+pytest.register_assert_rewrite("rule_cases", "rule_examples")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -65,12 +65,17 @@ def simulate():
 
 @pytest.fixture
 def snapshot(request):
-    """Compares a text with the file in snapshots/ that is named after the test's parameter."""
-    file = request.path.parent / "snapshots" / f"{request.node.callspec.id}.txt"
+    """Compares a text with the case's file in snapshots/, and an example with the one that its rule ships."""
+    from rule_examples import require_shipped
 
-    def compare(text):
-        if request.config.getoption("--update-snapshots"):
+    name, id = request.node.callspec.id, request.node.callspec.params["case"].id
+    file, update = request.path.parent / "snapshots" / f"{name}.txt", request.config.getoption("--update-snapshots")
+
+    def compare(text, example):
+        if update:
             file.write_text(text, encoding="utf-8")
+        if name in (id, f"{id}0", f"{id}_0"):  # the rule's first case
+            require_shipped(id, example, update=update)
         assert file.exists() and text == file.read_text(encoding="utf-8"), "If it is right, pass --update-snapshots."
 
     return compare

@@ -76,7 +76,9 @@ def test_axes_that_are_not_unit_really_lose_the_centre_of_mass(simulate):
 def test_the_message_has_the_engines_number_in_a_worker_too():
     stage = edited(lambda e: e.unapply("/box", stage_editor.MASS))
     (finding,) = checked(stage, 2, isolated=True)
-    assert finding.message.startswith("You wrote physics:mass = 2 kg; the engine uses 64 kg, because PhysicsMassAPI")
+    assert finding.message.startswith(
+        "The body weighs 64 kg, and physics:mass = 2 kg has no effect, because PhysicsMassAPI"
+    )
 
 
 def test_clones_fold_into_one_though_each_names_its_own_parts():

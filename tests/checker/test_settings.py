@@ -70,7 +70,7 @@ def test_a_file_as_users_save_it(text):
         ('steps = "5"', "Write it like 60"),
         ("simready = 2026.10", "with the quotes"),
         ("[per-file-ignores]\nsteps = 5", "Move it above"),
-        ("[per-prim-ignores]\narm = ['RB']", "no path of a prim"),
+        ("[per-prim-ignores]\narm = ['RB']", "not a prim path"),
         ("steps: 5", "not valid TOML.*line 1"),
         ("steps = 5".encode("utf-16"), "Save it as UTF-8"),
     ],

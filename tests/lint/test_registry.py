@@ -14,7 +14,9 @@ from omni.ovstage_physics.contract.view import StageView
 from omni.ovstage_physics.lint.registry import Registry
 from omni.ovstage_physics.lint.rule import Reads, rule
 from omni.ovstage_physics.model.release import RECORDED_RELEASES, RELEASE
+from omni.ovstage_physics.report.rule_docs import as_dict
 from omni.ovstage_physics.rules import RULES
+from omni.ovstage_physics.rules.examples import examples
 
 
 def test_every_rule_that_can_show_has_a_case_and_every_snapshot_a_rule():
@@ -22,6 +24,10 @@ def test_every_rule_that_can_show_has_a_case_and_every_snapshot_a_rule():
     assert {case.id for case in all_cases()} == shown
     snapshots = (stages.PROJECT / "tests/rules/snapshots").iterdir()
     assert {re.sub(r"(?<=[a-z])\d$|_\d$", "", file.stem) for file in snapshots} == shown
+
+
+def test_every_rule_that_can_show_has_an_example():
+    assert set(examples()) == {id for id, each in RULES.items() if as_dict(each)["can_affect_a_stage"]}
 
 
 def test_no_two_rules_explain_each_other_away():

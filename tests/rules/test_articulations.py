@@ -82,7 +82,9 @@ CASES = [
         faulty=[Fault("/arm/base", lambda e: e.set("/arm/base", kinematicEnabled=True))],
         healthy={"a kinematic body on its own": lambda e: e.set("/box", kinematicEnabled=True)},
     ),
-    Judged("articulation-loop", with_a_loop, faulty=True, healthy=False),
+    Judged(
+        "articulation-loop", with_a_loop, True, False, situation="A hinge joins an arm's last link back to its base."
+    ),
     ByHand(
         "articulation-root-nested",
         lambda v: {"/up": prim("Xform", v), "/up/it": cube(apis=ROOT)},

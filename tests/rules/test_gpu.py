@@ -29,12 +29,19 @@ def after_logging(lines):
 
 
 CASES = [
-    Judged("gpu-not-used", after_logging, faulty=[NO_MEMORY], healthy=[]),
+    Judged(
+        "gpu-not-used",
+        after_logging,
+        faulty=[NO_MEMORY],
+        healthy=[],
+        situation="The GPU has no memory left for the scene.",
+    ),
     Judged(
         "gpu-buffer-full",
         after_logging,
         faulty=[PAIRS.format(1500), PAIRS.format(3000), "Patch buffer overflow detected, please increase its size"],
         healthy=["ConvexMesh not GPU compatible, fall back to CPU"],
+        situation="A pile on the GPU has more contacts than the scene's buffers hold.",
     ),
 ]
 

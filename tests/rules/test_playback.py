@@ -27,7 +27,8 @@ def lifted_in(layer_of):
         controller.set_enabled(False)
 
 
-CASES = [Judged("pose-not-shown", lifted_in, faulty=Usd.Stage.GetSessionLayer, healthy=Usd.Stage.GetRootLayer)]
+SITUATION = "/box has an xformOp:translate in the session layer itself."
+CASES = [Judged("pose-not-shown", lifted_in, Usd.Stage.GetSessionLayer, Usd.Stage.GetRootLayer, SITUATION)]
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -18,12 +18,13 @@ def heavy(shop, motion):
     shop.scale("/block", "physics:mass", 25)
 
 
+NO_BUDGET = "An arm sags, and no experiment may run:\novstage-physics check arm.usda --budget 0"
 CASES = [
     AtWork("mass-too-high", pick_and_place, heavy, "/block", "physics:mass"),
     Tried("setting-at-fault", ["joint_friction", "sleeps_in_mid_swing"]),
     Tried("solver-too-coarse", ["whipped_chain"]),
-    Judged("motion-unexplained", with_budget, faulty=0, healthy=1000),
-    Judged("diagnosis-cut-short", with_budget, faulty=0, healthy=1000),
+    Judged("motion-unexplained", with_budget, faulty=0, healthy=1000, situation=NO_BUDGET),
+    Judged("diagnosis-cut-short", with_budget, faulty=0, healthy=1000, situation=NO_BUDGET),
 ]
 
 

@@ -16,7 +16,11 @@ CASES = [
         healthy={"authored metres": lambda e: UsdGeom.SetStageMetersPerUnit(e.stage, 1)},
     ),
     Judged(
-        "ovphysx-version-unknown", lambda version: judged_as(version, {"/it": cube()}), faulty="0.8.0", healthy="0.7.2"
+        "ovphysx-version-unknown",
+        lambda version: judged_as(version, {"/it": cube()}),
+        faulty="0.8.0",
+        healthy="0.7.2",
+        situation="ovphysx 0.8.0 is installed.",
     ),
 ]
 

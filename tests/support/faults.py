@@ -82,11 +82,16 @@ def edited(edit):
     return e.stage
 
 
+def scene_of(name, *scale):
+    """The healthy scene into which a fault is put."""
+    (KINDS | LATER_KINDS)[name].scenes[0](shop := Shop(*scale))
+    return shop
+
+
 def with_fault(name, size=1, meters=1, kilograms=1):
     """A scene of the benchmark's with one of its faults, and the prims that are to blame."""
-    inject, (scene, *_) = (KINDS | LATER_KINDS)[name]
-    scene(shop := Shop(size, meters, kilograms))
-    return shop.stage, inject(shop, Random(1))
+    shop = scene_of(name, size, meters, kilograms)
+    return shop.stage, (KINDS | LATER_KINDS)[name].inject(shop, Random(1))
 
 
 def serious(findings):

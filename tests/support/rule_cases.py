@@ -1,4 +1,7 @@
-"""The ways to give a rule a faulty case and a healthy one. Each compares all that it says with a snapshot."""
+"""The ways to give a rule a faulty case and a healthy one.
+
+Each compares all that the rule says with a snapshot, and its first fault with the rule's example.
+"""
 
 import re
 import runpy
@@ -7,10 +10,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import stages
-from faults import checked, edited, serious, with_fault
+from faults import checked, edited, scene_of, serious, with_fault
 from hand_written import rows_of, written
+from rule_examples import example_of, log_outline, rows_outline, stage_outline
+from stage_editor import Editor
 from tasks import write_log
 from workshop import Shop
 
@@ -63,7 +69,8 @@ class InUsd:
                 assert stage.GetRootLayer().ExportToString() == before
         for name, edit in self.healthy.items():
             assert checked(edited(edit), 40, ignore=EXPERIMENTS) == [], name
-        snapshot(described(findings))
+        outlines = (stage_outline(edited(edit)) for edit in (lambda e: None, self.faulty[0].edit))
+        snapshot(described(findings), example_of(findings[0], *outlines))
 
 
 @dataclass
@@ -74,26 +81,32 @@ class Judged:
     judge: Callable
     faulty: Any
     healthy: Any
+    situation: str = ""  # the example, where no diff of the root layer shows the fault
 
     def __str__(self):
         return self.id
 
     def findings(self, value):
-        return self.judge(value)
+        """With an outline of the stage that `judge` built."""
+        with patch.object(Editor, "__init__", autospec=True, side_effect=Editor.__init__) as made:
+            found = self.judge(value)
+        return found, stage_outline(made.call_args.args[1]) if made.called else {}
 
     def verify(self, snapshot):
-        found = [finding for finding in self.findings(self.faulty) if finding.id == self.id]
+        (of_faulty, faulty), (of_healthy, healthy) = self.findings(self.faulty), self.findings(self.healthy)
+        found = [finding for finding in of_faulty if finding.id == self.id]
         assert found
-        assert self.id not in {finding.id for finding in self.findings(self.healthy)}
-        snapshot(described(found) if found[0].time is None else without_numbers(found))
+        assert self.id not in {finding.id for finding in of_healthy}
+        example = example_of(found[0], healthy, faulty, self.situation)
+        snapshot(described(found) if found[0].time is None else without_numbers(found), example)
 
 
 class ByHand(Judged):
     """Here `judge` gives the prims for a value, which are written straight into an ovstage in centimetres."""
 
     def findings(self, value):
-        with written(rows_of(self.judge(value), meters_per_unit=0.01)) as store:
-            return inspect_ovstage(store.stage, store.ordinal).findings()
+        with written(rows := rows_of(self.judge(value), meters_per_unit=0.01)) as store:
+            return inspect_ovstage(store.stage, store.ordinal).findings(), rows_outline(rows)
 
 
 @dataclass
@@ -118,7 +131,8 @@ class Tried:
             if self.is_confirmed:
                 apply_repair(stage, finding.proposal)
                 assert checked(stage, 60) == []
-        snapshot(without_numbers(findings))
+        outlines = map(stage_outline, (scene_of(self.faults[0]).stage, with_fault(self.faults[0])[0]))
+        snapshot(without_numbers(findings), example_of(findings[0], *outlines))
 
 
 @dataclass
@@ -137,14 +151,16 @@ class AtWork:
 
     def verify(self, snapshot):
         motion = self.task(shop := Shop())
+        healthy = stage_outline(shop.stage) | log_outline(motion)
         self.edit(shop, motion)
+        faulty = stage_outline(shop.stage) | log_outline(motion)
         with tempfile.TemporaryDirectory() as folder:
             found = check(shop.stage, commands=write_log(motion, Path(folder, "log.csv")), device="cpu").findings
             (finding,) = [one for one in found if one.id == self.id]
             assert (finding.prim, finding.column) == (self.prim, self.column)
             assert bool(finding.confirmed_by) == self.is_confirmed
             assert not self.is_confirmed or [one for one in serious(found) if one.time is not None] == [finding]
-            snapshot(without_numbers([finding]).replace(f"{folder}/", ""))
+            snapshot(without_numbers([finding]).replace(f"{folder}/", ""), example_of(finding, healthy, faulty))
 
 
 def without_numbers(findings):

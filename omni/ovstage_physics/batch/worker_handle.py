@@ -93,7 +93,7 @@ class WorkerProcess:
             reply: Reply = messages.receive(self._child.replies)
             return reply
         except messages.BadMessageError as error:
-            return Reply(Failure(Status.CRASHED, f"Its worker's answer was garbled ({error}). Run the batch again."))
+            return Reply(Failure(Status.CRASHED, f"Its worker's reply was corrupt ({error}). Run the batch again."))
         except EOFError:
             cause = self._child.cause_of_death()
         advice = "The end of its log says how far it got."

@@ -69,7 +69,7 @@ def _read(file: Path) -> Settings | None:
         with reading(file):
             table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file} is not valid TOML: {error}. Mend that line.") from None
+        raise InputError(f"{file} is not valid TOML: {error}. Fix that line.") from None
     tools = table.get("tool")
     if isinstance(tools, dict) and (ours := next((key for key in tools if key.replace("_", "-") == NAME), None)):
         table = tools[ours]
@@ -113,7 +113,7 @@ def _ids(value: Any) -> tuple[str, ...]:
 def _patterns(value: Any, example: str) -> Mapping[str, Any]:
     table: Mapping[str, Any] = _typed(dict, example)(value)
     if stray := next((key for key in table if key in _READERS), None):
-        raise InputError(f"{stray} stands below the table's heading, which makes it a pattern. Move it above.")
+        raise InputError(f"{stray} is below the table's heading, which makes it a pattern. Move it above.")
     return table
 
 
@@ -124,7 +124,7 @@ def _ids_by_pattern(value: Any) -> dict[str, tuple[str, ...]]:
 def _ids_by_prim(value: Any) -> dict[str, tuple[str, ...]]:
     table = _ids_by_pattern(value)
     if wrong := next((key for key in table if not key.rpartition(":")[2].startswith(("/", "*"))), None):
-        raise InputError(f'{wrong} is no path of a prim. Write "/World/arm", or "robots/arm.usd:/World/arm".')
+        raise InputError(f'{wrong} is not a prim path. Write "/World/arm", or "robots/arm.usd:/World/arm".')
     return table
 
 

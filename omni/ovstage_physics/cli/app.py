@@ -30,8 +30,8 @@ for command in (run, columns, inspect, check, robot, tune, compare, diff, explai
     app.command(epilog=help_text(command.__name__))(command)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(is_requested: bool) -> None:
+    if is_requested:
         print(__version__)
         raise typer.Exit
 
@@ -45,7 +45,7 @@ def _options(
         list[str] | None, typer.Option(metavar="NAME=N", help="Raise a limit on a stage's size: prims, depth or mesh.")
     ] = None,
 ) -> None:
-    """Simulate USD stages on ovphysx, and see what the engine makes of them."""
+    """Simulate USD stages on ovphysx, and find out why a robot misbehaves."""
     if limit:
         os.environ[stage_limits.VARIABLE] = ",".join([os.environ.get(stage_limits.VARIABLE, ""), *limit])
     stage_limits.StageLimits.current()  # so that a misspelt limit is refused before any work
@@ -68,7 +68,7 @@ def main() -> None:
     except OvstagePhysicsError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        _fail(f"The Python package {error.name} is missing. `ovstage-physics doctor` says how to mend it.")
+        _fail(f"The Python package {error.name} is missing. `ovstage-physics doctor` says how to install it.")
     except Exception as error:
         from ..lint.failures import described
 

@@ -17,7 +17,7 @@ from .options import AsJson, Force, Install, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
 Compare = Annotated[
-    str, typer.Option(metavar="OLD_DIR", help="Show new and mended findings, and changed motion, since that batch.")
+    str, typer.Option(metavar="OLD_DIR", help="Show new and fixed findings, and changed motion, since that batch.")
 ]
 
 
@@ -29,18 +29,18 @@ def batch(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="How many files at once.", show_default="one for each core")
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The longest that one file may take.")] = 600,
-    max_memory: Annotated[str, typer.Option(metavar="SIZE", help="The most that one worker may hold, like 4G.")] = "",
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for one file.")] = 600,
+    max_memory: Annotated[str, typer.Option(metavar="SIZE", help="The memory limit for one worker, like 4G.")] = "",
     all_layers: Annotated[
         bool, typer.Option("--all-layers", help="In folders, also check the layers that assets are made of.")
     ] = False,
     pages: Annotated[bool, typer.Option(help="Write a page with a 3D view for each asset that has a fault.")] = True,
     compare: Compare = "",
     reference: Annotated[
-        str | None, typer.Option("--with", metavar="omni.physx", help="Also say why each file moves otherwise there.")
+        str | None, typer.Option("--with", metavar="omni.physx", help="Also compare each file with that engine.")
     ] = None,
     install: Install = False,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Take the Ith of N shares; `merge` joins them.")] = "1/1",
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Run shard I of N, from 1; `merge` joins them.")] = "1/1",
     ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
     kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
     static: gate_options.Static = None,
@@ -106,7 +106,7 @@ def merge(
     folders: Annotated[list[Path], typer.Argument(help="The --out folder of each shard.", show_default=False)],
     out: Out,
     compare: Compare = "",
-    partial: Annotated[bool, typer.Option("--partial", help="Go on though shards are missing or unfinished.")] = False,
+    partial: Annotated[bool, typer.Option("--partial", help="Merge even if shards are missing or unfinished.")] = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:

@@ -56,7 +56,9 @@ def check(
     require: gate_options.Require = None,
     config: gate_options.Config = None,
     no_config: gate_options.NoConfig = False,
-    write_baseline: Annotated[Path | None, _file("FILE.json", "Accept today's findings, by listing them here.")] = None,
+    write_baseline: Annotated[
+        Path | None, _file("FILE.json", "Accept the current findings, by listing them here.")
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Show notes (severity info) too.")] = False,
     form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
     html: AsPage = None,
@@ -66,7 +68,7 @@ def check(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check assets: what the engine loses or ignores, why a robot misbehaves, and SimReady's rules."""
+    """Find what the engine ignores, why a robot misbehaves, and what breaks SimReady's rules."""
     from ..batch.assets import files_to_check
     from ..batch.layer_outline import outline
     from ..checker.baseline import BASELINE, Baseline

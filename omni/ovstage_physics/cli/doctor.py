@@ -15,10 +15,10 @@ _STYLES = {"ok": "green", "absent": "yellow", "broken": "bold red"}
 
 
 def doctor(
-    gpu: Annotated[bool, typer.Option("--gpu", help="Try the GPU against the CPU, for a bug report.")] = False,
+    gpu: Annotated[bool, typer.Option("--gpu", help="Compare the GPU with the CPU, for a bug report.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say what is installed, what works, and how to mend the rest."""
+    """Say what is installed, what works, and how to fix the rest."""
     from .output import Output
 
     is_well = (_try_the_gpu if gpu else _check_all)(Output(as_json))

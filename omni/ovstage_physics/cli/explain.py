@@ -12,7 +12,7 @@ def explain(
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a page of the manual.")] = False,
 ) -> None:
-    """Explain a finding, with its cause and its fix."""
+    """Explain a finding, with its cause, its fix and an example."""
     from ..report import rule_docs as formats
     from ..rules import RULES
     from .output import Output

@@ -9,7 +9,7 @@ from ..model.options import Device, Mode
 
 File = Annotated[Path, typer.Argument(help="A .usd, .usda, .usdc or .usdz file.", show_default=False, readable=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else to standard error.")]
-OnDevice = Annotated[Device, typer.Option("--device", help="auto prefers the GPU, and says which it took.")]
+OnDevice = Annotated[Device, typer.Option("--device", help="auto prefers the GPU, and says which it uses.")]
 InMode = Annotated[
     Mode,
     typer.Option("--mode", help="resolved writes what NVIDIA's producer writes; authored, only what is authored."),
@@ -26,12 +26,12 @@ AsPage = Annotated[
     typer.Option("--html", metavar="OUT.html", help="Also write a page, with a 3D view and a replay.", readable=False),
 ]
 Commands = Annotated[
-    Path | None, typer.Option(metavar="LOG.csv", help="Send the joints the commands of this log.", readable=False)
+    Path | None, typer.Option(metavar="LOG.csv", help="Replay this log's joint commands.", readable=False)
 ]
 ControllerName = Annotated[
     str | None, typer.Option("--controller", metavar="FILE.py:NAME", help="Run this Python code as the controller.")
 ]
-Seconds = Annotated[float | None, typer.Option(help="How long the controller runs.", show_default=False)]
+Seconds = Annotated[float | None, typer.Option(help="How long the controller runs, in seconds.", show_default=False)]
 ControlRate = Annotated[
     float | None,
     typer.Option(metavar="HZ", help="How often the controller is called.", show_default="50, or by --isaaclab"),
@@ -39,7 +39,7 @@ ControlRate = Annotated[
 IsaacLab = Annotated[
     Path | None,
     typer.Option(
-        "--isaaclab", metavar="ENV.yaml", help="Take the robot as this Isaac Lab configuration has it.", readable=False
+        "--isaaclab", metavar="ENV.yaml", help="Apply this Isaac Lab configuration to the robot.", readable=False
     ),
 ]
 Install = Annotated[bool, typer.Option("--install", help="Allow the download of omni.physx.")]

@@ -10,7 +10,7 @@ _ZERO = (0.0, 0.0, 0.0)
 _ENERGY = "length^2/s^2"
 _SUPPLIED = Producer.SUPPLIED
 _COMBINE = ("average", "min", "max", "multiply")
-_FROM_SHAPES = "worked out from the shapes"
+_FROM_SHAPES = "computed from the shapes"
 
 
 def _not_positive(value: float) -> bool:

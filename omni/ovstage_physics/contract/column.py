@@ -20,7 +20,7 @@ class Producer(StrEnum):
     RESOLVED = "the authored value, or else the raw fallback"
     AUTHORED = "the authored value, or else nothing"
     SUPPLIED = "the authored value, or else one of its own"
-    COMPUTED = "a value that it works out"
+    COMPUTED = "a value that it computes"
 
 
 class Scaled(NamedTuple):

@@ -16,7 +16,7 @@ from .scene import foreign_apis, simulated_scenes, step_rate
 from .view import PrimView, StageView
 
 Derived = dict[str, Any]
-SYNTHETIC_SCENE = "a default scene that ovphysx makes up"
+SYNTHETIC_SCENE = "a default scene that ovphysx adds"
 WORLD = "the world"
 
 
@@ -101,7 +101,7 @@ def _character(prim: PrimView) -> Derived:
     The parser never reads the axis. Where the prim is a collider too, the plain names are the collider's.
     """
     if prim.type_name != "Capsule":
-        return {"character_controller": "dropped without a word: it must be on a Capsule"}
+        return {"character_controller": "silently dropped: it must be on a Capsule"}
     _, y, z = prim.world_scale
     prefix = "controller_" if gives_shape(prim) else ""
     return {

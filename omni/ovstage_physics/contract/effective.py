@@ -155,7 +155,7 @@ def _newton(attribute: str, accept: Callable[[float], Any]) -> Callable[[PrimVie
         if slot is None or seed is None or (value := accept(seed)) is None:
             return None
         is_missing = slot.inert or own is None or (slot.column.is_unset and slot.column.is_unset(own))
-        return Override(value, f"{attribute} stands in for it") if is_missing else None
+        return Override(value, f"{attribute} overrides it") if is_missing else None
 
     return stand_in
 
@@ -168,7 +168,7 @@ def _joint_axis(prim: PrimView, name: str) -> Override | None:
     else:
         rivals = _EFFORTS if quantity in _EFFORTS else (quantity,)
         replaces = bool(seed) and not any(prim.parsed(f"{prefix}:{rival}") > 0 for rival in rivals)
-    return Override(seed, f"{NEWTON_SEEDS[quantity]} stands in for it") if replaces else None
+    return Override(seed, f"{NEWTON_SEEDS[quantity]} overrides it") if replaces else None
 
 
 def _approximation(prim: PrimView, name: str) -> Override | None:
@@ -182,7 +182,7 @@ def _rest_offset(prim: PrimView, name: str) -> Override | None:
         return Override(0.0, _CROSSED)
     margin = prim.number("newton:contactMargin")
     is_set = _is_read(prim, name) and prim.written(name) != -math.inf
-    return Override(margin, "newton:contactMargin stands in for it") if margin and not is_set else None
+    return Override(margin, "newton:contactMargin overrides it") if margin and not is_set else None
 
 
 def _contact_offset(prim: PrimView, name: str) -> Override | None:
@@ -191,9 +191,9 @@ def _contact_offset(prim: PrimView, name: str) -> Override | None:
     if prim.parsed(name) != -1:
         return None
     if (gap := prim.number("newton:contactGap")) is not None and 0 < gap < math.inf:
-        return Override(gap + effective(prim, _REST), "newton:contactGap above the rest offset stands in for it")
+        return Override(gap + effective(prim, _REST), "newton:contactGap above the rest offset overrides it")
     if prim.type_name == "Plane":
-        return Override(0.02 / prim.units.meters_per_unit, "a plane has no size to work it out from")
+        return Override(0.02 / prim.units.meters_per_unit, "a plane has no size to compute it from")
     return None
 
 

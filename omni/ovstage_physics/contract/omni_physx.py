@@ -24,7 +24,7 @@ def divergences(prim: PrimView) -> Iterator[Divergence]:
         if not (is_physx and (prim.is_authored(EXTERNAL_FORCES) or prim.parsed("physxScene:solverType") != "TGS")):
             yield UNAUTHORED_EXTERNAL_FORCES
         if (ours := steps_per_second(prim.row)) != (theirs := rate_of(prim)):
-            text = f"only ovphysx reads newton:timeStepsPerSecond: it takes {ours} steps a second, and not {theirs}"
+            text = f"only ovphysx reads newton:timeStepsPerSecond: it runs at {ours} Hz, not {theirs}"
             yield Divergence(RATE, ours, theirs, text)
     elif prim.type_name in names.JOINT_TYPES:
         for seed in dict.fromkeys(NEWTON_SEEDS.values()):

@@ -55,7 +55,7 @@ COMPONENTS = (
             "length",
             producer=Producer.SUPPLIED,
             is_unset=lambda offset: offset == -math.inf,
-            when_unset="worked out from the shape's size",
+            when_unset="computed from the shape's size",
         ),
         real("physxCollision:restOffset", 0.0, "length", is_unset=lambda offset: offset == -math.inf),
         real("physxCollision:torsionalPatchRadius", 0.0, "length"),

@@ -1,13 +1,14 @@
-"""Numbers in messages. Three digits are enough, and let clones with rounding errors fold into one."""
+"""Numbers, units and lists in messages. Numbers have three digits, so that clones' messages match despite rounding."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..model.repair import Repair, Verb
 from ..model.units import Units
 
 if TYPE_CHECKING:  # it loads USD, which a batch leaves to its workers
+    from ..contract.view import PrimView
     from .subject import Subject
 
 
@@ -26,9 +27,20 @@ def effort(value: float, units: Units, *, is_torque: bool) -> str:
 
 
 def per_radian(value: Any, unit: str) -> str:
-    """What follows a gain that is per degree, since controllers have theirs per radian."""
+    """The suffix " (573/rad)" for a gain per degree, since controllers give gains per radian. Otherwise empty."""
     is_gain = unit.endswith("/deg") and isinstance(value, float) and 0 < abs(value) < 1e30
     return f" ({number(math.degrees(value))}/rad)" if is_gain else ""
+
+
+def with_unit(prim: "PrimView", column: str, value: float | Sequence[float]) -> str:
+    """A value of a column, in the stage's units: "90 deg/s", or "(0, 0, -3) m/s^2"."""
+    slot, (prefix, _, name) = prim.slot(column), column.rpartition(":")
+    # An acceleration drive's gains are not in the units of effort that the contract gives.
+    is_gain = prefix.startswith("drive:") and name in ("stiffness", "damping")
+    has_unit = slot and not (is_gain and prim.parsed(f"{prefix}:type") == "acceleration")
+    unit = prim.units.spelled(slot.units).replace("*", " ") if slot and has_unit else ""
+    digits = f"({', '.join(map(number, value))})" if isinstance(value, Sequence) else number(value)
+    return f"{digits} {unit}".rstrip() + per_radian(value, unit)
 
 
 def value_of(prim: "Subject", name: str, value: Any) -> str:
@@ -40,7 +52,7 @@ def value_of(prim: "Subject", name: str, value: Any) -> str:
     if not isinstance(value, int | float):
         return str(value)
     slot = prim.slot(name)
-    return quantity(value, slot.units, prim.units) if slot and slot.units in ("length", "mass") else f"{value:g}"
+    return with_unit(prim, name, value) if slot and slot.units else f"{value:g}"
 
 
 def listed(items: Iterable[str], most: int = 4) -> str:
@@ -48,6 +60,12 @@ def listed(items: Iterable[str], most: int = 4) -> str:
     if len(every) > most:
         first, last = every[: most - 1], f"{len(every) - most + 1} more"
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def without_effect(items: Iterable[str], most: int = 4) -> str:
+    """A clause such as "a and b have no effect"."""
+    every = list(dict.fromkeys(items))
+    return f"{listed(every, most)} {'has' if len(every) == 1 else 'have'} no effect"
 
 
 def short(column: str) -> str:
@@ -61,7 +79,7 @@ def are_absent(columns: Iterable[str]) -> str:
 
 
 def described(repair: Repair) -> str:
-    """What a repair of one value does, to follow "with". Any other is "the fix"."""
+    """A phrase such as "mass at 2" for a repair that sets one value, and "the fix" for any other."""
     values = {(short(name), value) for _, verb, name, value, _ in repair if verb is Verb.SET}
     if len(values) != 1:
         return "the fix"

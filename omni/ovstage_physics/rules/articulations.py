@@ -14,7 +14,7 @@ from ..lint.assemblies import assembly, is_enabled_root, lost_articulation
 from ..lint.repairs import blocked, copied, editable, with_value
 from ..lint.rule import Hit, Reads, recorded_as, rule
 from ..lint.subject import Subject
-from ..lint.wording import listed
+from ..lint.wording import listed, with_unit
 from ..model import names
 from ..model.cells import FLT_MAX
 from ..model.finding import AtFault, Severity
@@ -25,8 +25,8 @@ from ..model.repair import Opinion, Repair, Verb
 from ..usd.urdf import urdf_effort
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
-_OF_A_ROOT = (names.ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
-_SETTINGS_OF_A_ROOT = ("physxArticulation:", "newton:selfCollisionEnabled", "newton:jointsAddMobility")
+_ROOT_APIS = (names.ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
+_ROOT_SETTINGS = ("physxArticulation:", "newton:selfCollisionEnabled", "newton:jointsAddMobility")
 _ONE_ROOT = "Keep one root for each articulation."
 _NOT_KINEMATIC = "Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world."
 _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints or tendons"
@@ -42,7 +42,7 @@ _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints
     fix=f"Put {names.ARTICULATION_ROOT} on the base link, on the joint that fixes it, or on a prim above all links.",
 )
 def articulation_not_built(prim: Subject) -> Iterator[Hit]:
-    """An articulation root gives no articulation.
+    """No articulation is built for an articulation root.
 
     There is no jointed body at or below it, or its links already belong to another root, or the engine refused it.
     """
@@ -71,7 +71,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
         message = f"No articulation is built, because {kinematic[0]} is kinematic: {_LOOSE}."
         yield Hit(message, names.SCHEMAS, fix=_NOT_KINEMATIC, explained_at=kinematic)
     elif not any(can_articulate(joint) for body in bodies.values() for joint in body.joints):
-        message = "No articulation is built, because no joint that one could take holds the bodies below this root."
+        message = "No articulation is built, because no supported joint connects the bodies below this root."
         yield Hit(message, names.SCHEMAS, severity=Severity.WARNING)
     else:
         yield Hit(f"ovphysx built no articulation for this root: {_LOOSE}.", names.SCHEMAS)
@@ -172,12 +172,12 @@ def articulation_axis_locked(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.ARTICULATION_ROOT],
-    fix="Set its gains from your controller, or run `ovstage-physics tune`, which works them out.",
+    fix="Set its gains from your controller, or run `ovstage-physics tune`, which computes them.",
 )
 def robot_without_drives(prim: Subject) -> Iterator[Hit]:
-    """A robot has motors, and none has a gain, so it hangs limp.
+    """A robot hangs limp, because none of its motors has a gain.
 
-    The sign of a motor is a drive, an effort limit from its URDF, or a motor of its MJCF. A mechanism with none of
+    A joint counts as a motor if it has a drive, a URDF effort limit or an MJCF motor. A mechanism with none of
     those may be passive by design.
     """
     if not prim.has_row or not prim.is_built_as(BuiltKind.ARTICULATION):
@@ -229,10 +229,8 @@ def articulation_stabilization_default(prim: PrimView) -> Iterator[Hit]:
     scene with physxScene:enableStabilization on.
     """
     if prim.is_absent(_STABILIZATION) and not inert(prim, _STABILIZATION):
-        taken = prim.parsed(_STABILIZATION)
-        message = (
-            f"stabilizationThreshold is absent: the parser takes {taken:g} where the schema means {taken / 1e3:g}."
-        )
+        used, meant = (with_unit(prim, _STABILIZATION, prim.parsed(_STABILIZATION) / factor) for factor in (1, 1e3))
+        message = f"It is stabilized early: with no stabilizationThreshold, the parser uses {used}, not {meant}."
         yield Hit(message, _STABILIZATION)
 
 
@@ -253,12 +251,16 @@ def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
     slot = prim.slot(_SLEEP)
     if slot and not prim.is_authored(_SLEEP) and not inert(prim, _SLEEP):
         scaled = slot.column.default_at(prim.units)
+        parser_default, fallback = (with_unit(prim, _SLEEP, value) for value in (scaled, 5e-5))
         if prim.is_absent(_SLEEP):
-            yield Hit(f"sleepThreshold is absent: the parser takes {scaled:g} where population writes 5e-05.", _SLEEP)
+            message = (
+                f"It sleeps sooner: sleepThreshold is absent, so the parser uses {parser_default}, not {fallback}."
+            )
+            yield Hit(message, _SLEEP)
         elif not math.isclose(scaled, 5e-5):
             message = (
-                f"sleepThreshold is not authored, so it is the schema's 5e-05, not the {scaled:g} that the parser "
-                "would take in these units. The articulation must be stiller before it sleeps."
+                f"It sleeps later: sleepThreshold is not authored, so it is the schema's {fallback}, "
+                f"not the parser's default of {parser_default}."
             )
             yield Hit(message, _SLEEP)
 
@@ -279,8 +281,8 @@ def _root_moved(root: Subject, joint: Subject) -> Repair:
     anchors = (joint.stage.prim(path) for end in ends_of(joint.row) for path in lineage(end))
     if can_break or any(one.usd and UsdGeom.Xformable(one.usd).TransformMightBeTimeVarying() for one in anchors):
         return ()
-    apis = [api for api in _OF_A_ROOT if api in root.schemas]
-    settings = [name for name in root.authoring.authored_names() if name.startswith(_SETTINGS_OF_A_ROOT)]
+    apis = [api for api in _ROOT_APIS if api in root.schemas]
+    settings = [name for name in root.authoring.authored_names() if name.startswith(_ROOT_SETTINGS)]
     return (
         *editable(root, *(Opinion(root.path, Verb.REMOVE, api) for api in apis)),
         *editable(joint, *(Opinion(joint.path, Verb.APPLY, api) for api in apis)),

@@ -44,18 +44,18 @@ def body_not_built(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.RIGID_BODY],
-    fix=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A mere frame need not be a body.",
+    fix=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A frame need not be a body.",
 )
 def body_default_mass(prim: Subject) -> Iterator[Hit]:
     """A body with neither a mass nor a collider weighs one unit of mass.
 
-    The engine has nothing to work a mass out from. An empty tool or sensor frame then loads the joints that carry it.
+    The engine has nothing to compute a mass from. An empty tool or sensor frame then loads the joints that carry it.
     """
     if not prim.is_built_as(_MOVING) or prim.built.shape_count or not prim.is_dynamic or prim.colliders:
         return
-    if not prim.number("physics:mass"):  # one that is authored in vain has a finding of its own
+    if not prim.number("physics:mass"):  # an authored mass that is ignored has a finding of its own
         mass = quantity(prim.built.mass or 0, "mass", prim.units)
-        yield Hit(f"The engine gives this body {mass}, because it has neither a mass nor a collider.", "physics:mass")
+        yield Hit(f"The body weighs a default {mass}, because it has neither a mass nor a collider.", "physics:mass")
 
 
 @rule(
@@ -69,7 +69,7 @@ def body_default_mass(prim: Subject) -> Iterator[Hit]:
 def body_without_collider(prim: Subject) -> Iterator[Hit]:
     """A free body has geometry and no collider, so it falls through everything.
 
-    A link that joints hold may well have none, and is not reported.
+    A link that joints hold needs none, and is not reported.
     """
     if is_intangible(prim):
         message = "The body falls through everything, because none of its geometry is a collider."

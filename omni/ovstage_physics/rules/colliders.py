@@ -10,6 +10,7 @@ from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
 from ..lint.rule import Hit, Reads, recorded_as, rule
 from ..lint.subject import Subject
+from ..lint.wording import with_unit
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import parent_of
@@ -39,11 +40,11 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     kind, geometry = prim.authored.kind.type_name or "typeless prim", prim.geometry_below
     lead = f"{names.COLLIDER} is on this {kind}"
     shapes = [gprim for gprim in geometry if gprim.authored.kind.type_name in names.SHAPE_TYPES]
-    if len(shapes) == 1 and _lends_in_vain(shapes[0], prim):
+    if len(shapes) == 1 and _is_invalid_child(shapes[0], prim):
         return  # ovphysx does take a single child for the shape. That child has a finding
     if any(names.COLLIDER in gprim.authored.kind.schemas for gprim in geometry):
         yield Hit(
-            f"{lead}, to no effect. The colliders below it do the work.",
+            f"{lead}, where it has no effect. The shapes below have their own colliders.",
             names.SCHEMAS,
             severity=Severity.INFO,
             fix="Remove it.",
@@ -100,7 +101,8 @@ def cube_size_absent(prim: PrimView) -> Iterator[Hit]:
     USD's fallback is 2 and the parser's default is 1, so the box has an eighth of the volume and of the mass.
     """
     if prim.is_absent("size") and gives_shape(prim):
-        yield Hit("size is absent: the parser builds a 1.0 cube where USD means 2.0.", "size")
+        built, meant = (with_unit(prim, "size", size) for size in (1, 2))
+        yield Hit(f"The cube is half its size: size is absent, so the parser uses {built}, not USD's {meant}.", "size")
 
 
 @rule(
@@ -112,7 +114,7 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
     ovphysx builds nothing for it, and logs nothing.
     """
     if prim.type_name != "Capsule":
-        yield Hit(f"The controller is on a {prim.type_name or 'prim without a type'}, so ovphysx drops it.")
+        yield Hit(f"No character controller is built, because it is on a {prim.type_name or 'prim without a type'}.")
 
 
 @rule(
@@ -124,17 +126,18 @@ def character_not_capsule(prim: PrimView) -> Iterator[Hit]:
     fix="Author a threshold just off 1, such as 1.0001.",
 )
 def contact_threshold_one(prim: PrimView) -> Iterator[Hit]:
-    """A contact report threshold of exactly 1 is taken for no threshold at all.
+    """A contact report threshold of exactly 1 is read as unset.
 
     1 is the schema's fallback, so the parser replaces it with its own default of 1 / metersPerUnit.
     """
     column = "physxContactReport:threshold"
     if prim.written(column) == 1 and not math.isclose(taken := prim.parsed(column), 1):
         severity = Severity.WARNING if prim.is_authored(column) else Severity.INFO
-        yield Hit(f"threshold is 1, which the parser takes for unset: it uses {taken:g}.", column, severity=severity)
+        message = f"Contacts are reported from {with_unit(prim, column, taken)} on: a threshold of 1 is read as unset."
+        yield Hit(message, column, severity=severity)
 
 
-def _lends_in_vain(shape: Subject, holder: Subject) -> bool:
+def _is_invalid_child(shape: Subject, holder: Subject) -> bool:
     row = shape.stage.wanted_rows.get(shape.path)
     return parent_of(shape.path) == holder.path and row is not None and bool(harmful_faults(row))
 

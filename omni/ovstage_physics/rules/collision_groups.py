@@ -28,7 +28,7 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     The group avoids the groups that it lists, which is the opposite of what was asked.
     """
     if prim.number(column := "physics:invertFilteredGroups"):
-        yield Hit("invertFilteredGroups is true, but the parser never reads it.", column)
+        yield Hit("The group's filter is not inverted, because ovphysx never reads invertFilteredGroups.", column)
 
 
 @rule(
@@ -38,7 +38,7 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     on=[names.COLLISION_GROUP],
     at_fault=AtFault.ENGINE,
     is_ovphysx_only=False,
-    fix=f"Spell the filters out in each group's {FILTERED_GROUPS}.",
+    fix=f"List the filters in each group's {FILTERED_GROUPS}.",
 )
 def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     """A collision group's mergeGroup is never read.
@@ -76,7 +76,7 @@ def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:
     stage = prim.stage
     groups = groups_of(prim)
     if len(groups) > 1 and len({listed_groups(stage, group) for group in groups}) > 1:
-        yield Hit(f"The collider is in {listed(groups)}, and ovphysx gives it the filters of only one of them.")
+        yield Hit(f"The collider gets the filters of only one of its groups, {listed(groups)}.")
 
 
 def _merged_with(group: Subject) -> list[str]:

@@ -7,7 +7,7 @@ from pxr import Sdf
 from ..lint import repairs
 from ..lint.rule import Hit, Reads, Trait, rule
 from ..lint.subject import Evidence, Subject
-from ..lint.wording import listed
+from ..lint.wording import listed, without_effect
 from ..model import names
 from ..model.finding import Severity
 from ..model.names import is_physics_name
@@ -39,8 +39,8 @@ def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
         for opinion in _discarded(prim, child, f"{prim.path}/{child.name}")
     ]
     if lost:
-        what = listed(dict.fromkeys(f"{name} on {path}" for path, name in lost), 3)
-        message = f"{what} has no effect, because USD discards opinions inside an instance."
+        what = without_effect((f"{name} on {path}" for path, name in lost), 3)
+        message = f"{what}, because USD discards opinions inside an instance."
         yield Hit(message, repair=repairs.editable(prim, Opinion(prim.path, Verb.UNINSTANCE)))
 
 
@@ -105,7 +105,7 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
     is_library = any(spec.specifier != Sdf.SpecifierOver or spec.hasReferences for spec in specs)
     is_source = prim.usd.GetParent().IsPseudoRoot() and any(spec.typeName for spec in specs)
     if not is_library and not is_source and (lost := [name for spec in specs for name in _physics_names(spec)]):
-        yield Hit(f"{listed(dict.fromkeys(lost))} has no effect, because this prim is an over that nothing defines.")
+        yield Hit(f"{without_effect(lost)}, because this prim is an over that nothing defines.")
 
 
 @rule(
@@ -117,7 +117,7 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
 def layer_missing(stage: Evidence) -> Iterator[Hit]:
     """A file that the stage refers to cannot be opened.
 
-    USD composes the rest, so whatever the file holds is simply not there.
+    USD composes the rest, so whatever the file holds is missing.
     """
     for _, prims, layer in stage.composition_errors:
         if layer and (cause := why_unreadable(layer)):
@@ -139,7 +139,7 @@ def composition_error(stage: Evidence) -> Iterator[Hit]:
     """
     for text, prims, layer in stage.composition_errors:
         if not layer:
-            yield Hit(f"USD left something out: {text}", prims=prims)
+            yield Hit(f"Part of the stage is missing, because USD could not compose it: {text}", prims=prims)
 
 
 def _discarded(instance: Subject, spec: Sdf.PrimSpec, path: str) -> Iterator[tuple[str, str]]:

@@ -63,7 +63,7 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
     fix="Keep the whole tendon in one articulation, with one instance name and an unbroken chain from its root.",
 )
 def tendon_not_built(prim: Subject) -> Iterator[Hit]:
-    """A tendon's root gives no tendon.
+    """No tendon is built for a tendon root.
 
     Tendons exist only in articulations.
     """
@@ -94,7 +94,7 @@ def coupling_ratio_absent(prim: PrimView) -> Iterator[Hit]:
     """
     column = "physics:gearRatio" if prim.type_name == GEAR else "physics:ratio"
     if prim.is_absent(column):
-        yield Hit(f"{short(column)} is absent: the parser couples the joints by 0 where USD means 1.", column)
+        yield Hit(f"The joints are not coupled: {short(column)} is absent, so the parser uses 0, not USD's 1.", column)
 
 
 @rule(
@@ -110,5 +110,5 @@ def coupling_frames_ignored(prim: PrimView) -> Iterator[Hit]:
     ovphysx replaces them with the frames of the joints that are coupled.
     """
     for column in FRAMES:
-        if any(value := (prim.written(column) or [])[:3]):
-            yield Hit(f"{short(column)} starts ({', '.join(f'{lane:g}' for lane in value)}), to no effect.", column)
+        if any((prim.written(column) or [])[:3]):
+            yield Hit(f"Its {short(column)} has no effect: ovphysx uses the frames of the coupled joints.", column)

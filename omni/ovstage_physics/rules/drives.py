@@ -11,16 +11,16 @@ from ..lint.assemblies import start_of
 from ..lint.repairs import with_value
 from ..lint.rule import Hit, Reads, declared, recorded_as, rule
 from ..lint.subject import Subject
-from ..lint.wording import effort, short
+from ..lint.wording import effort, short, with_unit
 from ..model.finding import Severity
 from ..usd.urdf import urdf_effort
 
 
 @rule("drive-without-gain", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Author the gain that the target needs.")
 def drive_without_gain(prim: Subject) -> Iterator[Hit]:
-    """A drive has a target, and nothing to pull towards it with.
+    """A drive has a target, and no gain to reach it with.
 
-    Its force is stiffness times the error in position, plus damping times the error in velocity, up to maxForce.
+    Its effort is stiffness * position error + damping * velocity error, up to the effort limit, maxForce.
     """
     for axis in prim.instances(DRIVE):
         prefix = f"drive:{axis}:physics:"
@@ -31,22 +31,24 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
         if position and not stiffness and not (velocity and damping):
             starts_there = math.isclose(start_of(prim, axis), position, rel_tol=0.01)
             fault = "Nothing holds the joint at" if starts_there else "Nothing pulls the joint to"
-            message = f"{fault} its target position of {position:g}, because its stiffness is 0."
+            target = with_unit(prim, f"{prefix}targetPosition", position)
+            message = f"{fault} its target position of {target}, because its stiffness is 0."
             severity = Severity.INFO if starts_there and damping else None  # a damper that was posed with its target
             yield Hit(message, f"{prefix}stiffness", severity=severity, fix=f"Author {prefix}stiffness.")
         elif velocity and not damping and not stiffness:
-            message = f"The joint never reaches its target velocity of {velocity:g}, because its damping is 0."
+            target = with_unit(prim, f"{prefix}targetVelocity", velocity)
+            message = f"The joint never reaches its target velocity of {target}, because its damping is 0."
             yield Hit(message, f"{prefix}damping", fix=f"Author {prefix}damping.")
         elif not most and (stiffness or velocity):
-            message = "The drive does nothing, because its maxForce is 0."
+            message = "The drive does nothing, because its effort limit, maxForce, is 0."
             yield Hit(message, f"{prefix}maxForce", fix="Raise maxForce, or clear it for no limit.")
 
 
 @rule("driven-joint-disabled", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Set physics:jointEnabled to true.")
 def driven_joint_disabled(prim: Subject) -> Iterator[Hit]:
-    """A joint inside a robot is switched off, so all that it carried falls away.
+    """A joint inside a robot is disabled, so all that it carried falls away.
 
-    A joint that is kept off until something is picked up has no drive, or joins bodies that other joints hold.
+    A joint that is disabled until something is picked up has no drive, or joins bodies that other joints hold.
     """
     if not prim.has_row or prim.parsed("physics:jointEnabled") or len(bodies := prim.joined_bodies) != 2:
         return
@@ -57,9 +59,7 @@ def driven_joint_disabled(prim: Subject) -> Iterator[Hit]:
     )
     is_held = any(path == bodies[0].path or len(graph.bodies_of(path)) == 1 for path in loose)
     if has_gain and bodies[1].is_dynamic and not is_held:
-        yield Hit(
-            f"Nothing holds {bodies[1].path}: its joint has a drive, and is switched off.", "physics:jointEnabled"
-        )
+        yield Hit(f"Nothing holds {bodies[1].path}: its joint has a drive, and is disabled.", "physics:jointEnabled")
 
 
 @rule(
@@ -79,7 +79,7 @@ def urdf_effort_ignored(prim: Subject) -> Iterator[Hit]:
         column = f"drive:{axis}:physics:maxForce"
         if not prim.is_authored(column) and (limit := urdf_effort(prim.usd, prim.units, is_torque=axis != "linear")):
             allowed = effort(limit, prim.units, is_torque=axis != "linear")
-            message = f"The drive has no limit, where the URDF allows {allowed}."
+            message = f"The drive has no effort limit, where the URDF allows {allowed}."
             yield Hit(message, column, repair=with_value(prim, column, limit))
 
 
@@ -91,14 +91,14 @@ def urdf_effort_ignored(prim: Subject) -> Iterator[Hit]:
     fix="Use the instance linear on a prismatic joint, angular on a revolute one, and rotX to rotZ on a D6.",
 )
 def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
-    """A drive's envelope is taken for angular unless its instance is named linear.
+    """A drive's envelope is read as angular unless its instance is named linear.
 
-    Any other name has its speeds converted from degrees, if the joint reads that instance at all.
+    Any other name has its velocities converted from degrees, if the joint reads that instance at all.
     """
     for instance in instances(prim.schemas, ENVELOPE):
         if instance not in ("linear", "angular", "rotX", "rotY", "rotZ"):
             column = f"physxDrivePerformanceEnvelope:{instance}:maxActuatorVelocity"
-            yield Hit(f"The envelope's instance is {instance}, which is never read as a linear speed.", column)
+            yield Hit(f"The envelope's instance is {instance}, which is never read as a linear velocity.", column)
 
 
 @rule(
@@ -112,21 +112,22 @@ def envelope_instance_unknown(prim: PrimView) -> Iterator[Hit]:
 def joint_axis_keeps_newton_value(prim: PrimView) -> Iterator[Hit]:
     """A joint axis cannot be set back to zero, or to unlimited, over a Newton value.
 
-    Zero armature, zero friction and an unlimited velocity are also the fallbacks, so the parser takes them for
+    Zero armature, zero friction and an unlimited velocity are also the fallbacks, so the parser reads them as
     unset and keeps newton:armature, newton:friction, newton:damping or newton:velocityLimit. In 0.6 this is recorded
     for the armature alone, over physxJoint:armature.
     """
     for column in (f"physxJointAxis:{axis}:{quantity}" for axis in prim.instances(AXIS) for quantity in NEWTON_SEEDS):
         if prim.is_authored(column) and (found := override(prim, column)) and not inert(prim, column):
             own, seed = prim.written(column), NEWTON_SEEDS[short(column)]
-            yield Hit(f"{short(column)} is {own:g}, which reads as unset: {seed} gives {found.value:g}.", column)
+            used, authored = (with_unit(prim, column, value) for value in (found.value, own))
+            yield Hit(f"Its {short(column)} is {used} from {seed}, because {authored} is read as unset.", column)
 
 
 declared(
     "joint-velocity-inf-yields",
     Severity.INFO,
-    "An unlimited physxJoint:maxJointVelocity gives way to newton:velocityLimit.",
-    "The parser of ovphysx 0.6 takes inf for unset. From 0.7 on, PhysxJointAPI is not read at all.",
+    "An unlimited physxJoint:maxJointVelocity is overridden by newton:velocityLimit.",
+    "The parser of ovphysx 0.6 reads inf as unset. From 0.7 on, PhysxJointAPI is not read at all.",
     fix="Nothing to do.",
     subject=__doc__,
     recorded=recorded_as("note", "PhysxJointAPI", "physxJoint:maxJointVelocity"),

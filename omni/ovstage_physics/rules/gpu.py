@@ -43,7 +43,7 @@ def gpu_not_used(stage: Evidence) -> Iterator[Hit]:
 def gpu_buffer_full(stage: Evidence) -> Iterator[Hit]:
     """One of PhysX's buffers on the GPU has overflowed, and contacts were dropped.
 
-    Their sizes are fixed when the scene is built. Bodies pass through each other, and only the log tells. The fix
+    Their sizes are fixed when the scene is built. Bodies pass through each other, and only the log says so. The fix
     leaves room for twice what PhysX asked for, since a pile that is still growing needs more.
     """
     scenes = simulated_scenes(stage.rows)

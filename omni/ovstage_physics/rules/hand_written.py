@@ -43,13 +43,19 @@ def prim_type_absent(prim: PrimView) -> Iterator[Hit]:
     if prim.row.has(names.PRIM_TYPE) or "PrototypeRootAPI" in prim.schemas:
         return
     if names.COLLIDER in prim.schemas:
-        yield Hit("usd-prim-type is absent, so this collider has no shape.", names.PRIM_TYPE, severity=Severity.ERROR)
+        yield Hit(
+            "This collider has no shape, because usd-prim-type is absent.", names.PRIM_TYPE, severity=Severity.ERROR
+        )
     elif any(map(prim.row.has, (names.BODY0, names.BODY1, names.GRAVITY_MAGNITUDE, names.GRAVITY_DIRECTION))):
         yield Hit(
-            "usd-prim-type is absent, so this joint or scene is never found.", names.PRIM_TYPE, severity=Severity.ERROR
+            "This joint or scene is not built, because usd-prim-type is absent.",
+            names.PRIM_TYPE,
+            severity=Severity.ERROR,
         )
     else:
-        yield Hit("usd-prim-type is absent, so only the row's APIs are read.", names.PRIM_TYPE, severity=Severity.INFO)
+        yield Hit(
+            "Only the row's APIs are read, because usd-prim-type is absent.", names.PRIM_TYPE, severity=Severity.INFO
+        )
 
 
 @rule(
@@ -69,7 +75,7 @@ def id_of_wrong_kind(prim: PrimView) -> Iterator[Hit]:
     for name, cell in prim.row.cells().items():
         slot = prim.slot(name)
         if slot and (wanted := slot.column.type.ids) and cell.type.dtype == "uint64" and cell.type.ids != wanted:
-            found = f"the {cell.type.ids} id of {cell.plain()}" if cell.type.ids else "an id that nothing gave out"
+            found = f"the {cell.type.ids} id of {cell.plain()}" if cell.type.ids else "an unknown id"
             yield Hit(f"{name} holds {found}, where a {wanted} id belongs.", name)
 
 
@@ -82,7 +88,7 @@ def id_of_wrong_kind(prim: PrimView) -> Iterator[Hit]:
     fix="Delete the column, and write it with its type.",
 )
 def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
-    """A column has a dtype or a number of lanes that the parser does not expect.
+    """A column has a dtype or a number of components that the parser does not expect.
 
     As a rule the parser then takes its default, and logs nothing.
     """
@@ -107,8 +113,8 @@ def column_type_wrong(prim: PrimView) -> Iterator[Hit]:
 def quaternion_order(prim: PrimView) -> Iterator[Hit]:
     """A quaternion looks as if it were written (w, x, y, z).
 
-    USD's text has w first and ovstage has it last, and the parser takes the lanes as they come. The sign of it is a
-    first lane near 1 with a last lane of 0: little or no rotation in USD's order, and a half turn in ovstage's.
+    USD's text has w first and ovstage has it last, and the parser does not reorder them. It shows as a
+    first component near 1 and a last one of 0: little or no rotation in USD's order, and a half turn in ovstage's.
     """
     for column in ("physics:localRot0", "physics:localRot1", "physics:principalAxes"):
         value = prim.written(column)

@@ -29,8 +29,8 @@ _RESULTS = {
 def value_invalid(prim: Subject) -> Iterator[Hit]:
     """A value is not one that the engine can use.
 
-    The engine refuses or replaces a negative mass, or limits in the wrong order, as a rule without a word. What would
-    poison or hang the run, such as a NaN, is kept from it.
+    The engine refuses or replaces a negative mass, or limits in the wrong order, usually silently. What would
+    corrupt or hang the run, such as a NaN, is kept from it.
     """
     for fault in _faults(prim):
         problem = fault.problem
@@ -49,18 +49,18 @@ def value_invalid(prim: Subject) -> Iterator[Hit]:
     "held-back",
     Severity.ERROR,
     reads=Reads.STAGE,
-    fix="Correct the value that the finding names. The prim is then taken in at the next sync.",
+    fix="Correct the value that the finding names. The next sync then applies it.",
 )
 def held_back(stage: Evidence) -> Iterator[Hit]:
     """A prim, or an edit to it, is kept from the engine.
 
-    It would crash the engine, poison the run, or be dropped as half finished. The last valid version runs on.
+    It would crash the engine, corrupt the run, or be dropped as incomplete. The last valid version keeps running.
     """
     seen: set[str] = set()
     for path, fault in stage.held.items():  # prototypes come first, and nobody can select one
         if shown := sorted(set(stage.prototypes.shown_at(path)) - seen):
             seen.update(shown)
-            outcome = "The last valid version runs on" if path in stage.stored_rows else "Not simulated"
+            outcome = "The last valid version keeps running" if path in stage.stored_rows else "Not simulated"
             yield Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.fix}.", prims=tuple(shown))
 
 

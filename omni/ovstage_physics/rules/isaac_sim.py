@@ -24,12 +24,12 @@ _ISAAC = {"armature": "armature", "maxJointVelocity": "maxJointVelocity", "joint
     on=["PhysicsJoint"],
     at_fault=AtFault.ENGINE,
     is_ovphysx_only=True,
-    fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose its value anew.",
+    fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose a new value.",
 )
 def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
     """A joint has settings that Isaac Sim's PhysX honours and ovphysx ignores.
 
-    ovphysx 0.7 no longer has PhysxJointAPI. Its armature, friction and speed limit are dropped without a word.
+    ovphysx 0.7 no longer has PhysxJointAPI. Its armature, friction and velocity limit are silently dropped.
     """
     if not prim.authored.isaac_only:
         return

@@ -10,7 +10,7 @@ from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUT
 from ..contract.view import PrimView
 from ..lint.rule import Hit, Reads, recorded_as, rule
 from ..lint.subject import Subject
-from ..lint.wording import are_absent
+from ..lint.wording import are_absent, with_unit
 from ..model.finding import AtFault, Severity
 
 
@@ -29,7 +29,7 @@ from ..model.finding import AtFault, Severity
 def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
     """A joint bound that is left out reads as 0, which locks the joint.
 
-    USD takes a missing bound for no bound. The parser takes it for 0 and turns the limit on. This holds for
+    To USD a missing bound is no bound. The parser reads it as 0, and turns the limit on. This holds for
     revolute and prismatic joints, and for each PhysicsLimitAPI instance of a D6 joint.
     """
     if prim.type_name not in (REVOLUTE, PRISMATIC, D6):
@@ -38,8 +38,8 @@ def joint_limit_absent(prim: PrimView) -> Iterator[Hit]:
         if absent := [column for column in limit.columns if prim.is_absent(column)]:
             low, high = limit.values
             result = "locks the joint at" if low >= high else "limits the joint to"
-            bounds = f"[{low:g}, {high:g}]{' degrees' if limit.is_angular else ''}"
-            yield Hit(f"{are_absent(absent)}: the parser {result} {bounds} where USD means no bound.", absent[0])
+            bounds = f"[{low:g}, {high:g}] {'deg' if limit.is_angular else prim.units.length_name}"
+            yield Hit(f"ovphysx {result} {bounds}, because {are_absent(absent)}. USD means no bound.", absent[0])
 
 
 @rule(
@@ -57,8 +57,8 @@ def cone_limit_absent(prim: PrimView) -> Iterator[Hit]:
     """
     cone = joints.limits(prim)["cone"]
     if cone.active and (absent := [column for column in joints.CONE if prim.is_absent(column)]):
-        angles = f"{cone.values[0]:g} by {cone.values[1]:g} degrees"
-        yield Hit(f"{are_absent(absent)}: the parser asks for a cone of {angles} where USD means none.", absent[0])
+        angles = f"{cone.values[0]:g} by {cone.values[1]:g} deg"
+        yield Hit(f"It gets an invalid cone of {angles}, because {are_absent(absent)}. USD means none.", absent[0])
 
 
 @rule(
@@ -81,12 +81,13 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
     low, high = (prim.parsed(column) for column in joints.BOUNDS)
     if joints.is_bound(low) == joints.is_bound(high) or any(map(prim.is_absent, joints.BOUNDS)):
         return
-    column, limit = joints.BOUNDS[joints.is_bound(low)], f"The limit [{low:g}, {high:g}] has one finite bound"
+    unit = "deg" if prim.type_name == REVOLUTE else prim.units.length_name
+    column, cause = joints.BOUNDS[joints.is_bound(low)], f"its limit [{low:g}, {high:g}] {unit} has one finite bound"
     if override(prim, column):
-        yield Hit(f"{limit}. In an articulation that locks the joint at [0, 0].", column)
+        yield Hit(f"ovphysx locks the joint at [0, 0]: {cause}, which an articulation refuses.", column)
     elif prim.type_name == REVOLUTE:
         yield Hit(
-            f"{limit}. ovphysx limits the joint, where PhysX reading USD leaves it free.",
+            f"ovphysx limits the joint, where PhysX's USD parser leaves it free: {cause}.",
             column,
             severity=Severity.INFO,
         )
@@ -96,7 +97,7 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
 def limit_in_radians(prim: Subject) -> Iterator[Hit]:
     """An angular limit looks as if it were in radians.
 
-    USD's angles are in degrees, and URDF's and MJCF's in radians. The sign of it is a range within 2 pi whose bounds
+    USD's angles are in degrees, and URDF's and MJCF's in radians. It shows as a range within 2 pi whose bounds
     are not round numbers. A small range with round bounds is only noted.
     """
     for limit in joints.limits(prim).values():
@@ -104,7 +105,7 @@ def limit_in_radians(prim: Subject) -> Iterator[Hit]:
         is_range = prim.type_name == SPHERICAL or high - low > 0.25
         if limit.active and limit.is_angular and is_range and 0.25 < max(abs(low), abs(high)) < 2 * math.pi + 0.02:
             message = (
-                f"The joint barely moves: its limits are {low:g} and {high:g} degrees. "
+                f"The joint barely moves: its limits are {low:g} and {high:g} deg. "
                 f"If those are radians, write {math.degrees(low):.4g} and {math.degrees(high):.4g}."
             )
             yield Hit(message, limit.columns[0], severity=None if low % 0.125 or high % 0.125 else Severity.INFO)
@@ -120,11 +121,11 @@ def limit_in_radians(prim: Subject) -> Iterator[Hit]:
 def limit_restitution_above_one(prim: PrimView) -> Iterator[Hit]:
     """A limit's restitution above 1 is not clamped, and makes the limit invalid.
 
-    The schema allows 0 to 1 and PhysX insists on it, but the parser lets any positive value through.
+    The schema allows 0 to 1 and PhysX requires that, but the parser lets any positive value through.
     """
     for column in (f"physxLimit:{axis}:restitution" for axis in prim.instances(LIMIT_TUNING)):
         if (value := prim.parsed(column)) > 1 and not inert(prim, column):
-            yield Hit(f"restitution is {value:g}: PhysX takes a limit that bounces by more than 1 for invalid.", column)
+            yield Hit(f"PhysX rejects the limit, because its restitution of {value:g} is above 1.", column)
 
 
 @rule(
@@ -133,17 +134,19 @@ def limit_restitution_above_one(prim: PrimView) -> Iterator[Hit]:
     reads=Reads.ROWS,
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("note", LIMIT_TUNING, "physxLimit:<inst>:bounceThreshold"),
-    fix="Author the threshold in radians a second.",
+    fix="Author the threshold in rad/s.",
 )
 def limit_bounce_in_radians(prim: PrimView) -> Iterator[Hit]:
-    """An angular limit's bounce threshold is read in radians a second.
+    """An angular limit's bounce threshold is read in rad/s.
 
-    The schema says degrees a second, but nothing converts it, so it is 57 times too high.
+    The schema says deg/s, but nothing converts it, so it is 57 times too high.
     """
     for column in (f"physxLimit:{axis}:bounceThreshold" for axis in prim.instances(LIMIT_TUNING)):
         slot, value = prim.slot(column), prim.parsed(column)
         if value and slot and slot.units == "rad/s" and not inert(prim, column):
-            yield Hit(f"bounceThreshold is {value:g} deg/s to USD, and {math.degrees(value):g} deg/s to PhysX.", column)
+            used = with_unit(prim, column, value)
+            message = f"The limit bounces only above {used}, where USD means a bounceThreshold of {value:g} deg/s."
+            yield Hit(message, column)
 
 
 @rule(
@@ -160,4 +163,4 @@ def limit_contact_distance_ignored(prim: PrimView) -> Iterator[Hit]:
     """
     for column in (f"physxLimit:{axis}:contactDistance" for axis in instances(prim.schemas, LIMIT_TUNING)):
         if prim.is_authored(column):
-            yield Hit(f"contactDistance is {prim.written(column)}, but the parser never reads it.", column)
+            yield Hit("Its contactDistance has no effect, because ovphysx never reads it.", column)

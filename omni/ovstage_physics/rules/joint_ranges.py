@@ -1,4 +1,4 @@
-"""Where joints start, and where they are told to go."""
+"""Joints' starting positions and targets."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ..lint.assemblies import is_hub, posed_at, start_of
 from ..lint.repairs import cleared, with_value
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Subject
-from ..lint.wording import number, quantity
+from ..lint.wording import number, quantity, with_unit
 from ..model import names
 from ..model.axis import Axis
 from ..model.finding import Severity
@@ -53,7 +53,11 @@ def _severity_of(excess: float, axis: Axis) -> Severity:
 
 
 def _shown(value: float, axis: Axis, joint: Subject) -> str:
-    return f"{number(round(value, 2))} degrees" if axis.is_angular else quantity(value, "length", joint.units)
+    return f"{number(round(value, 2))} deg" if axis.is_angular else quantity(value, "length", joint.units)
+
+
+def _stiffness(axis: Axis, joint: Subject) -> str:
+    return with_unit(joint, axis.drive_column("stiffness"), axis.stiffness)
 
 
 def _shown_limits(axis: Axis, joint: Subject) -> str:
@@ -164,8 +168,8 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
     if (stiffness := axis.stiffness) and not (target and target.ValueMightBeTimeVarying()):
         stall = axis.target + axis.damping * speed / stiffness
         yield Hit(
-            f"The joint stalls at {_shown(stall, axis, prim)} and does not keep its target velocity of {speed:g}, "
-            f"because a stiffness of {stiffness:g} pulls it back.",
+            f"The joint stalls at {_shown(stall, axis, prim)} and does not keep its target velocity of "
+            f"{_shown(speed, axis, prim)}/s, because a stiffness of {_stiffness(axis, prim)} pulls it back.",
             axis.drive_column("stiffness"),
             proposal=with_value(prim, axis.drive_column("stiffness"), 0.0),
         )
@@ -180,7 +184,7 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
     fix="Clear both limits.",
 )
 def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
-    """A wheel that is told to keep turning has limits, and stops at the first.
+    """A wheel with a target velocity has limits, and stops at the first.
 
     A URDF's wheel must be a continuous joint, and not a revolute one.
     """
@@ -205,13 +209,13 @@ def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
     fix="If it is to hold its place, clear the target velocity, and give the drive a stiffness.",
 )
 def joint_moves_by_itself(prim: Subject) -> Iterator[Hit]:
-    """A joint with limits has a target velocity, and so sets off as soon as the stage plays.
+    """A joint with limits has a target velocity, and so moves as soon as the stage plays.
 
     That is how a gripper or a lift may be driven. On an arm it is most often left over from a test.
     """
     axis = _axis_of(prim)
     if axis and axis.is_limited and axis.target_velocity and axis.damping and not axis.stiffness and not is_hub(prim):
-        message = f"With no command, it moves at {_shown(axis.target_velocity, axis, prim)} a second, up to its limit."
+        message = f"With no command, it moves at {_shown(axis.target_velocity, axis, prim)}/s, up to its limit."
         yield Hit(message, axis.drive_column("targetVelocity"))
 
 
@@ -225,42 +229,50 @@ def joint_moves_by_itself(prim: Subject) -> Iterator[Hit]:
 def free_hinge_held(prim: Subject) -> Iterator[Hit]:
     """A hinge that looks passive has a drive that holds it where it starts.
 
-    It has no limits and no effort limit, as no real servo does. Converters give such a drive to every joint.
+    Unlike a real servo, it has no position or effort limit. Converters give such a drive to every joint.
     """
     axis = _axis_of(prim)
     if axis and axis.is_angular and axis.stiffness and not axis.is_limited and math.isinf(axis.effort_limit):
         is_where_it_starts = abs(axis.target - start_of(prim, axis.instance)) < _SMALLEST_TURN
         if is_where_it_starts and not axis.target_velocity:
             message = (
-                f"It cannot swing: a stiffness of {axis.stiffness:g} holds it at {_shown(axis.target, axis, prim)}."
+                f"It cannot swing: a stiffness of {_stiffness(axis, prim)} "
+                f"holds it at {_shown(axis.target, axis, prim)}."
             )
             yield Hit(message, axis.drive_column("stiffness"))
 
 
-@rule("speed-cap-below-target", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Raise the cap, or clear it.")
+@rule(
+    "speed-cap-below-target",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[DRIVE],
+    fix="Raise the velocity limit, or clear it.",
+)
 def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
-    """A cap on speed is lower than what a drive asks for.
+    """A velocity limit is below a drive's target velocity.
 
-    The joint's maxJointVelocity and the body's maxAngularVelocity are in degrees a second. A cap that was meant in
-    radians is 57 times too low.
+    The joint's maxJointVelocity and the body's maxAngularVelocity are in deg/s. A limit that was meant in
+    rad/s is 57 times too low.
     """
     axis = _axis_of(prim)
     if not axis or not axis.damping or not (speed := abs(axis.target_velocity)):
         return
-    caps = []
+    velocity_limits = []
     if prim.is_built_as(BuiltKind.LINK_JOINT) and prim.slot(
         column := f"physxJointAxis:{axis.instance}:maxJointVelocity"
     ):
-        caps.append((prim, column))
+        velocity_limits.append((prim, column))
     driven = joints.body_of(prim, names.BODY1)
     column = f"physxRigidBody:{'maxAngularVelocity' if axis.is_angular else 'maxLinearVelocity'}"
     if driven and driven.is_dynamic and driven.slot(column):
-        caps.append((prim.stage.prim(driven.path), column))
-    for holder, column in caps:
-        if (cap := effective(holder, column)) < speed:
+        velocity_limits.append((prim.stage.prim(driven.path), column))
+    for holder, column in velocity_limits:
+        if (velocity_limit := effective(holder, column)) < speed:
             whose = "its" if holder is prim else "its body's"
             yield Hit(
-                f"The drive asks for {_shown(speed, axis, prim)} a second, and {whose} {column} allows {number(cap)}.",
+                f"The joint does not reach its target velocity of {_shown(speed, axis, prim)}/s, "
+                f"because {whose} {column} is {_shown(velocity_limit, axis, prim)}/s.",
                 axis.drive_column("targetVelocity"),
                 proposal=cleared(holder, column),
             )
@@ -275,7 +287,7 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
     fix="Correct the sign of the gearing, or the limits.",
 )
 def mimic_against_limits(prim: Subject) -> Iterator[Hit]:
-    """A mimic joint is sent where its limits do not let it go, which locks both joints.
+    """A mimic joint's gearing drives it outside its limits, which locks both joints.
 
     It is held at -(gearing * reference + offset), so two joints that turn the same way have a gearing of -1.
     """
@@ -291,7 +303,7 @@ def mimic_against_limits(prim: Subject) -> Iterator[Hit]:
         shared = min(high, axis.limits[1]) - max(low, axis.limits[0])
         if shared < _SHARE_THAT_SHOWS * min(high - low, axis.span):
             yield Hit(
-                f"The joint and its reference are locked: a gearing of {gearing:g} sends it from {number(low)} to "
+                f"The joint and its reference are locked: a gearing of {gearing:g} drives it from {number(low)} to "
                 f"{_shown(high, axis, prim)}, and its limits are {_shown_limits(axis, prim)}.",
                 f"{prefix}gearing",
                 proposal=with_value(prim, f"{prefix}gearing", -gearing),

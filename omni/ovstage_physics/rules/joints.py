@@ -68,8 +68,8 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
         )
     elif len(links) == 1 and can_articulate(prim) and sum(body.is_dynamic for body in bodies) == 1:
         if off := next((body for body in bodies if not body.parsed(_BODY_ENABLED)), None):
-            message = f"It is switched off, so {prim.path} welds the articulation to the world, and does not move."
-            yield Hit(message, _BODY_ENABLED, prims=(off.path,), fix="Switch the body on, or remove the joint too.")
+            message = f"{prim.path} welds the articulation to the world, because this body is disabled."
+            yield Hit(message, _BODY_ENABLED, prims=(off.path,), fix="Enable the body, or remove the joint too.")
         elif _is_bare(prim):
             message = "The joint welds the articulation's base to the world, though it locks no axis."
             yield Hit(message, severity=Severity.INFO, fix=f"If that is meant, make it a {_FIXED}.")
@@ -113,7 +113,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
             "physics:localPos0",
         )
     elif twist > _LARGEST_TWIST:
-        yield Hit(f"The joint snaps round {when}: its frames are {twist:.0f} degrees out of line.", "physics:localRot0")
+        yield Hit(f"The joint snaps round {when}: its frames are misaligned by {twist:.0f} deg.", "physics:localRot0")
 
 
 @rule(
@@ -126,7 +126,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
 def joints_stacked(prim: Subject) -> Iterator[Hit]:
     """Several joints between the same two bodies weld them.
 
-    In MuJoCo such joints add up their freedoms. In PhysX each forbids all but its own, and so forbids the others'.
+    In MuJoCo their degrees of freedom add up. In PhysX each locks every axis but its own, and so locks the others.
     """
     if not _is_plain_axis(prim) or not (bodies := prim.joined_bodies):
         return
@@ -135,9 +135,7 @@ def joints_stacked(prim: Subject) -> Iterator[Hit]:
     stack = [joint for joint in fewest if _is_plain_axis(joint) and {body.path for body in joint.joined_bodies} == ends]
     if not all(_moves_alike(prim, other) for other in stack if other is not prim):
         other_end = "its two bodies" if len(ends) == 2 else "its body and the world"
-        yield Hit(
-            f"The joint does not move: {len(stack)} joints join {other_end}, and each forbids the others' motion."
-        )
+        yield Hit(f"The joint does not move: {len(stack)} joints join {other_end}, and each locks the others' axes.")
 
 
 declared(

@@ -21,11 +21,13 @@ from ..model.finding import AtFault, Severity
 def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
     """A material that sets no friction has 0 or 0.5, depending on who wrote the rows.
 
-    Population publishes USD's fallback of 0, which is as slippery as can be. Without the column the parser takes 0.5.
+    Population publishes USD's fallback of 0, which is frictionless. Without the column the parser takes 0.5.
     """
     columns = ("physics:staticFriction", "physics:dynamicFriction")
     for column in filter(prim.is_absent, columns):
-        yield Hit(f"{short(column)} is absent: the parser takes 0.5 where USD means 0.", column)
+        yield Hit(
+            f"It has more friction than in USD: {short(column)} is absent, so the parser uses 0.5, not 0.", column
+        )
     if zeros := [column for column in columns if not prim.is_absent(column) and not prim.is_authored(column)]:
         is_rigid = not any(schema.startswith("OmniPhysics") for schema in prim.schemas)  # those have their own friction
         slides = is_rigid and columns[1] in zeros and bool(prim.stage.rows.referrers(prim.path))
@@ -45,7 +47,7 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
     fix="Give it a restitution of at most 1.",
 )
 def restitution_out_of_range(prim: Subject) -> Iterator[Hit]:
-    """A material's restitution is over 1, and PhysX refuses the whole material.
+    """A material's restitution is above 1, and PhysX refuses the whole material.
 
     Its shapes get the default one, and so do not bounce at all.
     """

@@ -61,7 +61,7 @@ def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
         return  # an approximation that is misspelt, or lacks its API, has a finding of its own
     cells = [prim.cell(name) for name in ("points", "faceVertexCounts", "faceVertexIndices")]
     if _is_hollow(*(cell.value if cell else b"" for cell in cells)):
-        message = "Things rest on thin air over this mesh's hollows: on a dynamic body it collides as one convex hull."
+        message = "Objects cannot enter this mesh's cavities: on a dynamic body it collides as one convex hull."
         yield Hit(message, column)
 
 
@@ -84,10 +84,8 @@ def cooking_default_differs(prim: PrimView) -> Iterator[Hit]:
             continue
         for column, fallback in columns.items():
             if prim.is_absent(column) and not inert(prim, column):
-                taken = prim.parsed(column)
-                yield Hit(
-                    f"{short(column)} is absent: the parser takes {taken:g}; the schema has {fallback:g}.", column
-                )
+                used = f"{short(column)} at {prim.parsed(column):g}, not the schema's {fallback:g}"
+                yield Hit(f"The mesh is cooked with {used}, because that column is absent.", column)
 
 
 @rule(
@@ -99,14 +97,14 @@ def cooking_default_differs(prim: PrimView) -> Iterator[Hit]:
     fix=f"Apply PhysxSDFMeshCollisionAPI, and write {_SDF_RESOLUTION}. USD's value for it is 256.",
 )
 def sdf_resolution_absent(prim: PrimView) -> Iterator[Hit]:
-    """Without a resolution, a mesh that asks for a distance field gets none.
+    """Without a resolution, a mesh that asks for a signed distance field gets none.
 
     The parser takes 0 and cooks a plain triangle mesh, which a dynamic body cannot have.
     """
     is_missing = prim.is_absent(_SDF_RESOLUTION) or "PhysxSDFMeshCollisionAPI" not in prim.schemas
     if prim.type_name == "Mesh" and prim.parsed("physics:approximation") == "sdf" and is_missing:
         severity = Severity.WARNING if prim.body and prim.body.is_dynamic else Severity.INFO
-        message = "The approximation is sdf, but the parser finds no sdfResolution: it cooks a plain triangle mesh."
+        message = "It is cooked as a triangle mesh, not an SDF, because the parser finds no sdfResolution."
         yield Hit(message, _SDF_RESOLUTION, severity=severity)
 
 

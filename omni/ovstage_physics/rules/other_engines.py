@@ -33,7 +33,7 @@ _WITHOUT_EFFECT = frozenset(
     option:o_margin option:o_solimp option:o_solref compiler:angle compiler:autoLimits compiler:alignFree
     compiler:fitAABB compiler:fuseStatic compiler:saveInertial compiler:useThread compiler:discardVisual""".split()
 )
-_OF_THE_SOLVER = frozenset(
+_SOLVER_OPTIONS = frozenset(
     """flag:eulerdamp flag:multiccd flag:nativeccd flag:refsafe option:ccd_iterations option:ccd_tolerance option:cone
     option:impratio option:integrator option:iterations option:jacobian option:ls_iterations option:ls_tolerance
     option:noslip_iterations option:noslip_tolerance option:sdf_initpoints option:sdf_iterations option:solver
@@ -83,9 +83,9 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
             )
         ]
     elif type_name == "MjcActuator":
-        hits = list(_of_an_actuator(prim))
+        hits = list(_actuator_hits(prim))
     else:
-        hits = [*_of_a_coupling(prim), *_of_a_joint(prim), *_of_gravity(prim), *_of_the_rest(prim)]
+        hits = [*_coupling_hits(prim), *_joint_hits(prim), *_gravity_hits(prim), *_other_hits(prim)]
     yield from hits or [_note(prim)]
 
 
@@ -97,7 +97,7 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     fix=f"Author {_COMBINE_MODE} on the materials. Of two modes PhysX takes the later of average, min, multiply, max.",
 )
 def friction_combined_otherwise(scope: Subject) -> Iterator[Hit]:
-    """Two colliders from an MJCF have another friction between them than in MuJoCo.
+    """The friction between two colliders from an MJCF differs from MuJoCo's.
 
     MuJoCo takes the friction of the geom with the higher mjc:priority, and else the larger. PhysX takes the mean.
     """
@@ -144,7 +144,7 @@ def _with_modes(materials: list[Subject], fits: Callable[[dict[Subject, str]], b
     )
 
 
-def _of_an_actuator(prim: Subject) -> Iterator[Hit]:
+def _actuator_hits(prim: Subject) -> Iterator[Hit]:
     if not (joint := mjcf.joint_of(prim)):
         fix = f"Drive the joints themselves with {DRIVE}, or push the body with apply_force."
         yield Hit(
@@ -159,20 +159,20 @@ def _of_an_actuator(prim: Subject) -> Iterator[Hit]:
         message = "Nothing holds or drives its joint: ovphysx does not read its mjc:gainPrm and mjc:biasPrm."
         fix = f"Give the joint a {DRIVE}. Angular gains are per degree."
         if not (repair := mjcf.conversion(joint)):
-            fix += " No one drive is exact for this joint's mjc:forceRange, mjc:ref and actuators."
+            fix += " No single drive is exact for this joint's mjc:forceRange, mjc:ref and actuators."
         yield Hit(message, names.PRIM_TYPE, fix=fix, repair=repair)
     elif lag != "none":
         message = "Its joint follows a command at once: ovphysx does not read the filter in mjc:dynType and mjc:dynPrm."
         yield Hit(message, "mjc:dynType", fix="Filter the commands in your controller.")
 
 
-def _of_a_coupling(prim: Subject) -> Iterator[Hit]:
+def _coupling_hits(prim: Subject) -> Iterator[Hit]:
     if any("EqualityJoint" in name for name in prim.authored.foreign) and prim.schemas.isdisjoint(_COUPLINGS):
-        message = "The joint does not follow the other: the coupling is MuJoCo's, and ovphysx does not read it."
+        message = "The joint does not follow its reference: the coupling is MuJoCo's, and ovphysx does not read it."
         yield Hit(message, names.SCHEMAS, fix=f"Couple the joints with {_COUPLINGS[0]}.")
 
 
-def _of_a_joint(joint: Subject) -> Iterator[Hit]:
+def _joint_hits(joint: Subject) -> Iterator[Hit]:
     if joint.type_name not in (REVOLUTE, PRISMATIC):
         return
     if zero := mjcf.setting(joint, "ref"):
@@ -195,7 +195,7 @@ def _of_a_joint(joint: Subject) -> Iterator[Hit]:
         yield Hit(message, column, fix="Copy it to maxForce.", repair=repairs.with_value(joint, column, limit))
 
 
-def _of_gravity(body: Subject) -> Iterator[Hit]:
+def _gravity_hits(body: Subject) -> Iterator[Hit]:
     name = next((name for name in ("body:gravcomp", "gravcomp") if mjcf.setting(body, name)), None)
     column = "physxRigidBody:disableGravity"
     if name and body.is_dynamic and not ((share := mjcf.setting(body, name)) == 1 and body.parsed(column)):
@@ -207,7 +207,7 @@ def _of_gravity(body: Subject) -> Iterator[Hit]:
         )
 
 
-def _of_the_rest(prim: Subject) -> Iterator[Hit]:
+def _other_hits(prim: Subject) -> Iterator[Hit]:
     if prim.authored.kind.is_physics and (lost := [name for name in prim.authored.foreign if _is_lost(prim, name)]):
         message = f"It moves as if it had no {listed(lost, 8)}, which only {other_engine(lost[0])} reads."
         is_replaceable = lost[0].partition(":")[2] in _COUNTERPARTS
@@ -221,7 +221,7 @@ def _is_lost(prim: Subject, attribute: str) -> bool:
     if (
         not name
         or name in _WITHOUT_EFFECT
-        or name in _OF_THE_SOLVER
+        or name in _SOLVER_OPTIONS
         or not (opinion := prim.authoring.opinion(attribute))
     ):
         return False
@@ -248,7 +248,7 @@ def _note(prim: Subject) -> Hit:
     foreign = prim.authored.foreign
     message = f"It has settings for {other_engine(foreign[0])}, which ovphysx does not read."
     fix = "None of them is known to change the motion."
-    if solver := [name for name in foreign if name.partition(":")[2] in _OF_THE_SOLVER]:
+    if solver := [name for name in foreign if name.partition(":")[2] in _SOLVER_OPTIONS]:
         fix = f"PhysX has a solver of its own, with nothing for {listed(solver)}."
     elif prim.authored.kind.type_name == "MjcActuator":
         fix = "Command its joint with set_position_targets, or with set_efforts times its mjc:gear."

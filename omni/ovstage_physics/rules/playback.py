@@ -16,7 +16,7 @@ def pose_not_shown(stage: Evidence) -> Iterator[Hit]:
     """
     for path, (attribute, layer) in sorted(stage.hidden_poses.items()):
         if attribute:
-            message = f"It is not shown where the engine has it: {attribute} in {layer} hides the simulated pose."
+            message = f"The viewport does not show its motion: {attribute} in {layer} hides the simulated pose."
             yield Hit(message, attribute, fix=f"Move {attribute} from {layer} to the root layer.", prims=(path,))
         else:
-            yield Hit("It is not shown where the engine has it, because it is inside an instance.", prims=(path,))
+            yield Hit("The viewport does not show its motion, because it is inside an instance.", prims=(path,))

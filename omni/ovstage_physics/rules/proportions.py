@@ -1,4 +1,4 @@
-"""Inertia, centres of mass and offsets, against the size of what has them."""
+"""Inertias, centres of mass and offsets that do not fit a body's size."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ..lint.bounds import bounds_in
 from ..lint.repairs import cleared
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Subject
-from ..lint.wording import number, quantity
+from ..lint.wording import number, quantity, with_unit
 from ..model import names
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
@@ -26,7 +26,7 @@ _FAR_TOO_LITTLE, _FAR_TOO_MUCH = 1e-3, 1e2  # times the inertia of a solid box o
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.MASS],
-    fix=f"Correct {_INERTIA}, or clear it, so that the engine works it out from the colliders.",
+    fix=f"Correct {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
 )
 def inertia_impossible(prim: Subject) -> Iterator[Hit]:
     """No real body has this inertia.
@@ -49,12 +49,12 @@ def inertia_impossible(prim: Subject) -> Iterator[Hit]:
     reads=Reads.USD,
     on=[names.MASS],
     explained_by=["inertia-impossible", "density-absurd"],
-    fix=f"Check the units of {_INERTIA}, or clear it, so that the engine works it out from the colliders.",
+    fix=f"Check the units of {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
 )
 def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
     """A body's inertia does not fit its mass and size.
 
-    With a thousandth of a solid box's, a touch spins it. With a hundred times as much, it hardly turns. Inertia is in
+    With a thousandth of a solid box's, it spins too easily. With a hundred times as much, it hardly turns. Inertia is
     mass times length squared, so it is often left behind when units change. Too much on a link is only noted, since
     that is a way to steady a light one.
     """
@@ -63,10 +63,10 @@ def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
         return
     solid = prim.built.mass * np.square(np.sort(box[1] - box[0])[1:]).sum() / 12
     if solid and not _FAR_TOO_LITTLE < (ratio := moments[2] / solid) < _FAR_TOO_MUCH:
-        result = "hardly turns" if ratio > 1 else "spins at a touch"
+        result = "hardly turns" if ratio > 1 else "spins too easily"
         yield Hit(
-            f"The body {result}: its largest moment of inertia is {number(moments[2])}, "
-            f"where a solid box of its mass and size has {number(solid)}.",
+            f"The body {result}: its largest moment of inertia is {with_unit(prim, _INERTIA, moments[2])}, "
+            f"where a solid box of its mass and size has {with_unit(prim, _INERTIA, solid)}.",
             _INERTIA,
             severity=Severity.INFO if ratio > 1 and prim.joints else None,
             proposal=cleared(prim, _INERTIA),

@@ -10,7 +10,7 @@ def _declared(id: str, title: str, cause: str, fix: str, severity: Severity = Se
 
 _declared(
     "built-differently",
-    "The reference builds another value than ovphysx does.",
+    "ovphysx and the reference build different values.",
     "It is a mass, an inertia, a limit, a gain, a friction, or whether two shapes collide. One that does not change "
     "the motion that was compared is only noted.",
     "Author the reference's value.",
@@ -23,7 +23,7 @@ _declared(
 )
 _declared(
     "parameter-differs",
-    "The measured motion fits another value than the model has.",
+    "The measured motion fits a value that differs from the model's.",
     "The value is fitted on two thirds of the log, and judged on the rest. It may also be a delay of the commands, or "
     "an encoder's offset.",
     "Author the fitted value.",
@@ -31,7 +31,7 @@ _declared(
 _declared(
     "motion-differs",
     "The motion differs from the reference's, and no cause was confirmed.",
-    "The finding says where and when the two part, and what was ruled out.",
+    "The finding says where and when the two diverge, and what was ruled out.",
     "Look at the notes, which --all shows.",
 )
 _declared(
@@ -48,7 +48,7 @@ _declared(
 )
 _declared(
     "start-differs",
-    "The reference starts in another pose than the stage.",
+    "The reference and the stage start in different poses.",
     "The stage is put into that pose for the comparison. An MJCF's keyframes are dropped by its conversion.",
     "Author the pose as the joints' state.",
     Severity.INFO,

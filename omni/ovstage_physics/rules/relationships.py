@@ -57,7 +57,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
         if problems:
             others = f", and {len(problems) - 1} more like it" if len(problems) > 1 else ""
             is_joint = name in names.JOINT_ENDS and prim.parsed("physics:jointEnabled")
-            result = _WITHOUT_TARGET.get(name, "The engine goes on without it")
+            result = _WITHOUT_TARGET.get(name, "The engine ignores it")
             yield Hit(
                 f"{name} names {problems[0]}{others}. {result}.",
                 name,
@@ -71,10 +71,10 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     explained_by=["api-unknown"],
-    fix="Name another prim, or make the target what it must be.",
+    fix="Name another prim, or give the target the right type or API.",
 )
 def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
-    """A relationship points at a prim that cannot serve.
+    """A relationship points at the wrong kind of prim.
 
     A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
     """
@@ -95,10 +95,10 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=["PhysxMimicJointAPI", "NewtonMimicAPI", names.POINT_INSTANCER, names.COLLISION_GROUP, *_TENDON_PARTS],
-    fix="Point one relationship of the circle elsewhere.",
+    fix="Point one relationship of the cycle elsewhere.",
 )
 def relationship_cycle(prim: Subject) -> Iterator[Hit]:
-    """Relationships go round in a circle.
+    """Relationships form a cycle.
 
     Mimic joints that follow each other, tendon attachments that are each other's parents, collections that include each
     other, and a point instancer that instances itself have no beginning. The engine builds a part of them, or nothing.
@@ -112,7 +112,7 @@ def relationship_cycle(prim: Subject) -> Iterator[Hit]:
                 seen.add(step)
                 pending += _leads_to(prim.stage.prim(step[0]), step[1])
         if start in seen:
-            yield Hit(f"{column} leads round in a circle, back to this prim.", column)
+            yield Hit(f"{column} forms a cycle, back to this prim.", column)
 
 
 def _absence(prim: Subject, path: Sdf.Path) -> str | None:

@@ -28,12 +28,12 @@ _FAR_OFF = 0.3  # of the drawn geometry's length
     reads=Reads.USD,
     on=[names.RIGID_BODY],
     explained_by=["reference-units-differ", "stage-units-unauthored"],
-    fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual slip.",
+    fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual mistake.",
 )
 def density_absurd(prim: Subject) -> Iterator[Hit]:
     """A body is denser than any metal, or lighter than air.
 
-    Its mass is held against a box about all its geometry. A light body, a tiny one, and one of less than ten times
+    Its mass is divided by the volume of its bounding box. A light body, a tiny one, and one of less than ten times
     osmium's density are only noted, until an experiment shows that the mass does harm.
     """
     if not prim.has_row or not prim.is_dynamic or not (mass := prim.built.mass):
@@ -48,7 +48,7 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
         is_token = np.max(box[1] - box[0]) * units.meters_per_unit < 0.03
         is_in_grams = 100 < density / 1000 < _DENSEST
         likely = float(number(mass / 1000 if is_in_grams else mass * 1000 / density))
-        hint = "Read as grams, it is" if is_in_grams else "Of water, that would weigh"
+        hint = "Read as grams, it is" if is_in_grams else "With the density of water, it would weigh"
         yield Hit(
             f"The body weighs {quantity(mass, 'mass', units)}, which is {number(density)} kg/m^3 for a box of its "
             f"size. {hint} {quantity(likely, 'mass', units)}.",
@@ -64,10 +64,10 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.RIGID_BODY],
-    fix="Give the collider the transform of the geometry that is drawn. Look at its axis and its scale.",
+    fix="Give the collider the transform of the visual geometry. Check its axis and its scale.",
 )
 def collider_off_visual(prim: Subject) -> Iterator[Hit]:
-    """A body's colliders reach far outside what is drawn of it.
+    """A body's colliders reach far outside its visual geometry.
 
     It then touches things that it seems to be clear of. A collider that is smaller than its visual is common, and is
     not reported. Links of a robot, which often get a rough shape, are only noted, unless the shape is turned or apart.
@@ -90,7 +90,7 @@ def collider_off_visual(prim: Subject) -> Iterator[Hit]:
     is_turned = is_same_size and not np.allclose(sides, solid_sides, rtol=0.3)
     is_plain = is_same_size or excess > 2 * sides.max() or not prim.joints
     yield Hit(
-        f"The body's collider reaches {quantity(excess, 'length', prim.units)} outside what is drawn, which is "
+        f"The body's collider reaches {quantity(excess, 'length', prim.units)} outside its visual, which is "
         f"{quantity(sides.max(), 'length', prim.units)} long.{' It lies along another axis.' if is_turned else ''}",
         severity=None if is_plain else Severity.INFO,
     )
@@ -107,7 +107,7 @@ def collider_off_visual(prim: Subject) -> Iterator[Hit]:
 def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
     """A driven wheel turns about a diameter, like a spun coin.
 
-    The wheel is a disc whose one collider is a Cylinder, on a hinge without limits that is told to keep turning.
+    The wheel is a disc whose one collider is a Cylinder, on a hinge with a target velocity and no limits.
     """
     if not prim.has_row or not prim.parsed("drive:angular:physics:targetVelocity") or not is_rotor(prim):
         return
@@ -119,7 +119,7 @@ def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
     is_disc = box is not None and (box[1] - box[0])[own] < (box[1] - box[0]).max()
     if is_disc and (along := abs(unscaled(disc.world)[own, :3] @ axis_of(prim)[1])) < 0.9:
         angle = math.degrees(math.acos(along))
-        message = f"The wheel tumbles: its own axis is {number(angle)} degrees from the joint's."
+        message = f"The wheel tumbles: its own axis is {number(angle)} deg from the joint's."
         yield Hit(message, "physics:axis", explained_at=[wheel.path])
 
 

@@ -11,7 +11,7 @@ from ..lint.comparisons import is_near
 from ..lint.repairs import applied
 from ..lint.rule import Hit, Reads, recorded_as, rule
 from ..lint.subject import Subject
-from ..lint.wording import number
+from ..lint.wording import number, with_unit
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.paths import ROOT
@@ -40,16 +40,17 @@ def gravity_unresolved(prim: PrimView) -> Iterator[Hit]:
         return
     magnitude, direction = names.GRAVITY_MAGNITUDE, names.GRAVITY_DIRECTION
     earth, taken = EARTH_GRAVITY / prim.units.meters_per_unit, prim.parsed(magnitude)
+    used, meant = (with_unit(prim, magnitude, value) for value in (taken, earth))
     if prim.is_absent(magnitude) and not math.isclose(earth, taken):
-        yield Hit(f"gravityMagnitude is absent: the parser takes 9.81 where these units need {earth:g}.", magnitude)
+        yield Hit(f"Gravity is {used}, not Earth's {meant}, because gravityMagnitude is absent.", magnitude)
     if prim.is_absent(direction) and prim.units.up_axis == "Y" and taken:
-        yield Hit("gravityDirection is absent: bodies fall along -Z, but this stage is Y-up.", direction)
+        yield Hit("Bodies fall along -Z in a Y-up stage, because gravityDirection is absent.", direction)
     if taken < 0:
         is_finite = all(map(math.isfinite, gravity(prim.stage, prim.path)))
-        result = "gravity is reversed" if is_finite else "poses become NaN"
+        result = "Gravity is reversed" if is_finite else "Poses become NaN"
         if not is_finite and not prim.stage.by_hand:
-            result = "on stock ovphysx poses become NaN. Here the value is kept from the engine"
-        message = f"gravityMagnitude is {taken:g}, which USD reads as Earth's {earth:g}. The parser does not: {result}."
+            result = "On stock ovphysx poses become NaN, so the value is kept from the engine"
+        message = f"{result}: the parser uses the gravityMagnitude of {used}, which USD reads as Earth's {meant}."
         repair = (Opinion(prim.path, Verb.SET, magnitude, earth, "float"),)
         yield Hit(message, magnitude, severity=Severity.WARNING if is_finite else Severity.ERROR, repair=repair)
 
@@ -70,7 +71,7 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     """
     column, magnitude = names.GRAVITY_DIRECTION, names.GRAVITY_MAGNITUDE
     if not any(prim.parsed(column)) and effective(prim, magnitude) and not foreign_apis(prim.row):
-        message = f"gravityDirection is (0, 0, 0): nothing falls, where USD means -{prim.units.up_axis}."
+        message = f"Nothing falls, because gravityDirection is (0, 0, 0). USD reads that as -{prim.units.up_axis}."
         yield Hit(message, column, repair=(Opinion(prim.path, Verb.SET, column, prim.units.down, "vector3f"),))
 
 
@@ -79,7 +80,7 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     Severity.WARNING,
     reads=Reads.USD,
     on=[names.SCENE],
-    fix="Author a direction of length 1, and a magnitude in stage units a second squared.",
+    fix="Author a direction of length 1, and a magnitude in stage units per s^2.",
 )
 def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
     """A scene's gravity is Earth's in other units than the stage's, or is scaled by its direction.
@@ -90,10 +91,12 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
         return
     magnitude, length = prim.parsed(names.GRAVITY_MAGNITUDE), math.hypot(*prim.parsed(names.GRAVITY_DIRECTION))
     earth, units = EARTH_GRAVITY / prim.units.meters_per_unit, prim.stage.prim(ROOT).is_authored(names.METERS_PER_UNIT)
+    authored, scaled, meant = (
+        with_unit(prim, names.GRAVITY_MAGNITUDE, value) for value in (magnitude, length * magnitude, earth)
+    )
     if magnitude > 0 and length and not is_near(length, 1) and not is_near(length * magnitude, earth):
-        taken = number(length * magnitude)
         yield Hit(
-            f"Gravity is {taken}, not {magnitude:g}, because its direction has length {number(length)}.",
+            f"Gravity is {scaled}, not {authored}, because its direction has length {number(length)}.",
             names.GRAVITY_DIRECTION,
         )
     elif (
@@ -101,8 +104,8 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
         and not is_near(magnitude, earth)
         and any(is_near(magnitude, EARTH_GRAVITY * factor) for factor in (1, 100, 1000))
     ):
-        pace = "slow motion" if magnitude < earth else "a rush"
-        message = f"Bodies fall in {pace}: gravityMagnitude is {magnitude:g}, and Earth's is {earth:g} in these units."
+        pace = "slowly" if magnitude < earth else "fast"
+        message = f"Bodies fall too {pace}: gravityMagnitude is {authored}, and Earth's is {meant}."
         yield Hit(message, names.GRAVITY_MAGNITUDE)
 
 
@@ -133,20 +136,18 @@ def scene_disabled(prim: Subject) -> Iterator[Hit]:
 def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
     """A scene with another simulator's API, and without PhysxSceneAPI, is not simulated.
 
-    NewtonSceneAPI or PhysicsMaterialAPI is enough. ovphysx logs nothing. If no scene is left it makes one up, with
-    Earth's gravity.
+    NewtonSceneAPI or PhysicsMaterialAPI is enough. ovphysx logs nothing. If no scene is left, it adds a default one
+    with Earth's gravity.
     """
     if apis := foreign_apis(prim.row):
         asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
-        cause = f"ovphysx passes this scene over, because it has {', '.join(apis)} and no PhysxSceneAPI."
+        cause = f"ovphysx skips this scene, because it has {', '.join(apis)} and no PhysxSceneAPI."
         if math.dist(asked, default) <= 0.01 * math.hypot(*default):
-            yield Hit(
-                f"{cause} The scene that it makes up has the same gravity.", names.SCHEMAS, severity=Severity.INFO
-            )
+            yield Hit(f"{cause} Its default scene has the same gravity.", names.SCHEMAS, severity=Severity.INFO)
         else:
-            lanes = ", ".join(f"{lane:g}" for lane in asked)
+            authored = with_unit(prim, names.GRAVITY_MAGNITUDE, list(asked))
             repair = applied(prim, names.PHYSX_SCENE)
-            yield Hit(f"{cause} Its gravity of ({lanes}) has no effect.", names.SCHEMAS, repair=repair)
+            yield Hit(f"{cause} Its gravity of {authored} has no effect.", names.SCHEMAS, repair=repair)
 
 
 @rule(

@@ -24,11 +24,11 @@ from ..model.finding import Severity
 def bounce_threshold_unscaled(prim: PrimView) -> Iterator[Hit]:
     """The speed below which contacts stop bouncing does not follow the stage's units.
 
-    It is 1e-6 stage units a second on every stage, and USD's fallback of 0 is raised to that.
+    It is 1e-6 stage units/s on every stage, and USD's fallback of 0 is raised to that.
     """
     column, meters = "physxScene:bounceThreshold", prim.units.meters_per_unit
     if prim.parsed(column) <= 1e-6 and meters != 1:
-        yield Hit(f"bounceThreshold is 1e-06 units a second: {1e-6 * meters:g} m/s here, not 1e-06 m/s.", column)
+        yield Hit(f"Contacts bounce down to {1e-6 * meters:g} m/s: bounceThreshold is 1e-06 in any units.", column)
 
 
 @rule(
@@ -49,7 +49,7 @@ def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
         severity = Severity.INFO if prim.is_authored(column) else Severity.WARNING
         is_meant = severity is Severity.WARNING and wanted >= 1 and not prim.stage.by_hand
         repair = (assigned(prim.path, column, int(wanted), "uint"),) if is_meant else ()
-        message = f"{newton} is {wanted:g}, but the scene runs at the {taken:g} of {column}."
+        message = f"The scene runs at the {taken:g} Hz of {column}, not the {wanted:g} Hz of {newton}."
         yield Hit(message, column, severity=severity, repair=repair)
 
 
@@ -61,14 +61,14 @@ def newton_rate_ignored(prim: PrimView) -> Iterator[Hit]:
     fix="Give every scene the same rate.",
 )
 def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
-    """A scene is stepped at another rate than it asks for.
+    """A scene is not stepped at its own rate.
 
     All scenes of a stage are stepped together, at the highest rate that any of them asks for.
     """
     asked, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
     if asked != taken:
         severity = Severity.WARNING if taken > 1.1 * asked else Severity.INFO
-        message = f"It asks for {asked:,} steps a second, and is stepped at {taken:,}."
+        message = f"It is stepped at {taken:,} Hz, not its own {asked:,} Hz, because another scene has that rate."
         yield Hit(message, "physxScene:timeStepsPerSecond", severity=severity)
 
 
@@ -86,7 +86,7 @@ def max_bias_ignored(prim: PrimView) -> Iterator[Hit]:
     """
     column = "physxScene:maxBiasCoefficient"
     if (value := prim.parsed(column)) < FLT_MAX and inert(prim, column):
-        yield Hit(f"maxBiasCoefficient is {value:g}, but with TGS on the CPU the bias has no cap.", column)
+        yield Hit(f"Its maxBiasCoefficient of {value:g} has no effect, because TGS on the CPU ignores it.", column)
 
 
 @rule(
@@ -99,17 +99,15 @@ def max_bias_ignored(prim: PrimView) -> Iterator[Hit]:
 def iteration_bounds(prim: PrimView) -> Iterator[Hit]:
     """A scene's minimum iteration count may not be the one that you expect.
 
-    A minimum above its maximum is lowered without a word. An absent minimum of position iterations is 0, where USD
+    A minimum above its maximum is silently lowered. An absent minimum of position iterations is 0, where USD
     has 1; only a body that asks for 0 iterations can tell.
     """
     position = "physxScene:minPositionIterationCount"
     for column in (position, "physxScene:minVelocityIterationCount"):
         if found := override(prim, column):
-            yield Hit(f"{short(column)} is {prim.parsed(column)}, above the maximum: it becomes {found.value}.", column)
+            yield Hit(f"{short(column)} is lowered from {prim.parsed(column)} to the maximum, {found.value}.", column)
     if prim.is_absent(position) and not inert(prim, position):
-        yield Hit(
-            f"{short(position)} is absent: the parser takes 0 where USD means 1.", position, severity=Severity.INFO
-        )
+        yield Hit(f"{short(position)} is absent: the parser uses 0, not USD's 1.", position, severity=Severity.INFO)
 
 
 @rule(
@@ -125,7 +123,7 @@ def external_forces_need_tgs(prim: PrimView) -> Iterator[Hit]:
     Only TGS can apply forces at every iteration, and the parser gives no warning.
     """
     if prim.is_authored(column := "physxScene:enableExternalForcesEveryIteration") and override(prim, column):
-        yield Hit(f"{short(column)} is true, but with the PGS solver the parser makes it false.", column)
+        yield Hit(f"{short(column)} has no effect, because the solver is PGS.", column)
 
 
 @rule(
@@ -143,5 +141,7 @@ def gpu_partitions_reset(prim: PrimView) -> Iterator[Hit]:
     if override(prim, column := "physxScene:gpuMaxNumPartitions"):
         severity = Severity.WARNING if prim.stage.on_gpu else Severity.INFO
         yield Hit(
-            f"{short(column)} is {prim.written(column)}, not a power of two: it becomes 8.", column, severity=severity
+            f"{short(column)} becomes 8, because {prim.written(column)} is not a power of two.",
+            column,
+            severity=severity,
         )

@@ -58,7 +58,7 @@ def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
     authored = [scene.parsed(names.GRAVITY_MAGNITUDE) for scene in scenes if scene.is_authored(names.GRAVITY_MAGNITUDE)]
     lead = "metersPerUnit is not authored, so the stage counts as centimetres"
     if not authored:
-        message = f"{lead} and gravity is 981 units/s^2. If it is in metres, bodies fall 100 times too fast."
+        message = f"{lead} and gravity is 981 cm/s^2. If it is in metres, bodies fall 100 times too fast."
         yield Hit(message, names.METERS_PER_UNIT)
     elif any(is_near(magnitude, EARTH_GRAVITY) for magnitude in authored):
         message = (

@@ -22,10 +22,10 @@ _BLOW_UP_SIGNS = ("Invalid PhysX transform", "non-finite bounds")
     Severity.ERROR,
     reads=Reads.RUN,
     log_signs=_BLOW_UP_SIGNS,
-    fix="Mend the other findings first. Then look at this body's mass and inertia, and at its joints' drives.",
+    fix="Fix the other findings first. Then look at this body's mass and inertia, and at its joints' drives.",
 )
 def trial_nan(trial: Trial) -> Iterator[Hit]:
-    """A body's pose stops being a number in the trial run.
+    """A body's pose becomes NaN in the trial run.
 
     An infinite or NaN setting, or forces that overflow, spread from this body to all that it touches.
     """
@@ -41,7 +41,7 @@ def trial_nan(trial: Trial) -> Iterator[Hit]:
     fix="Run `ovstage-physics check`, which traces it to the first body and step.",
 )
 def pose_nan(stage: Evidence) -> Iterator[Hit]:
-    """A body's pose has stopped being a number.
+    """A body's pose has become NaN.
 
     Values that are finite but extreme, or forces that overflow, spread from one body to all that it touches.
     """
@@ -61,14 +61,14 @@ def pose_nan(stage: Evidence) -> Iterator[Hit]:
     fix="Look for shapes that overlap at the start, for joints that fight, and for drives too stiff for a light link.",
 )
 def trial_explosion(trial: Trial) -> Iterator[Hit]:
-    """A body is flung away in the trial run.
+    """A body is ejected in the trial run.
 
-    For two steps running, it moves 100 m/s faster than gravity and the authored velocities can account for.
+    For two consecutive steps, it moves 100 m/s faster than gravity and the authored velocities can account for.
     """
     if found := _explosions(trial):
         first = [one for one in found if one.onset == found[0].onset]  # what follows a fling says nothing new
         bodies, time, speed = _bodies(trial, first), round(first[0].onset, 3), max(one.values["speed"] for one in first)
-        message = f"It is flung away at {number(time)} s, at up to {number(speed)} m/s."
+        message = f"It is ejected at {number(time)} s, at up to {number(speed)} m/s."
         yield Hit(message, prims=bodies, affected=bodies, time=time)
 
 

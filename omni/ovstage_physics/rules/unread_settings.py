@@ -1,4 +1,4 @@
-"""Settings that are spelt right and not read."""
+"""Valid settings that ovphysx does not read."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from ..lint.column_report import raw_fallback
 from ..lint.comparisons import same
 from ..lint.rule import Hit, Reads, rule
 from ..lint.subject import Subject
-from ..lint.wording import listed, quantity, value_of
+from ..lint.wording import listed, quantity, value_of, without_effect
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Repair, Verb
@@ -68,10 +68,10 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
             if api
             else f"a {prim.authored.kind.type_name or 'typeless prim'} has no such attribute"
         )
-        result = "it has no effect"
+        result = f"{name} = {value_of(prim, name, value)} has no effect"
         if name == "physics:mass" and (mass := prim.built.mass) is not None:
-            result = f"the engine uses {quantity(mass, 'mass', prim.units)}"
-        message = f"You wrote {name} = {value_of(prim, name, value)}; {result}, because {cause}.{also}"
+            result = f"The body weighs {quantity(mass, 'mass', prim.units)}, and {result}"
+        message = f"{result}, because {cause}.{also}"
         if "drive:angular:physics:stiffness" in meant and is_rotor(prim):
             fix = f"Remove it. Applying {owner} would lock what looks like a wheel or a rotor."
             yield Hit(message, name, severity=Severity.INFO, fix=fix, explained_at=explained_at)
@@ -102,7 +102,7 @@ def api_misplaced(prim: Subject) -> Iterator[Hit]:
         values = [name for api in apis for name in _meant(prim, _properties(prim, api), api)]
         needed = " or ".join("a joint" if host == D6 else host for host in hosts[:2])
         lost = f" That loses {listed(values)}." if values else ""
-        message = f"{listed(apis)} has no effect here: the prim needs to be, or to have, {needed}.{lost}"
+        message = f"{without_effect(apis)} here: the prim needs to be, or to have, {needed}.{lost}"
         # Without values, only a shape that was meant to collide or to move has lost anything.
         is_loss = values or ("Gprim" in prim.authored.kind.traits and hosts[0] == names.RIGID_BODY and not prim.body)
         yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO)
@@ -147,7 +147,12 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, names.SCHEMAS, severity=None if is_loss else Severity.INFO, fix=fix, repair=repair)
 
 
-@rule("setting-overruled", Severity.WARNING, reads=Reads.USD, fix="Change what overrules it, or remove the setting.")
+@rule(
+    "setting-overruled",
+    Severity.WARNING,
+    reads=Reads.USD,
+    fix="Change the setting that overrides it, or remove this one.",
+)
 def setting_overruled(prim: Subject) -> Iterator[Hit]:
     """A setting is not read, because of another.
 

@@ -14,7 +14,7 @@ from ...contract.scene import simulated_scenes
 from ...lint.repairs import cleared, with_value
 from ...lint.rule import Hit
 from ...lint.subject import Subject
-from ...lint.wording import number, per_radian, value_of
+from ...lint.wording import number, value_of, with_unit
 from ...model import names
 from ...model.changeset import Quantity
 from ...model.finding import Severity
@@ -317,17 +317,9 @@ def _set(holder: Holder, value: Any) -> Repair:
 def _shown(holder: Holder, value: Any) -> str:
     if _is_number(value) and abs(value) >= _HUGE:
         return "unlimited"
-    slot = holder.prim.slot(holder.column)
-    if (
-        isinstance(value, float)
-        and slot
-        and slot.units
-        and not (holder.signals and holder.signals.axis.is_acceleration_drive)
-    ):
-        return (
-            f"{number(value)} {holder.prim.units.spelled(slot.units).replace('*', ' ')}{per_radian(value, slot.units)}"
-        )
-    return number(value) if isinstance(value, float) else value_of(holder.prim, "", value)
+    return (
+        with_unit(holder.prim, holder.column, value) if isinstance(value, float) else value_of(holder.prim, "", value)
+    )
 
 
 def _is_number(value: Any) -> bool:

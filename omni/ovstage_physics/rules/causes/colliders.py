@@ -1,4 +1,4 @@
-"""Colliders that are not what is drawn."""
+"""Colliders that differ from the visual geometry."""
 
 import math
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ _SDF_RESOLUTION = 128
     fix="Use none for a static mesh. For a moving one, use convexHull if it is convex, and else sdf.",
 )
 def collider_fills_space(case: Case) -> Iterator[Suspect]:
-    """A contact bears a load in empty space, away from the mesh that its collider stands for.
+    """A contact bears a load in empty space, away from the mesh that its collider approximates.
 
     A convex hull closes every hole and hollow of its mesh, and a bounding sphere has no flat side to stand on.
     """
@@ -49,10 +49,10 @@ def collider_fills_space(case: Case) -> Iterator[Suspect]:
     for contact, shape in _mesh_contacts(case):
         gaps[shape] = max(gaps.get(shape, 0.0), _gap(case, contact, shape))
     allowed = {shape: min(_EMPTY_SPACE * shape.sides[1], 0.002) for shape in gaps}
-    phantoms = sorted(
+    oversized = sorted(
         (shape for shape in gaps if gaps[shape] > allowed[shape] > 0), key=lambda one: -gaps[one] / allowed[one]
     )
-    for group in [[shape] for shape in phantoms[:2]] + ([phantoms] if len(phantoms) > 1 else []):
+    for group in [[shape] for shape in oversized[:2]] + ([oversized] if len(oversized) > 1 else []):
         prims, gap = [case.prim(shape.path) for shape in group], gaps[group[0]]
         kind = effective(prims[0], _APPROXIMATION)
         message = f"{prims[0].path} collides as its {kind}, and bears a load {case.length(gap)} from its mesh."
@@ -90,8 +90,8 @@ def mesh_faces_away(case: Case) -> Iterator[Suspect]:
         return
     if case.kind is not Kind.FALL_THROUGH or case.symptom.values["is_from_behind"]:
         other = "rightHanded" if prim.parsed("orientation") == "leftHanded" else "leftHanded"
-        hit = Hit("It comes at the back of that mesh's faces.", "orientation", prims=(prim.path,))
-        change = Change("its faces turned round", with_value(prim, "orientation", other, "token"))
+        hit = Hit("It hits the back of that mesh's faces.", "orientation", prims=(prim.path,))
+        change = Change("its faces flipped", with_value(prim, "orientation", other, "token"))
         yield Suspect(hit, [change], is_seen=case.kind is Kind.FALL_THROUGH, is_defect=True)
 
 
@@ -104,9 +104,9 @@ def mesh_faces_away(case: Case) -> Iterator[Suspect]:
     fix=f"Apply {names.COLLIDER} to it, and leave physics:collisionEnabled on.",
 )
 def ground_without_collider(case: Case) -> Iterator[Suspect]:
-    """A body goes through a floor, a table or a finger that is only drawn.
+    """A body goes through a floor, a table or a finger that has no collider.
 
-    Geometry is solid only where it has a collider. It is only noted where the collision was switched off, and the body
+    Geometry is solid only where it has a collider. It is only noted where the collision was disabled, and the body
     lands on something else.
     """
     run = case.run
@@ -114,22 +114,24 @@ def ground_without_collider(case: Case) -> Iterator[Suspect]:
         shapes = [run.model.shape_at[prim.path] for prim in side]
         solid = {shape.body or shape.path for shape in shapes if shape.is_solid}
         off = [shape for shape in shapes if shape.has_collider and not shape.is_solid]
-        ghosts = [case.prim(one.path) for one in off or [one for one in shapes if (one.body or one.path) not in solid]]
-        if not ghosts:
+        non_colliding = [
+            case.prim(one.path) for one in off or [one for one in shapes if (one.body or one.path) not in solid]
+        ]
+        if not non_colliding:
             continue
-        is_trigger = _TRIGGER in ghosts[0].schemas
+        is_trigger = _TRIGGER in non_colliding[0].schemas
         is_caught = (
             case.kind is Kind.FALL_THROUGH and not case.log and any(map(run.lasts, run.outer_contacts(case.mechanism)))
         )
-        message = "Its collision is switched off." if off else "That is drawn, and has no collider."
+        message = "Its collision is disabled." if off else "That geometry has no collider."
         message = f"{_TRIGGER} makes it a trigger, which stops nothing." if is_trigger else message
         column = _TRIGGER if is_trigger else _ENABLED if off else names.COLLIDER
         severity = Severity.INFO if off and is_caught and not is_trigger else None
         repair: Repair = ()
-        for ghost in ghosts:
-            repair += with_value(ghost, _ENABLED, True, "bool", names.COLLIDER)
-            repair += (Opinion(ghost.path, Verb.REMOVE, _TRIGGER),) if _TRIGGER in ghost.schemas else ()
-        hit = Hit(message, column, prims=tuple(ghost.path for ghost in ghosts), severity=severity)
+        for geometry in non_colliding:
+            repair += with_value(geometry, _ENABLED, True, "bool", names.COLLIDER)
+            repair += (Opinion(geometry.path, Verb.REMOVE, _TRIGGER),) if _TRIGGER in geometry.schemas else ()
+        hit = Hit(message, column, prims=tuple(geometry.path for geometry in non_colliding), severity=severity)
         yield Suspect(hit, [Change("a collider on it", repair)], is_seen=True)
 
 
@@ -150,7 +152,7 @@ def body_missing(case: Case) -> Iterator[Suspect]:
     if not prim.body and shape and shape.sides[2] < case.grasp.robot.size / 2:
         repair = editable(prim, Opinion(prim.path, Verb.APPLY, names.RIGID_BODY))
         hit = Hit(
-            "It is no rigid body, and so is fixed to the world.",
+            "It is not a rigid body, and so is fixed to the world.",
             names.RIGID_BODY,
             prims=(prim.path, *{parent_of(prim.path)} - {ROOT}),
         )
@@ -165,13 +167,13 @@ def body_missing(case: Case) -> Iterator[Suspect]:
     fix="Deactivate the collider, or set physics:collisionEnabled to false. Hiding it is not enough.",
 )
 def collider_unseen(case: Case) -> Iterator[Suspect]:
-    """A body rests on a collider that cannot be seen.
+    """A body rests on an invisible collider.
 
-    Visibility means nothing to physics. A hidden default ground plane is the usual one.
+    Visibility does not affect physics. A hidden default ground plane is the usual one.
     """
     if (support := case.run.model.shape_at.get(case.symptom.part)) and not support.is_drawn:
         hit = Hit(f"It rests on {support.path}, which is hidden and still collides.", _ENABLED, prims=(support.path,))
-        yield Suspect(hit, [Change("its collision off", _switched_off(case.prim(support.path)))])
+        yield Suspect(hit, [Change("its collision disabled", _switched_off(case.prim(support.path)))])
 
 
 @rule(

@@ -1,4 +1,4 @@
-"""Commands that the robot cannot follow, or that are not what was meant. They are found with no run."""
+"""Commands that the robot cannot follow."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -9,7 +9,7 @@ from ...lint.accounts import position
 from ...lint.repairs import cleared, with_value
 from ...lint.rule import Hit, Reads, Rule, declared
 from ...lint.subject import Evidence
-from ...lint.wording import effort, number
+from ...lint.wording import effort, number, with_unit
 from ...model import names
 from ...model.changeset import Quantity
 from ...model.command_log import QUANTITY_NAMES, CommandLog
@@ -41,7 +41,7 @@ RULES_BY_FLAW = {
     Flaw.WRAPPED: _declared(
         "command-wraps",
         "A target angle jumps by a whole turn, and the drive takes the long way round.",
-        "The angle was wrapped to plus or minus pi. PhysX counts an endless hinge within two turns.",
+        "The angle was wrapped to plus or minus pi. PhysX counts a continuous joint within two turns.",
         "Unwrap the angle, or wrap it to plus or minus 2 pi.",
     ),
     Flaw.BEYOND_LIMIT: _declared(
@@ -52,14 +52,14 @@ RULES_BY_FLAW = {
     ),
     Flaw.BEYOND_SPEED_LIMIT: _declared(
         "command-beyond-speed-limit",
-        "The commands move a joint faster than its speed limit allows.",
-        "A hinge's limit is in degrees a second, so one that was meant in radians is 57 times too low." + _NOTED,
+        "The commands move a joint faster than its velocity limit allows.",
+        "A hinge's limit is in deg/s, so one that was meant in rad/s is 57 times too low." + _NOTED,
         "Raise the limit to that of the real joint, or plan a slower motion.",
     ),
     Flaw.HELD_BY_DRIVE: _declared(
         "effort-against-drive",
         "An effort is sent to a joint whose drive holds it.",
-        "An effort adds to the drive's, and the drive takes it up with a small error." + _NOTED,
+        "An effort adds to the drive's, and the drive cancels it with a small error." + _NOTED,
         "Set the drive's stiffness and damping to 0.",
     ),
 }
@@ -84,7 +84,7 @@ def command_findings(
 ) -> Iterator[tuple[Finding, Change]]:
     """Each with the change that would confirm it."""
     for fault in command_faults(model, log, starts):
-        hit, change = _of_the_log(log, fault, stage) if fault.corrected else _of_the_joint(stage, model, fault)
+        hit, change = _log_fault(log, fault, stage) if fault.corrected else _joint_fault(stage, model, fault)
         prims = tuple(dict.fromkeys(channel.axis.joint for channel in fault.channels))
         finding = RULES_BY_FLAW[fault.flaw].finding(
             replace(hit, prims=prims, time=round(fault.time, 3), proposal=change.repair)
@@ -93,7 +93,7 @@ def command_findings(
         yield replace(finding, file=log.file if fault.corrected else None, alternatives=others), change
 
 
-def _of_the_log(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[Hit, Change]:
+def _log_fault(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[Hit, Change]:
     first, corrected = fault.channels[0], log.with_channels(fault.corrected)
     header = log.header(first)
     column = header if len(fault.channels) == 1 else QUANTITY_NAMES[first.quantity]
@@ -101,8 +101,8 @@ def _of_the_log(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[
         message = f"{header} jumps by {number(fault.value)} rad at {number(fault.time)} s."
         return Hit(message, column), Change("the angle unwrapped", log=corrected)
     if fault.flaw is Flaw.DEGREES:
-        return Hit(f"{header} goes to {number(fault.value)}, which is read as radians.", column), Change(
-            "them read as degrees", log=corrected
+        return Hit(f"{header} goes to {number(fault.value)} rad, far outside the joint's range.", column), Change(
+            "the values read as degrees", log=corrected
         )
     owner = (
         next(channel for channel, values in fault.corrected.items() if values is log.channels[first])
@@ -113,7 +113,7 @@ def _of_the_log(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[
     return Hit(message, column), Change("the columns in that order", log=corrected)
 
 
-def _of_the_joint(stage: Evidence, model: RobotModel, fault: CommandFault) -> tuple[Hit, Change]:
+def _joint_fault(stage: Evidence, model: RobotModel, fault: CommandFault) -> tuple[Hit, Change]:
     (name, quantity), units = fault.channels[0], stage.units
     prim, joints = stage.prim(name.joint), model.mechanism_of[name.joint].joints
     axis = next(axis for joint in joints for axis in joint.axes if axis.name == name)
@@ -122,7 +122,8 @@ def _of_the_joint(stage: Evidence, model: RobotModel, fault: CommandFault) -> tu
     if fault.flaw is Flaw.HELD_BY_DRIVE:
         column = axis.drive_column("stiffness")
         sent = effort(value, units, is_torque=axis.is_angular)
-        message = f"It is sent up to {sent}, and a stiffness of {number(prim.parsed(column))} holds it."
+        stiffness = with_unit(prim, column, prim.parsed(column))
+        message = f"The drive resists a commanded effort of up to {sent}, because its stiffness is {stiffness}."
         repair = (*with_value(prim, column, 0.0), *with_value(prim, axis.drive_column("damping"), 0.0))
         return Hit(message, column), Change("no gains", repair)
     shown = position(value, axis.is_angular, units)
@@ -138,13 +139,13 @@ def _of_the_joint(stage: Evidence, model: RobotModel, fault: CommandFault) -> tu
         return Hit(message, column), Change(
             f"the limit at {position(wider, axis.is_angular, units)}", with_value(prim, column, wider)
         )
-    cap = axis.speed_limit / per_unit
+    velocity_limit = axis.speed_limit / per_unit
     columns = (
         f"physxJointAxis:{axis.instance}:maxJointVelocity",
         f"physxDrivePerformanceEnvelope:{axis.instance}:maxActuatorVelocity",
         "newton:velocityLimit",
     )
     column = min((one for one in columns if prim.is_authored(one)), key=lambda one: abs(prim.number(one) or 0))
-    allowed = position(cap, axis.is_angular, units)
-    message = f"{at} it is told to move at up to {shown.lstrip('-')}/s, and its speed limit is {allowed}/s."
-    return Hit(message, column), Change("no speed limit", cleared(prim, column))
+    allowed = position(velocity_limit, axis.is_angular, units)
+    message = f"{at} its commands need up to {shown.lstrip('-')}/s, and its velocity limit is {allowed}/s."
+    return Hit(message, column), Change("no velocity limit", cleared(prim, column))

@@ -60,7 +60,7 @@ def shapes_overlap(case: Case) -> Iterator[Suspect]:
             for by in (1, 2, 5)
         ]
         prims = colliders if loose is mechanism else (own.other_collider, *colliders)
-        yield Suspect(Hit("", "xformOp:translate", prims=prims, fix="Move it clear."), changes, hides=True)
+        yield Suspect(Hit("", "xformOp:translate", prims=prims, fix="Move it out of the overlap."), changes, hides=True)
     others = tuple(one.other_collider for one in contacts if other)
     message = "No joint between them turns their collision off." if other is mechanism else ""
     hit = Hit(message, names.FILTERED_PAIRS, prims=tuple(dict.fromkeys(colliders + others)))
@@ -86,7 +86,7 @@ def shapes_overlap(case: Case) -> Iterator[Suspect]:
 def contact_in_the_way(case: Case) -> Iterator[Suspect]:
     """A collider stops a joint or a wheeled robot.
 
-    A collider is often larger than what is drawn. Fingers that close on each other are only noted, and a gripper that
+    A collider is often larger than its visual. Fingers that close on each other are only noted, and a gripper that
     stalls on its part is not reported.
     """
     run, shares = case.run, {frozenset(pair): share for pair, share in forces_of(case).blocking.items()}
@@ -111,15 +111,15 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
             and not is_drawn_near(run, first.centres[-1], 0.02 * case.mechanism.size)
         )
         prims = tuple(dict.fromkeys(path for one in group for path in (one.other_collider, one.collider)))
-        message = f"{first.other_collider} is in the way of {first.collider}, with a force of {case.force(force)}."
+        message = f"{first.other_collider} blocks {first.collider}, with a force of {case.force(force)}."
         column = "physics:collisionEnabled" if is_hidden else names.FILTERED_PAIRS
-        hit = Hit(message + " It cannot be seen." * is_hidden, column, prims=prims)
+        hit = Hit(message + " It is invisible." * is_hidden, column, prims=prims)
         share = min(1.0, sum(shares[frozenset(one[2:4])] for one in group))
         measured = {"contact_force": case.in_forces(force)}
         changes = [_filtered(case, group)]
         if is_hidden:  # or the next link would meet it
             changes.insert(
-                0, Change("its collision off", with_value(case.prim(first.other_collider), column, False, "bool"))
+                0, Change("its collision disabled", with_value(case.prim(first.other_collider), column, False, "bool"))
             )
         yield Suspect(hit, changes, share=share, is_seen=is_hidden, hides=not is_hidden, measured=measured)
 
@@ -147,7 +147,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
         if not opposite.isdisjoint(targets := holder.row.targets(names.FILTERED_PAIRS)):
             kept = [target for target in targets if target not in opposite]
             hit = Hit(
-                "physics:filteredPairs keeps the two apart.",
+                "physics:filteredPairs filters their contact.",
                 names.FILTERED_PAIRS,
                 prims=(holder.path,),
                 severity=Severity.INFO if is_caught else None,
@@ -168,8 +168,8 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
         now = stage.prim(group).row.targets(FILTERED_GROUPS)
         wanted = [*now, *opposite_groups] if is_inverted else [one for one in now if one not in opposite_groups]
         repair += with_value(stage.prim(group), FILTERED_GROUPS, list(dict.fromkeys(wanted)), "rel")
-    why = "The scene inverts the filters, and neither lists the other" if is_inverted else "One lists the other"
-    message = f"It is in {listed(own)}, and that is in {listed(theirs)}. {why}."
+    why = "The scene inverts the filters, and neither lists the other" if is_inverted else "One group filters the other"
+    message = f"It is in {listed(own)}, and the other is in {listed(theirs)}. {why}."
     hit = Hit(message, FILTERED_GROUPS, prims=(*own, *theirs), severity=Severity.INFO if is_caught else None)
     yield Suspect(hit, [Change("the two groups colliding", repair)], is_seen=True)
 
@@ -182,7 +182,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
     fix="Set physxRigidBody:enableSpeculativeCCD, thicken the obstacle, or raise physxScene:timeStepsPerSecond.",
 )
 def too_fast_for_its_size(case: Case) -> Iterator[Suspect]:
-    """A body jumps over a thin collider between two steps.
+    """A body tunnels through a thin collider between two steps.
 
     Contacts are looked for only where a body is at each step, unless continuous collision detection is on.
     """

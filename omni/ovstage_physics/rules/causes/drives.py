@@ -25,7 +25,7 @@ from .case import Case, Suspect
     Severity.WARNING,
     reads=Reads.SYMPTOM,
     on=[Kind.SLIP],
-    fix="Put the target well inside the part. The grip's force is the stiffness times the way that is left.",
+    fix="Put the target well inside the part. The grip's force is the stiffness times the position error.",
 )
 def grip_not_closed(case: Case) -> Iterator[Suspect]:
     """A finger's target stops short of the part, or points away from it.
@@ -58,10 +58,10 @@ def grip_not_closed(case: Case) -> Iterator[Suspect]:
     Severity.WARNING,
     reads=Reads.SYMPTOM,
     on=[Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.OFF_SPEED],
-    fix="Turn the joint's frames round, or give this side's wheels the opposite target.",
+    fix="Flip the joint's frames, or give this side's wheels the opposite target.",
 )
 def wheels_opposed(case: Case) -> Iterator[Suspect]:
-    """Wheels that are told the same speed roll opposite ways, so the robot turns on the spot.
+    """Wheels with the same target velocity roll opposite ways, so the robot turns on the spot.
 
     One side was mirrored, and its axles with it.
     """
@@ -81,7 +81,7 @@ def wheels_opposed(case: Case) -> Iterator[Suspect]:
     hit = Hit(
         "This axle points the other way.", "physics:localRot0", prims=tuple(one.signals.axis.joint for one in odd)
     )
-    yield Suspect(hit, [Change("its frames turned round", repair)], is_seen=True)
+    yield Suspect(hit, [Change("its frames flipped", repair)], is_seen=True)
 
 
 @rule(

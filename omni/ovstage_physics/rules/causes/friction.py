@@ -1,4 +1,4 @@
-"""Friction that no one material's value accounts for."""
+"""Friction that no single material accounts for."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ _COMBINE_MODE = "physxMaterial:frictionCombineMode"
     fix="Give the part that should slide a material with little friction, and a frictionCombineMode of min.",
 )
 def friction_too_high(case: Case) -> Iterator[Suspect]:
-    """What should slide grips: a skid or a caster on the ground, or a part that is pushed.
+    """Friction holds back a skid, a caster, or a part that is pushed.
 
     A sphere that stands in for a caster cannot roll, and so must slide.
     """

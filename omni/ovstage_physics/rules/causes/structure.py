@@ -11,7 +11,7 @@ from ...analysis.wheels import wheels_of
 from ...contract.scene import simulated_scenes
 from ...lint.repairs import blocked, editable, with_value
 from ...lint.rule import Hit, Reads, rule
-from ...lint.wording import number, quantity, value_of
+from ...lint.wording import number, quantity, value_of, with_unit
 from ...mechanics import fixtures
 from ...model import names
 from ...model.finding import Severity
@@ -33,7 +33,7 @@ _MOST_LOOPS = 4  # that are tried one by one
     fix="Add a fixed joint from the world to the base, or make the base heavier or wider.",
 )
 def base_not_fixed(case: Case) -> Iterator[Suspect]:
-    """An arm stands loose on its base, and falls over.
+    """An arm falls over, because its base is not fixed.
 
     An importer's option to fix the base was left off, or the joint was lost.
     """
@@ -41,7 +41,7 @@ def base_not_fixed(case: Case) -> Iterator[Suspect]:
     stands_on = {one.body for one in contacts if one.samples[0] <= min(case.run.samples(0.1), case.window[0])}
     if case.mechanism.joints and stands_on == {base.path}:
         repair = editable(base, *fixtures.mount(case.stage, base.path, f"{base.path}/OvstagePhysicsMount"))
-        hit = Hit("No joint ties its base to the world.", WELD, prims=(base.path,))
+        hit = Hit("No joint fixes its base to the world.", WELD, prims=(base.path,))
         yield Suspect(hit, [Change("the base fixed", repair)], is_seen=True)
 
 
@@ -97,7 +97,7 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
         message = f"{group[0].path} closes a loop, and works against the other joints."
         severity = Severity.INFO if is_linkage and not case.log else None
         hit = Hit(message, "physics:jointEnabled", prims=tuple(joint.path for joint in group), severity=severity)
-        yield Suspect(hit, [Change("it switched off", repair)], is_seen=has_weld, hides=not has_weld)
+        yield Suspect(hit, [Change("it disabled", repair)], is_seen=has_weld, hides=not has_weld)
 
 
 @rule(
@@ -128,7 +128,7 @@ def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:
             )
         changes.append(Change(f"the light ones at {quantity(mass, 'mass', units)}", repair))
     masses = (quantity(body.mass / units.kilograms_per_unit, "mass", units) for body in (light[0], heaviest))
-    message = f"A body of {next(masses)} bears on {heaviest.path}, of {next(masses)}: a ratio of {number(ratio)} to 1."
+    message = f"A body of {next(masses)} carries {heaviest.path}, of {next(masses)}: a ratio of {number(ratio)} to 1."
     hit = Hit(message, "physics:mass", prims=(*(body.path for body in light), heaviest.path))
     # An articulation carries any ratio between its links, and most real robots have some that weigh next to nothing.
     is_carried = len(case.mechanisms) == 1 and all(joint.is_articulated for joint in case.mechanism.joints)
@@ -179,7 +179,7 @@ def velocity_left_over(case: Case) -> Iterator[Suspect]:
         for column in ("physics:velocity", "physics:angularVelocity"):
             repair += with_value(case.prim(body.path), column, [0.0, 0.0, 0.0], "vector3f")
     base = case.prim(case.mechanism.base.path)
-    message = f"It has an authored velocity of {value_of(base, '', base.parsed('physics:velocity'))}."
+    message = f"It has an authored velocity of {with_unit(base, 'physics:velocity', base.parsed('physics:velocity'))}."
     yield Suspect(Hit(message, "physics:velocity", prims=(base.path,)), [Change("no velocity", repair)], is_seen=True)
 
 
