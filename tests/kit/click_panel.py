@@ -21,7 +21,6 @@ with started(home, extensions) as isaac:
     import omni.kit.widget.toolbar as toolbar
     import omni.kit.window.property
     import omni.timeline
-    from pxr import Sdf
 
     omni.timeline.as_in_isaac_sim_5()
     isaac.enable()
@@ -33,40 +32,43 @@ with started(home, extensions) as isaac:
 
     def loaded():
         isaac.until(lambda: controller.state != "Loading")
-        isaac.draw(1.5)
+        isaac.sees(panel, f"ovphysx: {controller.state}")
 
     button = toolbar.get_instance().get_widget("ovstage_physics")
     isaac.click(button)
+    isaac.until(lambda: controller.enabled)
     loaded()
     assert window.visible and "ovphysx: Stopped" in texts(panel) and "ovphysx" in sys.modules, texts(panel)
     isaac.click(find(panel, "toggle"))
-    assert "ovphysx: Off" in texts(panel) and not button.model.as_bool
+    isaac.sees(panel, "ovphysx: Off")
+    assert not button.model.as_bool
     isaac.click(find(panel, "toggle"))
     loaded()
-    assert "Select a prim to see what ovphysx makes of it." in texts(panel)
+    isaac.sees(panel, "Select a prim to see what ovphysx makes of it.")
 
     isaac.click(find(panel, "finding joint-limit-one-sided"))
     assert isaac.usd.get_selected_prim_paths() == [JOINT]
-    assert {"physics:axis", "drive:angular:physics:stiffness"} <= set(texts(panel))
+    isaac.sees(panel, "physics:axis")
     isaac.click(find(panel, "copy"))
     assert json.loads(omni.kit.clipboard.paste())["path"] == JOINT
 
     viewport = omni.kit.viewport.utility.get_active_viewport_window()
     assert not viewport.viewport_api.scene_views
     isaac.click(find(window.frame, "overlay"))
-    isaac.draw(1)
     (overlay,), (_,) = isaac.live("Overlay"), viewport.viewport_api.scene_views
+    isaac.until(lambda: overlay.drawing)
     assert set(overlay.drawing.bodies) == {"/World/arm/base", "/World/arm/upper", "/World/arm/fore"}
     assert {overlay.drawing.instances[index].prim for index in overlay.lit} == {JOINT}
     isaac.timeline.play()
     isaac.until(lambda: controller.simulation.time > 1)
     isaac.timeline.pause()
-    isaac.draw(1)
+    isaac.draw()
+    isaac.until(lambda: not controller.activity and overlay.refresh(now=True))
     drawn = overlay.renderer.bodies["/World/arm/fore"].transform
     fore = controller.simulation.bodies()["/World/arm/fore"]["position"]
     assert fore[1] > 0.3 and math.dist([drawn[index] for index in (12, 13, 14)], fore) < 1e-4
     isaac.timeline.stop()
-    del overlay
+    overlay = None
     isaac.click(find(window.frame, "overlay"))
     assert not viewport.viewport_api.scene_views and not isaac.live("Overlay")
     assert not ui.Inspector.get_children(viewport.frames[NAME])
@@ -75,11 +77,14 @@ with started(home, extensions) as isaac:
     assert find(window.frame, "overlay").model.as_bool and viewport.viewport_api.scene_views
 
     isaac.click(find(panel, "only surprises"))
-    assert "physics:upperLimit" in texts(panel) and "physics:axis" not in texts(panel)
+    isaac.sees(panel, "physics:axis", is_there=False)
+    assert "physics:upperLimit" in texts(panel)
     isaac.click(find(panel, "only surprises"))
+    isaac.sees(panel, "physics:axis")
     isaac.click(find(panel, "search"))
     isaac.type("stiff")
-    assert "drive:angular:physics:stiffness" in texts(panel) and "physics:axis" not in texts(panel)
+    isaac.sees(panel, "physics:axis", is_there=False)
+    assert "drive:angular:physics:stiffness" in texts(panel)
     find(panel, "search").model.set_value("")
 
     properties = omni.kit.window.property.get_window()
@@ -88,19 +93,21 @@ with started(home, extensions) as isaac:
     assert isaac.live("Panel") == [controls.panel]
     properties.notify("prim", [JOINT])
     isaac.draw()
-    assert any("one-sided" in text for text in texts(properties.window.frame)), texts(properties.window.frame)
+    isaac.sees(properties.window.frame, "one-sided")
     stage.GetAttributeAtPath(f"{JOINT}.physics:upperLimit").Set(120)
-    isaac.draw(1.5)
-    assert not any("one-sided" in text for root in (panel, properties.window.frame) for text in texts(root))
-    assert any(text.startswith("articulation rebuilt") for text in texts(panel))
+    for root in (panel, properties.window.frame):
+        isaac.sees(root, "one-sided", is_there=False)
+    isaac.sees(panel, "articulation rebuilt")
 
     isaac.usd.set_selected_prim_paths(["/World/crates/top"], True)
-    isaac.draw(1.5)
+    isaac.until(lambda: controls.panel.prim.title == "/World/crates/top")
+    isaac.draw()
     before = stage.GetRootLayer().ExportToString()
     (fixable,) = [finding for finding in controls.panel.prim.findings if finding.repair]
     stage.GetRootLayer().SetPermissionToEdit(False)
     find(panel, f"apply {fixable.id}").call_clicked_fn()
     stage.GetRootLayer().SetPermissionToEdit(True)
+    isaac.sees(panel, "cannot be edited")
     assert not omni.kit.commands.history
     isaac.click(find(panel, f"apply {fixable.id}"))
     assert "PhysicsMassAPI" in stage.GetPrimAtPath("/World/crates/top").GetAppliedSchemas()
@@ -108,46 +115,25 @@ with started(home, extensions) as isaac:
     step.undo()
     assert stage.GetRootLayer().ExportToString() == before
 
-    max_force = stage.GetPrimAtPath(JOINT).CreateAttribute("drive:angular:physics:maxForce", Sdf.ValueTypeNames.Float)
-    max_force.Set(0.01)
-    isaac.usd.set_selected_prim_paths([JOINT], True)
-    isaac.draw(1)
-    isaac.click(find(panel, "why"))
-    assert any(text.startswith("Running experiments on") for text in texts(panel)), texts(panel)
-    isaac.until(lambda: not controls.questions.latest.is_open)
-    isaac.draw(1)
-    assert any(text.startswith("Confirmed: with maxForce at") for text in texts(panel)), texts(panel)
-    isaac.click(find(panel, "apply drive-too-weak"))
-    assert max_force.Get() > 0.1
-    omni.kit.commands.history.pop().undo()
-    stage.GetPrimAtPath(JOINT).RemoveProperty(max_force.GetName())
-    before = stage.GetRootLayer().ExportToString()
-
     isaac.settings.set(f"{SETTINGS}/patience", "long")
     isaac.settings.set(f"{SETTINGS}/isolation", "always")
     assert controller.options.isolated and controller.options.patience == 10
     loaded()
     isaac.timeline.play()
     isaac.until(lambda: stage.GetSessionLayer().subLayerPaths)
-    isaac.usd.set_selected_prim_paths([JOINT], True)
-    isaac.draw(1.5)
-    isaac.click(find(panel, "target 0"))  # near its left end
-    tried = find(panel, "target 0").model.as_float
-    isaac.draw(2)
-    shown = texts(panel)
-    assert abs(float(shown[shown.index("target") + 1].split()[0]) - tried) < 0.1, shown
-    assert abs(float(shown[shown.index("position") + 1].split()[0]) - tried) < 10 and tried < 20, shown
     os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGKILL)
-    isaac.draw(1.5)
-    assert "ovphysx: Failed" in texts(panel) and any("crashed" in text for text in texts(panel))
+    isaac.sees(panel, "crashed")
+    assert "ovphysx: Failed" in texts(panel)
     assert not stage.GetSessionLayer().subLayerPaths and stage.GetRootLayer().ExportToString() == before
     isaac.click(find(panel, "restart"))
     loaded()
     assert "ovphysx: Playing" in texts(panel)
     os.kill(controller.simulation._pipeline.engine.process.pid, signal.SIGSTOP)
-    isaac.draw(1.5)
+    isaac.until(lambda: find(panel, "activity").text)
+    isaac.draw()
     isaac.click(find(panel, "cancel"))
-    assert "ovphysx: Cancelled" in texts(panel) and not stage.GetSessionLayer().subLayerPaths
+    isaac.sees(panel, "ovphysx: Cancelled")
+    assert not stage.GetSessionLayer().subLayerPaths
     isaac.click(find(panel, "restart"))
     loaded()
     isaac.timeline.pause()

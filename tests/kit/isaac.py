@@ -4,6 +4,7 @@ import asyncio
 import gc
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import omni.ui as ui  # before Kit: it cannot be imported once carb can
@@ -44,12 +45,20 @@ class Isaac:
             time.sleep(max(0, started + 1 / 60 - time.monotonic()))
         return longest
 
-    def draw(self, seconds=0.6):
-        """Long enough for the panel to refresh itself."""
-        for _ in range(3):
-            end = time.monotonic() + seconds / 3
-            self.until(lambda end=end: time.monotonic() > end)
-            self._loop.run_until_complete(testing.wait_frames(2))
+    def draw(self, seconds=0.0):
+        """Kit's frames for that long, and then omni.ui's, which has its own."""
+        end = time.monotonic() + seconds
+        self.app.update()
+        self.until(lambda: time.monotonic() > end)
+        self._loop.run_until_complete(testing.wait_frames(2))
+
+    def sees(self, root, text, *, is_there=True):
+        """Waits until a label under the widget has that text in it, or until none has."""
+        deadline = time.monotonic() + 90
+        while any(text in shown for shown in texts(root)) != is_there:
+            assert time.monotonic() < deadline, (text, texts(root))
+            self.draw(0.15)
+        self.draw()  # which lays out what has just been built
 
     def click(self, widget):
         x, y = (
@@ -59,9 +68,22 @@ class Isaac:
         self._loop.run_until_complete(testing.mouse_click(x, y))
         self.draw()
 
+    def drag(self, slider, start, end):
+        """From one share of its width to another, while Kit's frames go on."""
+        y = slider.screen_position_y + slider.computed_height / 2
+        stops = [slider.screen_position_x + slider.computed_width * (start + (end - start) * k / 6) for k in range(7)]
+        for before, after in pairwise(stops):
+            self._loop.run_until_complete(testing.mouse_drag(before, y, after, y, steps=1))
+            self.draw(0.15)
+
     def type(self, text):
         self._loop.run_until_complete(testing.type_text(text))
         self.draw()
+
+    def screenshot(self, name):
+        """Into the test's folder, for a person to look at."""
+        self.draw(0.3)
+        assert testing.capture_screenshot(str(Path(name).absolute()))
 
 
 def widgets(root):
@@ -75,15 +97,21 @@ def find(root, identifier):
 
 
 def texts(root):
-    return [each.text for each in widgets(root) if isinstance(each, ui.Label)]
+    """Of the labels that can be seen."""
+    own = [root.text] if isinstance(root, ui.Label) else []
+    return own + [text for child in ui.Inspector.get_children(root) if child.visible for text in texts(child)]
 
 
 @contextmanager
 def started(home, extensions, *more):
-    ui.init("test", 1100, 1000)
+    ui.init("test", 700, 1000)
     stand_ins = Path(__file__).parent / "stand_ins"
     with running(
         home, "--ext-folder", extensions, "--ext-folder", str(stand_ins), "--enable", "isaac.stand_ins", *more
     ) as app:
-        yield Isaac(app)
+        try:
+            yield Isaac(app)
+        except Exception:
+            testing.capture_screenshot(str(Path("failure.png").absolute()))
+            raise
     ui.shutdown()

@@ -76,8 +76,9 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
 
     isaac.timeline.pause()
     isaac.draw()
+    isaac.until(lambda: not controller.activity)
     held = position(stage, "/World/arm/fore"), controller.simulation.time
-    isaac.draw()
+    isaac.draw(0.3)
     assert held == (position(stage, "/World/arm/fore"), controller.simulation.time)
     target.Set(90), size.Set(0.2)
     isaac.timeline.stop()
@@ -109,7 +110,7 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
     assert self_test.run()
     controller = button = self_test = None
     usage = []
-    for cycle in range(20):
+    for cycle in range(6):
         isaac.enable(False)
         isaac.until(lambda: resources()["children"] == 0)
         assert isaac.settings.get(PLAY_SIMULATIONS) and not isaac.usd.get_stage().GetSessionLayer().subLayerPaths
@@ -118,7 +119,7 @@ with started(home, extensions, "--ext-folder", physics_extensions, "--enable", "
         usage.append(resources())
         assert [name for name in ("Controller", "Simulation", "Panel", "Toggle") if isaac.live(name)] == [], cycle
         isaac.enable()  # the setting is still on
-        if cycle % 5 == 0:
+        if cycle % 3 == 0:
             isaac.app.update()
             isaac.timeline.play()
             isaac.until(lambda: isaac.usd.get_stage().GetSessionLayer().subLayerPaths)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import stages
 from headless_ui import require, ui_environment
+from playing import upright_arm
 
 from omni.ovstage_physics import __version__
 
@@ -91,6 +92,17 @@ def test_on_windows_it_says_at_once_that_it_needs_linux(in_kit, tmp_path):
 def test_clicks_and_typing_drive_the_panel(in_kit, tmp_path):
     output = in_kit("click_panel.py", stages.FAULTY, env=ui_environment(tmp_path))
     assert "every click did its job" in output and "patience is 'long'" in output
+
+
+def test_why_try_a_log_and_a_comparison(in_kit, tmp_path):
+    if not (omni_physx := Path(sys.prefix, "ovphysx")).is_dir():
+        stages.unavailable("omni.physx is not unpacked; `./launch test` does that")
+    hinge, joint = stages.SHARED / "cases/hinge_will_not_move.usda", "/World/Arm/shoulder"
+    if not hinge.exists():  # our own example has the same fault
+        hinge, joint = stages.FAULTY, "/World/arm/elbow"
+    environment = ui_environment(tmp_path) | {"OVSTAGE_PHYSICS_HOME": str(tmp_path / "cache"), "PIP_NO_INDEX": "1"}
+    files = (upright_arm(tmp_path), stages.PROJECT / "data/examples/pick.usda", hinge, omni_physx)
+    assert f"the divergence is on {joint}" in in_kit("explain_session.py", *files, env=environment)
 
 
 def test_the_extension_and_the_package_have_one_version():

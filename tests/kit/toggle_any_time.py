@@ -89,7 +89,7 @@ with started(home, extensions, *BESIDE_PHYSX) as isaac:
     isaac.until(lambda: not controller.activity)
     assert controller.state == "Playing", controller.problem
     assert all(controller.simulation.inspect(f"/ring{index}").engine["shape_count"] > 1 for index in range(8))
-    isaac.draw(2)
+    isaac.sees(panel, "disjointed")
     assert any("disjointed" in text and "/apart" in text for text in texts(panel)), texts(panel)
 
     isaac.enable(False)

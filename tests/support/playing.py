@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+import stages
 from pxr import Gf, Usd, UsdGeom
 
 from omni.ovstage_physics.playback.controller import State
@@ -55,3 +56,25 @@ def assert_shown(controller, time_code=None):
 
 def layers(stage):
     return {layer.identifier: layer.ExportToString() for layer in stage.GetUsedLayers()}
+
+
+def upright_arm(folder):
+    """A file with an arm that holds still while upright, and whose shoulder is too weak to reach out."""
+    file = folder / "upright_arm.usda"
+    file.write_text(f"""#usda 1.0
+(
+    subLayers = [@{stages.PROJECT / "data/examples/sagging_arm.usda"}@]
+    metersPerUnit = 1
+    upAxis = "Z"
+)
+over "World" {{
+    over "arm" {{
+        over "shoulder" (prepend apiSchemas = ["PhysicsJointStateAPI:angular", "PhysxJointAxisAPI:angular"]) {{
+            float physxJointAxis:angular:viscousFrictionCoefficient = 0.04
+            float state:angular:physics:position = -90
+            float drive:angular:physics:targetPosition = -90
+        }}
+    }}
+}}
+""")
+    return file

@@ -70,7 +70,8 @@ class Diagnosis:
             first, shown = first or reading, shown | {one.prim for one in reading.symptoms if not one.may_be_meant}
         # What is wrong with the commands on paper is only noted where the run shows nothing of it.
         self._results.demote(_SHOWN_BY_A_RUN, {prim for one in self._of_commands for prim in one.prims} - shown)
-        if first and self._budget and not self._log:
+        is_replay = self._log or self._scenario.stage_seconds is not None  # which is judged only as it happened
+        if first and self._budget and not is_replay:
             self._exercise(first)
 
     def _watchable(self, stage: Evidence, model: RobotModel) -> list[Mechanism]:

@@ -9,10 +9,11 @@ import carb
 
 import omni.ui as ui
 
-from ..model.finding import Finding
+from ..model.errors import InputError
+from ..model.repair import Repair
+from ..ui.answers import Answers
 from ..ui.layer_switches import layer_switches, switch
 from ..ui.panel import Actions, Panel
-from ..ui.question import Questions
 from ..usd.fixes import apply_repair
 from . import host, settings
 from .host import EXTENSION
@@ -26,17 +27,22 @@ class Controls:
         self._section: Panel | None = None
         self._undoably = self._add("Apply", host.undo_stack())
         self._actions = Actions(
-            toggle.turn, host.select, host.copy, partial(settings.put, "python"), self._undoably and self._apply_fix
+            toggle.turn,
+            host.select,
+            host.copy,
+            partial(settings.put, "python"),
+            host.play_timeline,
+            self._undoably and self._apply_fix,
         )
         self.window = ui.Window(host.TITLE, width=420, height=700, visible=toggle.is_on())
         self.window.deferred_dock_in("Property")
-        self.questions = exits.enter_context(closing(Questions()))
-        self.overlay = overlay = ViewportOverlay(toggle.controller, lambda: self.questions.findings)
+        self.answers = exits.enter_context(closing(Answers(toggle.controller)))
+        self.overlay = overlay = ViewportOverlay(toggle.controller, self.answers.findings)
         with self.window.frame, ui.VStack(spacing=4):
             with layer_switches(overlay.layers):
                 self._overlay_state = switch("Overlay", overlay.is_on(), self._turn_overlay)
             with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
-                self.panel = Panel(toggle.controller, self._actions, self.questions)
+                self.panel = Panel(toggle.controller, self._actions, self.answers)
         exits.callback(self._destroy)
 
         self._button_state = ui.SimpleBoolModel(toggle.is_on())
@@ -94,7 +100,7 @@ class Controls:
         self.window.visible = not self.window.visible
 
     def _build_section(self) -> None:
-        self._section = Panel(self._toggle.controller, self._actions, self.questions, with_stage=False)
+        self._section = Panel(self._toggle.controller, self._actions, self.answers, with_stage=False)
 
     def _drop_section(self) -> None:
         section, self._section = self._section, None
@@ -110,9 +116,20 @@ class Controls:
         if self._section and self._toggle.controller.selection:
             self._section.refresh()
 
-    def _apply_fix(self, finding: Finding) -> None:
-        # Kit's history keeps what it is given, and must not keep a closed stage alive.
-        self._undoably(lambda: apply_repair(host.stage(), finding.repair))
+    def _apply_fix(self, repair: Repair) -> None:
+        refusals: list[str] = []  # Kit only logs what a command raises
+
+        # Kit's history keeps this function, so it must hold neither a stage nor these controls.
+        def write() -> Callable[[], None]:
+            try:
+                return apply_repair(host.stage(), repair)
+            except InputError as error:
+                refusals.append(str(error))
+                raise
+
+        self._undoably(write)
+        if refusals:
+            raise InputError(refusals[0])
 
     def _destroy(self) -> None:
         self.overlay.remove()

@@ -69,6 +69,10 @@ def is_stopped() -> bool:
     return bool(_timeline().is_stopped())
 
 
+def play_timeline() -> None:
+    _timeline().play()
+
+
 def stop_timeline() -> None:
     """Stops it now, where Kit would wait for its next frame. Not for a callback of the UI or of the timeline."""
     _timeline().stop()

@@ -1,7 +1,7 @@
 """What the toggle and the timeline do, whichever host they are in."""
 
 import importlib.util
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from pxr import Usd
 
 from ..api.simulation import Simulation
 from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.scenario import Change
 from ..populate.schemas import look_for_schemas_in
 from ..simulation.slices import Slices, errand
 from ..workers.install import Installation, locate, packages_folder
@@ -19,6 +20,7 @@ from ..workers.interpreter import Worker
 from .job import Activity, Job
 from .playback import OnLog, Playback
 from .prompt_reads import BusyError
+from .tried_fixes import TriedFixes
 
 
 class State(StrEnum):
@@ -53,6 +55,12 @@ class _MissingPackagesError(EngineError):
     pass
 
 
+def problem_of(error: Exception) -> str:
+    """An error in words for a panel, which has no place for a traceback."""
+    is_ours = isinstance(error, OvstagePhysicsError)
+    return str(error) if is_ours else f"Internal error in ovstage-physics: {type(error).__name__}: {error}"
+
+
 class Controller:
     """The state of the toggle. The host reports what happens, and calls `frame` once in each of its frames."""
 
@@ -64,10 +72,12 @@ class Controller:
         self.playback: Playback | None = None
         self.installation: Installation | None = None
         self.problem = ""
+        self.on_leave: list[Callable[[], None]] = []  # called when it is turned off, or given another stage
+        self._tried: TriedFixes | None = None
         self._on_log = on_log
-        self._revision = 0
+        self._revision = self._earlier_edits = 0
         self._transport = State.STOPPED
-        self._trouble: State | None = None
+        self._failure: State | None = None
         self._loading: Job[Playback] | None = None
         self._thread = ThreadPoolExecutor(1, "ovstage-physics")  # one, so that an engine closes before the next starts
 
@@ -77,7 +87,7 @@ class Controller:
             return State.NO_STAGE if self.enabled else State.OFF
         if self._loading:
             return State.INSTALLING if self.installation else State.LOADING
-        return self._trouble or self._transport
+        return self._failure or self._transport
 
     @property
     def simulation(self) -> Simulation | None:
@@ -94,12 +104,35 @@ class Controller:
         work = self._loading or self.playback
         return work.activity if work else None
 
+    @property
+    def edit_count(self) -> int:
+        """Goes up with each sync that has edits of the user's, whichever engine took them."""
+        return self._earlier_edits + (self.playback.edit_count if self.playback else 0)
+
+    @property
+    def tried_fixes(self) -> tuple[Change, ...]:
+        """They last through Stop and Restart, until it is turned off or given another stage."""
+        return self._tried.fixes if self._tried else ()
+
+    def try_fix(self, fix: Change) -> None:
+        """Writes a fix to a sublayer of the session layer. One with corrected commands plays those from the start."""
+        self._tried = self._tried or TriedFixes(self.stage)
+        self._tried.add(fix)
+        self._follow_fixes()
+
+    def take_back(self, fix: Change) -> None:
+        if self._tried and fix in self._tried.fixes:
+            self._tried.remove(fix)
+            self._follow_fixes()
+
     def set_enabled(self, enabled: bool) -> None:
         if enabled != self.enabled:
             self.enabled = enabled
+            self._leave()
             self.restart()
 
     def set_stage(self, stage: Usd.Stage | None) -> None:
+        self._leave()
         self.stage, self.selection = stage, ()
         self.restart()
 
@@ -140,14 +173,14 @@ class Controller:
         """Gives up the work that the user is waiting for, and the engine with it."""
         if activity := self.activity:
             self._release()
-            self._trouble, self.problem = State.CANCELLED, f"Cancelled: {activity.what}. Your stage is untouched."
+            self._failure, self.problem = State.CANCELLED, f"Cancelled: {activity.what}. Your stage is untouched."
 
     def frame(self, seconds: float, timeline: float | None = None) -> None:
         """`timeline` is the time at which the host shows the stage's animation, in seconds."""
         with self.guarded():
             if self._loading and self._loading.advance():
                 self.playback, self._loading = self._loading.result, None
-                self._revision += 1
+                self._follow_fixes()
             elif self.playback:
                 self.playback.frame(seconds if self._transport is State.PLAYING else 0.0, timeline)
 
@@ -163,13 +196,25 @@ class Controller:
             raise
         except Exception as error:
             self._release()
-            self._trouble = State.NEEDS_PACKAGES if isinstance(error, _MissingPackagesError) else State.FAILED
-            is_ours = isinstance(error, OvstagePhysicsError)
-            self.problem = str(error) if is_ours else f"A fault in ovstage-physics: {type(error).__name__}: {error}"
+            self._failure = State.NEEDS_PACKAGES if isinstance(error, _MissingPackagesError) else State.FAILED
+            self.problem = problem_of(error)
+
+    def _follow_fixes(self) -> None:
+        self._revision += 1
+        if self.playback and self._tried:
+            self.playback.correct_commands(self._tried.commands)
+
+    def _leave(self) -> None:
+        self._release()
+        if self._tried:
+            self._tried.clear()
+        self._tried = None
+        for listener in self.on_leave:
+            listener()
 
     def _release(self) -> None:
-        loading, playback = self._loading, self.playback
-        self._loading = self.playback = self.installation = self._trouble = None
+        loading, playback, self._earlier_edits = self._loading, self.playback, self.edit_count
+        self._loading = self.playback = self.installation = self._failure = None
         self.problem = ""
         self._revision += 1
         if loading:

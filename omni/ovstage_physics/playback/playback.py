@@ -6,14 +6,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from pxr import Usd
 
 from ..api.simulation import Simulation
 from ..contract.scene import real_device
+from ..contract.view import StageView
 from ..model import names
 from ..model.changeset import Quantity
+from ..model.command_log import CommandLog
 from ..model.contact import Touch
 from ..model.control import Orders
 from ..model.edits import Edit, Route
@@ -26,6 +29,8 @@ from ..simulation.slices import Slices, errand
 from ..workers.interpreter import Worker
 from .clock import Clock
 from .job import Activity, Job
+from .log_player import LogPlayer
+from .played_run import PlayedRun, RecordedRun
 from .pose_layer import PoseLayer
 from .prompt_reads import BusyError, PromptReads
 
@@ -45,6 +50,9 @@ class Playback:
         self.poses: Poses | None = None  # those that are shown
         self.touches: list[Touch] = []  # of a moment ago, while someone wants them
         self.wants_touches = False
+        self.player = LogPlayer(pipeline)
+        self._run = self._last_run = PlayedRun(pipeline.history)  # the last one that took a step
+        self._corrected: CommandLog | None = None  # commands that are played in place of the player's file
         self._on_log = on_log
         self.revision = 0  # goes up when findings, inspections or the log may have changed
         self._pipeline, self._poses, self._thread = pipeline, poses, thread
@@ -81,6 +89,29 @@ class Playback:
     def device(self) -> Device:
         return real_device(self._device.device, self._pipeline.stored_rows)
 
+    @property
+    def edit_count(self) -> int:
+        """Goes up with each sync that has edits of the user's."""
+        return self._pipeline.revision
+
+    def recorded_run(self) -> RecordedRun | None:
+        """The run since Play. After Stop it is the last one, until the stage is edited."""
+        if not self._last_run.history.seconds:
+            return None
+        pipeline = self._pipeline
+        return self._last_run.recorded(StageView(pipeline.stored_rows).units, pipeline.follower.population.animated)
+
+    def load_log(self, file: Path | None) -> None:
+        """Returns to time zero. That log of commands is sent from there, and again after each Stop."""
+        self.player.file = file
+        self._rewind()
+
+    def correct_commands(self, corrected: CommandLog | None) -> None:
+        """As `load_log`, for commands that take the place of the file's. None goes back to the file."""
+        if corrected is not self._corrected:
+            self._corrected = corrected
+            self._rewind()
+
     def frame(self, seconds: float, timeline: float | None = None) -> None:
         """Takes in the edits as one sync, and lets that much time pass. Zero holds.
 
@@ -106,7 +137,7 @@ class Playback:
         """Commands one of a joint's axes, in USD's units, until Stop. The stage stays as it is."""
         values = np.where(np.arange(len(axes)) == index, target, np.nan)
         self._pipeline.commands.set_some(Quantity.TARGET_POSITION, (joint,) * len(axes), tuple(axes), values)
-        self._is_commanded = True
+        self._is_commanded, self._run.log = True, None
 
     def stop(self) -> None:
         self._poses.withdraw()
@@ -128,21 +159,34 @@ class Playback:
         with suppress(RuntimeError):  # Python is exiting, and takes no more work for its threads
             wait([self._thread.submit(self._pipeline.close)], seconds)
 
+    def _rewind(self) -> None:
+        self.stop()
+        self._is_reset_due = True
+
     def _work(self) -> Slices[None]:
         pipeline, clock, revision = self._pipeline, self._clock, self._pipeline.revision
         self._poses.authored.mirror()
         if self._is_reset_due:
             self._is_reset_due = False
             yield from pipeline.reset_in_slices(clock.timeline)
-            self._note_news()
+            yield from self.player.start(self._corrected)
+            self._run = PlayedRun(pipeline.history, self.player.log)
+            self._invalidate()
         yield from self._take_in_edits()
+        yield from self.player.follow_edits()
+        if self._run.log is not self.player.log:
+            self._run.log = None
         steps, timeline = clock.take_steps(), clock.timeline
         if timeline is not None and clock.take_jump():
-            self._note_changes((yield from pipeline.seek(timeline - steps * FRAME)))
+            self._note_changes(jumped := (yield from pipeline.seek(timeline - steps * FRAME)))
+            if any(names.XFORM in edit.columns for edit in jumped):
+                self._run.note_teleport()
         if steps and not self._is_reset_due:
             self._has_played, started = True, time.perf_counter()
+            self._last_run = self._run
             if timeline is not None:
                 pipeline.align(timeline - steps * FRAME)
+                self._run.note_timeline(timeline - steps * FRAME)
             yield from pipeline.step_in_slices(steps)
             self.step_seconds = (time.perf_counter() - started) / steps
             self._note_changes(pipeline.played_edits)
@@ -150,7 +194,8 @@ class Playback:
         elif commands := pipeline.commands.take_unsent():  # so that the panel shows them while it is paused
             yield from errand(partial(pipeline.send, Orders(commands)), "Commanding a joint", pipeline.engine.abort)
         if pipeline.revision != revision:
-            self._note_news()
+            self._last_run = self._run  # one that has been stopped is not of this stage any more
+            self._invalidate()
         if self._has_played and (self._is_show_due or self._poses.edits.touched):
             yield from self._show()
         if time.monotonic() > self._next_log:
@@ -158,18 +203,19 @@ class Playback:
 
     def _take_in_edits(self) -> Slices[None]:
         pipeline, typed, started = self._pipeline, self._poses.edits, time.perf_counter()
-        has_typed = bool(typed.placed or typed.in_vain)
+        has_typed = bool(typed.placed or typed.ignored)
         report = yield from pipeline.sync_in_slices()
         if typed.placed:
             placed, typed.placed = typed.placed, {}
             report = report.followed_by((yield from pipeline.place(placed)))
-        pipeline.recent_edits.extend(typed.in_vain)
-        typed.in_vain.clear()
+            pipeline.history.edited |= dict.fromkeys(placed)
+        pipeline.recent_edits.extend(typed.ignored)
+        typed.ignored.clear()
         self._note_changes(report.edits)
         if report:
             self.sync_seconds = time.perf_counter() - started
         if has_typed:
-            self._note_news()
+            self._invalidate()
 
     def _show(self) -> Slices[None]:
         poses, hidden = (yield from self._read_poses()), dict(self._poses.hidden)
@@ -204,7 +250,7 @@ class Playback:
                 self._on_log(line)
                 self.revision += 1
 
-    def _note_news(self) -> None:
+    def _invalidate(self) -> None:
         self._reads.forget()
         self._next_log = 0.0
         self.revision += 1

@@ -4,6 +4,7 @@ Kit aims a typed value at whichever layer of the session has the attribute, whic
 simulation does not read that layer, so such a value is passed on from here.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,11 +24,12 @@ class PoseEdits:
     def __init__(self, host: Usd.Stage, authored: Usd.Stage, layer: Sdf.Layer) -> None:
         self.time_code = 0.0
         self.placed: dict[str, Array] = {}  # the world transform that the user gave each body
-        self.in_vain: list[Edit] = []
+        self.ignored: list[Edit] = []
         self.touched: set[str] = set()  # at and below these prims, the ops may be other than they were
         self.is_layer_reshaped = False  # a command that deletes or renames a prim does so in every layer
         self._authored, self._layer = authored, layer
-        self._is_ours = self._has_layer_changed = False
+        self._is_ours = False
+        self._last_change = threading.local()  # another thread may be editing a copy of the stage
         self._listeners = [
             Tf.Notice.RegisterGlobally(Sdf.Notice.LayersDidChange, self._on_layers_change),  # USD sends it first
             Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, host),
@@ -46,8 +48,12 @@ class PoseEdits:
         for listener in self._listeners:
             listener.Revoke()
 
+    @property
+    def _has_layer_changed(self) -> bool:
+        return getattr(self._last_change, "is_of_layer", False)
+
     def _on_layers_change(self, notice: Sdf.Notice.LayersDidChange, _sender: object) -> None:
-        self._has_layer_changed = not self._is_ours and self._layer in notice.GetLayers()
+        self._last_change.is_of_layer = not self._is_ours and self._layer in notice.GetLayers()
 
     def _on_change(self, notice: Usd.Notice.ObjectsChanged, host: Usd.Stage) -> None:
         if self._is_ours or self._layer.empty:
@@ -71,7 +77,7 @@ class PoseEdits:
         if is_shown and self._has_layer_changed and is_op:
             self.placed[body] = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(self.time_code))
         elif is_shown and self._has_layer_changed:
-            self.in_vain.append(Edit(body, (path.name,), Route.IGNORED, _OF_AN_INSTANCER))
+            self.ignored.append(Edit(body, (path.name,), Route.IGNORED, _OF_AN_INSTANCER))
         elif is_shown and path.name == WITH_SHEAR and (local := self._unlisted_matrix(path)):
             self.placed[body] = np.array(local * UsdGeom.Xformable(prim).ComputeParentToWorldTransform(self.time_code))
 

@@ -1,4 +1,4 @@
-"""Showing simulated poses on a stage, from a layer that is nobody's but ours."""
+"""Showing simulated poses on a stage, from a layer of their own."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -15,7 +15,9 @@ from .authored_stage import AuthoredStage
 from .local_poses import Placer, instancer_arrays
 from .op_forms import ORDER, Form, Op, OpValues, form_of
 from .pose_edits import PoseEdits
+from .session_sublayer import SessionSublayer
 
+POSES_TAG = "ovphysx-poses"
 _TYPES = Sdf.ValueTypeNames
 _KINEMATIC = "physics:kinematicEnabled"
 
@@ -24,12 +26,13 @@ class PoseLayer:
     """An anonymous sublayer of the session layer, there only from `show` to `withdraw`."""
 
     def __init__(self, host: Usd.Stage) -> None:
-        self.layer = Sdf.Layer.CreateAnonymous("ovphysx-poses")
+        self._sublayer = SessionSublayer(host, POSES_TAG)
+        self.layer = self._sublayer.layer
         self.authored = AuthoredStage(host, self.layer.identifier)
         self.edits = PoseEdits(host, self.authored.stage, self.layer)
         self.hidden: dict[str, HiddenPose] = {}
         self._host, self._session = host, host.GetSessionLayer()
-        self._session_fields: set[str] | None = None  # what it had before we were in it
+        self._is_shown = False
         self._placer: Placer | None = None
         self._dynamic: set[str] = set()  # the bodies that are, or have been since Play
         self._start(Placer({}, ()), Rows())
@@ -41,10 +44,10 @@ class PoseLayer:
     def show(self, poses: Poses, rows: Rows, time_code: float) -> None:
         """Writes the bodies that have moved."""
         self.edits.time_code = time_code
-        if self._session_fields is None:
-            self._session_fields = set(self._session.pseudoRoot.ListInfoKeys())
+        if not self._is_shown:
+            self._is_shown = True
             with self.edits.our_change():
-                self._session.subLayerPaths.insert(0, self.layer.identifier)
+                self._sublayer.attach(0)
         placer = self._placer
         is_new = placer is None or placer.paths != poses.paths or self.edits.is_layer_reshaped
         if placer is None or is_new:
@@ -75,16 +78,12 @@ class PoseLayer:
 
     def withdraw(self) -> None:
         """Leaves the session layer as it was."""
-        if self._session_fields is None:
+        if not self._is_shown:
             return
         with self.edits.our_change():
-            if self.layer.identifier in self._session.subLayerPaths:
-                self._session.subLayerPaths.remove(self.layer.identifier)
-            if not self._session.subLayerPaths:
-                for key in {"subLayers", "subLayerOffsets"} - self._session_fields:
-                    self._session.pseudoRoot.ClearInfo(key)
+            self._sublayer.detach()
         self.layer.Clear()
-        self._session_fields = self._placer = None
+        self._is_shown, self._placer = False, None
         for notes in (self.hidden, self._dynamic, self.edits.placed, self.edits.touched):
             notes.clear()
 

@@ -1,5 +1,6 @@
 """Gathering USD's change notices until the next sync."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -54,12 +55,16 @@ class Watcher:
     def __init__(self, stage: Usd.Stage) -> None:
         self.notices = Notices()
         self.bodies_under: Callable[[str], Iterable[str]] = lambda _: ()  # those that are being simulated
-        self._changed_layers: set[str] = set()
+        self._last_change = threading.local()  # another thread may be editing a copy of the stage
         self._relocates = _relocates_of(stage)
         self._listeners = [
             Tf.Notice.RegisterGlobally(Sdf.Notice.LayersDidChange, self._on_layers_change),  # USD sends it first
             Tf.Notice.Register(Usd.Notice.ObjectsChanged, self._on_change, stage),
         ]
+
+    @property
+    def _changed_layers(self) -> set[str]:
+        return getattr(self._last_change, "layers", set())
 
     def take(self) -> Notices:
         notices, self.notices = self.notices, Notices()
@@ -84,7 +89,7 @@ class Watcher:
             listener.Revoke()
 
     def _on_layers_change(self, notice: Sdf.Notice.LayersDidChange, _sender: object) -> None:
-        self._changed_layers = {layer.identifier for layer in notice.GetLayers() if layer}
+        self._last_change.layers = {layer.identifier for layer in notice.GetLayers() if layer}
 
     def _on_change(self, notice: Usd.Notice.ObjectsChanged, stage: Usd.Stage) -> None:
         prims = []

@@ -84,8 +84,9 @@ class OmniPhysx:
     name = "omni.physx 110.0 (of Isaac Sim 6.0, from ovphysx 0.4.13)"
     tolerance = Tolerance(0.002, math.radians(1))
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._built = folder, BuiltValues({}, {})
+    def __init__(self, folder: Path, python: str | None = None) -> None:
+        """`python` is for a host whose own executable is not a Python."""
+        self._folder, self._python, self._built = folder, python, BuiltValues({}, {})
 
     def start(self, bench: Bench) -> tuple[Scenario, list[Finding]]:
         stage = bench.read(Scenario())[0]
@@ -155,7 +156,7 @@ class OmniPhysx:
         return bool(distances(first, second, self.tolerance).ratios.max(initial=0) < 1)
 
     def _run(self, request: dict[str, Any]) -> Any:
-        child = Child("references.omni_physx_worker", Worker(packages=str(self._folder)))
+        child = Child("references.omni_physx_worker", Worker(self._python, str(self._folder)))
         try:
             send(child.requests, request)
             return receive(child.replies)

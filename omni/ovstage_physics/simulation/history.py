@@ -12,24 +12,25 @@ from ..model.units import Units
 
 MOST_SECONDS = 120.0
 MOST_BYTES = 64 * 2**20
-_BYTES_OF_AN_ENTRY = 400  # of Python's own
+_BYTES_OF_AN_ENTRY = 400  # the overhead of its Python objects
 
 
 class _Part(NamedTuple):
     start: float
     entries: list[tuple[float, Orders]]
+    edits: dict[Channel, Command]  # the last value of each drive attribute that was edited in this part
 
 
 class History:
-    """It is kept in two parts. When the later is full the earlier goes, and the next starts with the state then."""
+    """Two parts. When the later is full, the earlier is dropped and a new one starts from a snapshot."""
 
     def __init__(self, snapshot: Callable[[], Orders]) -> None:
         self.seconds = 0.0  # that have been stepped
         self.dt: float | None = None  # of the last step, if the caller chose it
         self.edited: dict[str, None] = {}  # the prims with an edit that is no command
         self._snapshot = snapshot
-        self._parts = [_Part(0.0, [])]
-        self._first_values: dict[Channel, Command] = {}  # of what has been edited since, which the stage no longer has
+        self._parts = [_Part(0.0, [], {})]
+        self._first_values: dict[Channel, Command] = {}  # of the edited drive attributes, at `start`
         self._bytes, self._is_pushing = 0, False
 
     @property
@@ -41,6 +42,10 @@ class History:
     def is_begun(self) -> bool:
         return bool(self.seconds or self._parts[0].entries)
 
+    @property
+    def has_edited_drives(self) -> bool:
+        return bool(self._first_values)
+
     def stepped(self, substeps: Sequence[int], dt: float, orders: Sequence[Orders]) -> None:
         for count, given in zip(substeps, orders, strict=False):
             self.add(given)
@@ -50,7 +55,9 @@ class History:
                 self.add(Orders())
             self.seconds += sum(substeps) * dt
         if self._bytes > MOST_BYTES / 2 or self.seconds - self._parts[-1].start > MOST_SECONDS / 2:
-            self._parts, self._bytes = [self._parts[-1], _Part(self.seconds, [])], 0
+            for dropped in self._parts[:-1]:
+                self._first_values |= dropped.edits
+            self._parts, self._bytes = [self._parts[-1], _Part(self.seconds, [], {})], 0
             self.add(self._snapshot())
 
     def add(self, orders: Orders) -> None:
@@ -66,6 +73,7 @@ class History:
         (joint, instance), quantity = channel
         before, after = (Command(quantity, (joint,), np.array([value]), (instance,)) for value in (old, new))
         self._first_values.setdefault(channel, before)
+        self._parts[-1].edits[channel] = after
         self.add(Orders([after]))
 
     def log(self, units: Units) -> CommandLog:
@@ -89,7 +97,9 @@ def _channels(rows: Iterable[tuple[int, Orders]], count: int, units: Units) -> d
     columns: dict[tuple[object, ...], Array] = {}
     cells = []
     for row, orders in rows:
-        for quantity, joints, values, instances in (one for one in orders.commands if one.quantity in COMMANDS):
+        for quantity, joints, values, instances in orders.commands:
+            if quantity not in COMMANDS:
+                continue
             if (key := (quantity, joints, instances)) not in columns:
                 own = (Channel(axis, quantity) for axis in map(AxisName, joints, instances))
                 columns[key] = np.array([places.setdefault(channel, len(places)) for channel in own], np.intp)

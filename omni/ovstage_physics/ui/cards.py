@@ -1,13 +1,15 @@
 """The pieces that the panel is built of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import omni.ui as ui
 
 from ..model.finding import Finding
-from ..report.words import printable
+from ..model.paths import ROOT
+from ..report.words import alternatives, printable
 from .view_model import ColumnLine, EditLine
 
 _HEADINGS = ("Column", "Value", "Source", "Parser default", "Effective")
@@ -36,6 +38,11 @@ def link(text: str, on_click: Callable[[], None], identifier: str = "") -> None:
     )
 
 
+def button(text: str, on_click: Callable[[], None], identifier: str) -> Any:
+    """As wide as its text, and no narrower than a short word needs to be hit easily."""
+    return ui.Button(text, width=0 if len(text) > 9 else 84, height=26, clicked_fn=on_click, identifier=identifier)
+
+
 @contextmanager
 def backed(name: str, margin: int = 3, spacing: int = 1) -> Iterator[None]:
     """A stack of lines on a background."""
@@ -53,19 +60,29 @@ def backed(name: str, margin: int = 3, spacing: int = 1) -> Iterator[None]:
             ui.Spacer(width=margin)
 
 
-def finding_card(finding: Finding, select: Callable[[], None] | None, apply: Callable[[], None] | None) -> None:
+def finding_card(
+    finding: Finding,
+    select: Callable[[Sequence[str]], None] | None,
+    build_buttons: Callable[[Finding], None],
+    origin: str = "",
+) -> None:
+    """With `select`, it has a link to its prim. `origin` says where a finding comes from that is not of this moment."""
     severity = finding.severity.value
-    with backed(severity, margin=5):
-        label(f"{severity.capitalize()}: {finding.id}", severity)
-        if select:
+    with backed(severity, margin=5, spacing=2):
+        onset = "" if finding.time is None else f", from {finding.time:.2f} s"
+        label(f"{severity.capitalize()}: {finding.id}{onset}", severity)
+        if select and finding.prim != ROOT:
             others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
-            link(finding.prim + others, select, f"finding {finding.id}")
+            link(finding.prim + others, partial(select, [finding.prim]), f"finding {finding.id}")
+        if origin:
+            label(origin, "dim")
         label(finding.message)
         if finding.confirmed_by:
             label(f"Confirmed: {finding.confirmed_by}")
         label(f"Fix: {finding.fix}", "good")
-        if apply:
-            ui.Button("Apply", width=70, height=24, clicked_fn=apply, identifier=f"apply {finding.id}")
+        if finding.alternatives:
+            label(f"It also ends with a change to {alternatives(finding)}.", "dim")
+        build_buttons(finding)
 
 
 def column_table(lines: list[ColumnLine], *, wide: bool) -> None:

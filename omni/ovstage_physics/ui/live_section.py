@@ -3,27 +3,28 @@
 import omni.ui as ui
 
 from . import cards
+from .budget_bars import budget_bars
 from .live_page import LivePage, Slider
 
 
 class LiveSection:
-    """Make it inside a container. Its sliders are built again only when they are others, so a drag goes on."""
+    """Make it inside a container. Sliders are rebuilt only for another joint or range, which would end a drag."""
 
     def __init__(self) -> None:
         self._page = LivePage()
         self._models: list[ui.AbstractValueModel] = []
         self._is_following = False  # the engine's value is being put into a slider
-        self._frame = ui.CollapsableFrame("Right now", height=0, visible=False)
+        self._frame = ui.CollapsableFrame("Live state", height=0, visible=False)
         with self._frame, ui.VStack(height=0, spacing=4):
+            self._sliders = ui.Frame(height=0, build_fn=self._build_sliders)  # first, so that they never move
             self._lines = ui.Frame(height=0, build_fn=self._build_lines)
-            self._sliders = ui.Frame(height=0, build_fn=self._build_sliders)
 
     def show(self, page: LivePage) -> None:
         earlier, self._page = self._page, page
         self._frame.visible = bool(page.lines)
-        if page.lines != earlier.lines:
+        if (page.lines, page.budgets) != (earlier.lines, earlier.budgets):
             self._lines.rebuild()
-        if _kind_of(page) != _kind_of(earlier):
+        if _slider_layout(page) != _slider_layout(earlier):
             self._models = []
             self._sliders.rebuild()
         self._is_following = True
@@ -32,14 +33,16 @@ class LiveSection:
         self._is_following = False
 
     def _build_lines(self) -> None:
-        with ui.VStack(height=0):
+        with ui.VStack(height=0, spacing=2):
+            for chart in self._page.budgets:
+                budget_bars(chart)
             cards.value_table(list(self._page.lines))
 
     def _build_sliders(self) -> None:
         with ui.VStack(height=0, spacing=2):
             self._models = [self._build_slider(index, slider) for index, slider in enumerate(self._page.sliders)]
             if self._models:
-                cards.label("The stage stays as it is, and Stop ends the trial.", "dim")
+                cards.label("It commands the joint until Stop, and does not edit the stage.", "dim")
 
     def _build_slider(self, index: int, slider: Slider) -> "ui.AbstractValueModel":
         cards.label(slider.label)
@@ -54,5 +57,5 @@ class LiveSection:
             slider.command(min(max(value, slider.low), slider.high))
 
 
-def _kind_of(page: LivePage) -> object:
+def _slider_layout(page: LivePage) -> object:
     return page.path, [slider[:3] for slider in page.sliders]

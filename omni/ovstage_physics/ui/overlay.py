@@ -18,7 +18,9 @@ from ..model.transforms import compose
 from ..playback.controller import Controller
 from ..playback.playback import Playback
 from ..playback.prompt_reads import BusyError
+from .answer import filtered
 from .scene_renderer import SceneRenderer
+from .view_model import settings_of
 
 OVER_A_VIEWPORT = DrawingBudget(bodies=100, statics=0, visual_triangles=8000)
 IN_A_PANE = DrawingBudget(bodies=100, statics=30, visual_triangles=8000)
@@ -26,7 +28,7 @@ _MOST_ARROWS = 24
 
 
 class Overlay:
-    """Make it inside a scene, and call `refresh` in each frame. `answers` gives the findings of "Why?"."""
+    """Make it inside a scene, and call `refresh` in each frame. `answers` gives more findings to highlight."""
 
     def __init__(
         self, controller: Controller, room: DrawingBudget, layers: set[Layer], answers: Callable[[], Sequence[Finding]]
@@ -70,9 +72,12 @@ class Overlay:
         started, selection = time.monotonic(), self._controller.selection
         room = self._room if Layer.VISUALS in self._layers else self._room._replace(visual_triangles=0)
         with playback.consulted() as diagnosis, np.errstate(all="ignore"):
-            standing = diagnosis.findings(playback.simulation.time) if selection else []
+            found = diagnosis.findings(playback.simulation.time) if selection else []
             drawing = draw(diagnosis.evidence(), room, selection, self._meshes)
-        faults = [one for one in standing if one.severity is not Severity.INFO and _is_about(one, selection)]
+        found, _ = filtered(settings_of(playback)[0], found)
+        faults = [
+            finding for finding in found if finding.severity is not Severity.INFO and _is_about(finding, selection)
+        ]
         self.lit = [index for finding in (*self._answers(), *faults) for index in drawing.highlighted_by(finding)]
         self.renderer.show(drawing, self._layers, self.lit, drawing.at(drawing.values.keys() & set(selection)))
         self.drawing, self.poses, self._followed = drawing, dict(drawing.poses), (None, None)
@@ -98,7 +103,11 @@ def _is_about(finding: Finding, selection: Sequence[str]) -> bool:
 
 
 def _arrows(drawing: Drawing, touches: Sequence[Touch]) -> Array:
-    own = [one for one in touches if len(one.points) and (one.body in drawing.bodies or one.other in drawing.bodies)]
-    points = np.reshape([one.points.mean(axis=0) for one in own], (-1, 3))
-    forces = np.reshape([one.normal_force + np.nan_to_num(one.friction_force) for one in own], (-1, 3))
-    return arrow_frames(drawing, [(one.body, one.other) for one in own], points, forces, _MOST_ARROWS)
+    own = [
+        touch
+        for touch in touches
+        if len(touch.points) and (touch.body in drawing.bodies or touch.other in drawing.bodies)
+    ]
+    points = np.reshape([touch.points.mean(axis=0) for touch in own], (-1, 3))
+    forces = np.reshape([touch.normal_force + np.nan_to_num(touch.friction_force) for touch in own], (-1, 3))
+    return arrow_frames(drawing, [(touch.body, touch.other) for touch in own], points, forces, _MOST_ARROWS)

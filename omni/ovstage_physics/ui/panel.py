@@ -9,16 +9,19 @@ from typing import NamedTuple
 import omni.ui as ui
 
 from ..model.finding import Finding
+from ..model.repair import Repair
 from ..playback.controller import Controller, State
 from ..playback.prompt_reads import BusyError
 from ..report.words import printable
 from . import cards, view_model
+from .answer_section import AnswerSection
+from .answers import Answers
+from .fix_buttons import FixButtons
 from .live_page import LivePage, live_page
 from .live_section import LiveSection
-from .question import Questions
+from .log_section import LogSection
 from .style import STYLE
 from .view_model import Filter, PrimPage, StagePage
-from .why_section import WhySection
 
 _WIDE = 640
 _SECONDS_BETWEEN_REFRESHES = 0.25
@@ -32,7 +35,8 @@ class Actions(NamedTuple):
     select: Callable[[Sequence[str]], None]
     copy: Callable[[str], None]
     use_python: Callable[[str], None]
-    apply_fix: Callable[[Finding], None] | None = None
+    play: Callable[[], None]
+    apply_fix: Callable[[Repair], None] | None = None
 
 
 class Panel:
@@ -41,25 +45,27 @@ class Panel:
     Make it inside a container. The host calls `refresh` in each frame in which the panel can be seen.
     """
 
-    def __init__(
-        self, controller: Controller, actions: Actions, questions: Questions, *, with_stage: bool = True
-    ) -> None:
+    def __init__(self, controller: Controller, actions: Actions, answers: Answers, *, with_stage: bool = True) -> None:
         self._controller, self._actions, self._with_stage = controller, actions, with_stage
+        self._answers, self._fixes = answers, FixButtons(controller, actions.apply_fix)
         self.filter = Filter()
         self.prim, self.stage = PrimPage(), StagePage()
         self._collapsed: dict[str, bool] = {}
         self._shown: object = None
+        self._fixes_shown: object = None
         self._state: State | None = None
         self._notice = ""
         self._next_refresh = 0.0
         self.root = ui.VStack(height=0, style=STYLE)
         with self.root, cards.backed("", margin=3, spacing=6):
             self._build_header()
-            self._remedy = ui.Frame(height=0, build_fn=self._build_remedy)
-            self._build_filter()
+            self._recovery = ui.Frame(height=0, build_fn=self._build_recovery)
+            self._log = LogSection(controller, actions.play)
+            self._answer = AnswerSection(answers, self._fixes, actions.select)
+            self._tried = ui.Frame(height=0, build_fn=self._fixes.build_tried)
             self._title = ui.Frame(height=0, build_fn=self._build_title)
-            self.why = WhySection(controller, questions, actions.select, actions.apply_fix)
             self._live = LiveSection()
+            self._build_filter()
             self._body = ui.Frame(height=0, build_fn=self._build_body)
         self.refresh()
 
@@ -68,11 +74,16 @@ class Panel:
         if not now and time.monotonic() < self._next_refresh:
             return False
         started, controller = time.monotonic(), self._controller
-        shown = (controller.revision, self.filter.search, self.filter.only_surprises, self._is_wide)
-        self._shown = shown if shown == self._shown or self._turn_pages() else None
+        shown = (controller.revision, self.filter.search, self.filter.only_surprises, self._is_wide, self._measured)
+        if self._fixes.state != self._fixes_shown:
+            self._fixes_shown = self._fixes.state
+            for frame in (self._tried, self._title, self._body):
+                frame.rebuild()
+        self._shown = shown if shown == self._shown or self._update_pages() else None
         is_current = self._shown is not None and self._show_live()
         self._show_header(view_model.header(controller))
-        self.why.refresh()
+        self._answer.refresh()
+        self._log.refresh()
         # However large the stage, the panel takes no more than a fifth of the host's time.
         pause = 4 * (time.monotonic() - started)
         self._next_refresh = time.monotonic() + (max(_SECONDS_BETWEEN_REFRESHES, pause) if is_current else pause)
@@ -87,12 +98,18 @@ class Panel:
     def _is_wide(self) -> bool:
         return bool(self.root.computed_width >= _WIDE)
 
-    def _turn_pages(self) -> bool:
+    @property
+    def _measured(self) -> tuple[tuple[Finding, ...], bool]:
+        """The findings of the last comparison, and whether the stage has been edited since."""
+        comparison = self._answers.comparison
+        return comparison.findings, comparison.is_outdated
+
+    def _update_pages(self) -> bool:
         """Says whether it could. While the engine is busy, the old pages stay."""
-        pages = PrimPage(), StagePage()
+        pages, divergences = (PrimPage(), StagePage()), self._answers.comparison.findings
         try:
             with self._controller.guarded():
-                pages = view_model.pages(self._controller, self.filter, with_stage=self._with_stage)
+                pages = view_model.pages(self._controller, self.filter, divergences, with_stage=self._with_stage)
         except BusyError:
             return False
         self.prim, self.stage = pages
@@ -112,13 +129,13 @@ class Panel:
 
     def _build_header(self) -> None:
         with ui.HStack(height=0, spacing=10):
-            self._toggle = ui.Button("", width=84, height=26, identifier="toggle", clicked_fn=self._on_toggle)
+            self._toggle = cards.button("", self._on_toggle, "toggle")
             self._status = ui.Label("", identifier="status")
         self._facts = ui.Label("", name="dim", height=0)
         self._progress = ui.ProgressBar(height=18)
         self._waiting = ui.HStack(height=0, spacing=10)
         with self._waiting:
-            ui.Button("Cancel", width=84, height=26, identifier="cancel", clicked_fn=self._controller.cancel)
+            cards.button("Cancel", self._controller.cancel, "cancel")
             self._activity = ui.Label("", name="warning", word_wrap=True, identifier="activity")
 
     def _show_header(self, header: view_model.Header) -> None:
@@ -128,22 +145,23 @@ class Panel:
         self._progress.visible = header.progress is not None
         self._progress.model.set_value(header.progress or 0.0)
         self._activity.text, self._waiting.visible = printable(header.waiting), bool(header.waiting)
-        self._filters.visible = self._controller.playback is not None
+        self._filters.visible = self._answer.root.visible = is_loaded = self._controller.playback is not None
+        self._log.root.visible, self._tried.visible = is_loaded and self._with_stage, bool(self._controller.tried_fixes)
         if (header.state, header.notice) != (self._state, self._notice):
             self._state, self._notice = header.state, header.notice
-            self._remedy.visible = bool(header.notice)
-            self._remedy.rebuild()
+            self._recovery.visible = bool(header.notice)
+            self._recovery.rebuild()
 
-    def _build_remedy(self) -> None:
+    def _build_recovery(self) -> None:
         controller = self._controller
         with ui.VStack(height=0, spacing=4):
             cards.label(self._notice)
             if self._state not in (State.FAILED, State.CANCELLED, State.NEEDS_PACKAGES):
                 return
             if self._state is not State.NEEDS_PACKAGES:
-                ui.Button("Restart", width=84, height=26, identifier="restart", clicked_fn=controller.restart)
+                cards.button("Restart", controller.restart, "restart")
             elif not controller.options.python:
-                ui.Button("Install", width=84, height=26, identifier="install", clicked_fn=controller.install)
+                cards.button("Install", controller.install, "install")
             if self._state is State.NEEDS_PACKAGES or controller.options.python:
                 with ui.HStack(height=24, spacing=4):
                     python = ui.StringField(identifier="python").model
@@ -178,6 +196,9 @@ class Panel:
             for text, name in ((self.prim.title, "title"), (self.prim.subtitle, "dim"), (self.prim.notice, "")):
                 if text:
                     cards.label(text, name)
+            since = ", before the stage was edited" if self._answers.comparison.is_outdated else ""
+            for finding in self.prim.divergences:
+                cards.finding_card(finding, None, self._fixes.build_for, f"Measured against omni.physx{since}.")
 
     def _build_prim(self, page: PrimPage) -> None:
         if page.others:
@@ -185,7 +206,7 @@ class Panel:
                 for path in page.others:
                     cards.link(path, partial(self._actions.select, [path]))
         for finding in page.findings:
-            cards.finding_card(finding, None, self._fixer(finding))
+            cards.finding_card(finding, None, self._fixes.build_for)
         for group, lines in page.groups.items():
             with self._section("Type and transform" if group == "prim" else group, spacing=0):
                 cards.column_table(lines, wide=self._is_wide)
@@ -196,7 +217,7 @@ class Panel:
     def _build_stage(self, page: StagePage) -> None:
         with self._section("Findings on the stage", f" ({page.finding_count:,})"):
             for finding in page.findings:
-                cards.finding_card(finding, partial(self._actions.select, [finding.prim]), self._fixer(finding))
+                cards.finding_card(finding, self._actions.select, self._fixes.build_for)
             if more := page.finding_count - len(page.findings):
                 cards.label(f"{more:,} more. Search to narrow them down.", "dim")
             elif not page.findings:
@@ -221,9 +242,6 @@ class Panel:
         frame.set_collapsed_changed_fn(partial(self._collapsed.__setitem__, title))
         with frame, ui.VStack(height=0, spacing=spacing):
             yield
-
-    def _fixer(self, finding: Finding) -> Callable[[], None] | None:
-        return partial(self._actions.apply_fix, finding) if self._actions.apply_fix and finding.repair else None
 
     def _on_toggle(self) -> None:
         self._actions.set_enabled(not self._controller.enabled)

@@ -17,9 +17,9 @@ from ..files.picture import write_picture
 from ..files.writer import Destination
 from ..model.errors import EngineError
 from ..playback.controller import Controller, Options, State
+from .answers import Answers
 from .panel import Actions, Panel
 from .prim_tree import PrimTree
-from .question import Questions
 from .scene_pane import ScenePane
 from .style import STYLE
 
@@ -30,10 +30,12 @@ _NARROWEST_WITH_TREE, _NARROWEST_WITH_PANE = 600, 1000
 class Viewer:
     def __init__(self, stage: Usd.Stage, options: Options, size: tuple[int, int]) -> None:
         self.controller = controller = Controller(options)
-        self.questions = Questions()
+        self.answers = Answers(controller)
         controller.set_stage(stage)
         controller.set_enabled(True)
-        actions = Actions(controller.set_enabled, self.select, testing.set_clipboard_text, self._use_python)
+        actions = Actions(
+            controller.set_enabled, self.select, testing.set_clipboard_text, self._use_python, controller.play
+        )
         flags = ui.WINDOW_FLAGS_NO_TITLE_BAR | ui.WINDOW_FLAGS_NO_RESIZE | ui.WINDOW_FLAGS_NO_MOVE
         self._window = ui.Window(
             "ovstage-physics", flags=flags | ui.WINDOW_FLAGS_NO_SCROLLBAR, position_x=0, position_y=0
@@ -51,10 +53,10 @@ class Viewer:
                         ui.Button(text, clicked_fn=action, identifier=text.lower())
                 with ui.ScrollingFrame():
                     self._tree = PrimTree(stage, controller.set_selection)
-            self.pane = ScenePane(controller, self.select, lambda: self.questions.findings)
+            self.pane = ScenePane(controller, self.select, self.answers.findings)
             self.pane.root.visible = size[0] >= _NARROWEST_WITH_PANE
             with ui.ScrollingFrame(horizontal_scrollbar_policy=ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF):
-                self.panel = Panel(controller, actions, self.questions)
+                self.panel = Panel(controller, actions, self.answers)
 
     def select(self, paths: Sequence[str]) -> None:
         self._tree.show(paths[0])
@@ -116,6 +118,7 @@ def _show(
         else:
             standalone.run(_interact(viewer, select))
     finally:
+        viewer.answers.close()
         viewer.controller.set_enabled(False)
 
 

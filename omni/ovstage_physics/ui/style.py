@@ -17,6 +17,8 @@ STYLE: dict[str, Any] = {
     **{f"Rectangle::{name}": {"background_color": tint, "border_radius": 3} for name, tint in _TINTS.items()},
     **{f"Rectangle::{name}_edge": {"background_color": colour} for name, colour in SEVERITIES.items()},
     "Rectangle::stripe": {"background_color": 0x12FFFFFF},
+    "Rectangle::bar": {"background_color": 0xFFE8A058},
+    "Rectangle::zero": {"background_color": DIM},
     "Button": {"background_color": 0xFF505050, "border_radius": 3, "padding": 5, "margin": 0},
     "Button:hovered": {"background_color": 0xFF6A6A6A},
     "Button.Label": {"color": TEXT, "font_size": _FONT},

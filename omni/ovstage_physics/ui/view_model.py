@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..checker.gates import gate_at
+from ..lint.wording import number
 from ..model.edits import Edit, Route
 from ..model.errors import InputError
 from ..model.finding import Finding, Severity
@@ -18,8 +20,9 @@ from ..playback.controller import Controller, State
 from ..playback.playback import Playback
 from ..report import words
 from ..report.quantities import SOURCES, in_stage_units, named_value, quantity
-from ..rules import RULES
+from ..report.short_paths import ShortPaths
 from ..workers.install import SIZE, packages_folder
+from .answer import filtered, shortened
 
 _MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS, _MOST_LINES = 40, 12, 20, 20
 _SECONDS_UNNOTICED = 0.4
@@ -74,6 +77,7 @@ class PrimPage:
     groups: dict[str, list[ColumnLine]] = field(default_factory=dict)
     values: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # derived ones, and the engine's
     as_json: str = ""
+    divergences: tuple[Finding, ...] = ()  # from omni.physx, by the last comparison
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,30 +118,55 @@ def header(controller: Controller) -> Header:
     return Header(state, f"{', '.join(facts)}\nt = {simulation.time:.2f} s, {', '.join(timings)}", waiting=waiting)
 
 
-def pages(controller: Controller, wanted: Filter, *, with_stage: bool = True) -> tuple[PrimPage, StagePage]:
+def pages(
+    controller: Controller, wanted: Filter, divergences: Sequence[Finding] = (), *, with_stage: bool = True
+) -> tuple[PrimPage, StagePage]:
     """The pages of the selected prim and of the stage. Raises BusyError while the engine cannot be asked."""
     playback = controller.playback
     if playback is None:
         return PrimPage(), StagePage()
-    try:
-        gate, notice = gate_at(playback.simulation.stage.GetRootLayer().realPath), ""
-    except InputError as error:
-        gate, notice = Gate(), f"The project's settings are not in use. {error}"
-    standing = partial(_standing, gate)
+    settings, notice = settings_of(playback)
     with playback.consulted() as diagnosis:
         seconds = playback.simulation.time
-        prim = _prim_page(partial(diagnosis.inspect, seconds=seconds), controller.selection, wanted, standing)
+        inspect = partial(diagnosis.inspect, seconds=seconds)
+        paths = ShortPaths(playback.simulation.rows)
+        prim = _prim_page(inspect, controller.selection, wanted, settings, divergences)
+        prim = replace(prim, findings=shortened(prim.findings, paths), divergences=shortened(prim.divergences, paths))
         if not with_stage:
             return prim, StagePage()
-        kept = standing(found := diagnosis.findings(seconds))
-        if ignored := len(found) - len(kept):
-            notice = f"The project's settings leave out {words.count(ignored, 'finding')}."
-        return prim, _stage_page(playback, kept, wanted, notice)
+        kept, left_out = filtered(settings, diagnosis.findings(seconds))
+        stage = _stage_page(playback, kept, wanted, f"{left_out} {notice}".strip())
+        return prim, replace(stage, findings=shortened(stage.findings, paths))
 
 
-def _standing(gate: Gate, findings: Iterable[Finding]) -> list[Finding]:
-    selected = RULES.selection(gate.select, gate.ignore)
-    return gate.standing(finding for finding in findings if finding.id in selected)
+def suggested_log(playback: Playback) -> str:
+    """The first log that the project's settings name for the stage."""
+    return next(iter(settings_of(playback)[0].commands), "")
+
+
+def beside_the_stage(playback: Playback, typed: str) -> Path:
+    """A path as the user typed it. A relative one starts from the stage's folder."""
+    return Path(os.path.dirname(playback.simulation.stage.GetRootLayer().realPath), os.path.expanduser(typed))
+
+
+def log_status(playback: Playback) -> str:
+    if (log := playback.player.log) is None:
+        return ""
+    seconds = playback.simulation.time
+    progress = (
+        f"{seconds:.1f} of {number(log.seconds)} s." if seconds < log.seconds else "ended. Its last targets hold."
+    )
+    return " ".join([f"Playing {log.name}: {progress}", *playback.player.remarks])
+
+
+def settings_of(playback: Playback) -> tuple[Gate, str]:
+    """The project's settings, and a sentence on what of them is not in use."""
+    try:
+        settings = gate_at(playback.simulation.stage.GetRootLayer().realPath)
+    except InputError as error:
+        return Gate(), f"The project's settings are not in use. {error}"
+    configuration = os.path.basename(settings.isaaclab)
+    return settings, f"Play runs the stage without the overrides of {configuration}." if configuration else ""
 
 
 def _waiting(controller: Controller) -> str:
@@ -151,7 +180,8 @@ def _prim_page(
     inspect: Callable[[str], Inspection],
     selection: Sequence[str],
     wanted: Filter,
-    standing: Callable[[Iterable[Finding]], list[Finding]],
+    settings: Gate,
+    divergences: Sequence[Finding],
 ) -> PrimPage:
     if not selection:
         return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
@@ -160,14 +190,18 @@ def _prim_page(
         found = inspect(path)
     except InputError:
         return PrimPage(path, notice="This prim is not on the stage any more.")
+    measured = tuple(finding for finding in divergences if path in finding.prims)
+    repeated = {(finding.id, finding.column) for finding in measured}
+    own = [finding for finding in filtered(settings, found.findings)[0] if (finding.id, finding.column) not in repeated]
+    found = replace(found, findings=(*measured, *own))
     by_group = in_stage_units(found).groups()
     groups = {group: [*_column_lines(found, columns, wanted)] for group, columns in by_group.items()}
     values = {"Derived": _values(found.derived, wanted), "Engine": _values(found.engine, wanted)}
     notices = [f"ovphysx never sees this prim. {found.no_row}"] if found.no_row else []
     if found.dropped_schemas:
         notices.append(f"Applied, but unknown to ovphysx: {', '.join(found.dropped_schemas)}.")
-    findings = tuple(filter(wanted.keeps, standing(found.findings)))
-    if not (found.no_row or findings or any(groups.values())):
+    findings = tuple(filter(wanted.keeps, own))
+    if not (found.no_row or findings or measured or any(groups.values())):
         notices.append("Nothing here matches the search." if wanted.search else "No surprises on this prim.")
     return PrimPage(
         path,
@@ -178,6 +212,7 @@ def _prim_page(
         {group: lines for group, lines in groups.items() if lines},
         {title: lines for title, lines in values.items() if lines and not found.no_row},
         json.dumps(found.to_dict(), indent=2),
+        measured,
     )
 
 

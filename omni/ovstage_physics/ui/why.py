@@ -1,0 +1,96 @@
+"""The panel's "Why?": a diagnosis of the run since Play, on a copy of the stage."""
+
+from collections.abc import Callable
+
+from pxr import Usd
+
+from ..checker.check import gated_check
+from ..diagnose.examination import Examination
+from ..lint.rule import Reads
+from ..lint.subject import Intent
+from ..lint.wording import number
+from ..model import names
+from ..model.check_result import CheckResult
+from ..model.finding import Finding, Severity
+from ..model.gate import Gate
+from ..model.options import Device, Mode
+from ..model.paths import ROOT, is_under, lineage
+from ..model.rows import Rows
+from ..playback.played_run import RecordedRun
+from ..report import words
+from ..rules import RULES
+from ..workers.interpreter import Worker
+from .answer import Answer, StageCopy, filtered
+
+_MOST_BODIES_WATCHED_WHOLE = 60
+_STATIC = (Reads.ROWS, Reads.USD, Reads.STAGE, Reads.DEVICE, Reads.LOG)  # the panel shows these without being asked
+
+
+def scope_of(rows: Rows, selected: str | None) -> str:
+    """The prim whose bodies are watched. A small stage is watched whole, so a gripper's dropped part is seen too."""
+    bodies = rows.with_schema(names.RIGID_BODY)
+    if not selected or len(bodies) <= _MOST_BODIES_WATCHED_WHOLE:
+        return ROOT
+    is_joint = selected in rows and rows[selected].type_name in names.JOINT_TYPES
+    has_body = any(path in bodies for path in (*lineage(selected), *rows.tree.under(selected)))
+    return selected if is_joint or has_body else ROOT
+
+
+def why(
+    copy: StageCopy, run: RecordedRun | None, scope: str, mode: str, worker: Worker, on_run: Callable[[], None]
+) -> Answer:
+    """With no run, it checks the stage as `check` does, under the logs that the settings name."""
+    stage, settings = copy.open(), copy.settings()
+    # The findings are filtered last, so that what the settings leave out can be counted.
+    unfiltered = Gate(settings.steps or Gate().steps, settings.budget, device=Device.CPU, mode=Mode(mode))
+    if run:
+        result = _replayed(stage, run, unfiltered, scope, worker, on_run)
+        start = run.replay.start
+        subject = f"the run from {number(start)} to {number(round(start + run.replay.scenario.seconds, 2))} s"
+    else:
+        configured = unfiltered._replace(commands=settings.commands, isaaclab=settings.isaaclab, ignore=("RB",))
+        result = gated_check(stage, configured, worker, within=scope, on_run=on_run)
+        subject = "a run of the stage as authored"
+    reasons = {skipped.reason for skipped in result.coverage.skipped}  # the coverage says those already
+    relevant = [finding for finding in result.findings if _is_relevant(finding, scope)]
+    kept, left_out = filtered(settings, (finding for finding in relevant if finding.message not in reasons))
+    shown = [finding for finding in kept if finding.experiment or RULES[finding.id].reads not in _STATIC]
+    notes = [str(result.coverage), run.remark if run else "", left_out]
+    if static := len(kept) - len(shown):
+        notes.append(f"The stage has {words.count(static, 'other error or warning', 'other errors and warnings')}.")
+    shown.sort(key=lambda finding: (finding.severity is Severity.INFO, not finding.confirmed_by))
+    headline = _headline(shown, subject, is_judged=result.coverage.watched > 0, is_filtered=bool(left_out))
+    return Answer(headline, tuple(shown), tuple(filter(None, notes)))
+
+
+def _replayed(
+    stage: Usd.Stage, run: RecordedRun, settings: Gate, scope: str, worker: Worker, on_run: Callable[[], None]
+) -> CheckResult:
+    run.retime(stage)
+    examination = Examination(
+        sources=[run.replay.scenario],
+        steps=settings.steps,
+        intent=Intent.SIMULATION,
+        budget=settings.budget,
+        within=scope,
+        device=settings.device,
+        mode=settings.mode,
+        isolated=worker,
+        on_run=on_run,
+    )
+    return run.replay.annotated(examination.of(stage))
+
+
+def _is_relevant(finding: Finding, scope: str) -> bool:
+    is_near = any(is_under(path, scope) or is_under(scope, path) for path in finding.prims)
+    return bool(finding.experiment) or (is_near and finding.severity is not Severity.INFO and not finding.is_verdict)
+
+
+def _headline(findings: list[Finding], subject: str, *, is_judged: bool, is_filtered: bool) -> str:
+    if confirmed := sum(bool(finding.confirmed_by) for finding in findings):
+        return f"{words.count(confirmed, 'confirmed cause')} in {subject}."
+    if findings:
+        return f"No cause was confirmed in {subject}."
+    if not is_judged:
+        return f"No body was judged in {subject}."
+    return f"No symptom {'that the settings keep ' if is_filtered else ''}was found in {subject}."
