@@ -10,7 +10,7 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import FLT_MAX, Array
 from ...model.changeset import Quantity
-from ...model.control import Axes, Command
+from ...model.control import GAINS, Axes, Command
 from .attributes import ATTRIBUTES
 from .channel import Group
 from .objects import Objects
@@ -54,6 +54,9 @@ class Joints:
         if command.quantity in (Quantity.STIFFNESS, Quantity.DAMPING):
             self._give_drives(command.axes, ~np.isnan(command.values))
         self._objects.fill(_JOINT, ATTRIBUTES[command.quantity], command.axes, partial(self._filling, command))
+        if command.quantity in GAINS:  # a sleeping robot ignores a new gain, and writing a target wakes it
+            (targets,) = self.read(command.axes, (Quantity.TARGET_POSITION,))
+            self.write(Command(Quantity.TARGET_POSITION, command.axes, targets))
 
     def _filling(self, command: Command, group: Group) -> Array:
         order = self._order_of(group, command.axes)
