@@ -54,7 +54,7 @@ class Isaac:
 
     def sees(self, root, text, *, is_there=True):
         """Waits until a label under the widget has that text in it, or until none has."""
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + 60
         while any(text in shown for shown in texts(root)) != is_there:
             assert time.monotonic() < deadline, (text, texts(root))
             self.draw(0.15)

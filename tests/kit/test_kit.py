@@ -37,7 +37,7 @@ def in_kit(tmp_path):
             env=env,
             cwd=tmp_path,
         )
-        errors = [line for line in result.stdout.splitlines() if "[Error]" in line]
+        errors = [line for line in result.stdout.splitlines() if "[error]" in line.lower()]  # Kit's, and omni.ui's
         assert (result.returncode, errors) == (0, []), result.stdout[-4000:]
         return result.stdout
 

@@ -68,7 +68,7 @@ def test_an_effort_limit_that_is_lowered_during_play_gets_a_fix_that_holds(playi
     stage.GetAttributeAtPath(MAX_FORCE).Set(5)
     run(controller, 90)
     answer = asked(controller)
-    assert causes(answer) == [("drive-too-weak", SHOULDER)] and angle(controller) > 30, str(answer)
+    assert causes(answer) == [("drive-too-weak", SHOULDER)] and angle(controller) > 30
     controller.try_fix(fix_of(answer.findings[0]))
     run(controller, 120)
     assert abs(angle(controller)) < 1
@@ -80,7 +80,7 @@ def test_an_animated_target_is_replayed_as_the_timeline_played_it(playing, stage
         target.Set(degrees, seconds * rate)
     controller = playing(stage)
     play_timeline(controller, [frame * FRAME for frame in (*range(1, 31), *range(1, 31))])  # it loops before the reach
-    assert causes(asked(controller)) == []
+    assert asked(controller).headline == "No symptom was found in the run from 0 to 1 s."
     play_timeline(controller, [10 + frame * FRAME for frame in range(1, 151)])
     answer = asked(controller)
     assert causes(answer) == [("drive-too-weak", SHOULDER)] and 1 < answer.findings[0].time < 2.2
@@ -89,6 +89,18 @@ def test_an_animated_target_is_replayed_as_the_timeline_played_it(playing, stage
     recorded.retime(copy)
     played = [copy.GetAttributeAtPath(TARGET).Get(seconds * rate) for seconds in (0.4, 0.9, 1.5, 3)]
     assert played == pytest.approx([-90, -90, -45, 0], abs=0.1)
+
+
+def test_a_replay_that_is_not_what_was_shown_gives_no_all_clear(playing, stage):
+    controller, mass = playing(stage), stage.GetAttributeAtPath("/World/arm/fore.physics:mass")
+    controller.playback.try_target(SHOULDER, ["angular"], 0, -75.0)
+    run(controller, 60)
+    mass.Set(50)
+    run(controller, 40)
+    mass.Set(1)
+    run(controller, 1)
+    answer = asked(controller)
+    assert answer.headline.startswith("The replay did not repeat") and "/World/arm/fore ends" in answer.notes[0]
 
 
 def test_a_replay_ends_where_the_timeline_teleports_a_body(playing, stage):

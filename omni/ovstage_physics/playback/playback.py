@@ -223,6 +223,7 @@ class Playback:
         if self._has_played and not self._pipeline.pending.resynced:  # meanwhile, Stop or a deletion may have come
             self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.follower.population.time)
             self.poses, self.touches, self._is_show_due = poses, touches, False
+            self._run.note_poses(poses)
             self.revision += hidden != self._poses.hidden
 
     def _read_poses(self) -> Slices[Poses]:

@@ -10,6 +10,7 @@ from pxr import Usd
 from ..diagnose.replay import Replay
 from ..lint.wording import number
 from ..model.command_log import CommandLog
+from ..model.readback import Poses
 from ..model.scenario import Scenario
 from ..model.units import Units
 from ..simulation.history import History
@@ -32,6 +33,7 @@ class RecordedRun(NamedTuple):
     animated: tuple[str, ...]  # the prims
     segments: tuple[Segment, ...]  # with the replay's start as time zero
     remark: str  # on what the replay leaves out
+    end: Poses | None  # those that were shown as the replay ends, if it is as long as the run
 
     def retime(self, copy: Usd.Stage) -> None:
         """Rewrites the animation of a flattened copy as it was played: with the timeline's loops, scrubs and lag."""
@@ -60,6 +62,7 @@ class PlayedRun:
     def __init__(self, history: History, log: CommandLog | None = None) -> None:
         self.history = history
         self.log = log  # None once anything else has sent a command
+        self._shown: tuple[float, Poses] | None = None
         self._segments: list[Segment] = []
         self._first_teleport: float | None = None
 
@@ -68,6 +71,9 @@ class PlayedRun:
         offset = timeline - self.history.seconds
         if not self._segments or abs(offset - self._segments[-1].offset) > _MOST_DRIFT:
             self._segments.append(Segment(self.history.seconds, offset))
+
+    def note_poses(self, poses: Poses) -> None:
+        self._shown = self.history.seconds, poses
 
     def note_teleport(self) -> None:
         """Call when a jump of the timeline has moved prims. A replay would sweep them there through all between."""
@@ -78,9 +84,10 @@ class PlayedRun:
         history, start = self.history, self.history.start
         # The log itself has its file, its headers, and the values that the engine had to clip.
         log = self.log if self.log and not start and not history.has_edited_drives else history.log(units)
-        seconds, remark = history.seconds - start, ""
+        until, end = self._shown if self._shown and self._shown[0] > start else (history.seconds, None)
+        seconds, remark = until - start, ""
         if self._first_teleport and self._first_teleport > start:
-            seconds = self._first_teleport - start
+            seconds, end = self._first_teleport - start, None
             remark = (
                 f"The timeline jumped at {number(self._first_teleport)} s and moved bodies, so the rest is not judged."
             )
@@ -94,7 +101,7 @@ class PlayedRun:
         commands = None if animated and not (log.channels or log.events) else replace(log, seconds=seconds)
         stage_seconds = None if not segments else segments[0].offset if len(segments) == 1 else 0.0
         replay = Replay(Scenario(seconds, commands, stage_seconds=stage_seconds), start, tuple(history.edited))
-        return RecordedRun(replay, tuple(animated), segments, remark)
+        return RecordedRun(replay, tuple(animated), segments, remark, end)
 
 
 def _played(attribute: Usd.Attribute, segments: Sequence[Segment], seconds: float, rate: float) -> dict[float, object]:

@@ -78,5 +78,7 @@ def fix_of(finding: Finding) -> Change | None:
             repair = change.repair
         if change and log:
             return Change(f"{finding.id}: {change.text}", repair, log)
+    if not repair:
+        return None
     prims = listed(dict.fromkeys(name_of(opinion.prim) for opinion in repair))
-    return Change(f"{finding.id}: {described(repair)} on {prims}", repair) if repair else None
+    return Change(f"{finding.id}: {described(repair)} on {prims}", repair)

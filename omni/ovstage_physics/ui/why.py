@@ -1,7 +1,11 @@
 """The panel's "Why?": a diagnosis of the run since Play, on a copy of the stage."""
 
+import math
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 from pxr import Usd
 
 from ..checker.check import gated_check
@@ -10,6 +14,7 @@ from ..lint.rule import Reads
 from ..lint.subject import Intent
 from ..lint.wording import number
 from ..model import names
+from ..model.cells import Array
 from ..model.check_result import CheckResult
 from ..model.finding import Finding, Severity
 from ..model.gate import Gate
@@ -18,11 +23,15 @@ from ..model.paths import ROOT, is_under, lineage
 from ..model.rows import Rows
 from ..playback.played_run import RecordedRun
 from ..report import words
+from ..rollout.runner import Runner
 from ..rules import RULES
+from ..simulation.pipeline import Pipeline
+from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
 from .answer import Answer, StageCopy, filtered
 
 _MOST_BODIES_WATCHED_WHOLE = 60
+_SAME_PLACE = 0.02  # m
 _STATIC = (Reads.ROWS, Reads.USD, Reads.STAGE, Reads.DEVICE, Reads.LOG)  # the panel shows these without being asked
 
 
@@ -60,6 +69,10 @@ def why(
         notes.append(f"The stage has {words.count(static, 'other error or warning', 'other errors and warnings')}.")
     shown.sort(key=lambda finding: (finding.severity is Severity.INFO, not finding.confirmed_by))
     headline = _headline(shown, subject, is_judged=result.coverage.watched > 0, is_filtered=bool(left_out))
+    is_explained = any(finding.confirmed_by for finding in shown)
+    if run and not is_explained and (mismatch := _mismatch(stage, run, mode, worker, on_run)):
+        headline = f"The replay did not repeat {subject}, so that run is not explained."
+        notes.insert(0, mismatch)
     return Answer(headline, tuple(shown), tuple(filter(None, notes)))
 
 
@@ -79,6 +92,32 @@ def _replayed(
         on_run=on_run,
     )
     return run.replay.annotated(examination.of(stage))
+
+
+def _mismatch(stage: Usd.Stage, run: RecordedRun, mode: str, worker: Worker, on_run: Callable[[], None]) -> str:
+    """A sentence on the body that the replay leaves furthest from where it was shown. Empty if all are close.
+
+    A replay lacks the time of a drag, or of an edit that is not a drive's. Its health then says nothing of the run.
+    """
+    if run.end is None:
+        return ""
+    with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, worker)) as pipeline:
+        runner = Runner(pipeline)
+        runner.on_run = on_run
+        units = runner.rollout(replace(run.replay.scenario, with_contacts=False), about=lambda _: ()).units
+        poses = pipeline.engine.poses()
+    replayed = dict(zip(poses.paths, poses.positions, strict=True))
+    shown = zip(run.end.paths, run.end.positions, strict=True)
+    distances = ((_distance(replayed[body], position), body) for body, position in shown if body in replayed)
+    distance, body = max(distances, default=(0.0, ""))
+    metres = distance * units.meters_per_unit
+    return f"In the replay, {body} ends {number(metres)} m from where it was shown." if metres > _SAME_PLACE else ""
+
+
+def _distance(first: Array, second: Array) -> float:
+    """Two positions that have both blown up count as the same."""
+    finite = [bool(np.isfinite(position).all()) for position in (first, second)]
+    return float(np.linalg.norm(first - second)) if all(finite) else math.inf if any(finite) else 0.0
 
 
 def _is_relevant(finding: Finding, scope: str) -> bool:
