@@ -10,7 +10,7 @@ import scenes
 from pxr import Usd
 
 from omni.ovstage_physics.playback.controller import Controller, Options, State
-from omni.ovstage_physics.playback.prompt_reads import BusyError
+from omni.ovstage_physics.playback.nonblocking_reads import BusyError
 from omni.ovstage_physics.ui import view_model
 
 FRAME = 1 / 60

@@ -30,7 +30,7 @@ async def drive(viewer):
     await testing.mouse_click(*on_screen("/World/crates/top"))
     await viewer.settle()
     assert viewer.panel.prim.title.startswith("/World/crates/top"), viewer.controller.selection
-    assert {pane.overlay.drawing.instances[index].body for index in pane.overlay.lit} <= {"/World/crates/top"}
+    assert {pane.overlay.drawing.instances[index].body for index in pane.overlay.highlighted} <= {"/World/crates/top"}
     viewer.controller.set_enabled(False)
     print("the pane orbits and picks")
 

@@ -44,7 +44,7 @@ with started(home, extensions) as isaac:
     assert not button.model.as_bool
     isaac.click(find(panel, "toggle"))
     loaded()
-    isaac.sees(panel, "Select a prim to see what ovphysx makes of it.")
+    isaac.sees(panel, "Select a prim to see")
 
     isaac.click(find(panel, "finding joint-limit-one-sided"))
     assert isaac.usd.get_selected_prim_paths() == [JOINT]
@@ -58,7 +58,7 @@ with started(home, extensions) as isaac:
     (overlay,), (_,) = isaac.live("Overlay"), viewport.viewport_api.scene_views
     isaac.until(lambda: overlay.drawing)
     assert set(overlay.drawing.bodies) == {"/World/arm/base", "/World/arm/upper", "/World/arm/fore"}
-    assert {overlay.drawing.instances[index].prim for index in overlay.lit} == {JOINT}
+    assert {overlay.drawing.instances[index].prim for index in overlay.highlighted} == {JOINT}
     isaac.timeline.play()
     isaac.until(lambda: controller.simulation.time > 1)
     isaac.timeline.pause()

@@ -79,10 +79,10 @@ def test_a_log_plays_from_each_start_and_outlives_bad_input(playing, stage, tmp_
 
     log = playback.player.log
     doubled = log.with_channels({channel: 2 * values for channel, values in log.channels.items()})
-    controller.try_fix(fix := Change("other commands", log=doubled))
+    controller.try_fix(Change("other commands", log=doubled))
     run(controller, 9)
     assert axis(controller, ELBOW).target == pytest.approx(math.degrees(1))
-    controller.take_back(fix)
+    controller.load_log(file)
     run(controller, 9)
     assert axis(controller, ELBOW).target == pytest.approx(math.degrees(0.5))
 

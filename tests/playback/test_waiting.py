@@ -12,7 +12,7 @@ import stage_editor
 from playing import FRAME, assert_shown, pages, run, settle, world
 
 from omni.ovstage_physics.playback.controller import State
-from omni.ovstage_physics.playback.prompt_reads import BusyError
+from omni.ovstage_physics.playback.nonblocking_reads import BusyError
 from omni.ovstage_physics.ui import view_model
 from omni.ovstage_physics.workers.watchdog import Watchdog
 

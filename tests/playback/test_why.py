@@ -130,6 +130,7 @@ def test_a_record_that_has_lost_its_start_keeps_the_edits_of_then(playing, stage
     [
         ("", 0, ["drive-too-weak"], "in a run of the stage as authored"),
         ('ignore = ["drive-too-weak"]', 90, [], "settings leave out 1 finding"),
+        ("", 3, [], "No body was judged"),
         ("budget = 0", 90, ["motion-unexplained"], "No cause was confirmed"),
     ],
 )

@@ -8,7 +8,7 @@ import stages
 from pxr import Gf, Usd, UsdGeom
 
 from omni.ovstage_physics.playback.controller import State
-from omni.ovstage_physics.playback.prompt_reads import BusyError
+from omni.ovstage_physics.playback.nonblocking_reads import BusyError
 from omni.ovstage_physics.ui import view_model
 
 FRAME = 1 / 60

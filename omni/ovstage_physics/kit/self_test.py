@@ -56,14 +56,14 @@ def _engine() -> str:
     return "a worker finds them"
 
 
-_TRIALS: dict[str, Callable[[], object]] = {
+_CHECKS: dict[str, Callable[[], object]] = {
     "stage": lambda: f"{host.stage()}, id {host.stage_id()}",
     "selection": _selection,
     "stage events": lambda: _entered(host.stage_events(_nothing, _nothing, _nothing)),
     "timeline": _timeline,
     "timeline events": lambda: _entered(host.timeline_events(_nothing, _nothing, _nothing, lambda _: None)),
-    "action": lambda: _entered(host.action(_NAME, "trial", _nothing, "A trial")),
-    "menu": lambda: _entered(host.menu(_NAME, {"ovphysx trial": ("trial", bool)})),
+    "action": lambda: _entered(host.action(_NAME, "self_test", _nothing, "A self-test")),
+    "menu": lambda: _entered(host.menu(_NAME, {"ovphysx self-test": ("self_test", bool)})),
     "toolbar": _toolbar,
     "Property window": lambda: _entered(host.property_section(_nothing, _nothing, _NAME)),
     "viewport": lambda: _entered(host.viewport_scene(_NAME)),
@@ -78,11 +78,11 @@ _TRIALS: dict[str, Callable[[], object]] = {
 
 def run() -> bool:
     failures = 0
-    for name, trial in _TRIALS.items():
+    for name, check in _CHECKS.items():
         try:
-            print(f"ok      {name}: {trial()}")
+            print(f"ok      {name}: {check()}")
         except Exception as error:
             failures += 1
             print(f"FAILED  {name}: {type(error).__name__}: {error}")
-    print(f"{len(_TRIALS) - failures} of {len(_TRIALS)} work.")
+    print(f"{len(_CHECKS) - failures} of {len(_CHECKS)} work.")
     return not failures

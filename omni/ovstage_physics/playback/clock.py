@@ -9,20 +9,22 @@ _SLACK = 0.25  # the seconds by which a timeline may run ahead of its frames, an
 class Clock:
     def __init__(self) -> None:
         self.timeline: float | None = None  # in seconds. None for a host that has none
-        self._owed = 0.0
+        self._pending_seconds = 0.0
         self._has_jumped = False
 
     def tick(self, seconds: float, timeline: float | None, usual: float = 0.0) -> None:
-        """Takes a frame in which that much time is to pass. The `usual` advance of a slow timeline is never cut."""
-        self._owed = min(self._owed + seconds, max(_MOST_STEPS_AT_ONCE * FRAME, usual + FRAME))
+        """Adds a frame's seconds, up to a cap. `usual` is one time code in seconds, which the cap always allows."""
+        self._pending_seconds = min(self._pending_seconds + seconds, max(_MOST_STEPS_AT_ONCE * FRAME, usual + FRAME))
         if timeline is not None:
             furthest = seconds + _SLACK if seconds else 0.0
             self._has_jumped |= self.timeline is None or not 0 <= timeline - self.timeline <= furthest
         self.timeline = timeline
 
     def take_steps(self) -> int:
-        steps = int(self._owed / FRAME + 0.25)  # so that jitter in a 60 Hz host does not skip and double steps
-        self._owed -= steps * FRAME
+        steps = int(
+            self._pending_seconds / FRAME + 0.25
+        )  # so that jitter in a 60 Hz host does not skip and double steps
+        self._pending_seconds -= steps * FRAME
         return steps
 
     def take_jump(self) -> bool:
@@ -31,4 +33,4 @@ class Clock:
         return has_jumped
 
     def stop(self) -> None:
-        self._owed = 0.0
+        self._pending_seconds = 0.0

@@ -1,4 +1,4 @@
-"""What the toggle and the timeline do, whichever host they are in."""
+"""The state machine behind the on/off switch and the timeline, for Kit and for the standalone window."""
 
 import importlib.util
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from pathlib import Path
 
 from pxr import Usd
 
@@ -18,8 +19,8 @@ from ..simulation.slices import Slices, errand
 from ..workers.install import Installation, locate, packages_folder
 from ..workers.interpreter import Worker
 from .job import Activity, Job
+from .nonblocking_reads import BusyError
 from .playback import OnLog, Playback
-from .prompt_reads import BusyError
 from .tried_fixes import TriedFixes
 
 
@@ -124,6 +125,13 @@ class Controller:
         if self._tried and fix in self._tried.fixes:
             self._tried.remove(fix)
             self._follow_fixes()
+
+    def load_log(self, file: Path | None) -> None:
+        """Plays that log from time zero, or none. Corrections of the earlier commands are taken back."""
+        for fix in (fix for fix in self.tried_fixes if fix.log):
+            self.take_back(fix)
+        if self.playback:
+            self.playback.load_log(file)
 
     def set_enabled(self, enabled: bool) -> None:
         if enabled != self.enabled:

@@ -17,7 +17,7 @@ class Activity(NamedTuple):
 
 
 class Job(Generic[Result]):
-    """Runs slices of work. USD is read on the host's own thread, since the user may edit it. Errands run on another."""
+    """Runs a coroutine on the host's thread, where USD may be read, and its blocking calls on another thread."""
 
     result: Result
 
@@ -33,7 +33,7 @@ class Job(Generic[Result]):
     def advance(self) -> bool:
         """Does a frame's share of the work, and says whether that was the last.
 
-        An errand that is quick is waited for, so that an ordinary frame shows its own step.
+        A blocking call that is quick is waited for, so that an ordinary frame shows its own step.
         """
         deadline = time.monotonic() + _SECONDS_PER_FRAME
         try:
@@ -50,7 +50,7 @@ class Job(Generic[Result]):
         return False
 
     def abandon(self) -> None:
-        """Gives the work up. An errand that cannot be aborted is cleaned up after when it ends."""
+        """Gives the work up. A blocking call that cannot be aborted is cleaned up after when it ends."""
         if self._errand is None:
             self._slices.close()
             return

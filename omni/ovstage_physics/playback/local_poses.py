@@ -20,7 +20,7 @@ from ..model.transforms import (
 
 
 class Placer:
-    """Holds what does not change while the same bodies move: their scales, and what carries each."""
+    """Converts world poses to local matrices, (bodies, 4, 4). It caches each body's scale and its parent body."""
 
     def __init__(self, rows: Mapping[str, Row], paths: tuple[str, ...]) -> None:
         self.paths = paths

@@ -30,11 +30,11 @@ from ..workers.interpreter import Worker
 from .clock import Clock
 from .job import Activity, Job
 from .log_player import LogPlayer
+from .nonblocking_reads import BusyError, NonBlockingReads
 from .played_run import PlayedRun, RecordedRun
 from .pose_layer import PoseLayer
-from .prompt_reads import BusyError, PromptReads
 
-_SECONDS_BETWEEN_LOGS, _SECONDS_BETWEEN_TOUCHES = 0.25, 0.1
+_SECONDS_BETWEEN_LOGS, _SECONDS_BETWEEN_CONTACTS = 0.25, 0.1
 _SECONDS_TO_CLOSE = 0.08
 _MOST_LINES = 200
 MOST_BODIES_WITH_CONTACTS = 2000  # reports slow every step, and cannot be turned on later
@@ -48,20 +48,20 @@ class Playback:
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
         self.log: deque[LogLine] = deque(maxlen=_MOST_LINES)  # each line once, the oldest first
         self.poses: Poses | None = None  # those that are shown
-        self.touches: list[Touch] = []  # of a moment ago, while someone wants them
-        self.wants_touches = False
+        self.contacts: list[Touch] = []  # of a moment ago, while `wants_contacts` is set
+        self.wants_contacts = False
         self.player = LogPlayer(pipeline)
         self._run = self._last_run = PlayedRun(pipeline.history)  # the last one that took a step
         self._corrected: CommandLog | None = None  # commands that are played in place of the player's file
         self._on_log = on_log
         self.revision = 0  # goes up when findings, inspections or the log may have changed
         self._pipeline, self._poses, self._thread = pipeline, poses, thread
-        self._reads = PromptReads(pipeline.engine, thread)
+        self._reads = NonBlockingReads(pipeline.engine, thread)
         pipeline.diagnosis = Diagnosis(pipeline.follower, self._reads, poses.hidden)
         self._clock = Clock()
         self._job: Job[None] | None = None
         self._device = DeviceState(Device.CPU, False, "", {})
-        self._next_log = self._next_touches = 0.0
+        self._next_log = self._next_contacts = 0.0
         self._has_played = self._is_reset_due = self._is_show_due = self._is_commanded = False
 
     @classmethod
@@ -82,7 +82,7 @@ class Playback:
 
     @property
     def activity(self) -> Activity | None:
-        """What is left over from the last frame."""
+        """The work that the last frame did not finish."""
         return self._job.activity if self._job else None
 
     @property
@@ -113,7 +113,7 @@ class Playback:
             self._rewind()
 
     def frame(self, seconds: float, timeline: float | None = None) -> None:
-        """Takes in the edits as one sync, and lets that much time pass. Zero holds.
+        """Takes in the edits as one sync, and simulates that many seconds, which may be zero.
 
         `timeline` is the host's time in seconds, at which animation is read. While the engine is at work the edits
         gather, so a drag arrives at the rate that the engine can take, and ends on its last value.
@@ -125,11 +125,11 @@ class Playback:
             self._job = None
 
     @contextmanager
-    def consulted(self) -> Iterator[Diagnosis]:
+    def diagnosis(self) -> Iterator[Diagnosis]:
         """The findings and inspections. Where they would have to wait for the engine, BusyError is raised."""
         if self._job or self._pipeline.pending:  # the stage, the rows and the engine would not agree
             raise BusyError
-        with self._reads.promptly():
+        with self._reads.without_blocking():
             yield self._pipeline.diagnosis
         self._reads.forget()
 
@@ -141,7 +141,7 @@ class Playback:
 
     def stop(self) -> None:
         self._poses.withdraw()
-        self.poses, self.touches = None, []
+        self.poses, self.contacts = None, []
         self._clock.stop()
         self._is_reset_due, self._has_played = self._is_reset_due or self._has_played or self._is_commanded, False
         self._is_commanded = False
@@ -219,10 +219,10 @@ class Playback:
 
     def _show(self) -> Slices[None]:
         poses, hidden = (yield from self._read_poses()), dict(self._poses.hidden)
-        touches = yield from self._read_touches()
+        contacts = yield from self._read_contacts()
         if self._has_played and not self._pipeline.pending.resynced:  # meanwhile, Stop or a deletion may have come
             self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.follower.population.time)
-            self.poses, self.touches, self._is_show_due = poses, touches, False
+            self.poses, self.contacts, self._is_show_due = poses, contacts, False
             self._run.note_poses(poses)
             self.revision += hidden != self._poses.hidden
 
@@ -230,10 +230,10 @@ class Playback:
         engine = self._pipeline.engine
         return (yield from errand(engine.poses, "Reading poses", engine.abort))
 
-    def _read_touches(self) -> Slices[list[Touch]]:
-        if not self.wants_touches or time.monotonic() < self._next_touches:
-            return self.touches
-        engine, self._next_touches = self._pipeline.engine, time.monotonic() + _SECONDS_BETWEEN_TOUCHES
+    def _read_contacts(self) -> Slices[list[Touch]]:
+        if not self.wants_contacts or time.monotonic() < self._next_contacts:
+            return self.contacts
+        engine, self._next_contacts = self._pipeline.engine, time.monotonic() + _SECONDS_BETWEEN_CONTACTS
         return (yield from errand(partial(engine.touches, None), "Reading contacts", engine.abort))
 
     def _read_log(self) -> Slices[None]:

@@ -1,4 +1,4 @@
-"""Noticing what a user does to the transforms that are being shown.
+"""Detecting a user's edits to the transforms of simulated bodies.
 
 Kit aims a typed value at whichever layer of the session has the attribute, which for a moving body is ours. The
 simulation does not read that layer, so such a value is passed on from here.
@@ -19,7 +19,7 @@ _OF_AN_INSTANCER = "while it plays, that array shows the simulated instances. St
 
 
 class PoseEdits:
-    """Listens to the host's stage. It runs inside the user's own edits, so it only takes notes."""
+    """Listens to the host's stage. It runs inside the user's own edits, so it only records them."""
 
     def __init__(self, host: Usd.Stage, authored: Usd.Stage, layer: Sdf.Layer) -> None:
         self.time_code = 0.0

@@ -35,7 +35,7 @@ class History:
 
     @property
     def start(self) -> float:
-        """The time to which it reaches back."""
+        """The time of its oldest entry, in seconds since the reset."""
         return self._parts[0].start
 
     @property

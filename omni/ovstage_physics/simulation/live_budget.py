@@ -18,7 +18,10 @@ _STILL = 1e-3  # m/s and rad/s
 
 
 def with_budget(state: AxisState, joint: str, robot: Robot, stage: Evidence) -> AxisState:
-    """Asked for the first time, it has only the present to go by, and so no inertia for a robot that moves."""
+    """The state with its mean effort budget, in the stage's units of force or torque.
+
+    The first call has a single sample, and so no inertia term for a robot that moves.
+    """
     raw = stage.engine.recent_trace(robot.built.axes)
     trace = replace(raw, axes=tuple(axis.instance for axis in robot.axes)).scaled(stage.units, math.radians(1))
     model = ModelReader(stage, with_shapes=False).model(robot.built.links[:1], with_surroundings=False)

@@ -9,7 +9,7 @@ import tempfile
 
 from ..model.extras import install_command
 
-_TRIAL = "import omni.ui as ui; ui.init('trial', 64, 64); ui.shutdown()"
+_PROBE = "import omni.ui as ui; ui.init('probe', 64, 64); ui.shutdown()"
 _LIBRARIES = {
     "libcuda.so.1": "ovui needs NVIDIA's driver (libcuda.so.1), even to draw without a GPU",
     "libvulkan.so.1": "ovui needs Vulkan. On Debian or Ubuntu: apt install libvulkan1 mesa-vulkan-drivers",
@@ -30,8 +30,8 @@ def why_no_ui(*, headless: bool) -> str | None:
         return "there is no display. --screenshot OUT.png draws the panel without one"
     environment = os.environ | ({"OMNIUI_HEADLESS": "1"} if headless else {})
     with tempfile.TemporaryDirectory() as scratch:  # ImGui leaves an imgui.ini wherever it runs
-        command = [sys.executable, "-P", "-c", _TRIAL]
-        trial = subprocess.run(command, env=environment, cwd=scratch, capture_output=True, text=True, errors="replace")
-    if trial.returncode:
-        return "ovui could not start: " + " ".join(trial.stderr.strip().splitlines()[-1:])
+        command = [sys.executable, "-P", "-c", _PROBE]
+        probe = subprocess.run(command, env=environment, cwd=scratch, capture_output=True, text=True, errors="replace")
+    if probe.returncode:
+        return "ovui could not start: " + " ".join(probe.stderr.strip().splitlines()[-1:])
     return None

@@ -1,4 +1,4 @@
-"""The pieces that the panel is built of."""
+"""The panel's labels, buttons, cards and tables."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -20,7 +20,7 @@ _WIDEST = 1e6
 _ALWAYS_SHOWN = (Term.ACTUATOR, Term.GRAVITY, Term.INERTIA, Term.CONTACT, Term.UNEXPLAINED)
 _LEAST_SHARE = 0.005  # of the largest term, for any other to get a bar
 _FURTHEST_LIMIT = 4  # times the largest term. A higher effort limit is not drawn, or the bars would vanish
-_SATURATED = 0.98  # of the effort limit
+_SATURATED = 0.9  # of the effort limit. The measured effort of a saturated drive is off by some percent
 _HEADROOM = 1.1
 
 
@@ -61,7 +61,7 @@ def live_page(controller: Controller) -> LivePage:
     if playback is None or not controller.selection:
         return LivePage()
     path, stage = controller.selection[0], StageView(playback.simulation.rows)
-    with playback.consulted() as diagnosis:
+    with playback.diagnosis() as diagnosis:
         state = diagnosis.state(path, playback.simulation.time)
     if state is None:
         is_body = stage.rows.has_schema(path, names.RIGID_BODY)

@@ -41,10 +41,9 @@ class LogSection:
         text, playback = self._file.as_string.strip(), self._controller.playback
         self._refusal = "" if text else "Type the path of a CSV log, whole or from the stage's folder."
         if playback and text:
-            playback.load_log(view_model.beside_the_stage(playback, text))
+            self._controller.load_log(view_model.beside_the_stage(playback, text))
             self._play()
 
     def _on_unload(self) -> None:
         self._refusal = ""
-        if self._controller.playback:
-            self._controller.playback.load_log(None)
+        self._controller.load_log(None)

@@ -16,8 +16,8 @@ from ..model.paths import is_under
 from ..model.readback import Poses
 from ..model.transforms import compose
 from ..playback.controller import Controller
+from ..playback.nonblocking_reads import BusyError
 from ..playback.playback import Playback
-from ..playback.prompt_reads import BusyError
 from .answer import filtered
 from .scene_renderer import SceneRenderer
 from .view_model import settings_of
@@ -31,13 +31,17 @@ class Overlay:
     """Make it inside a scene, and call `refresh` in each frame. `answers` gives more findings to highlight."""
 
     def __init__(
-        self, controller: Controller, room: DrawingBudget, layers: set[Layer], answers: Callable[[], Sequence[Finding]]
+        self,
+        controller: Controller,
+        budget: DrawingBudget,
+        layers: set[Layer],
+        answers: Callable[[], Sequence[Finding]],
     ) -> None:
         self.drawing: Drawing | None = None
-        self.lit: list[int] = []
+        self.highlighted: list[int] = []
         self.poses: dict[str, Array] = {}
-        self.renderer = SceneRenderer(fills=bool(room.statics))
-        self._controller, self._room, self._layers, self._answers = controller, room, layers, answers
+        self.renderer = SceneRenderer(fills=bool(budget.statics))
+        self._controller, self._budget, self._layers, self._answers = controller, budget, layers, answers
         self._meshes = MeshCache()
         self._drawn: object = None
         self._next_drawing = 0.0
@@ -46,10 +50,10 @@ class Overlay:
     def refresh(self, *, now: bool = False) -> bool:
         """Says whether it is up to date."""
         controller, playback = self._controller, self._controller.playback
-        if playback is None or not (controller.selection or self._room.statics):
+        if playback is None or not (controller.selection or self._budget.statics):
             self.clear()
             return True
-        playback.wants_touches = Layer.CONTACTS in self._layers
+        playback.wants_contacts = Layer.CONTACTS in self._layers
         wanted = (controller.revision, frozenset(self._layers), list(self._answers()))
         try:
             with controller.guarded():
@@ -63,28 +67,30 @@ class Overlay:
 
     def clear(self) -> None:
         if self._controller.playback:
-            self._controller.playback.wants_touches = False
+            self._controller.playback.wants_contacts = False
         if self.drawing:
             self.renderer.clear()
         self.drawing, self._drawn, self._meshes = None, None, MeshCache()
 
     def _redraw(self, playback: Playback) -> None:
         started, selection = time.monotonic(), self._controller.selection
-        room = self._room if Layer.VISUALS in self._layers else self._room._replace(visual_triangles=0)
-        with playback.consulted() as diagnosis, np.errstate(all="ignore"):
+        budget = self._budget if Layer.VISUALS in self._layers else self._budget._replace(visual_triangles=0)
+        with playback.diagnosis() as diagnosis, np.errstate(all="ignore"):
             found = diagnosis.findings(playback.simulation.time) if selection else []
-            drawing = draw(diagnosis.evidence(), room, selection, self._meshes)
+            drawing = draw(diagnosis.evidence(), budget, selection, self._meshes)
         found, _ = filtered(settings_of(playback)[0], found)
         faults = [
             finding for finding in found if finding.severity is not Severity.INFO and _is_about(finding, selection)
         ]
-        self.lit = [index for finding in (*self._answers(), *faults) for index in drawing.highlighted_by(finding)]
-        self.renderer.show(drawing, self._layers, self.lit, drawing.at(drawing.values.keys() & set(selection)))
+        self.highlighted = [
+            index for finding in (*self._answers(), *faults) for index in drawing.highlighted_by(finding)
+        ]
+        self.renderer.show(drawing, self._layers, self.highlighted, drawing.at(drawing.values.keys() & set(selection)))
         self.drawing, self.poses, self._followed = drawing, dict(drawing.poses), (None, None)
         self._next_drawing = time.monotonic() + 4 * (time.monotonic() - started)  # a fifth of the host's time at most
 
     def _follow(self, playback: Playback) -> None:
-        drawing, poses, touches = self.drawing, playback.poses, playback.touches
+        drawing, poses, contacts = self.drawing, playback.poses, playback.contacts
         if drawing and poses and poses is not self._followed[0]:
             rows = {path: row for row, path in enumerate(poses.paths) if path in drawing.bodies}
             places = list(rows.values())
@@ -93,21 +99,21 @@ class Overlay:
             )
             self.renderer.move(moved)
             self.poses |= moved
-        if drawing and touches is not self._followed[1] and Layer.CONTACTS in self._layers:
-            self.renderer.show_arrows(_arrows(drawing, touches))
-        self._followed = poses, touches
+        if drawing and contacts is not self._followed[1] and Layer.CONTACTS in self._layers:
+            self.renderer.show_arrows(_arrows(drawing, contacts))
+        self._followed = poses, contacts
 
 
 def _is_about(finding: Finding, selection: Sequence[str]) -> bool:
     return any(is_under(prim, selected) for prim in finding.prims for selected in selection)
 
 
-def _arrows(drawing: Drawing, touches: Sequence[Touch]) -> Array:
+def _arrows(drawing: Drawing, contacts: Sequence[Touch]) -> Array:
     own = [
-        touch
-        for touch in touches
-        if len(touch.points) and (touch.body in drawing.bodies or touch.other in drawing.bodies)
+        contact
+        for contact in contacts
+        if len(contact.points) and (contact.body in drawing.bodies or contact.other in drawing.bodies)
     ]
-    points = np.reshape([touch.points.mean(axis=0) for touch in own], (-1, 3))
-    forces = np.reshape([touch.normal_force + np.nan_to_num(touch.friction_force) for touch in own], (-1, 3))
-    return arrow_frames(drawing, [(touch.body, touch.other) for touch in own], points, forces, _MOST_ARROWS)
+    points = np.reshape([contact.points.mean(axis=0) for contact in own], (-1, 3))
+    forces = np.reshape([contact.normal_force + np.nan_to_num(contact.friction_force) for contact in own], (-1, 3))
+    return arrow_frames(drawing, [(contact.body, contact.other) for contact in own], points, forces, _MOST_ARROWS)

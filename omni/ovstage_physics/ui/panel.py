@@ -11,7 +11,7 @@ import omni.ui as ui
 from ..model.finding import Finding
 from ..model.repair import Repair
 from ..playback.controller import Controller, State
-from ..playback.prompt_reads import BusyError
+from ..playback.nonblocking_reads import BusyError
 from ..report.words import printable
 from . import cards, view_model
 from .answer_section import AnswerSection

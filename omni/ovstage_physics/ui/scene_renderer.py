@@ -20,7 +20,7 @@ COLOURS: dict[Layer, Colour] = {
     Layer.MASSES: (0.78, 0.61, 0.95),
     Layer.CONTACTS: (0.96, 0.75, 0.29),
 }
-_LIT, _CHOSEN, _GROUND = (1.0, 0.36, 0.27), (1.0, 1.0, 1.0), (0.36, 0.38, 0.42)
+_HIGHLIGHT, _SELECTED, _GROUND = (1.0, 0.36, 0.27), (1.0, 1.0, 1.0), (0.36, 0.38, 0.42)
 _LIGHT = np.array([0.3, 0.5, 0.81])  # omni.ui.scene has no lighting
 _MOST_LINES, _MOST_LABELS = 20_000, 3
 
@@ -33,25 +33,27 @@ class SceneRenderer:
         self._root, self._arrows = sc.Transform(), sc.Transform()
         self.bodies: dict[str, Any] = {}  # the transform that holds each one's pieces
 
-    def show(self, drawing: Drawing, layers: Container[Layer], lit: Iterable[int], chosen: Iterable[int]) -> None:
+    def show(
+        self, drawing: Drawing, layers: Container[Layer], highlighted: Iterable[int], selected: Iterable[int]
+    ) -> None:
         self.clear()
-        marked = dict.fromkeys(chosen, _CHOSEN) | dict.fromkeys(lit, _LIT)
+        marked = dict.fromkeys(selected, _SELECTED) | dict.fromkeys(highlighted, _HIGHLIGHT)
         shown = [(index, piece) for index, piece in enumerate(drawing.instances) if piece.layer in layers]
-        shown.sort(key=lambda each: (each[1].layer.is_on_top, each[1].layer is not Layer.VISUALS))
+        shown.sort(key=lambda entry: (entry[1].layer.is_on_top, entry[1].layer is not Layer.VISUALS))
         with self._root:
             self.bodies = {path: sc.Transform() for path in drawing.poses}
         labelled, lines = set[str](), 0
         for index, piece in shown:
             usual = _GROUND if piece.layer is Layer.COLLIDERS and piece.is_transparent else COLOURS[piece.layer]
-            colour, is_lit = marked.get(index, usual), marked.get(index) is _LIT
+            colour, is_highlighted = marked.get(index, usual), marked.get(index) is _HIGHLIGHT
             points = piece.mesh.points @ piece.frame[:3, :3] + piece.frame[3, :3]
             with self.bodies[piece.body]:
-                if self._fills or is_lit or piece.layer is not Layer.COLLIDERS:
-                    _faces(points, piece.mesh.triangles, colour, _opacity(piece, is_lit))
+                if self._fills or is_highlighted or piece.layer is not Layer.COLLIDERS:
+                    _faces(points, piece.mesh.triangles, colour, _opacity(piece, is_highlighted))
                 if lines < _MOST_LINES or index in marked:
                     lines += len(piece.mesh.lines)
                     _lines(points[piece.mesh.lines], colour, 2.5 if index in marked else 1)
-                if is_lit and piece.prim not in labelled and len(labelled) < _MOST_LABELS:
+                if is_highlighted and piece.prim not in labelled and len(labelled) < _MOST_LABELS:
                     labelled.add(piece.prim)
                     _label(name_of(piece.prim), points.mean(axis=0))
         self.move(drawing.poses)
@@ -76,10 +78,10 @@ class SceneRenderer:
         self._arrows.clear()
 
 
-def _opacity(piece: Instance, is_lit: bool) -> float:
+def _opacity(piece: Instance, is_highlighted: bool) -> float:
     if piece.layer.is_on_top and not piece.is_transparent:
         return 1.0
-    return 0.45 if is_lit else 0.18 if piece.is_transparent else 0.3
+    return 0.45 if is_highlighted else 0.18 if piece.is_transparent else 0.3
 
 
 def _faces(points: Array, triangles: Array, colour: Colour, opacity: float) -> None:
@@ -102,5 +104,5 @@ def _label(text: str, point: Array) -> None:
     with sc.Transform(transform=sc.Matrix44.get_translation_matrix(*point.tolist())):
         lifted = sc.Transform(look_at=sc.Transform.LookAt.CAMERA, scale_to=sc.Space.SCREEN)
         with lifted, sc.Transform(transform=sc.Matrix44.get_translation_matrix(0, 120, 0)):
-            sc.Line([0, 0, 0], [0, -120, 0], color=[*_LIT, 1])
+            sc.Line([0, 0, 0], [0, -120, 0], color=[*_HIGHLIGHT, 1])
             sc.Label(f" {text}", size=18, color=[1, 1, 1, 1])

@@ -27,7 +27,7 @@ from .answer import filtered, shortened
 _MOST_FINDINGS, _MOST_EDITS, _MOST_PRIMS, _MOST_LINES = 40, 12, 20, 20
 _SECONDS_UNNOTICED = 0.4
 _NOTICES = {
-    State.OFF: "Turn it on to run the open stage on ovphysx, and to see what the engine makes of each prim.",
+    State.OFF: "Turn it on to simulate the open stage with ovphysx, and to inspect the values that the engine uses.",
     State.NO_STAGE: "Open a stage.",
 }
 _ROUTES = {
@@ -126,7 +126,7 @@ def pages(
     if playback is None:
         return PrimPage(), StagePage()
     settings, notice = settings_of(playback)
-    with playback.consulted() as diagnosis:
+    with playback.diagnosis() as diagnosis:
         seconds = playback.simulation.time
         inspect = partial(diagnosis.inspect, seconds=seconds)
         paths = ShortPaths(playback.simulation.rows)
@@ -184,7 +184,7 @@ def _prim_page(
     divergences: Sequence[Finding],
 ) -> PrimPage:
     if not selection:
-        return PrimPage(notice="Select a prim to see what ovphysx makes of it.")
+        return PrimPage(notice="Select a prim to see the values that ovphysx uses for it.")
     path, *others = selection
     try:
         found = inspect(path)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from pxr import Usd
 
+from ..analysis.tolerances import SHORTEST_RUN
 from ..checker.check import gated_check
 from ..diagnose.examination import Examination
 from ..lint.rule import Reads
@@ -68,7 +69,9 @@ def why(
     if static := len(kept) - len(shown):
         notes.append(f"The stage has {words.count(static, 'other error or warning', 'other errors and warnings')}.")
     shown.sort(key=lambda finding: (finding.severity is Severity.INFO, not finding.confirmed_by))
-    headline = _headline(shown, subject, is_judged=result.coverage.watched > 0, is_filtered=bool(left_out))
+    is_judged = result.coverage.watched > 0 and not (run and run.replay.scenario.seconds < SHORTEST_RUN)
+    is_partial = bool(left_out or result.coverage.skipped or (run and run.remark))
+    headline = _headline(shown, subject, is_judged=is_judged, is_partial=is_partial)
     is_explained = any(finding.confirmed_by for finding in shown)
     if run and not is_explained and (mismatch := _mismatch(stage, run, mode, worker, on_run)):
         headline = f"The replay did not repeat {subject}, so that run is not explained."
@@ -125,11 +128,13 @@ def _is_relevant(finding: Finding, scope: str) -> bool:
     return bool(finding.experiment) or (is_near and finding.severity is not Severity.INFO and not finding.is_verdict)
 
 
-def _headline(findings: list[Finding], subject: str, *, is_judged: bool, is_filtered: bool) -> str:
+def _headline(findings: list[Finding], subject: str, *, is_judged: bool, is_partial: bool) -> str:
     if confirmed := sum(bool(finding.confirmed_by) for finding in findings):
         return f"{words.count(confirmed, 'confirmed cause')} in {subject}."
     if findings:
         return f"No cause was confirmed in {subject}."
     if not is_judged:
         return f"No body was judged in {subject}."
-    return f"No symptom {'that the settings keep ' if is_filtered else ''}was found in {subject}."
+    if is_partial:
+        return f"No symptom to show in {subject}, but not everything was judged or kept."
+    return f"No symptom was found in {subject}."

@@ -23,31 +23,31 @@ class BusyError(OvstagePhysicsError):
     """There is no answer yet. Ask again in a later frame."""
 
 
-class PromptReads:
+class NonBlockingReads:
     """An engine's `Readings`, made on the thread that does all its work."""
 
     def __init__(self, engine: Engine, thread: Executor) -> None:
         self._engine, self._thread = engine, thread
-        self._late: dict[Hashable, Future[Any]] = {}
+        self._pending: dict[Hashable, Future[Any]] = {}
         self._latest: Future[Any] | None = None
-        self._is_prompt = False
+        self._is_nonblocking = False
 
     @contextmanager
-    def promptly(self) -> Iterator[None]:
-        """In this context a late read raises BusyError and goes on, and is ready when it is asked for again."""
-        self._is_prompt = True
+    def without_blocking(self) -> Iterator[None]:
+        """Here, a read that takes over 30 ms raises BusyError. It goes on, and a later call gets its result."""
+        self._is_nonblocking = True
         try:
             yield
         finally:
-            self._is_prompt = False
+            self._is_nonblocking = False
 
     @property
     def is_waiting(self) -> bool:
         return self._latest is not None and not self._latest.done()
 
     def forget(self) -> None:
-        """Call when the late answers have been used, or an edit has outdated them."""
-        self._late.clear()
+        """Drops the kept results. Call it once they have been used, or an edit has outdated them."""
+        self._pending.clear()
 
     def device_state(self) -> DeviceState:
         return self._read("device", self._engine.device_state)
@@ -87,14 +87,14 @@ class PromptReads:
         return self._read(("wireframes", *bodies), partial(self._engine.wireframes, scene, bodies))
 
     def _read(self, key: Hashable, read: Callable[[], Value]) -> Value:
-        if not self._is_prompt:
+        if not self._is_nonblocking:
             return self._thread.submit(read).result()
-        if key not in self._late:
+        if key not in self._pending:
             self._latest = future = self._thread.submit(read)
             if wait([future], _SECONDS_TO_WAIT).done:
                 return future.result()
-            self._late[key] = future
-        if not self._late[key].done():
+            self._pending[key] = future
+        if not self._pending[key].done():
             raise BusyError
-        value: Value = self._late[key].result()
+        value: Value = self._pending[key].result()
         return value
