@@ -1,4 +1,4 @@
-"""Bodies that move when they should not, or stay when they should not."""
+"""Detectors for the motion of whole bodies: NaN, ejection, tipping, sliding and jitter."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ def body_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def blow_up(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """Its state is no longer finite. A run ends there."""
+    """A pose or a velocity is NaN or infinite at the last sample."""
     if not all(
         np.isfinite(values[-1]).all()
         for body in mechanism.bodies
@@ -35,7 +35,7 @@ def blow_up(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def fling(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """Energy from nowhere: a rise or a speed that neither the start, nor a drive, nor what it touched accounts for."""
+    """A gain in speed or height that the initial velocity, the drives and the contacts cannot account for."""
     speeds, axes, g = run.speeds(mechanism.bodies), run.axes(mechanism), run.g or 9.81
     launch = float(speeds[0])
     tracks = run.trace.positions[:, [run.column(body.path) for body in mechanism.bodies]]
@@ -49,7 +49,7 @@ def fling(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     if run.is_pushed(mechanism) or run.is_commanded(mechanism) or run.trace.contacts is None:
         return
     heights = (run.middle(mechanism) - run.middle(mechanism)[0]) @ run.up
-    movers = {one.other for one in run.outer_contacts(mechanism) if not run.is_static(one.other)}
+    movers = {contact.other for contact in run.outer_contacts(mechanism) if not run.is_static(contact.other)}
     if movers and not mechanism.joints:
         # What a robot or a kinematic body throws cannot be far faster than that is.
         if all(path not in run.model.mechanism_of or run.model.mechanism_of[path].joints for path in movers):
@@ -68,19 +68,22 @@ def fling(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def tipping(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
+    """The base stands on something, and tilts by more than the tolerance."""
     base, contacts, axes = mechanism.base, run.outer_contacts(mechanism), run.axes(mechanism)
     is_driven, is_commanded = any(signals.is_driven for signals in axes), run.is_commanded(mechanism)
     tilts, landed = run.tilts(base.path), run.samples(tolerances.LANDING)
     if is_driven:  # a robot is often dropped onto its feet
-        landed += int(min((one.samples[0] for one in contacts), default=0))
-    stands_on = {one.body for one in contacts if one.samples[0] <= landed and one.forces.sum(axis=0) @ run.up > 0}
+        landed += int(min((contact.samples[0] for contact in contacts), default=0))
+    stands_on = {
+        contact.body for contact in contacts if contact.samples[0] <= landed and contact.forces.sum(axis=0) @ run.up > 0
+    }
     is_level = np.abs(run.poses(base.path)[0, :3, :3] @ run.up).max() > 0.999
     if not stands_on or not (is_level or is_driven) or (run.speeds([base])[0] and not is_commanded):
         return
     if not mechanism.joints and any(collider.kind in _ROUND for collider in mechanism.colliders):
         return
     if not is_driven:  # whatever touches it may be meant to topple it
-        touched = (int(one.samples[0]) for one in contacts if not run.is_static(one.other))
+        touched = (int(contact.samples[0]) for contact in contacts if not run.is_static(contact.other))
         tilts = tilts[: min(touched, default=run.count) + 1]
     found = excursion(tilts / tolerances.TILT)
     # A biped needs a controller, a rag doll falls, and a lone body may have been set on an edge.
@@ -103,7 +106,7 @@ def _fastest_point(run: Run, path: str) -> float:
 
 
 def _frozen(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It falls asleep while it moves. What lands, or is braked, is not exactly still in the next step."""
+    """The mechanism falls asleep while it moves. A body that lands or brakes is not exactly still a step later."""
     moving = np.flatnonzero(run.speeds(mechanism.bodies))
     if len(moving) < 3 or (last := int(moving[-1])) + 1 == run.count:
         return
@@ -118,7 +121,7 @@ def _frozen(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _launch(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It stands on something, and has a velocity at the start of the simulation."""
+    """The mechanism stands on something, and has an initial velocity."""
     velocity, spin = (values[0] for values in run.velocities(mechanism.base.path))
     if (
         velocity.any()
@@ -136,9 +139,9 @@ def _launch(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _suspended(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """Nothing holds it up, and yet it does not fall as things do."""
+    """Nothing supports the mechanism, and it falls far less than in free fall."""
     last = run.samples(tolerances.FREE_FALL)
-    first_touch = min((int(one.samples[0]) for one in run.outer_contacts(mechanism)), default=run.count)
+    first_touch = min((int(contact.samples[0]) for contact in run.outer_contacts(mechanism)), default=run.count)
     if first_touch <= last or run.speeds(mechanism.bodies)[0] or run.floor_under(mechanism):
         return
     track = run.middle(mechanism)
@@ -148,26 +151,32 @@ def _suspended(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _sliding(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It slides on what carries it, with nothing pushing it."""
+    """The mechanism slides on its support, with nothing pushing it."""
     contacts = run.outer_contacts(mechanism)
-    if run.speeds(mechanism.bodies)[0] or any(one.is_motor or one.is_commanded for one in run.axes(mechanism)):
+    if run.speeds(mechanism.bodies)[0] or any(
+        signals.is_motor or signals.is_commanded for signals in run.axes(mechanism)
+    ):
         return
     landed = run.samples(tolerances.LANDING)
     resting = [
-        one for one in contacts if one.samples[0] <= landed and one.forces.sum(axis=0) @ run.up > 0.7 * one.loads.sum()
+        contact
+        for contact in contacts
+        if contact.samples[0] <= landed and contact.forces.sum(axis=0) @ run.up > 0.7 * contact.loads.sum()
     ]
     if not resting:
         return
     support = resting[0].other
     carrier = run.model.mechanism_of.get(support)
-    if carrier and (not carrier.joints or any(one.part in mechanism.body_at for one in grasps_of(run, carrier))):
+    if carrier and (not carrier.joints or any(grasp.part in mechanism.body_at for grasp in grasps_of(run, carrier))):
         return
-    pushed = (int(one.samples[0]) for one in contacts if one.other != support and not run.is_static(one.other))
+    pushed = (
+        int(contact.samples[0]) for contact in contacts if contact.other != support and not run.is_static(contact.other)
+    )
     end = min(pushed, default=run.count)
     track = within(run.middle(mechanism), run.poses(support))[:end]
     slid = np.linalg.norm(track - track[:1], axis=1)
     if not carrier:  # what rolls does not slide
-        slid = np.minimum(slid, min(float(one.slip_speeds.sum()) for one in resting) * run.dt)
+        slid = np.minimum(slid, min(float(contact.slip_speeds.sum()) for contact in resting) * run.dt)
     if len(slid):
         found = excursion(slid / mechanism.size)
         is_carried = (
@@ -181,8 +190,8 @@ def _sliding(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _rattle(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It stays in one place, and never stops shaking."""
-    if any(one.is_motor or one.is_commanded for one in run.axes(mechanism)) or run.seconds < 2:
+    """The mechanism stays in place, and its height keeps oscillating."""
+    if any(signals.is_motor or signals.is_commanded for signals in run.axes(mechanism)) or run.seconds < 2:
         return
     second = run.samples(1.0)
     heights = run.middle(mechanism)[-second:] @ run.up

@@ -22,7 +22,7 @@ from .run import AxisSignals, ContactHistory, Run
 from .signals import prefixed
 
 _AT_LIMIT = 0.02  # of the joint's tolerance
-_AT_SPEED_CAP = 0.95
+_AT_VELOCITY_LIMIT = 0.95
 _MID_STEP = 0.5  # the TGS solver's drive sees the joint about half way through a step
 
 
@@ -41,7 +41,10 @@ class Term(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Budget:
-    """Each array has an entry for each sample, for the step before it. The first is 0."""
+    """Efforts along one axis, in N m or N.
+
+    Each array is (samples,), for the step before each sample, and starts at 0.
+    """
 
     terms: dict[Term, Array]
     weights: dict[Body, Array]  # the shares of gravity
@@ -54,7 +57,7 @@ class Budget:
 
 
 class _Motion(NamedTuple):
-    """A body's centre of mass in world space: at the start of each step, and its acceleration through the step."""
+    """A body's centre of mass in world space: its state as each step starts, and its acceleration in that step."""
 
     centres: Array
     turns: Array
@@ -89,14 +92,14 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
         inertias[body] = -along(body.mass * motion.acceleration, motion.centres, torques)
         damping -= along(body.dampings[0] * body.mass * motion.linear, motion.centres, body.dampings[1] * spin)
     carried, contacts = {body.path: body for body in signals.subtree}, []
-    for contact in (one for one in run.contacts(signals.subtree) if one.other not in carried):
+    for contact in (contact for contact in run.contacts(signals.subtree) if contact.other not in carried):
         efforts = zeros.copy()
         efforts[contact.samples] = along(
             contact.forces + contact.frictions, contact.centres, contact.torques, contact.samples
         )
         contacts.append((contact, efforts))
     pushed, events = zeros.copy(), run.trace.events
-    for event, until in zip(events, [*(one.time for one in events[1:]), np.inf], strict=False):
+    for event, until in zip(events, [*(later.time for later in events[1:]), np.inf], strict=False):
         then = (
             np.flatnonzero((run.times > event.time + 1e-6) & (run.times <= until + 1e-6)) if event.orders.pushes else ()
         )
@@ -122,7 +125,7 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
 
 def _motion(run: Run, mechanism: Mechanism, body: Body) -> _Motion:
     if (key := ("motions", mechanism)) not in run.memory:
-        found = {one.path: _free_motion(run, one) for one in mechanism.bodies}
+        found = {link.path: _free_motion(run, link) for link in mechanism.bodies}
         for joint, child in mechanism.children.items():
             if joint.is_articulated and (parent := joint.ends[joint.ends[0] == child.path]) in found:
                 axes = [signals for signals in run.axes(mechanism) if signals.joint is joint]
@@ -135,11 +138,11 @@ def _motion(run: Run, mechanism: Mechanism, body: Body) -> _Motion:
 def _free_motion(run: Run, body: Body) -> _Motion:
     poses, velocities = run.poses(body.path), run.velocities(body.path)
     at_the_start = map(_before, (placed(body.centre, poses), poses[:, :3, :3], *velocities))
-    return _Motion(*at_the_start, *(_rates(run, one) for one in velocities))
+    return _Motion(*at_the_start, *(_rates(run, velocity) for velocity in velocities))
 
 
 def _carried_motion(run: Run, axes: list[AxisSignals], own: _Motion, above: _Motion) -> _Motion:
-    """As the engine has it: from the joints' velocities, with the pose and the Coriolis terms of the step's start."""
+    """A link's motion from its parent's and the joint velocities, with Coriolis terms at the start of the step."""
     slide, turn, slide_rate, turn_rate = np.zeros((4, run.count, 3))
     for signals in axes:
         (points, directions), speeds = map(_before, run.line(signals)), _solver_speeds(run, signals)
@@ -166,7 +169,7 @@ def _times_inertia(body: Body, turns: Array, vectors: Array) -> Array:
 
 
 def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term, Array]:
-    """Splits the measured effort. The drive's law is used only where something else can be at work."""
+    """Splits the measured joint effort into actuator, friction, limit, velocity limit and mimic terms."""
     axis, positions, speeds = signals.axis, signals.positions, signals.speeds
     middle = _before(positions) + _MID_STEP * (positions - _before(positions))
     by_law = signals.stiffnesses * (signals.targets - middle) + signals.dampings * (signals.target_speeds - speeds)
@@ -176,11 +179,11 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
     is_at_limit = ((positions < axis.limits[0] + near) & (rest > 0)) | (
         (positions > axis.limits[1] - near) & (rest < 0)
     )
-    is_capped = (np.abs(speeds) > _AT_SPEED_CAP * axis.speed_limit) & (rest * speeds < 0) & ~is_at_limit
+    is_at_velocity_limit = (np.abs(speeds) > _AT_VELOCITY_LIMIT * axis.speed_limit) & (rest * speeds < 0) & ~is_at_limit
     follows = axis.mimic or any(
-        one.axis.mimic and one.axis.mimic.leader == axis.name for one in run.axes(signals.mechanism)
+        other.axis.mimic and other.axis.mimic.leader == axis.name for other in run.axes(signals.mechanism)
     )
-    is_free = ~is_at_limit & ~is_capped
+    is_free = ~is_at_limit & ~is_at_velocity_limit
     # The solver does not reach a very high friction, which can be no more than all that it works against.
     bound = np.minimum(axis.friction + axis.viscous_friction * np.abs(speeds), np.abs(total - rest) + np.abs(total))
     is_moving = np.abs(speeds) > signals.tolerance / 10
@@ -188,7 +191,7 @@ def _within_the_joint(run: Run, signals: AxisSignals, total: Array) -> dict[Term
     terms = {
         Term.FRICTION: friction,
         Term.LIMIT: (rest - friction) * is_at_limit,
-        Term.SPEED_CAP: (rest - friction) * is_capped,
+        Term.SPEED_CAP: (rest - friction) * is_at_velocity_limit,
         Term.MIMIC: (rest - friction) * is_free * bool(follows),
     }
     actuator = np.where(has_gains, total - sum(terms.values()), signals.applied)

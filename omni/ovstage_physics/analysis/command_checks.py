@@ -1,4 +1,4 @@
-"""What is wrong with commands, by the robot's limits and gains alone."""
+"""Faults in a log of commands, found from the robot's limits and gains without a run."""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
@@ -51,10 +51,10 @@ def command_faults(model: RobotModel, log: CommandLog, starts: Mapping[AxisName,
         yield from [whole] if whole else ()
         for channel, axis in own.items():
             if not (whole and channel in whole.channels):
-                yield from _of_channel(log, channel, axis, tolerance_of(axis, robot))
+                yield from _channel_faults(log, channel, axis, tolerance_of(axis, robot))
 
 
-def _of_channel(log: CommandLog, channel: Channel, axis: Axis, tolerance: float) -> Iterator[CommandFault]:
+def _channel_faults(log: CommandLog, channel: Channel, axis: Axis, tolerance: float) -> Iterator[CommandFault]:
     times, values = log.given(channel)
 
     def fault(flaw: Flaw, is_bad: Array, shown: Array, **more: Mapping[Channel, Array]) -> Iterator[CommandFault]:
@@ -151,7 +151,7 @@ def _usual_orders(robot: Mechanism, axes: list[Axis]) -> list[list[int]]:
     """Depth first, breadth first, and by name: the orders in which simulators list joints."""
     places = {axis.joint: place for place, axis in enumerate(axes)}
     chains = {
-        joint.path: [places[one.path] for one in robot.carrying(body.path) if one.path in places][::-1]
+        joint.path: [places[above.path] for above in robot.carrying(body.path) if above.path in places][::-1]
         for joint, body in robot.children.items()
     }
     own, every = [chains.get(axis.joint, []) for axis in axes], range(len(axes))

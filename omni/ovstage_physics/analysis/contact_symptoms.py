@@ -1,4 +1,4 @@
-"""Bodies that overlap, sink in, hover, or go through what should stop them."""
+"""Detectors for contacts: overlap, penetration, hovering and tunnelling."""
 
 import math
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def contact_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def fall_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """Its middle goes through a collider that forces do not move, or down through a level surface that is drawn."""
+    """The mechanism's centre crosses a static or kinematic collider, or falls through a level visual surface."""
     track = run.middle(mechanism)
     if mechanism.mounts or not np.ptp(track, axis=0).max() > _LEAST_MOVE * mechanism.size:
         return
@@ -66,7 +66,7 @@ def fall_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _near(run: Run, track: Array) -> Iterator[Shape]:
-    """The shapes that forces do not move, and that may be in the way of a track."""
+    """The static and kinematic shapes whose bounds overlap those of a (samples, 3) path."""
     shapes = run.model.fixed_shapes
     if "bounds" not in run.memory:
         boxes = [
@@ -80,16 +80,16 @@ def _near(run: Run, track: Array) -> Iterator[Shape]:
 
 
 def _has_collider_there(run: Run, drawn: Shape, segment: Array) -> bool:
-    """Whether it crosses a collider in the same step, so that what is drawn there is not at fault."""
+    """Whether the segment also crosses a collider, so that the visual surface is not at fault."""
     reach = unit(segment[1] - segment[0]) * min(drawn.thickness, 0.02)
     hit = run.first_hit(segment[:1] - reach, segment[1:] + reach)
     return bool(hit and hit.fills_its_box)
 
 
 def _rests_on(run: Run, mechanism: Mechanism, shape: Shape) -> bool:
-    """Whether it carries the mechanism at the end. The middle of a ring or of a robot need not be solid."""
-    contacts = (one for one in run.outer_contacts(mechanism) if one.other_collider == shape.path)
-    carried = sum(float(one.forces[-1] @ run.up) for one in contacts if run.lasts(one))
+    """Whether the shape carries the mechanism's weight at the end. The centre of a ring or a robot may be hollow."""
+    contacts = (contact for contact in run.outer_contacts(mechanism) if contact.other_collider == shape.path)
+    carried = sum(float(contact.forces[-1] @ run.up) for contact in contacts if run.lasts(contact))
     return carried > 0.9 * run.g * mechanism.mass
 
 
@@ -112,14 +112,18 @@ def _depths(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _pass_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """A link of a commanded robot goes into another body or into its surroundings, and they never touch."""
-    touched = {(one.body, path) for one in run.outer_contacts(mechanism) for path in (one.other, one.other_collider)}
+    """A link of a commanded robot enters another body or its surroundings, with no contact."""
+    touched = {
+        (contact.body, path)
+        for contact in run.outer_contacts(mechanism)
+        for path in (contact.other, contact.other_collider)
+    }
     tracks = {body: _probes(run, body) for body in mechanism.bodies if body.outline}
     if not tracks:
         return
     everywhere = np.vstack([track.reshape(-1, 3) for track in tracks.values()])
     low, high = everywhere.min(axis=0), everywhere.max(axis=0)
-    others = (body for one in run.model.mechanisms if one is not mechanism for body in one.bodies if body.outline)
+    others = (body for other in run.model.mechanisms if other is not mechanism for body in other.bodies if body.outline)
     shapes = [shape for shape in _near(run, everywhere) if shape.has_collider and (shape.is_solid or shape.is_drawn)]
     for body in others:
         reach, origins = np.linalg.norm(body.corners, axis=1).max(), run.trace.positions[:, run.column(body.path)]
@@ -141,7 +145,7 @@ def _pass_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _probes(run: Run, body: Body) -> Array:
-    """(points, samples, 3): the tracks of points that are well inside its largest shapes, along each."""
+    """(points, samples, 3): the paths of points along the long axes of a body's three largest shapes."""
     points: list[Array] = []
     for shape in sorted(body.outline, key=lambda shape: -shape.sides.prod())[:3]:
         longest = (shape.high - shape.low).argmax()
@@ -151,7 +155,7 @@ def _probes(run: Run, body: Body) -> Array:
 
 
 def _adrift(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It falls along a floor, or away from it."""
+    """The mechanism falls along a floor, or away from it."""
     track = run.middle(mechanism)
     fall = float((track[0] - track[-1]) @ run.up)
     if fall < 0.25 * run.g * run.seconds**2 / 2 or run.first_hit(track[:1], track[-1:]):
@@ -164,7 +168,7 @@ def _adrift(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def floor_beside(shapes: tuple[Shape, ...], point: Array, up: Array, size: float) -> Shape | None:
     """A ground that gravity does not point at. Unlike a wall, it faces along Y or Z from the origin's height."""
-    for shape in (one for one in shapes if one.is_solid and not one.body and one.sides[1] > 2 * size):
+    for shape in (shape for shape in shapes if shape.is_solid and not shape.body and shape.sides[1] > 2 * size):
         offset, across = within(point, shape.frame), int((shape.high - shape.low).argmin())
         is_over_it = np.delete((offset > shape.low) & (offset < shape.high), across).all()
         outwards = shape.normal * (1 if offset[across] > shape.low[across] else -1)
@@ -176,17 +180,19 @@ def floor_beside(shapes: tuple[Shape, ...], point: Array, up: Array, size: float
 
 
 def is_drawn_near(run: Run, point: Array, reach: float) -> bool:
-    """Whether the box of anything static that can be seen comes that near."""
+    """Whether the bounding box of any visible static shape is within `reach` metres of the point."""
     drawn = (shape for shape in run.model.fixed_shapes if shape.is_drawn and not shape.body)
     return any(math.dist(own := within(point, shape.frame), own.clip(shape.low, shape.high)) < reach for shape in drawn)
 
 
 def _hovering(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """It rests on a collider that stands for nothing that is drawn, or rests short of one that does."""
-    supports = [one for one in run.outer_contacts(mechanism) if run.lasts(one) and run.is_static(one.other)]
+    """The mechanism rests on an invisible collider, or with a gap above a visible one."""
+    supports = [
+        contact for contact in run.outer_contacts(mechanism) if run.lasts(contact) and run.is_static(contact.other)
+    ]
     if not supports:
         return
-    contact = max(supports, key=lambda one: one.loads[-1])
+    contact = max(supports, key=lambda contact: contact.loads[-1])
     support, point = run.model.shape_at.get(contact.other_collider), contact.centres[-1]
     gap = float(contact.separations[-run.samples(tolerances.SHORTEST_RUN) :].min())
     if gap <= 0 and support and not support.is_drawn:

@@ -1,4 +1,4 @@
-"""Every measure of a run."""
+"""Running all detectors on a run, and ordering their symptoms."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -25,17 +25,22 @@ _PLACES = {kind: place for place, kind in enumerate(Kind)}
 def measures_of(
     runs: Iterable[Run], is_watched: Callable[[Mechanism], bool], detectors: Sequence[Detector] = ALL
 ) -> list[Symptom]:
-    """One for each key, however small. Of several episodes, the first in which it is a symptom stands for all."""
+    """One measure for each key, even below its tolerance. Of several episodes, the first with a symptom counts."""
     found: dict[Key, Symptom] = {}
     for run in runs:
         is_long = run.seconds >= tolerances.SHORTEST_RUN - 1e-6
         for mechanism in filter(is_watched, run.model.mechanisms):
             with np.errstate(all="ignore"):  # a run may overflow
                 if own := list(blow_up(run, mechanism)):
-                    own += (one for one in fling(run, mechanism) if "is_explosion" in one.values)
+                    own += (symptom for symptom in fling(run, mechanism) if "is_explosion" in symptom.values)
                 elif run.count > 1:
-                    own = [one for detect in detectors if is_long or detect in GRAVE for one in detect(run, mechanism)]
-            for symptom in (one for one in own if not np.isnan(one.size)):
+                    own = [
+                        symptom
+                        for detect in detectors
+                        if is_long or detect in GRAVE
+                        for symptom in detect(run, mechanism)
+                    ]
+            for symptom in (symptom for symptom in own if not np.isnan(symptom.size)):
                 known = found.get(symptom.key)
                 if not known or (not known.is_present and symptom.size > known.size):
                     found[symptom.key] = symptom
@@ -43,14 +48,22 @@ def measures_of(
 
 
 def in_order(symptoms: Iterable[Symptom]) -> list[Symptom]:
-    """What may be the cause of another comes first: what starts earlier, or else what is of an earlier kind."""
+    """Possible causes first: by onset, and by kind among symptoms that start together."""
     pending, ordered = (
-        sorted(symptoms, key=lambda one: (one.may_be_meant and one.kind is not Kind.TIPPING, one.onset)),
+        sorted(
+            symptoms, key=lambda symptom: (symptom.may_be_meant and symptom.kind is not Kind.TIPPING, symptom.onset)
+        ),
         [],
     )
     while pending:
         first = pending[0]
-        count = sum(one.onset <= first.onset + _TOGETHER and one.may_be_meant <= first.may_be_meant for one in pending)
-        ordered += sorted(pending[:count], key=lambda one: (_PLACES[one.kind], -round(one.size, 1), one.prim, one.part))
+        count = sum(
+            symptom.onset <= first.onset + _TOGETHER and symptom.may_be_meant <= first.may_be_meant
+            for symptom in pending
+        )
+        ordered += sorted(
+            pending[:count],
+            key=lambda symptom: (_PLACES[symptom.kind], -round(symptom.size, 1), symptom.prim, symptom.part),
+        )
         del pending[:count]
     return ordered

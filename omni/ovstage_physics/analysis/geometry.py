@@ -1,4 +1,4 @@
-"""Shapes as boxes, and as triangles where a box does not say enough. Points are rows: world = local @ frame."""
+"""Shapes as bounding boxes, and meshes as triangles. Points are row vectors: world = local @ frame."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ _FLAT = 0.05  # of a mesh's length. A thicker one may be hollow
 
 
 def placed(points: Array, frames: Array) -> Array:
-    """Points of a frame, in its parent. Either may be one or many."""
+    """Transforms (..., 3) points from (..., 4, 4) frames to their parent."""
     moved: Array = np.einsum("...i,...ij->...j", points, frames[..., :3, :3]) + frames[..., 3, :3]
     return moved
 
 
 def within(points: Array, frames: Array) -> Array:
-    """The inverse of `placed`."""
+    """Transforms points from the parent into rigid frames: the inverse of `placed`."""
     moved: Array = np.einsum("...j,...ij->...i", points - frames[..., 3, :3], frames[..., :3, :3])
     return moved
 
@@ -32,7 +32,7 @@ def unit(vectors: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A collider, or geometry that is only drawn."""
+    """A collider or a visual, with its bounding box from `low` to `high` in its own frame."""
 
     path: str
     body: str  # "" for one that is static
@@ -47,12 +47,12 @@ class Shape:
 
     @cached_property
     def triangles(self) -> Array:
-        """(n, 3, 3) in its own frame, wound as they face. Only a mesh has any."""
+        """(n, 3, 3), in the shape's frame, counter-clockwise from the front. Empty except for a mesh."""
         return self.load_triangles() if self.load_triangles else np.empty((0, 3, 3))
 
     @cached_property
     def sides(self) -> Array:
-        """From the shortest up."""
+        """(3,): the side lengths of the bounding box, the shortest first."""
         return np.sort(self.high - self.low)
 
     @property
@@ -61,7 +61,7 @@ class Shape:
 
     @property
     def normal(self) -> Array:
-        """The direction in which it is thinnest, in its body's frame."""
+        """The direction of the shortest side, in the body's frame."""
         normal: Array = self.frame[(self.high - self.low).argmin(), :3]
         return normal
 
@@ -78,7 +78,7 @@ class Shape:
         return self.kind in ("Plane", "Cube") or (self.kind == "Mesh" and self.sides[0] < _FLAT * self.sides[2])
 
     def entries(self, starts: Array, ends: Array, shrunk: float = 0.0) -> Array:
-        """How far along each segment its box is entered, from 0 to 1, or NaN. `shrunk` is a share of each side."""
+        """Where each segment enters the box, from 0 to 1, or NaN. `shrunk` is the fraction to take off each side."""
         margin = 0 if self.kind == "Plane" else shrunk * (self.high - self.low) / 2
         starts, ways = within(starts, self.frame), (ends - starts) @ self.frame[:3, :3].T
         with np.errstate(all="ignore"):
@@ -87,7 +87,7 @@ class Shape:
         return np.asarray(np.where((entry >= 0) & (entry <= np.minimum(leaving, 1)), entry, np.nan))
 
     def first_crossing(self, track: Array) -> tuple[int, float] | None:
-        """The first segment of a track that enters it, and the cosine between that and the face's normal."""
+        """The index of a path's first segment to enter the shape, and its cosine with the face's normal."""
         if self.kind != "Mesh":
             shrunk = 0.0 if self.fills_its_box else 0.3  # a box of that size is inside any round shape
             entered = np.flatnonzero(np.isfinite(self.entries(track[:-1], track[1:], shrunk)))
@@ -103,7 +103,7 @@ class Shape:
         return None
 
     def nearest(self, point: Array) -> Array:
-        """Its point that is nearest to one, both in its body's frame."""
+        """The shape's nearest point to a point, both in the body's frame."""
         own = within(point, self.frame)
         on_box = own.clip(self.low, self.high)
         if (on_box != own).any() or not len(self.triangles):
@@ -133,7 +133,7 @@ class Shape:
 
 
 def _crossed(triangles: Array, start: Array, end: Array) -> float | None:
-    """By Möller and Trumbore's test."""
+    """The cosine between a segment and the normal of the first triangle that it hits, by Möller and Trumbore's test."""
     way, first, second = end - start, triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
     normals, offsets = np.cross(first, second), start - triangles[:, 0]
     with np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""Fingers, the parts that they are told to hold, and whether those stay in the grip."""
+"""Detecting grasps, and parts that slip or twist in them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ _FINGER_SHARE = 0.25  # of a finger's length, over which any part may move in th
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
-    """From when fingers close on a part until they are told to let go."""
+    """One grip on one part, from the sample at which the fingers close to that at which they are commanded to open."""
 
     robot: Mechanism
     part: str  # a body, or a static collider
@@ -53,7 +53,9 @@ def grasps_of(run: Run, robot: Mechanism) -> list[Grasp]:
         if any(signals.is_driven for signals in run.axes(robot)):
             found += _pinches(run, robot)
             for grasp in _closings(run, robot):
-                if not any(one.part == grasp.part and one.start < grasp.end and grasp.start < one.end for one in found):
+                if not any(
+                    known.part == grasp.part and known.start < grasp.end and grasp.start < known.end for known in found
+                ):
                     found.append(_on_one_finger(run, grasp))
         run.memory[key] = sorted(found, key=lambda grasp: grasp.start)
     grasps: list[Grasp] = run.memory[key]
@@ -61,7 +63,7 @@ def grasps_of(run: Run, robot: Mechanism) -> list[Grasp]:
 
 
 def gripping(run: Run, signals: AxisSignals) -> Array:
-    """When the axis is to stall on a part, and so is not meant to reach its target."""
+    """A mask of the samples in which the axis should stall on a part, and not reach its target."""
     mask = np.zeros(run.count, bool)
     for grasp in grasps_of(run, signals.mechanism):
         if grasp.is_pinched and signals in _between(run, grasp.robot, grasp.fingers):
@@ -70,13 +72,13 @@ def gripping(run: Run, signals: AxisSignals) -> Array:
 
 
 def is_finger(run: Run, signals: AxisSignals) -> bool:
-    """Whether it closes a gripper, which is often sent past its limit on purpose."""
+    """Whether the axis closes a gripper, whose target is often past its limit on purpose."""
     axes = run.axes(signals.mechanism)
     if any(signals in grasp.ways for grasp in grasps_of(run, signals.mechanism)):
         return True
     if len(signals.subtree) > _MOST_FINGER_BODIES:
         return False
-    slides = [one for one in axes if not one.axis.is_angular and one.joint.ends[0] == signals.joint.ends[0]]
+    slides = [other for other in axes if not other.axis.is_angular and other.joint.ends[0] == signals.joint.ends[0]]
     return bool(run.followers(signals)) or (signals in slides and len(slides) > 1)
 
 
@@ -94,7 +96,7 @@ def grasp_symptoms(run: Run, robot: Mechanism) -> Iterator[Symptom]:
         allowed = max(tolerances.SLIP * (grasp.shape.sides[1] if grasp.shape else 0), _FINGER_SHARE * reach)
         if grasp.shape and grasp.is_pinched and reach:
             allowed = min(allowed, reach)
-        touches = any(one.during(grasp.end - 2, grasp.end).any() for one in contacts_with(run, grasp))
+        touches = any(contact.during(grasp.end - 2, grasp.end).any() for contact in contacts_with(run, grasp))
         is_dexterous = sum(signals.is_commanded for signals in grasp.ways) > 3 and touches
         part = run.model.mechanism_of.get(grasp.part, robot)
         named: dict[str, Any] = {"prim": grasp.part, "part": robot.name}
@@ -113,12 +115,12 @@ def grasp_symptoms(run: Run, robot: Mechanism) -> Iterator[Symptom]:
 
 
 def contacts_with(run: Run, grasp: Grasp) -> list[ContactHistory]:
-    """Those of the fingers with the part, as the fingers see them."""
+    """The fingers' contacts with the part, with the forces on the fingers."""
     return [contact for contact in run.contacts(grasp.fingers) if contact.other == grasp.part]
 
 
 def _pinches(run: Run, robot: Mechanism) -> Iterator[Grasp]:
-    """Where two links press on one part from opposite sides."""
+    """Grasps in which two links press on one part from opposite sides."""
     by_part: dict[str, dict[str, list[ContactHistory]]] = {}
     for contact in run.outer_contacts(robot):
         by_part.setdefault(contact.other, {}).setdefault(contact.body, []).append(contact)
@@ -133,21 +135,21 @@ def _pinches(run: Run, robot: Mechanism) -> Iterator[Grasp]:
             if start < free_from or (end - start) * run.dt < _LEAST_PINCH:
                 continue
             pair = max(pinching, key=lambda pair: (pinching[pair][start], pinching[pair][start:end].sum()))
-            links = {link for one, is_on in pinching.items() if is_on[start:end].any() for link in one}
+            links = {link for pair, is_on in pinching.items() if is_on[start:end].any() for link in pair}
             fingers = tuple(robot.body_at[link] for link in sorted(links))
-            touching = [one for link in pair for one in by_link[link] if start in one.samples]
-            point = np.mean([one.centres[one.samples == start][0] for one in touching], axis=0)
+            touching = [contact for link in pair for contact in by_link[link] if start in contact.samples]
+            point = np.mean([contact.centres[contact.samples == start][0] for contact in touching], axis=0)
             then = slice(start, min(end, start + run.samples(tolerances.LASTING)))
             closing = {}
             for signals in _between(run, robot, fingers):
-                told = int(np.sign(signals.demand[then].mean()))
+                direction = int(np.sign(signals.demand[then].mean()))
                 own = next((link for link in pair if robot.body_at[link] in signals.subtree), None)
-                if told and (
+                if direction and (
                     not own
                     or signals.joint in robot.in_loops
-                    or _lever(run, signals, start, point, ways[own][start]) * told > 0
+                    or _lever(run, signals, start, point, ways[own][start]) * direction > 0
                 ):
-                    closing[signals] = told
+                    closing[signals] = direction
             if closing:
                 free_from = _release(run, closing, start)
                 shape, at = run.model.shape_at.get(touching[0].other_collider), within(point, run.poses(part)[start])
@@ -156,15 +158,15 @@ def _pinches(run: Run, robot: Mechanism) -> Iterator[Grasp]:
 
 
 def _closings(run: Run, robot: Mechanism) -> Iterator[Grasp]:
-    """Where a finger is told to close while a part is between it and another, whether or not they then touch it."""
+    """Grasps in which a finger is commanded to close on a part, whether or not it then touches it."""
     axes = [
-        one
-        for one in run.axes(robot)
-        if one.is_driven and not one.is_follower and len(one.subtree) <= _MOST_FINGER_BODIES
+        signals
+        for signals in run.axes(robot)
+        if signals.is_driven and not signals.is_follower and len(signals.subtree) <= _MOST_FINGER_BODIES
     ]
     strokes = [(signals, *stroke) for signals in axes for stroke in _strokes(run, signals)]
     parts = (
-        [body for one in run.model.mechanisms if one is not robot for body in one.bodies if body.outline]
+        [body for other in run.model.mechanisms if other is not robot for body in other.bodies if body.outline]
         if strokes
         else []
     )
@@ -183,8 +185,11 @@ def _closings(run: Run, robot: Mechanism) -> Iterator[Grasp]:
 
 
 def _on_one_finger(run: Run, grasp: Grasp) -> Grasp:
-    """A part that cannot yield sideways, as a drawer's knob, may bear on one of two coupled fingers alone."""
-    pressed = [one.samples[one.during(grasp.start, grasp.end) & (one.loads > 0)] for one in contacts_with(run, grasp)]
+    """Counts it as pinched if a part that cannot move sideways, such as a drawer's knob, bears on one finger."""
+    pressed = [
+        contact.samples[contact.during(grasp.start, grasp.end) & (contact.loads > 0)]
+        for contact in contacts_with(run, grasp)
+    ]
     samples = max(pressed, key=len, default=np.empty(0, int))
     if not run.model.mechanism_of[grasp.part].mounts or len(samples) * run.dt < tolerances.LASTING:
         return grasp
@@ -194,10 +199,10 @@ def _on_one_finger(run: Run, grasp: Grasp) -> Grasp:
 
 
 def _strokes(run: Run, signals: AxisSignals) -> Iterator[tuple[int, float]]:
-    """The start of each move that it is told to make, and how far. At first it is told to hold, at the least."""
+    """The first sample and the signed travel of each commanded move, starting with the initial error."""
     if not signals.is_servo:
-        told = np.sign(signals.target_speeds + signals.applied)
-        yield from ((start, sign * np.inf) for sign in (1, -1) for start, _ in stretches(told == sign))
+        direction = np.sign(signals.target_speeds + signals.applied)
+        yield from ((start, sign * np.inf) for sign in (1, -1) for start, _ in stretches(direction == sign))
         return
     yield 0, float(signals.targets[0] - signals.positions[0])
     steps = np.diff(signals.targets)
@@ -230,7 +235,7 @@ def _closing_on(run: Run, signals: AxisSignals, finger: Body, shape: Shape, star
     if is_holding and (
         part.mounts
         or run.floor_under(part)
-        or any(one.samples[0] <= 2 for one in run.outer_contacts(part) if one.other not in robot.body_at)
+        or any(contact.samples[0] <= 2 for contact in run.outer_contacts(part) if contact.other not in robot.body_at)
     ):
         return None
     others = (body for body in robot.bodies if body.outline and body not in signals.subtree)
@@ -239,7 +244,9 @@ def _closing_on(run: Run, signals: AxisSignals, finger: Body, shape: Shape, star
             width = 2 * float(np.abs(part_frame[:3, :3] @ unit(way)) @ half)
             gap = np.linalg.norm(way) - width / 2 - (0 if is_holding else abs(travel * lever))
             ways = {signals: int(np.sign(lever))}
-            for opposite in (one for one in _between(run, robot, (finger, other)) if other in one.subtree):
+            for opposite in (
+                candidate for candidate in _between(run, robot, (finger, other)) if other in candidate.subtree
+            ):
                 ways[opposite] = int(np.sign(_lever(run, opposite, start, point - other_way, unit(other_way))))
             end, at = _release(run, {signals: ways[signals]}, start + 1), within(point, run.poses(shape.body)[start])
             is_meant = bool(gap < _NEAR_MISS * width)
@@ -255,7 +262,7 @@ def _nearest(run: Run, body: Body, point: Array, sample: int) -> Array:
 
 
 def _lever(run: Run, signals: AxisSignals, sample: int, point: Array, direction: Array) -> float:
-    """How far a point of its subtree moves in a direction, for a unit of the axis."""
+    """The Jacobian of a point of the subtree along a direction, for this axis."""
     origin, along = (values[sample] for values in run.line(signals))
     return float((np.cross(along, point - origin) if signals.axis.is_angular else along) @ direction)
 
@@ -265,12 +272,12 @@ def _between(run: Run, robot: Mechanism, fingers: tuple[Body, ...]) -> list[Axis
     chains = [set(robot.carrying(finger.path)) for finger in fingers]
     joints = set.union(*chains) - set.intersection(*chains)
     joints |= robot.in_loops if not joints.isdisjoint(robot.in_loops) else set()
-    driven = (one for one in run.axes(robot) if one.is_driven and not one.is_follower)
-    return [one for one in driven if any(moved.joint in joints for moved in (one, *run.followers(one)))]
+    driven = (signals for signals in run.axes(robot) if signals.is_driven and not signals.is_follower)
+    return [signals for signals in driven if any(moved.joint in joints for moved in (signals, *run.followers(signals)))]
 
 
 def _release(run: Run, ways: dict[AxisSignals, int], start: int) -> int:
-    """The last sample before any of the axes is told to let go."""
+    """The last sample before any of the axes is commanded to open."""
     lets_go = np.zeros(run.count - min(start, run.count - 1), bool)
     for signals, way in ((signals, way) for signals, way in ways.items() if signals.is_commanded):
         if signals.is_servo:
@@ -283,14 +290,16 @@ def _release(run: Run, ways: dict[AxisSignals, int], start: int) -> int:
 
 
 def _presses_a_part(run: Run, signals: AxisSignals) -> Array:
-    """When it is one of a hand's joints, and presses a part that another link of its robot presses back."""
+    """A mask of the samples in which a hand's joint presses a part against another link of its robot."""
     mask, robot, carried = np.zeros(run.count, bool), signals.mechanism, {body.path for body in signals.subtree}
     if len(carried) > _MOST_FINGER_BODIES:
         return mask
     own = [
-        one for one in run.contacts(signals.subtree) if one.other not in robot.body_at and not run.is_static(one.other)
+        contact
+        for contact in run.contacts(signals.subtree)
+        if contact.other not in robot.body_at and not run.is_static(contact.other)
     ]
-    opposing = [one for one in run.outer_contacts(robot) if one.body not in carried] if own else []
+    opposing = [contact for contact in run.outer_contacts(robot) if contact.body not in carried] if own else []
     for first, second in product(own, opposing):
         if first.other == second.other:
             samples, here, there = np.intersect1d(first.samples, second.samples, return_indices=True)

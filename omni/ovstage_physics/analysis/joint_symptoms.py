@@ -1,4 +1,4 @@
-"""Joints that miss a target velocity, resist an effort, leave their leader or their limits, or come apart."""
+"""Detectors for joints: velocity error, resisted efforts, mimic error, limit violation and separation."""
 
 from collections.abc import Iterator
 
@@ -68,7 +68,7 @@ def _off_speed(run: Run, signals: AxisSignals) -> Symptom:
 
 
 def _under_effort(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
-    """An effort is sent, and something in the joint takes it up, so that the joint hardly moves."""
+    """A commanded effort is cancelled within the joint, which hardly moves."""
     if signals.is_servo or signals.efforts is None:
         return
     window, positions = run.samples(tolerances.SPEED_WINDOW), signals.positions
@@ -90,12 +90,12 @@ def _under_effort(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
 
 
 def _limp(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
-    """A drive with no stiffness among servos. Where most have none, a controller is to give the efforts."""
-    driven = [one for one in run.axes(signals.mechanism) if one.axis.has_drive and one.axis.is_limited]
+    """A drive has no stiffness, while most of the robot's others do. If most have none, it is under effort control."""
+    driven = [other for other in run.axes(signals.mechanism) if other.axis.has_drive and other.axis.is_limited]
     is_passive = signals.joint.is_coupled or (
         run.is_commanded(signals.mechanism) and signals.joint in signals.mechanism.in_loops
     )
-    if signals in driven and 2 * sum(one.is_servo for one in driven) >= len(driven) and not is_passive:
+    if signals in driven and 2 * sum(other.is_servo for other in driven) >= len(driven) and not is_passive:
         errors = np.abs(signals.positions - signals.targets.clip(*signals.axis.limits))
         found = excursion(errors / (tolerances.LIMP_ERROR * signals.tolerance))
         yield run.symptom(
@@ -104,7 +104,7 @@ def _limp(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
 
 
 def _stuck(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
-    """The last joint of a mounted mechanism has no drive and touches nothing, and yet gravity hardly moves it."""
+    """An undriven last joint with no contacts hardly moves under gravity."""
     mechanism, axis, (body, *others) = signals.mechanism, signals.axis, signals.subtree
     if not mechanism.mounts or others or len(signals.joint.axes) > 1 or mechanism.loop_joints or run.contacts([body]):
         return
@@ -129,9 +129,11 @@ def _past_limit(run: Run, signals: AxisSignals) -> Symptom:
 
 
 def _apart(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
-    """Plain joints open under load, and break. Those of an articulation cannot."""
+    """Joints outside an articulation separate under load, or break."""
     plain = [
-        one for one in mechanism.joints if one.is_built and not one.is_articulated and one.kind in _HOLD_THEIR_ORIGIN
+        joint
+        for joint in mechanism.joints
+        if joint.is_built and not joint.is_articulated and joint.kind in _HOLD_THEIR_ORIGIN
     ]
     gaps, allowed = {joint: _gaps(run, joint) for joint in plain}, tolerances.JOINT_GAP * mechanism.size
     for joint in (joint for joint in plain if joint.is_breakable):

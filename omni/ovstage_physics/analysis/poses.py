@@ -1,4 +1,4 @@
-"""Gravity's load on each axis of a mechanism, in poses that it has not been in."""
+"""The gravity effort on each axis of a mechanism, in any pose."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from .run import line_at_start
 
 
 def gravity_loads(mechanism: Mechanism, moves: Mapping[Axis, Array], gravity: Array) -> dict[Axis, Array]:
-    """`moves` has, for some axes, how far each is from its start in each pose. The base stays where it is."""
+    """(poses,) efforts for each axis. `moves` has each axis's (poses,) offsets from its start. The base is fixed."""
     count = len(next(iter(moves.values())))
     carried = {mechanism.base.path: np.tile(np.eye(4), (count, 1, 1))}  # from each body's start to where it then is
     lines = {}

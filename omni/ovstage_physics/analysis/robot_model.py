@@ -32,12 +32,12 @@ class Body:
 
     @cached_property
     def outline(self) -> list[Shape]:
-        """Its colliders, or else what is drawn of it."""
+        """The body's colliders, or its visuals if it has none."""
         return self.colliders or list(self.shapes)
 
     @cached_property
     def corners(self) -> Array:
-        """Those of its outline's boxes, in its own frame."""
+        """(n, 3): the corners of the outline's bounding boxes, in the body's frame."""
         return np.vstack([np.empty((0, 3)), *(shape.corners for shape in self.outline)])
 
 
@@ -58,14 +58,14 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class Mechanism:
-    """Dynamic bodies that joints tie together. A body with no joint is a mechanism of one."""
+    """Dynamic bodies that are connected by joints. A body with no joint is a mechanism too."""
 
     bodies: tuple[Body, ...]  # in the order of their paths
     joints: tuple[Joint, ...] = ()
 
     @property
     def name(self) -> str:
-        """A path that no experiment changes, as it can the base."""
+        """The first body's path. Unlike the base, it is the same in every experiment."""
         return self.bodies[0].path
 
     @cached_property
@@ -74,7 +74,7 @@ class Mechanism:
 
     @cached_property
     def mounts(self) -> list[Joint]:
-        """The joints to the world, or to a body that forces do not move."""
+        """The joints to the world, or to a static or kinematic body."""
         return [joint for joint in self.joints if len(self._own_ends(joint)) == 1]
 
     @cached_property
@@ -96,13 +96,13 @@ class Mechanism:
 
     @cached_property
     def corners(self) -> Array:
-        """Those of each collider's box at the start, in world space."""
+        """(n, 3): the corners of the colliders' bounding boxes at the start, in world space."""
         boxes = (placed(shape.corners, body.pose) for body in self.bodies for shape in body.colliders)
         return np.vstack([np.empty((0, 3)), *boxes])
 
     @cached_property
     def size(self) -> float:
-        """The length that its motions are held against."""
+        """The longest side of its bounding box, in metres. Tolerances are fractions of this."""
         outlines = [placed(body.corners, body.pose) for body in self.bodies]
         origins = [body.pose[3:, :3] for body in self.bodies] if self.joints or not len(outlines[0]) else []
         size = float(np.ptp(np.vstack([*outlines, *origins]), axis=0).max())
@@ -114,7 +114,10 @@ class Mechanism:
 
     @cached_property
     def children(self) -> dict[Joint, Body]:
-        """The body at the far end of each joint of a tree from the base, parents first. Those left over close loops."""
+        """The child body of each joint in a spanning tree from the base, parents first.
+
+        The other joints close loops.
+        """
         children = {self.mounts[0]: self.base} if self.mounts else {}
         reached, waiting = {self.base}, list(self._joints_on[self.base.path])
         while waiting:
@@ -126,7 +129,7 @@ class Mechanism:
         return children
 
     def subtree(self, joint: Joint) -> list[Body]:
-        """The bodies that a joint carries, from its own on. For one that closes a loop, its two ends."""
+        """The joint's child and all its descendants. For a joint that closes a loop, its two bodies."""
         return self._subtrees.get(joint) or self._own_ends(joint)
 
     def carrying(self, body: str) -> Iterator[Joint]:
@@ -136,7 +139,7 @@ class Mechanism:
             body = joint.ends[joint.ends[0] == body]
 
     def sign(self, joint: Joint) -> int:
-        """-1 where the joint names what it carries as its first body."""
+        """-1 where the joint's body0 is the child, and else 1."""
         return -1 if joint in self.children and self.children[joint].path == joint.ends[0] else 1
 
     @cached_property
@@ -187,12 +190,17 @@ class RobotModel:
 
     @cached_property
     def mechanism_of(self) -> dict[str, Mechanism]:
-        """By the path of a body or of a joint."""
-        return {part.path: one for one in self.mechanisms for parts in (one.bodies, one.joints) for part in parts}
+        """The mechanism of each body and joint, by path."""
+        return {
+            part.path: mechanism
+            for mechanism in self.mechanisms
+            for parts in (mechanism.bodies, mechanism.joints)
+            for part in parts
+        }
 
     @cached_property
     def shape_at(self) -> dict[str, Shape]:
-        moving = (shape for one in self.mechanisms for body in one.bodies for shape in body.shapes)
+        moving = (shape for mechanism in self.mechanisms for body in mechanism.bodies for shape in body.shapes)
         return {shape.path: shape for shape in (*self.fixed_shapes, *moving)}
 
 

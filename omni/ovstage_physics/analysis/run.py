@@ -1,4 +1,4 @@
-"""A Trace together with the RobotModel that it is a run of, and the signals that follow from the two."""
+"""A Trace with its RobotModel, and the signals derived from them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -24,7 +24,10 @@ _NEAR = 0.03  # of a mechanism's size
 
 
 class ContactHistory(NamedTuple):
-    """Two colliders through a run, as `body` sees it. Each array has an entry for each sample in which they touch."""
+    """One pair of colliders through a run, with the forces on `body`.
+
+    Arrays have an entry for each sample in contact.
+    """
 
     body: str
     other: str
@@ -50,7 +53,7 @@ class ContactHistory(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class AxisSignals:
-    """What an axis was told and what it did, at each sample."""
+    """One axis's commands and state, as (samples,) arrays in SI units and radians."""
 
     axis: Axis
     joint: Joint
@@ -85,7 +88,7 @@ class AxisSignals:
 
     @cached_property
     def is_servo(self) -> bool:
-        """Whether it is told where to be."""
+        """Whether it is under position control."""
         if self.is_follower or Quantity.TARGET_POSITION in self.commanded:
             return not self.is_follower
         return bool(
@@ -94,7 +97,7 @@ class AxisSignals:
 
     @cached_property
     def is_motor(self) -> bool:
-        """Whether it is told how fast to go."""
+        """Whether it is under velocity control."""
         if self.is_servo or self.is_follower or not self.target_speeds.any():
             return False
         is_free_to_go = not self.stiffnesses.any() or not self.axis.is_limited
@@ -102,7 +105,7 @@ class AxisSignals:
 
     @cached_property
     def demand(self) -> Array:
-        """The effort that its gains call for and that it is sent. The effort limit acts on their sum."""
+        """The commanded effort before its limit: stiffness * position error + damping * velocity error + applied."""
         demand: Array = self.stiffnesses * (self.targets - self.positions)
         return np.asarray(demand + self.dampings * (self.target_speeds - self.speeds) + self.applied)
 
@@ -117,7 +120,7 @@ def tolerance_of(axis: Axis, mechanism: Mechanism) -> float:
 
 
 class Run:
-    """The trace is in SI units, and has no write of state between its samples."""
+    """One episode of a trace, in SI units: no state is written between its samples."""
 
     def __init__(self, model: RobotModel, trace: Trace) -> None:
         self.model, self.trace, self.times, self.count = model, trace, trace.times, len(trace.times)
@@ -154,11 +157,11 @@ class Run:
         return Symptom(kind, mechanism, prim, float(found.size), onset, evident, values, part, bool(may_be_meant))
 
     def column(self, body: str) -> int:
-        """Where the trace has a body."""
+        """A body's index in the trace's arrays."""
         return self._columns[body]
 
     def poses(self, body: str) -> Array:
-        """(samples, 4, 4). The world, and whatever is not in the trace, stands still at the origin."""
+        """(samples, 4, 4). The identity for the world, and for anything that is not in the trace."""
         if body not in self._poses:
             poses = np.broadcast_to(np.eye(4), (self.count, 4, 4))
             if (column := self._columns.get(body)) is not None:
@@ -167,19 +170,19 @@ class Run:
         return self._poses[body]
 
     def velocities(self, body: str) -> tuple[Array, Array]:
-        """The linear one of its centre of mass, and the angular one."""
+        """The linear velocity of the centre of mass, and the angular velocity. Each is (samples, 3)."""
         if (column := self._columns.get(body)) is None:
             return np.zeros((self.count, 3)), np.zeros((self.count, 3))
         return self.trace.linear_velocities[:, column], self.trace.angular_velocities[:, column]
 
     def speeds(self, bodies: Iterable[Body]) -> Array:
-        """That of the fastest, at each sample."""
+        """(samples,): the speed of the fastest of the bodies."""
         columns = [self._columns[body.path] for body in bodies]
         speeds: Array = np.linalg.norm(self.trace.linear_velocities[:, columns], axis=2).max(axis=1)
         return speeds
 
     def middle(self, mechanism: Mechanism) -> Array:
-        """The track of a point inside it: the middle of a lone body's outline, or else its centre of mass."""
+        """(samples, 3): the mechanism's centre of mass, or for a single body the centre of its first shape."""
         if (key := ("middle", mechanism)) not in self.memory:
             base = mechanism.base
             if not mechanism.joints and base.outline:
@@ -191,7 +194,7 @@ class Run:
         return middle
 
     def tilts(self, body: str) -> Array:
-        """By how much it leans from how it started."""
+        """(samples,): the body's tilt from its initial orientation, in radians."""
         turns = self.poses(body)[:, :3, :3]
         tilts: Array = np.arccos(((turns[0] @ self.up) @ turns @ self.up).clip(-1, 1))
         return tilts
@@ -200,13 +203,16 @@ class Run:
         return joint.frames[0] @ self.poses(joint.ends[0]), joint.frames[1] @ self.poses(joint.ends[1])
 
     def line(self, signals: AxisSignals) -> tuple[Array, Array]:
-        """A point on the axis, and the direction about or along which its subtree moves as the position grows."""
+        """A point on the axis, and the direction in which the subtree moves as the position grows.
+
+        Each is (samples, 3).
+        """
         joint, sign = signals.joint, signals.mechanism.sign(signals.joint)
         frames = joint.frames[int(sign > 0)] @ self.poses(joint.ends[sign > 0])
         return frames[:, 3, :3], sign * frames[:, signals.axis.direction, :3]
 
     def inertia(self, signals: AxisSignals) -> float:
-        """What the axis moves at the start, while the other joints are held."""
+        """The inertia about the axis at the start, with the other joints locked."""
         return inertia_about(signals.axis, signals.joint, signals.mechanism)
 
     def axes(self, mechanism: Mechanism) -> list[AxisSignals]:
@@ -223,19 +229,25 @@ class Run:
 
     def axis(self, name: tuple[str, str]) -> AxisSignals | None:
         mechanism = self.model.mechanism_of.get(name[0])
-        return next((one for one in self.axes(mechanism) if one.axis.name == name), None) if mechanism else None
+        return (
+            next((signals for signals in self.axes(mechanism) if signals.axis.name == name), None)
+            if mechanism
+            else None
+        )
 
     def followers(self, signals: AxisSignals) -> dict[AxisSignals, float]:
-        """The axes that it moves through mimic couplings, and how far each goes for a unit of its own."""
+        """The axes that it moves through mimic joints, each with its ratio."""
         axes = self.axes(signals.mechanism)
         found = {
-            one: one.axis.mimic.ratio
-            for one in axes
-            if one.is_follower and one.axis.mimic and one.axis.mimic.leader == signals.axis.name
+            other: other.axis.mimic.ratio
+            for other in axes
+            if other.is_follower and other.axis.mimic and other.axis.mimic.leader == signals.axis.name
         }
         mimic = None if signals.is_follower else signals.axis.mimic
         if mimic and mimic.ratio and (leader := self.axis(mimic.leader)):
-            found |= {one: ratio / mimic.ratio for one, ratio in {leader: 1.0, **self.followers(leader)}.items()}
+            found |= {
+                follower: ratio / mimic.ratio for follower, ratio in {leader: 1.0, **self.followers(leader)}.items()
+            }
         return found
 
     def is_commanded(self, mechanism: Mechanism) -> bool:
@@ -248,20 +260,20 @@ class Run:
         return [contact for body in bodies for contact in self._contacts.get(body.path, ())]
 
     def outer_contacts(self, mechanism: Mechanism) -> list[ContactHistory]:
-        """Its contacts with all that is not itself."""
+        """The mechanism's contacts, without self-contacts."""
         return [contact for contact in self.contacts(mechanism.bodies) if contact.other not in mechanism.body_at]
 
     def lasts(self, contact: ContactHistory) -> bool:
-        """Whether they touch at the end of the run."""
+        """Whether the contact exists at the end of the run."""
         return bool(contact.samples[-1] >= self.count - self.samples(tolerances.SHORTEST_RUN))
 
     def is_static(self, path: str) -> bool:
-        """Whether what a contact names is something that never moves."""
+        """Whether the body or collider never moves."""
         column = self._columns.get(path)
         return path not in self.model.mechanism_of and (column is None or not np.ptp(self.poses(path), axis=0).any())
 
     def first_hit(self, starts: Array, ends: Array, sample: int = 0) -> Shape | None:
-        """A collider that forces do not move, and whose box any of some segments enters."""
+        """The first static or kinematic collider whose bounding box any of the segments enters."""
         for shape in (shape for shape in self.model.fixed_shapes if shape.is_solid):
             pose = self.poses(shape.body)[sample]
             if np.isfinite(shape.entries(within(starts, pose), within(ends, pose))).any():
@@ -269,7 +281,7 @@ class Run:
         return None
 
     def floor_under(self, mechanism: Mechanism) -> Shape | None:
-        """What it stands on at the start."""
+        """The collider that the mechanism stands on at the start."""
         reach = _NEAR * mechanism.size * self.up
         corners = np.vstack([placed(body.corners, self.poses(body.path)[0]) for body in mechanism.bodies])
         return self.first_hit(corners + reach, corners - reach)
@@ -289,11 +301,17 @@ class Run:
         others = (contacts.separations, contacts.slip_speeds, contacts.centres, contacts.points)
         for index in sorted(np.flatnonzero(np.diff(ends)).tolist(), key=contacts.pairs.__getitem__):
             own, (body, other, collider, other_collider) = order[ends[index] : ends[index + 1]], contacts.pairs[index]
-            samples, wrench, rest = contacts.samples[own], [one[own] for one in loads], [one[own] for one in others]
+            samples, wrench, rest = (
+                contacts.samples[own],
+                [values[own] for values in loads],
+                [values[own] for values in others],
+            )
             found.setdefault(body, []).append(
                 ContactHistory(body, other, collider, other_collider, samples, *wrench, *rest)
             )
-            opposite = ContactHistory(other, body, other_collider, collider, samples, *(-one for one in wrench), *rest)
+            opposite = ContactHistory(
+                other, body, other_collider, collider, samples, *(-values for values in wrench), *rest
+            )
             found.setdefault(other, []).append(opposite)
         return found
 
@@ -305,30 +323,30 @@ class Run:
                 self.trace.joint_positions[:, column].astype(float),
                 self.trace.joint_efforts[:, column],
             )
-            told = [self.trace.of_joints(quantity)[:, column].astype(float) for quantity in COMMANDS]
+            commands = [self.trace.of_joints(quantity)[:, column].astype(float) for quantity in COMMANDS]
         elif joint.is_built and not joint.is_articulated and axis.instance in ("angular", "linear"):
             positions, efforts = self._plain_positions(joint, axis), None
-            told = [np.full(self.count, value) for value in authored]
+            commands = [np.full(self.count, value) for value in authored]
             for place, name in ((3, "targetPosition"), (4, "targetVelocity")):
                 if (animation := joint.animation.get((axis.instance, name))) is not None:
-                    told[place] = np.interp(self.times, *animation)
+                    commands[place] = np.interp(self.times, *animation)
         else:
             return None
-        told[2] = np.where(told[2] > 1e25, np.inf, told[2])
-        differs = (not np.allclose(values, value, 1e-4, 1e-7) for values, value in zip(told, authored, strict=True))
+        commands[2] = np.where(commands[2] > 1e25, np.inf, commands[2])
+        differs = (not np.allclose(values, value, 1e-4, 1e-7) for values, value in zip(commands, authored, strict=True))
         commanded = frozenset(quantity for quantity, is_new in zip(COMMANDS, differs, strict=True) if is_new)
         if not axis.has_drive:
-            told[2] = np.where(told[2] > 0, told[2], np.inf)
+            commands[2] = np.where(commands[2] > 0, commands[2], np.inf)
         if axis.instance == "angular" and not (axis.is_limited and joint.is_articulated):
             positions = self._unwound(joint, axis, positions)
             # PhysX counts an endless hinge within two turns, and its drive takes the shorter way round those.
             period = 4 * np.pi if joint.is_articulated else 2 * np.pi
             if not axis.is_limited:
-                told[3] = np.unwrap(np.concatenate([positions[:1], told[3]]), period=period)[1:]
+                commands[3] = np.unwrap(np.concatenate([positions[:1], commands[3]]), period=period)[1:]
         if axis.is_acceleration_drive:
-            told[:2] = (gain * inertia_about(axis, joint, mechanism) for gain in told[:2])
+            commands[:2] = (gain * inertia_about(axis, joint, mechanism) for gain in commands[:2])
         speeds = np.concatenate([[0], np.diff(positions) / np.diff(self.times)])
-        return AxisSignals(axis, joint, mechanism, positions, speeds, efforts, *told, commanded, bool(axis.mimic))  # type: ignore[call-arg, arg-type]
+        return AxisSignals(axis, joint, mechanism, positions, speeds, efforts, *commands, commanded, bool(axis.mimic))  # type: ignore[call-arg, arg-type]
 
     def _plain_positions(self, joint: Joint, axis: Axis) -> Array:
         (first, second), own = self.joint_frames(joint), axis.direction
@@ -338,7 +356,7 @@ class Run:
         return np.array(np.arctan2(across[:, (own + 2) % 3], across[:, (own + 1) % 3]))
 
     def _unwound(self, joint: Joint, axis: Axis, angles: Array) -> Array:
-        """Angles that count whole turns. A fast rotor makes more than half a turn between two samples."""
+        """Unwraps angles by the angular velocity, since a rotor can make over half a turn in one sample."""
         spin = self.velocities(joint.ends[1])[1] - self.velocities(joint.ends[0])[1]
         directions = self.joint_frames(joint)[0][:, axis.direction, :3]
         expected = np.einsum("ti,ti->t", spin, directions)[1:] * np.diff(self.times)
@@ -354,7 +372,7 @@ def line_at_start(axis: Axis, joint: Joint, mechanism: Mechanism) -> tuple[Array
 
 
 def inertia_about(axis: Axis, joint: Joint, mechanism: Mechanism) -> float:
-    """What an axis moves at the start while the other joints are held, its armature included."""
+    """The inertia about an axis at the start, with its armature, and with the other joints locked."""
     point, direction = line_at_start(axis, joint, mechanism)
     total = axis.armature
     for body in mechanism.subtree(joint):
@@ -364,7 +382,7 @@ def inertia_about(axis: Axis, joint: Joint, mechanism: Mechanism) -> float:
 
 
 def episodes(model: RobotModel, trace: Trace) -> Iterator[Run]:
-    """The stretches between the trace's writes of state, each as a run of its own."""
+    """Splits a trace at each write of state."""
     writes = [event.time for event in trace.events if event.orders.writes_state]
     starts = np.unique([0, *np.searchsorted(trace.times, np.add(writes, 1e-6)), len(trace.times)]).tolist()
     for first, end in pairwise(starts):

@@ -12,7 +12,7 @@ _JUMP = 3.0
 
 
 class Excursion(NamedTuple):
-    """How far a signal goes beyond its tolerance, and the samples at which that starts and is plain."""
+    """A signal's peak as a multiple of its tolerance, and the samples at which it starts and becomes clear."""
 
     size: float
     onset: int
@@ -20,7 +20,7 @@ class Excursion(NamedTuple):
 
 
 def excursion(sizes: Array, samples: int = 1) -> Excursion:
-    """`sizes` is 1 at the tolerance. Only what lasts for that many samples counts."""
+    """The largest value that lasts for that many samples. `sizes` is 1 at the tolerance."""
     sizes = np.nan_to_num(sizes, nan=0.0)
     if len(sizes) < samples:
         return Excursion(0.0, 0, 0)
@@ -32,24 +32,24 @@ def excursion(sizes: Array, samples: int = 1) -> Excursion:
 
 
 def prefixed(values: Array) -> Array:
-    """With a 0 in front, as the differences of a signal need."""
+    """The values with a leading 0, which aligns differences with their samples."""
     return np.pad(values, (1, 0))
 
 
 def jumps_in(steps: Array, reach: int = 1) -> Array:
-    """Whether each change in a signal is far larger than all within `reach` samples, and so is no part of a path."""
+    """Whether each step of a signal is a discontinuity: far larger than all others within `reach` samples."""
     beside = sliding_window_view(np.pad(np.abs(steps), reach), reach).max(axis=1)
     return np.asarray(np.abs(steps) > _JUMP * np.maximum(beside[: len(steps)], beside[reach + 1 :]))
 
 
 def trailing(values: Array, samples: int) -> Array:
-    """For each sample, itself and those before it, along a new last axis. The first stands for all earlier ones."""
+    """The window that ends at each sample, along a new last axis. It is padded with the first value."""
     samples = max(samples, 1)
     return sliding_window_view(np.concatenate([np.repeat(values[:1], samples - 1, axis=0), values]), samples, axis=0)
 
 
 def smoothed(values: Array, samples: int) -> Array:
-    """The mean of each sample and those before it."""
+    """A trailing moving average."""
     mean: Array = trailing(values, samples).mean(axis=-1)
     return mean
 
@@ -66,7 +66,7 @@ def lagged(values: Array, samples: float) -> Array:
 
 
 def reversals(values: Array, least: float) -> Array:
-    """The samples at which it turns round, and then comes back by at least that much."""
+    """The indices of the peaks and troughs after which the signal moves back by at least `least`."""
     if not np.ptp(values) > least:
         return np.empty(0, np.intp)
     found, direction, extreme, at = [], 0, float(values[0]), 0
@@ -80,6 +80,6 @@ def reversals(values: Array, least: float) -> Array:
 
 
 def stretches(is_on: Array) -> list[tuple[int, int]]:
-    """The first sample, and the one after the last, of each stretch in which it is true."""
+    """The (start, stop) indices of each run of true values."""
     edges = np.flatnonzero(np.diff(np.concatenate([[False], is_on, [False]]).astype(np.int8))).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

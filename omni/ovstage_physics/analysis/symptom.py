@@ -1,4 +1,4 @@
-"""Something that a run should not show."""
+"""Symptoms: the faults that a run can show."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -44,14 +44,14 @@ Key: TypeAlias = tuple[Kind, str, str]  # by which a symptom is found again in a
 
 @dataclass(frozen=True, slots=True)
 class Symptom:
-    """One measure of one mechanism, however small. It is plain data, and so outlives the run."""
+    """One detector's measure of one mechanism, even below the tolerance. It holds no reference to the run."""
 
     kind: Kind
     mechanism: str
     prim: str  # the joint, body or collider that shows it
     size: float  # 1 at its tolerance
     onset: float  # the seconds at which it starts to show
-    evident: float  # and those by which it is plain
+    evident: float  # and those by which it is clear
     values: dict[str, float] = field(default_factory=dict)  # in SI units
     part: str = ""  # the joint's axis, or the other prim that takes part
     may_be_meant: bool = False

@@ -1,8 +1,8 @@
-"""Where each measure starts to count as a symptom. A share is of the mechanism's size, unless it says otherwise."""
+"""The thresholds of all detectors. A fraction is of the mechanism's size, unless it says otherwise."""
 
 import math
 
-# A joint's tolerance is the least of these that apply. It is the error that someone who watches would call one.
+# A joint's tolerance is the least of these that apply. It is about the least error that a person would notice.
 ANGLE = math.radians(6)
 SLIDE_SHARE = 0.06
 RANGE_SHARE = 0.15  # of the joint's range
@@ -49,6 +49,6 @@ SLIP = 0.5  # of the part's middle side
 TWIST = math.radians(30)  # of a part in a grip
 HEADWAY = 0.5  # of what the wheels roll
 TURN = 0.2  # of the turn that the wheels roll
-HEADING_SHARE = 0.25  # of the turns that a base on one axle is told to make
+HEADING_SHARE = 0.25  # of the turns that a base on one axle is commanded to make
 VEER = math.radians(25)
 BUMP = 0.025  # of a wheel's radius

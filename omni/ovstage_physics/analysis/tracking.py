@@ -1,4 +1,4 @@
-"""Joints that are not where their targets say, beyond what a healthy drive with their gains would lag."""
+"""Detectors for position control: tracking error beyond the lag of the gains, and oscillation."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _WHOLE_TURN = (1.5 * np.pi, 2.5 * np.pi)
 
 
 class Reference(NamedTuple):
-    """Where a healthy drive would have the joint."""
+    """The band of positions that a healthy drive with these gains would stay in. Each array is (samples,)."""
 
     low: Array
     high: Array
@@ -40,9 +40,9 @@ def tracking_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     is_jolted = trailing(jumped, run.samples(tolerances.JOLT)).any(axis=-1)
     window = run.samples(tolerances.SWING_WINDOW)
     is_steady = np.all(
-        [np.ptp(trailing(one.targets, window), axis=-1) < one.tolerance / 10 for one in references], axis=0
+        [np.ptp(trailing(signals.targets, window), axis=-1) < signals.tolerance / 10 for signals in references], axis=0
     )
-    turns = [reversals(one.targets, _LEAST_SWING * one.tolerance) for one in references]
+    turns = [reversals(signals.targets, _LEAST_SWING * signals.tolerance) for signals in references]
     for signals, reference in references.items():
         yield from _off_target(run, signals, reference, is_jolted)
         yield from _swing(run, signals, reference, is_steady, turns)
@@ -123,14 +123,14 @@ def _off_target(run: Run, signals: AxisSignals, reference: Reference, is_jolted:
 
 def _in_one_direction(sizes: Array, errors: Array, samples: int) -> Excursion:
     both = [excursion(sizes * (errors * sign > 0), samples) for sign in (1, -1)]
-    first = min(both, key=lambda one: (one.size < 1, one.onset if one.size >= 1 else -one.size))
-    return first._replace(size=max(one.size for one in both))
+    first = min(both, key=lambda found: (found.size < 1, found.onset if found.size >= 1 else -found.size))
+    return first._replace(size=max(found.size for found in both))
 
 
 def _pressed(run: Run, signals: AxisSignals) -> tuple[Array, Array, Array]:
-    """When its subtree touches its own mechanism, anything else, and a robot that is driven."""
+    """Masks of the samples in which the subtree touches its own mechanism, anything else, and a commanded robot."""
     masks, carried = np.zeros((3, run.count), bool), {body.path for body in signals.subtree}
-    for contact in (one for one in run.contacts(signals.subtree) if one.other not in carried):
+    for contact in (contact for contact in run.contacts(signals.subtree) if contact.other not in carried):
         other = run.model.mechanism_of.get(contact.other)
         masks[int(other is not signals.mechanism), contact.samples] = True
         if other and other is not signals.mechanism and run.is_commanded(other):
@@ -139,37 +139,37 @@ def _pressed(run: Run, signals: AxisSignals) -> tuple[Array, Array, Array]:
 
 
 def _is_against_something(run: Run, signals: AxisSignals) -> Array:
-    """When its subtree, or a loose part that touches that, presses on something that does not yield."""
+    """A mask of the samples in which the subtree presses on a fixed obstacle, directly or through a loose part."""
     mask, carried = np.zeros(run.count, bool), {body.path for body in signals.subtree}
-    for contact in (one for one in run.contacts(signals.subtree) if one.other not in carried):
+    for contact in (contact for contact in run.contacts(signals.subtree) if contact.other not in carried):
         part = run.model.mechanism_of.get(contact.other)
         if not part or part.mounts:
             mask[contact.samples] = True
             continue
-        for further in (one for one in run.outer_contacts(part) if one.other not in signals.mechanism.body_at):
+        for further in (other for other in run.outer_contacts(part) if other.other not in signals.mechanism.body_at):
             mask[np.intersect1d(contact.samples, further.samples)] = True
     return mask
 
 
 def _clasps(run: Run, signals: AxisSignals, then: slice) -> bool:
-    """Whether it is a finger that closes on another."""
+    """Whether the axis moves a finger that closes on another finger."""
     mechanism, carried = signals.mechanism, {body.path for body in signals.subtree}
     above = {end for joint in mechanism.carrying(signals.subtree[0].path) for end in joint.ends}
-    contacts = (one for one in run.contacts(signals.subtree) if one.during(then.start, then.stop).any())
-    others = {one.other for one in contacts if one.other in mechanism.body_at} - carried - above
+    contacts = (contact for contact in run.contacts(signals.subtree) if contact.during(then.start, then.stop).any())
+    others = {contact.other for contact in contacts if contact.other in mechanism.body_at} - carried - above
     return any(len(list(mechanism.carrying(other))) and _moves_by_itself(run, signals, other) for other in others)
 
 
 def _moves_by_itself(run: Run, signals: AxisSignals, body: str) -> bool:
     own = set(signals.mechanism.carrying(signals.subtree[0].path))
     joints = set(signals.mechanism.carrying(body)) - own
-    return any(one.joint in joints and (one.is_driven or one.axis.mimic) for one in run.axes(signals.mechanism))
+    return any(other.joint in joints and (other.is_driven or other.axis.mimic) for other in run.axes(signals.mechanism))
 
 
 def _swing(
-    run: Run, signals: AxisSignals, reference: Reference, is_steady: Array, told: list[Array]
+    run: Run, signals: AxisSignals, reference: Reference, is_steady: Array, target_reversals: list[Array]
 ) -> Iterator[Symptom]:
-    """How far it goes to and fro about its path within a window, more often than any target of its robot does."""
+    """Oscillation about the reference, at a higher frequency than any of the robot's targets."""
     deviations, window = signals.positions - reference.nominal, run.samples(tolerances.SWING_WINDOW)
     settles = trailing(np.abs(reference.jumps) > signals.tolerance / 2, window).any(axis=-1)
     settles[: run.samples(tolerances.JOLT)] = True
@@ -178,18 +178,22 @@ def _swing(
     stairs = trailing(np.abs(signals.targets - earlier(signals.targets, 1)), run.samples(2 * tolerances.COMMAND_PERIOD))
     is_its_own = np.abs(np.diff(deviations[turns], prepend=0)) > _STAIR_MARGIN * stairs.max(axis=-1)[turns]
     turns = turns[is_its_own & ~(settles | gripping(run, signals))[turns]]
-    yield from oscillation(run, signals, deviations, turns, is_steady, told)
+    yield from oscillation(run, signals, deviations, turns, is_steady, target_reversals)
 
 
 def oscillation(
-    run: Run, signals: AxisSignals, deviations: Array, turns: Array, is_steady: Array, told: list[Array]
+    run: Run, signals: AxisSignals, deviations: Array, turns: Array, is_steady: Array, target_reversals: list[Array]
 ) -> Iterator[Symptom]:
     window = run.samples(tolerances.SWING_WINDOW)
     sizes, counts, swings = np.zeros(run.count), np.zeros(run.count, int), np.abs(np.diff(deviations[turns]))
     firsts = np.searchsorted(turns, turns - window)
     travels = prefixed(swings.cumsum())[: len(turns)]
     ordered = np.max(
-        [np.searchsorted(one, turns, "right") - np.searchsorted(one, turns - window) for one in told], axis=0
+        [
+            np.searchsorted(commanded, turns, "right") - np.searchsorted(commanded, turns - window)
+            for commanded in target_reversals
+        ],
+        axis=0,
     )
     counts[turns] = np.arange(len(turns)) - firsts + 1
     is_its_own = counts[turns] >= np.where(is_steady[turns], 2, np.maximum(5, 4 * ordered))
@@ -212,7 +216,7 @@ def oscillation(
 
 
 def _whip(run: Run, signals: AxisSignals, reference: Reference) -> Iterator[Symptom]:
-    """The target jumps by a whole turn, and the joint goes all the way round to where it already was."""
+    """The target jumps by a whole turn, and the joint makes that turn."""
     if not signals.axis.is_angular or not signals.is_commanded:
         return
     sizes, jumps = np.zeros(run.count), np.abs(reference.jumps)

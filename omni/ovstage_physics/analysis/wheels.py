@@ -1,4 +1,4 @@
-"""Wheels, and whether their base goes where they roll."""
+"""Detectors for wheeled robots: wheel slip, heading error and bumping."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,11 +25,11 @@ class Wheel(NamedTuple):
 
 
 def wheels_of(run: Run, mechanism: Mechanism) -> list[Wheel]:
-    """The level hinges that can go round, whose bodies are centred on them, and are at the ground."""
+    """The continuous horizontal hinges whose bodies are centred on them, and are at the ground."""
     if (key := ("wheels", mechanism)) not in run.memory:
-        hinges = (one for one in run.axes(mechanism) if one.axis.instance == "angular")
+        hinges = (signals for signals in run.axes(mechanism) if signals.axis.instance == "angular")
         run.memory[key] = list(
-            filter(None, (_wheel(run, one) for one in hinges if one.is_motor or one.axis.span > 4 * np.pi))
+            filter(None, (_wheel(run, hinge) for hinge in hinges if hinge.is_motor or hinge.axis.span > 4 * np.pi))
         )
     wheels: list[Wheel] = run.memory[key]
     return wheels
@@ -45,7 +45,9 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     signs = np.where(np.einsum("wi,i->w", forwards[:, 0], forwards[0, 0]) < 0, -1, 1)
     forwards *= signs[:, None, None]
     rolls = (
-        np.array([np.diff(one.signals.positions, prepend=one.signals.positions[0]) * one.radius for one in driven])
+        np.array(
+            [np.diff(wheel.signals.positions, prepend=wheel.signals.positions[0]) * wheel.radius for wheel in driven]
+        )
         * signs[:, None]
     )
     hubs = np.array([wheel.hubs for wheel in driven])
@@ -54,7 +56,9 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     # A wheel in the air says nothing of the ground, unless all are.
     is_down = np.zeros(rolls.shape, bool)
     for place, wheel in enumerate(driven):
-        for contact in (one for one in run.contacts(wheel.signals.subtree) if one.other not in mechanism.body_at):
+        for contact in (
+            contact for contact in run.contacts(wheel.signals.subtree) if contact.other not in mechanism.body_at
+        ):
             is_down[place, contact.samples[contact.loads > 0]] = True
     counts = is_down | ~is_down.any(axis=0)
 
@@ -64,11 +68,11 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     def in_window(steps: Array) -> Array:
         return np.asarray(steps.cumsum() - earlier(steps.cumsum(), window))
 
-    # Wheels that turn the robot on the spot cancel out. Where all are told alike throughout, that is not meant.
-    told_alike = len(set(signs)) > 1 and all(
-        np.array_equal(one.signals.target_speeds, driven[0].signals.target_speeds) for one in driven
+    # Wheels that turn the robot on the spot cancel out. Where all have the same target velocity, that is not meant.
+    has_equal_targets = len(set(signs)) > 1 and all(
+        np.array_equal(wheel.signals.target_speeds, driven[0].signals.target_speeds) for wheel in driven
     )
-    is_mirrored = told_alike and driven[0].signals.is_motor and abs(forwards[:, 0] @ forwards[0, 0]).min() > 0.99
+    is_mirrored = has_equal_targets and driven[0].signals.is_motor and abs(forwards[:, 0] @ forwards[0, 0]).min() > 0.99
     ahead = mean(np.abs(rolls) if is_mirrored else rolls)
     rolled, moved = in_window(np.abs(ahead)), in_window(mean(moves) * np.sign(ahead))
     is_judged = (
@@ -77,55 +81,67 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     sizes = is_judged * tolerances.HEADWAY * rolled / np.maximum(moved, 0.01 * rolled + 1e-12)
     found = excursion(sizes, run.samples(tolerances.SPEED_WINDOW))
     yield run.symptom(
-        Kind.WHEELSPIN, mechanism, _from(found, window), rolled=rolled[found.evident], moved=abs(moved[found.evident])
+        Kind.WHEELSPIN,
+        mechanism,
+        _with_earlier_onset(found, window),
+        rolled=rolled[found.evident],
+        moved=abs(moved[found.evident]),
     )
 
     sideways = np.einsum("wi,i->w", hubs[:, 0] - hubs[:, 0].mean(axis=0), np.cross(run.up, forwards[0, 0]))
     if not any(wheel.is_steered for wheel in wheels) and np.abs(sideways).max() > radius / 4 and not is_mirrored:
-        told, turned = (in_window(-sideways @ steps / (sideways @ sideways)) for steps in (rolls, moves))
+        commanded, turned = (in_window(-sideways @ steps / (sideways @ sideways)) for steps in (rolls, moves))
         too_little = (
-            (np.abs(told) > _LEAST_TURN)
+            (np.abs(commanded) > _LEAST_TURN)
             * tolerances.TURN
-            * np.abs(told)
-            / np.maximum(turned * np.sign(told), 0.01 * np.abs(told) + 1e-12)
+            * np.abs(commanded)
+            / np.maximum(turned * np.sign(commanded), 0.01 * np.abs(commanded) + 1e-12)
         )
         too_much = (
             np.abs(turned) - 1.5 * np.abs(in_window(np.abs(-sideways @ rolls / (sideways @ sideways))))
         ) / tolerances.VEER
         found = excursion(np.maximum(too_little, too_much), run.samples(tolerances.SPEED_WINDOW))
         if found.size < 1 and _has_one_axle(wheels, forwards[0, 0]):
-            sent = np.array([one.signals.target_speeds * one.radius * run.dt for one in driven]) * signs[:, None]
+            sent = np.array([wheel.signals.target_speeds * wheel.radius * run.dt for wheel in driven]) * signs[:, None]
             turns = (-sideways @ steps / (sideways @ sideways) for steps in (sent, moves))
-            found, told, turned = max((found, told, turned), _heading_error(run, *turns), key=lambda one: one[0].size)
-        values = {"rolled_turn": abs(told[found.evident]), "turn": abs(turned[found.evident])}
-        yield run.symptom(Kind.OFF_COURSE, mechanism, _from(found, window), **values)
+            found, commanded, turned = max(
+                (found, commanded, turned), _heading_error(run, *turns), key=lambda result: result[0].size
+            )
+        values = {"rolled_turn": abs(commanded[found.evident]), "turn": abs(turned[found.evident])}
+        yield run.symptom(Kind.OFF_COURSE, mechanism, _with_earlier_onset(found, window), **values)
     yield from _bumping(run, mechanism, driven[0])
 
 
 def _has_one_axle(wheels: list[Wheel], forward: Array) -> bool:
-    """Whether it can turn with no wheel skidding, and so should turn just as its motors are told."""
+    """Whether it is a differential drive, which can turn without skidding, and so should follow its commands."""
     driven = [wheel for wheel in wheels if wheel.signals.is_driven]
     is_in_line = np.ptp([wheel.hubs[0] @ forward for wheel in driven]) < driven[0].radius / 2
     return bool(is_in_line) and all(wheel.signals.is_motor for wheel in driven)
 
 
-def _heading_error(run: Run, told: Array, turned: Array) -> tuple[Excursion, Array, Array]:
-    """From the turn in each sample. With the turns within a window, as told and as made."""
+def _heading_error(run: Run, commanded: Array, turned: Array) -> tuple[Excursion, Array, Array]:
+    """The heading error, and the commanded and actual turns within a window, from the turns in each sample."""
     window, delay = run.samples(tolerances.HEADING_WINDOW), run.samples(tolerances.SPEED_WINDOW)
-    told, turned, to_and_fro = (one.cumsum() - earlier(one.cumsum(), window) for one in (told, turned, np.abs(told)))
-    recent = trailing(told, delay)
+    commanded, turned, total_turn = (
+        turns.cumsum() - earlier(turns.cumsum(), window) for turns in (commanded, turned, np.abs(commanded))
+    )
+    recent = trailing(commanded, delay)
     errors = np.abs(turned - turned.clip(recent.min(axis=-1), recent.max(axis=-1)))
-    return excursion(errors / np.maximum(tolerances.VEER, tolerances.HEADING_SHARE * to_and_fro), delay), told, turned
+    return (
+        excursion(errors / np.maximum(tolerances.VEER, tolerances.HEADING_SHARE * total_turn), delay),
+        commanded,
+        turned,
+    )
 
 
-def _from(found: Excursion, window: int) -> Excursion:
-    """What a window shows began within it."""
+def _with_earlier_onset(found: Excursion, window: int) -> Excursion:
+    """Moves the onset back by half the window in which it was measured."""
     return found._replace(onset=max(found.onset - window // 2, 0))
 
 
 def _bumping(run: Run, mechanism: Mechanism, wheel: Wheel) -> Iterator[Symptom]:
     landed = run.samples(2 * tolerances.LANDING)
-    grounds = {one.other_collider for one in run.outer_contacts(mechanism) if one.samples[-1] > landed}
+    grounds = {contact.other_collider for contact in run.outer_contacts(mechanism) if contact.samples[-1] > landed}
     shapes = [run.model.shape_at.get(path) for path in grounds]
     if len(shapes) != 1 or not shapes[0] or not shapes[0].fills_its_box or run.seconds < tolerances.ROLLING_WINDOW:
         return
@@ -156,11 +172,15 @@ def _wheel(run: Run, signals: AxisSignals) -> Wheel | None:
     offsets -= np.outer(along, directions[0])
     radius = float(np.linalg.norm(offsets, axis=1).max() / np.sqrt(2))
     hubs = points + along.mean() * directions
-    is_grounded = any(one.other not in mechanism.body_at and run.is_static(one.other) for one in run.contacts(carried))
+    is_grounded = any(
+        contact.other not in mechanism.body_at and run.is_static(contact.other) for contact in run.contacts(carried)
+    )
     if np.linalg.norm(offsets.mean(axis=0)) > 0.3 * radius:
         return None
     if not is_grounded and not run.first_hit(hubs[[0, -1]], hubs[[0, -1]] - 1.6 * radius * run.up):
         return None
     above = set(mechanism.carrying(carried[0].path)) - {signals.joint}
-    is_steered = any(one.joint in above and one.axis.is_angular and one.is_driven for one in run.axes(mechanism))
+    is_steered = any(
+        other.joint in above and other.axis.is_angular and other.is_driven for other in run.axes(mechanism)
+    )
     return Wheel(signals, radius, hubs, unit(np.cross(directions, run.up)), is_steered)

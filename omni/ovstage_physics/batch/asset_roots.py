@@ -20,9 +20,10 @@ class Outline(NamedTuple):
 
 
 def part_layers(outlines: Mapping[str, Outline], excluded: Container[str] = ()) -> set[str]:
-    """The files that only go to make up others. What a scene places is still an asset.
+    """The files that are only layers of other assets. One that a scene places is still an asset.
 
-    An excluded file is not checked, and an output of ours hides its input's faults. So neither stands for what it uses.
+    An excluded file is not checked, and an output of ours hides its input's faults. So neither makes another file a
+    part.
     """
     counted = {file for file, outline in outlines.items() if file not in excluded and not outline.is_ours}
     uses = {

@@ -12,7 +12,7 @@ Outliner = Callable[[list[str]], Mapping[str, Outline]]
 
 
 def files_to_check(arguments: Sequence[str], used_in: Sequence[str], gates: Gates, outlines_of: Outliner) -> list[Path]:
-    """What `check` makes of its arguments. Files that are all named stay in their order."""
+    """The assets for `check`'s arguments. Files that are all named keep their order."""
     if used_in:
         layers = [given.name for given in gather(arguments)]
         names = _assets_using(layers, gather(used_in), gates, outlines_of)
@@ -24,7 +24,7 @@ def files_to_check(arguments: Sequence[str], used_in: Sequence[str], gates: Gate
 
 
 def assets_among(inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[Input]:
-    """Less the layers that were only come across, and only go to make up others."""
+    """The files, without unnamed ones that are only layers of other assets."""
     if len(inputs) == 1 or all(given.is_named for given in inputs):
         return inputs
     left_out = part_layers(outlines_of([identity(given.name) for given in inputs]), _excluded(inputs, gates))
@@ -32,7 +32,7 @@ def assets_among(inputs: list[Input], gates: Gates, outlines_of: Outliner) -> li
 
 
 def wanted(inputs: list[Input], gates: Gates) -> list[str]:
-    """Less those that were only come across, and that the settings exclude."""
+    """The files, without unnamed ones that the settings exclude."""
     return [given.name for given in inputs if given.is_named or not gates.is_excluded(Path(given.name))]
 
 

@@ -83,12 +83,18 @@ def _with_differences(checked: CheckResult, stage: Usd.Stage, gate: Gate) -> Che
         for log in gate.commands or [None]
     )
     wanted = RULES.selection(gate.select, gate.ignore)
-    found = [one for run in runs for one in run.findings if one.id in wanted and one.severity is not Severity.INFO]
-    known = {(one.id, one.column, one.prims) for one in found}
-    own = (one for one in checked.findings if (one.id, one.column, one.prims) not in known)
+    found = [
+        finding
+        for run in runs
+        for finding in run.findings
+        if finding.id in wanted and finding.severity is not Severity.INFO
+    ]
+    known = {(finding.id, finding.column, finding.prims) for finding in found}
+    own = (finding for finding in checked.findings if (finding.id, finding.column, finding.prims) not in known)
     # The page replays only the check's own runs.
     return replace(
-        checked, findings=gravest_first([*own, *(replace(one, experiment=None) for one in gate.standing(found))])
+        checked,
+        findings=gravest_first([*own, *(replace(finding, experiment=None) for finding in gate.standing(found))]),
     )
 
 

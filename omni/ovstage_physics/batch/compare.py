@@ -40,7 +40,7 @@ def _by_tail(names: Collection[str]) -> dict[str, str]:
 
 def _change(old: Result, new: Result) -> FileChange:
     change: FileChange = {}
-    if old["status"] in FAILURES or new["status"] in FAILURES:  # a crash has no findings, but has mended none
+    if old["status"] in FAILURES or new["status"] in FAILURES:  # a crash has no findings, but has fixed none
         if old["status"] != new["status"]:
             change["status"] = {"old": old["status"], "new": new["status"]}
         return change
@@ -64,7 +64,7 @@ def _only_in(result: Result, other: Result) -> list[FindingData]:
 
 
 def _identity(finding: FindingData, prim: str) -> tuple[str | None, ...]:
-    """Messages hold numbers, which may differ while the fault stays."""
+    """A key for a finding, without its message, whose numbers may change."""
     return finding["id"], finding["severity"], finding["column"], prim
 
 
@@ -79,7 +79,7 @@ def _motion(old: Result, new: Result) -> MotionChange:
 
 
 def _setup(result: Result) -> dict[str, object]:
-    """What could account for a change in motion."""
+    """The options and versions that could account for a change in motion."""
     return {
         "bodies": result["built"]["bodies"],
         "ovphysx": result["versions"]["ovphysx"],

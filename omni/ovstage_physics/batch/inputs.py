@@ -16,7 +16,7 @@ class Input(NamedTuple):
 
 
 def identity(name: str) -> str:
-    """One spelling for a file. A link to a file is a file of its own, since its relative layers differ."""
+    """A canonical path for a file. A symlink stays a file of its own, since its relative layers differ."""
     folder, base = os.path.split(name)
     return os.path.join(os.path.realpath(folder), base)
 

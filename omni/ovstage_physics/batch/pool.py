@@ -1,4 +1,4 @@
-"""Long-lived workers on this machine, each replaced when a file takes it down."""
+"""Long-lived workers on this machine, each replaced after a crash."""
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence

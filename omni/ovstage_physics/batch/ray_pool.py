@@ -1,4 +1,4 @@
-"""Running jobs on Ray, which schedules them, assigns GPUs and retries what a lost node took with it."""
+"""Running jobs on Ray, which schedules them, assigns GPUs and retries those of a lost node."""
 
 import logging
 import os
@@ -89,11 +89,11 @@ def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
             job.name, Status.CRASHED, f"Ray stopped retrying it ({type(error).__name__}).", str(error)[-2000:]
         )
         return result | {"seconds": 0.0, "options": job.gate.options(), "versions": versions}
-    return _held_against_our_files(result, node)
+    return _with_layers_verified(result, node)
 
 
-def _held_against_our_files(result: Result, node: str) -> Result:
-    """A node that lacks a layer, or has another copy, has checked something else than what was asked for."""
+def _with_layers_verified(result: Result, node: str) -> Result:
+    """The result, or a failure if the node lacks a layer or has another version of it."""
     seen = result.pop("layers") if result["status"] in FAILURES else result["layers"]
     for file, theirs in seen.items():
         if theirs not in (fingerprint(file), UNSETTLED):

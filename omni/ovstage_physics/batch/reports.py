@@ -19,10 +19,7 @@ from .compare import compare
 
 
 def baseline(compare_with: str, out: Path) -> results_folder.Results | None:
-    """The results to compare with.
-
-    They are read before the work starts, so that a wrong path does not show only in the morning.
-    """
+    """The results to compare with. They are read first, so that a wrong path fails before the work starts."""
     if compare_with and os.path.realpath(compare_with) == os.path.realpath(out):
         raise InputError(f"{out} cannot be compared with itself. Give the new run another --out.")
     return results_folder.results_in(Path(compare_with)) if compare_with else None

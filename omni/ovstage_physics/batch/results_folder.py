@@ -104,7 +104,7 @@ class OutFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system lets go of the lock however this process ends."""
+        """Locks the folder. The system releases the lock however this process ends."""
         with writing_to(self.name):
             self.path.mkdir(parents=True, exist_ok=True)
             lock = (self.path / ".lock").open("a")

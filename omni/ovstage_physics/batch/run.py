@@ -58,7 +58,7 @@ def run_batch(request: Request) -> int:
 
 
 def _writer(inputs: list[Input], request: Request, gates: Gates) -> Writer:
-    """The writer, told of the inputs.
+    """The writer, with the inputs that it must protect.
 
     Opening every input takes long. It is needed only where --force would replace what is not one of our reports.
     """

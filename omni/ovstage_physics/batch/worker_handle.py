@@ -51,7 +51,7 @@ class WorkerProcess:
                 messages.send(self._child.requests, self.order)
 
     def attend(self, has_spoken: bool) -> Any:
-        """The value of the task in hand, or a Failure, or None while there is neither."""
+        """The current task's value, a Failure, or None while it runs."""
         if not self.versions:
             return self._attend_start(has_spoken)
         assert self.order

@@ -49,7 +49,7 @@ class Baseline:
         return frozenset(self._known.get(_identity(stage_file), ()))
 
     def text(self, checked: Iterable[tuple[Path, list[Finding]]]) -> str:
-        """What the file must hold to accept these findings."""
+        """The contents of a baseline that accepts these findings."""
         entries = [
             {"file": self._name(file), "id": finding.id, "column": finding.column, "prims": list(finding.prims)}
             for file, findings in checked
@@ -111,5 +111,5 @@ class Baseline:
 
 
 def _identity(file: Path) -> str:
-    """One spelling for a file, whichever links lead to it and however its accents are composed."""
+    """A canonical path for a file, with symlinks resolved and Unicode normalised."""
     return unicodedata.normalize("NFC", os.fsencode(os.path.realpath(file)).decode(errors="surrogateescape"))

@@ -139,7 +139,7 @@ def sources_of(
     control_rate: float | None = None,
     isaaclab: str | os.PathLike[str] | None = None,
 ) -> list[Source]:
-    """What `check` is to run under. It reads the logs, so that a bad one is refused before a stage is loaded."""
+    """The logs or the controller to run under. Logs are read here, so that a bad one fails before the stage loads."""
     logs: list[Any] = list(commands) if isinstance(commands, list | tuple) else [] if commands is None else [commands]
     if controller is None:
         if seconds is not None:

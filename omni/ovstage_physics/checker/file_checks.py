@@ -39,7 +39,7 @@ class CheckedFile(NamedTuple):
 
 @dataclass(kw_only=True)
 class FileChecks:
-    """What one `check` command wants besides the findings, and what has come of each file so far."""
+    """The extra outputs that one `check` command wants, and the results so far."""
 
     fix_layer: Destination | None
     with_proposals: bool
@@ -56,7 +56,9 @@ class FileChecks:
     @property
     def is_incomplete(self) -> bool:
         """Whether a file, or one check of a file, could not be done."""
-        return bool(self.errors) or any(one.id == INCOMPLETE for _, found in self.findings_by_file for one in found)
+        return bool(self.errors) or any(
+            finding.id == INCOMPLETE for _, found in self.findings_by_file for finding in found
+        )
 
     def check(self, file: Path, gate: Gate) -> CheckedFile:
         started, check_stage = time.perf_counter(), partial(self._check_stage, file, gate)
@@ -71,7 +73,11 @@ class FileChecks:
                 illustration = illustrate(
                     run, result.findings, gate.mode, moves=gate.wants_motion, scenario=result.scenario
                 )
-            places = [self.lines.place_of(shown, one.prim, one.column) for one in result.findings] if self.lines else []
+            places = (
+                [self.lines.place_of(shown, finding.prim, finding.column) for finding in result.findings]
+                if self.lines
+                else []
+            )
         self.checked.append(CheckedFile(fix.layer if fix else file, gate, result, seconds, fix, illustration, places))
         return self.checked[-1]
 

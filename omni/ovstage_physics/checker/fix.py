@@ -39,7 +39,7 @@ def write_fix_layer(
     written: set[Opinion] = set()
     for _ in range(_MOST_ROUNDS):
         wanted = [finding.repair for finding in after.findings]
-        wanted += (one.proposal for one in after.findings if with_proposals and one.has_sound_proposal)
+        wanted += (finding.proposal for finding in after.findings if with_proposals and finding.has_sound_proposal)
         repair = [opinion for opinions in wanted for opinion in opinions if opinion not in written]
         if seen and not repair:
             break

@@ -32,7 +32,9 @@ class Gates:
 
     def is_excluded(self, file: Path) -> bool:
         settings = self.settings_of(file)
-        return settings is not None and any(settings.matches(file, one) for one in settings.values.get("exclude", ()))
+        return settings is not None and any(
+            settings.matches(file, pattern) for pattern in settings.values.get("exclude", ())
+        )
 
     def baseline_of(self, file: Path) -> Path | None:
         if "baseline" in self._options:

@@ -15,7 +15,7 @@ _PATIENCE = 60.0
 
 
 class Verdict(NamedTuple):
-    """How one probe went in one mode."""
+    """The result of one probe in one mode."""
 
     probe: str
     mode: str

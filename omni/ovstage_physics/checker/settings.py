@@ -24,7 +24,7 @@ class Settings:
     values: dict[str, Any]  # by the option's name, with _ for -
 
     def files_for(self, stage_file: Path, table: str) -> tuple[str, ...]:
-        """Those that a table names for a file, from the settings' folder."""
+        """The files that a table names for an asset, relative to the settings' folder."""
         named = (
             name
             for pattern, names in self.values.get(table, {}).items()
@@ -39,11 +39,13 @@ class Settings:
         wanted = _composed(pattern.replace("\\", "/").removeprefix("./").rstrip("/"))
         names = [place.as_posix() if "/" in wanted else place.name for place in (relative, *relative.parents[:-1])]
         spellings = (wanted, wanted.replace("**/", ""))
-        return any(name == wanted or fnmatchcase(name, one) for name in map(_composed, names) for one in spellings)
+        return any(
+            name == wanted or fnmatchcase(name, spelling) for name in map(_composed, names) for spelling in spellings
+        )
 
 
 def nearest_settings(folder: Path) -> Settings | None:
-    """Those in the folder, or else in the nearest above it. A pyproject.toml counts only if it has our table."""
+    """The settings in the folder, or in the nearest one above. A pyproject.toml counts only if it has our table."""
     start = Path(os.path.abspath(folder))
     candidates = (above / name for above in (start, *start.parents) for name in _FILES)
     return next(filter(None, (_read(file) for file in candidates if os.path.isfile(file))), None)
@@ -56,7 +58,7 @@ def named_settings(file: Path) -> Settings:
 
 
 def ids_meant(entries: Sequence[str]) -> frozenset[str]:
-    """Refuses an id that is misspelt."""
+    """The ids that the words select. A misspelt one is an error."""
     if not entries:
         return frozenset()
     from ..rules import RULES  # they load USD, which a batch otherwise leaves to its workers

@@ -44,7 +44,8 @@ def diff(
     output = Output(as_json or form is Format.JSON)
     # That is how git names the other side of a file that was added or removed.
     stages = [
-        Usd.Stage.CreateInMemory() if str(one) == os.devnull else open_stage(one, variant or ()) for one in (old, new)
+        Usd.Stage.CreateInMemory() if str(file) == os.devnull else open_stage(file, variant or ())
+        for file in (old, new)
     ]
     for file, stage in zip((old, new), stages, strict=True):
         if missing := next((layer for _, _, layer in composition_errors(stage) if layer), None):

@@ -29,7 +29,7 @@ def animation_changes(old: Usd.Stage, new: Usd.Stage, mode: Mode, paths: Counter
     keys = sorted({0.0, *(seconds for side in sides for seconds in _key_times(side) if seconds > 0)})
     reported: set[tuple[str, str]] = set()
     # Between two keys a value may be held, or may turn, where the other's goes straight.
-    for seconds in (one for first, second in pairwise(keys) for one in ((first + second) / 2, second)):
+    for seconds in (time for first, second in pairwise(keys) for time in ((first + second) / 2, second)):
         for side in sides:
             side.update(
                 Notices(), round(side.stage.GetStartTimeCode() + seconds * side.stage.GetTimeCodesPerSecond(), 9)

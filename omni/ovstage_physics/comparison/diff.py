@@ -27,7 +27,7 @@ from .renames import Counterparts, counterparts, renamings
 from .values import Difference, Pair
 
 _LEAST_MOVE = 1e-4  # metres
-_OF_BUILT_MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "inertia")
+_BUILT_MASS_NAMES = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "inertia")
 
 
 def diff(
@@ -47,14 +47,16 @@ def diff(
         for path, distance in _moves(was.poses, now.poses, paths).items()
         if distance * units.meters_per_unit > _LEAST_MOVE
     }
-    old_findings = [replace(one, prims=tuple(paths.moved(prim) for prim in one.prims)) for one in was.findings]
+    old_findings = [
+        replace(finding, prims=tuple(paths.moved(prim) for prim in finding.prims)) for finding in was.findings
+    ]
     come, gone = _only_in(now.findings, old_findings), _only_in(old_findings, now.findings)
     robots = list(_robot_changes(stages, load, paths, moves)) if changes else []
     return DiffResult(changes, come, gone, robots, units.length_name)
 
 
 class Side(NamedTuple):
-    """One of the two stages, as the engine was given it. It outlives the pipeline."""
+    """One of the two stages, as the engine was given it. It holds no reference to the pipeline."""
 
     stage: Usd.Stage
     mode: Mode
@@ -63,7 +65,7 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, pipeline: Pipeline) -> "Side":
-        """Call before the first step."""
+        """Reads the stage. Call it before the first step."""
         return cls(pipeline.stage, pipeline.mode, pipeline.follower.population.is_animated, parts_of(pipeline))
 
 
@@ -71,7 +73,7 @@ def changes_between(old: Side, new: Side) -> tuple[list[Change], Counterparts]:
     """The changes, and the new path of each old part."""
     with np.errstate(all="ignore"):
         paths = counterparts(old.parts, new.parts)
-        changes = [*_of_structure(old.parts, new.parts, paths), *_of_values(old.parts, new.parts, paths)]
+        changes = [*_structure_changes(old.parts, new.parts, paths), *_value_changes(old.parts, new.parts, paths)]
         if old.is_animated or new.is_animated:
             changes += animation_changes(old.stage, new.stage, new.mode, paths)
     return changes, paths
@@ -96,20 +98,27 @@ def _robot_changes(
                 yield RobotChange(robot.path, tests, body, moves.get(body, 0.0))
 
 
-def _of_structure(old: Mapping[str, Part], new: Mapping[str, Part], paths: Mapping[str, str]) -> Iterator[Change]:
+def _structure_changes(old: Mapping[str, Part], new: Mapping[str, Part], paths: Mapping[str, str]) -> Iterator[Change]:
     kept = set(paths.values())
     yield from (Change(path, ADDED, None, part.kind) for path, part in new.items() if path not in kept)
     yield from (Change(path, REMOVED, part.kind, None) for path, part in old.items() if path not in paths)
     yield from renamings(paths)
 
 
-def _of_values(old: Mapping[str, Part], new: Mapping[str, Part], paths: Counterparts) -> list[Change]:
+def _value_changes(old: Mapping[str, Part], new: Mapping[str, Part], paths: Counterparts) -> list[Change]:
     found: dict[tuple[str, str], Difference] = {}
     for before, after in paths.items():
-        found |= {one.change[:2]: one for one in Pair(old[before], new[after], paths).differences()}
-    has_mass_changed = any(what in _OF_BUILT_MASS and not one.is_input_to_mass for (_, what), one in found.items())
-    kept = (one for one in found.values() if has_mass_changed or not one.is_input_to_mass)
-    changes = (one.change for one in sorted(kept, key=lambda one: (-round(one.size, 3), *one.change[:2])))
+        found |= {
+            difference.change[:2]: difference for difference in Pair(old[before], new[after], paths).differences()
+        }
+    has_mass_changed = any(
+        what in _BUILT_MASS_NAMES and not difference.is_input_to_mass for (_, what), difference in found.items()
+    )
+    kept = (difference for difference in found.values() if has_mass_changed or not difference.is_input_to_mass)
+    changes = (
+        difference.change
+        for difference in sorted(kept, key=lambda difference: (-round(difference.size, 3), *difference.change[:2]))
+    )
     return [change._replace(unit=new[ROOT].prim.units.spelled(change.unit)) for change in changes]
 
 
@@ -130,7 +139,7 @@ def _test_changes(old: RobotSheet, new: RobotSheet) -> dict[str, tuple[str, str]
 
 
 def _agree(old: TestResult, new: TestResult) -> bool:
-    """By verdict and figures. Which of two mirrored joints an account names is chance."""
+    """Whether two tests agree in verdict and figures. Their text may name either of two mirrored joints."""
     if (old.verdict, len(old.failing), old.measured.keys()) != (new.verdict, len(new.failing), new.measured.keys()):
         return False
     return all(
@@ -139,7 +148,7 @@ def _agree(old: TestResult, new: TestResult) -> bool:
 
 
 def _only_in(findings: Sequence[Finding], others: Iterable[Finding]) -> list[Finding]:
-    """A finding whose severity has changed is another."""
+    """The findings that only one side has. A change of severity counts."""
     known: dict[Severity, set[Mark]] = {severity: set() for severity in Severity}
     for finding in others:
         known[finding.severity].update(finding.marks)

@@ -40,7 +40,7 @@ class Part:
 
 
 def parts_of(pipeline: Pipeline) -> dict[str, Part]:
-    """They outlive the pipeline. A material counts through the parts that have it."""
+    """The parts of a stage. A material counts through the parts that use it."""
     engine = pipeline.engine
     stage, built, poses = StageView(pipeline.stored_rows, engine.version()), engine.inventory(), engine.poses()
     masses = engine.mass_properties(poses.paths)

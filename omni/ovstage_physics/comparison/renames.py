@@ -32,9 +32,9 @@ class Counterparts(dict[str, str]):
 
 
 def counterparts(old: Mapping[str, Part], new: Mapping[str, Part]) -> Counterparts:
-    """Matches the parts.
+    """Matches old parts to new ones.
 
-    Of those whose path is gone, two are one if they alone are of a kind and have the same place, or the same name.
+    A part whose path is gone matches the only new part of its kind with the same place, or else the same name.
     """
     found = {path: path for path in old if path in new}
     taken: dict[str, str] = {}

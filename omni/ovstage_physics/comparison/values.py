@@ -70,39 +70,41 @@ class Pair:
         old, new = self._old, self._new
         if new.path == ROOT:
             for name in _UNITS:
-                yield from self._of(name, old.prim.written(name), new.prim.written(name))
+                yield from self._compare(name, old.prim.written(name), new.prim.written(name))
             return
-        yield from self._of("kind", old.kind, new.kind)
-        yield from self._of("built", old.is_built, new.is_built)
+        yield from self._compare("kind", old.kind, new.kind)
+        yield from self._compare("built", old.is_built, new.is_built)
         if COLLIDER not in old.kind and BODY not in old.kind:
-            yield from self._of("type", old.prim.type_name, new.prim.type_name)
-        yield from self._of_columns(old.prim, new.prim, new.path)
-        yield from self._of_materials()
+            yield from self._compare("type", old.prim.type_name, new.prim.type_name)
+        yield from self._column_differences(old.prim, new.prim, new.path)
+        yield from self._material_differences()
         if BODY not in new.kind and COLLIDER not in new.kind and new.kind != JOINT and _is_placed(new.prim):
-            yield from self._of_poses(
+            yield from self._pose_differences(
                 "position", "orientation", *(_on(part, part.world, part.path) for part in (old, new))
             )
-            yield from self._of("scale", old.prim.world_scale, new.prim.world_scale)
+            yield from self._compare("scale", old.prim.world_scale, new.prim.world_scale)
         if BODY in new.kind and _is_scaled(new.prim):
-            yield from self._of("scale", old.prim.world_scale, new.prim.world_scale)
+            yield from self._compare("scale", old.prim.world_scale, new.prim.world_scale)
         if BODY in old.kind and BODY in new.kind:
-            yield from self._of_mass()
-            yield from self._of_poses("position", "orientation", _start_of(old), _start_of(new))
+            yield from self._mass_differences()
+            yield from self._pose_differences("position", "orientation", _start_of(old), _start_of(new))
         if COLLIDER in old.kind and COLLIDER in new.kind:
-            yield from self._of_shapes()
+            yield from self._shape_differences()
         if old.kind == new.kind == JOINT:
-            yield from self._of_joints()
+            yield from self._joint_differences()
         if old.prim.type_name == new.prim.type_name == names.SCENE:
             before, after = (gravity(part.prim.stage, part.path) for part in (old, new))
-            yield from self._of("gravity", before, after, "length/s^2")
-            yield from self._of("simulated", not foreign_apis(old.prim.row), not foreign_apis(new.prim.row))
+            yield from self._compare("gravity", before, after, "length/s^2")
+            yield from self._compare("simulated", not foreign_apis(old.prim.row), not foreign_apis(new.prim.row))
 
-    def _of(self, what: str, old: Any, new: Any, unit: str = "", *, least: float = 0.0) -> Iterator[Difference]:
+    def _compare(self, what: str, old: Any, new: Any, unit: str = "", *, least: float = 0.0) -> Iterator[Difference]:
         if size := size_of(old, new, least):
             yield Difference(Change(self._new.path, what, tidy(old), tidy(new), unit), size)
 
-    def _of_columns(self, old: PrimView, new: PrimView, at: str, always: tuple[str, ...] = ()) -> Iterator[Difference]:
-        """Every API and every column, but for those that are compared through what the engine makes of them."""
+    def _column_differences(
+        self, old: PrimView, new: PrimView, at: str, always: tuple[str, ...] = ()
+    ) -> Iterator[Difference]:
+        """Differences in APIs and columns, except those that are compared through the engine's values."""
         for api in sorted(filter(_counts_by_itself, old.schemas ^ new.schemas)):
             yield Difference(Change(at, api, api in old.schemas, api in new.schemas), 1.0)
         cells = [prim.geometry.cells() | prim.row.cells() for prim in (old, new)]
@@ -113,7 +115,7 @@ class Pair:
             if (is_alike and not has_targets) or _is_compared_otherwise(name, new):
                 continue
             if _is_long(old, name) or _is_long(new, name):
-                yield from self._of_arrays(name, _numbers(old, name), _numbers(new, name))
+                yield from self._array_differences(name, _numbers(old, name), _numbers(new, name))
                 continue
             (before, _), (after, unit) = _effective(old, name), _effective(new, name)
             if has_targets:
@@ -121,7 +123,7 @@ class Pair:
                 before, after = (before, after) if name in _IN_ORDER else (sorted(before), sorted(after))
             is_input = name in _OF_MASS and self._has_built_mass
             if not (is_input and name != _DENSITY and BODY in self._new.kind and at == self._new.path):
-                for change, size, _ in self._of(name, before, after, unit):
+                for change, size, _ in self._compare(name, before, after, unit):
                     yield Difference(change._replace(prim=at), size, is_input)
 
     @property
@@ -129,26 +131,30 @@ class Pair:
         """The engine gives no masses for the bodies of a point instancer, nor for a deformable one."""
         return self._old.has_built_mass and self._new.has_built_mass
 
-    def _of_arrays(self, name: str, old: Array, new: Array) -> Iterator[Difference]:
+    def _array_differences(self, name: str, old: Array, new: Array) -> Iterator[Difference]:
         if size := size_of(old, new, 0.0):
             differing = f", {int((old != new).sum()):,} of them other" if old.shape == new.shape else ""
             yield Difference(
                 Change(self._new.path, name, f"{old.size:,} numbers", f"{new.size:,} numbers{differing}"), size
             )
 
-    def _of_mass(self) -> Iterator[Difference]:
+    def _mass_differences(self) -> Iterator[Difference]:
         if not ((old := self._old.mass) and (new := self._new.mass)):
             return
-        yield from self._of(_MASS, old.mass, new.mass, "mass")
-        tensors = [np.nan_to_num(one.inertia).astype(float) for one in (old, new)]
+        yield from self._compare(_MASS, old.mass, new.mass, "mass")
+        tensors = [np.nan_to_num(mass.inertia).astype(float) for mass in (old, new)]
         reach = math.sqrt(np.trace(tensors[1]) / new.mass) if new.mass > 0 else 0.0
-        yield from self._of(_CENTRE, old.centre, new.centre, "length", least=1e-4 * reach + _LEAST_METRES * self._metre)
+        yield from self._compare(
+            _CENTRE, old.centre, new.centre, "length", least=1e-4 * reach + _LEAST_METRES * self._metre
+        )
         least = 1e-4 * float(np.abs(tensors[1]).max())
         before, after = map(np.linalg.eigvalsh, tensors)
-        moments = list(self._of(_INERTIA, before, after, "mass*length^2", least=least))
-        yield from moments or self._of("inertia", tensors[0].ravel(), tensors[1].ravel(), "mass*length^2", least=least)
+        moments = list(self._compare(_INERTIA, before, after, "mass*length^2", least=least))
+        yield from moments or self._compare(
+            "inertia", tensors[0].ravel(), tensors[1].ravel(), "mass*length^2", least=least
+        )
 
-    def _of_poses(self, position: str, orientation: str, old: Array, new: Array) -> Iterator[Difference]:
+    def _pose_differences(self, position: str, orientation: str, old: Array, new: Array) -> Iterator[Difference]:
         least = _LEAST_METRES * self._metre + 1e-6 * float(np.abs(np.nan_to_num(new[3])).max())
         if (distance := float(np.linalg.norm(old[3, :3] - new[3, :3]))) > least:
             moved = Change(self._new.path, position, tidy(old[3, :3]), tidy(new[3, :3]), "length")
@@ -157,27 +163,29 @@ class Pair:
             before, after = (tidy(euler_xyz_of(pose).round(4)) for pose in (old, new))
             yield Difference(Change(self._new.path, orientation, before, after, "deg"), min(1, degrees / 90))
 
-    def _of_shapes(self) -> Iterator[Difference]:
+    def _shape_differences(self) -> Iterator[Difference]:
         old, new = self._old, self._new
         before, after = derive(old.prim), derive(new.prim)
-        yield from self._of("shape", before["shape"], after["shape"])
+        yield from self._compare("shape", before["shape"], after["shape"])
         owners = [part.prim.body.path if part.prim.body else None for part in (old, new)]
-        yield from self._of("body", self._paths.moved(owners[0]) if owners[0] else None, owners[1])
+        yield from self._compare("body", self._paths.moved(owners[0]) if owners[0] else None, owners[1])
         if new.path != owners[1]:
-            yield from self._of_poses(
+            yield from self._pose_differences(
                 "position", "orientation", *(_on(part, part.world, part.path) for part in (old, new))
             )
         if before["shape"] != after["shape"] or "shape_from" in after:
             return
         for name, key, factor in (("size", "half_extents", 2), ("radius", "radius", 1), ("height", "half_height", 2)):
             if key in after:
-                yield from self._of(name, np.multiply(before[key], factor), np.multiply(after[key], factor), "length")
+                yield from self._compare(
+                    name, np.multiply(before[key], factor), np.multiply(after[key], factor), "length"
+                )
         old_axis, new_axis = (sizes.get("axis") or sizes.get("normal_axis") for sizes in (before, after))
-        yield from self._of("axis", old_axis, new_axis)
+        yield from self._compare("axis", old_axis, new_axis)
         if after["shape"] == "Mesh":
-            yield from self._of_meshes()
+            yield from self._mesh_differences()
 
-    def _of_meshes(self) -> Iterator[Difference]:
+    def _mesh_differences(self) -> Iterator[Difference]:
         old, new = (
             _numbers(part.prim, "points").reshape(-1, 3) * part.prim.world_scale for part in (self._old, self._new)
         )
@@ -190,8 +198,8 @@ class Pair:
             )
             yield Difference(Change(self._new.path, "points", before, after, "length"), size)
 
-    def _of_materials(self) -> Iterator[Difference]:
-        """An edit to a material is said of the material. Another binding is said of the collider."""
+    def _material_differences(self) -> Iterator[Difference]:
+        """Differences in materials. An edit is reported on the material, and a new binding on the collider."""
         parts = (self._old, self._new)
         if self._new.kind in (JOINT, BODY, "articulation root") and not any(
             _is_deformable(part.prim) for part in parts
@@ -201,21 +209,21 @@ class Pair:
         at = new.path if old.path == new.path else self._new.path
         if not (old.row.cells() or new.row.cells()):
             return
-        yield from self._of_columns(old, new, at, _MATERIAL_COLUMNS)
+        yield from self._column_differences(old, new, at, _MATERIAL_COLUMNS)
         if self._new.kind == "GeomSubset":  # without a material its faces have the mesh's, and not the default
-            yield from self._of("material", bool(old.row.cells()), bool(new.row.cells()))
+            yield from self._compare("material", bool(old.row.cells()), bool(new.row.cells()))
 
-    def _of_joints(self) -> Iterator[Difference]:
+    def _joint_differences(self) -> Iterator[Difference]:
         parts = (self._old, self._new)
         for side, column in enumerate(names.JOINT_ENDS):
             ends = [ends_of(part.prim.row)[side] for part in parts]
             old, new = (part.prim.stage.graph.body_of(end) for part, end in zip(parts, ends, strict=True))
-            yield from self._of(column, self._paths.moved(old) if old else "the world", new or "the world")
+            yield from self._compare(column, self._paths.moved(old) if old else "the world", new or "the world")
             frames = (
                 _on(part, part.prim.stage.graph.joint_frames(part.path)[side], end)
                 for part, end in zip(parts, ends, strict=True)
             )
-            yield from self._of_poses(f"physics:localPos{side}", f"physics:localRot{side}", *frames)
+            yield from self._pose_differences(f"physics:localPos{side}", f"physics:localRot{side}", *frames)
 
 
 def _counts_by_itself(api: str) -> bool:
@@ -298,7 +306,7 @@ def _numbers(prim: PrimView, name: str) -> Array:
 
 
 def size_of(old: Any, new: Any, least: float) -> float:
-    """0 for values that are the same but for rounding, and 1 for those that cannot be measured against each other."""
+    """The relative size of a change: 0 for rounding, and 1 for values that have no ratio."""
     first, second = np.asarray(old), np.asarray(new)
     if first.shape != second.shape or not {first.dtype.kind, second.dtype.kind} <= set("fiu"):
         return float(not np.array_equal(first, second))

@@ -1,4 +1,4 @@
-"""The values that the parser works out from a prim's columns. Lengths are in stage units."""
+"""The values that the parser derives from a prim's columns. Lengths are in stage units."""
 
 import math
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def derive(prim: PrimView) -> Derived:
 
 
 def gravity(stage: StageView, scene: str | None) -> list[float]:
-    """The gravity of a scene, or with None of the one that ovphysx makes up."""
+    """The gravity of a scene. None stands for the default scene that ovphysx adds."""
     if scene is None:
         direction, magnitude = list(stage.units.down), EARTH_GRAVITY / stage.units.meters_per_unit
     else:

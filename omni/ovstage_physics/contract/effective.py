@@ -1,4 +1,4 @@
-"""What one column does to another: when a column is not read after all, and what replaces its value."""
+"""How columns interact: when one is not read, and what overrides its value."""
 
 import math
 from collections.abc import Callable
@@ -36,7 +36,7 @@ class Override(NamedTuple):
 
 
 def effective(prim: PrimView, name: str) -> Any:
-    """The value that the parser ends with."""
+    """The value that the parser uses, after clamps and overrides."""
     found = override(prim, name)
     return found.value if found else prim.parsed(name)
 
@@ -69,7 +69,7 @@ def gives_shape(prim: PrimView) -> bool:
 
 
 def _unused_seed(prim: PrimView, name: str) -> str | None:
-    """Why an attribute of Newton's does not stand in for PhysX's on a joint."""
+    """Why a joint's Newton attribute does not override the PhysX one."""
     quantities = [quantity for quantity, seed in NEWTON_SEEDS.items() if seed == name]
     if not quantities or not prim.is_authored(name) or prim.type_name not in names.JOINT_TYPES:
         return None

@@ -1,4 +1,4 @@
-"""Rows that would crash the engine, poison the run, or be dropped as half finished."""
+"""Rows that would crash the engine, corrupt the run, or be dropped as incomplete."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -109,7 +109,7 @@ def _suspects(table: Table) -> Iterator[int]:
 
 
 def _is_doubtful(name: str, numbers: Array) -> Any:
-    """Whether each row of numbers needs a closer look."""
+    """Whether each row of numbers may be invalid."""
     if name == names.XFORM:
         return ~is_usable(numbers.reshape(-1, 4, 4))
     doubts = np.isnan(numbers) if _may_be_infinite(name) else ~np.isfinite(numbers)
@@ -192,7 +192,7 @@ def _mesh_fault(row: Row) -> Fault | None:
 
 
 def out_of_range(row: Row, column: str, count: int) -> int | None:
-    """The first index in the column that names none of that many things."""
+    """The first index in the column that is negative, or not below the count."""
     indices = _numbers(row, column)
     beyond = indices[(indices < 0) | (indices >= count)]
     return int(beyond[0]) if beyond.size else None

@@ -29,7 +29,7 @@ _UNLIMITED = 1e30
 
 def held_values(prim: PrimView, engine: Mapping[str, Any]) -> dict[str, Any]:
     """What the engine holds for each column that can be read back, in the column's own terms."""
-    return dict([*_of_body(prim, engine), *_of_joint(prim, engine)])
+    return dict([*_body_values(prim, engine), *_joint_values(prim, engine)])
 
 
 def agrees(effective: Any, held: Any) -> bool:
@@ -38,7 +38,7 @@ def agrees(effective: Any, held: Any) -> bool:
     return bool(np.allclose(wanted, found, rtol=1e-3, atol=1e-5 * np.abs(wanted).max(), equal_nan=True))
 
 
-def _of_body(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _body_values(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     if "mass" not in engine:
         return
     yield "physxRigidBody:disableGravity", engine["gravity_disabled"]
@@ -53,7 +53,7 @@ def _of_body(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, A
             yield "physics:centerOfMass", np.divide(engine["center_of_mass"], prim.world_scale).tolist()
 
 
-def _of_joint(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _joint_values(prim: PrimView, engine: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     axes, bounds = joints.moving_axes(prim), engine.get("limits", ())
     if not axes or len(bounds) != 2 * len(axes):
         return

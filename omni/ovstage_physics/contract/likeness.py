@@ -1,4 +1,4 @@
-"""Whether two groups of bodies are the same machine, wherever each stands."""
+"""Whether two groups of bodies are identical, apart from their placement."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -27,7 +27,7 @@ def parts_of(stage: StageView, bodies: Iterable[str]) -> list[str]:
 
 
 def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
-    """All that the engine is given for some parts, in the frame of the first. It errs towards telling them apart."""
+    """A key for all that the engine is given for some parts, in the first one's frame. In doubt, keys differ."""
     graph, places = stage.graph, {path: index for index, path in enumerate(parts)}
     if not is_usable(origin := graph.world(parts[0])):
         return parts[0]
@@ -57,7 +57,7 @@ def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
     above = tuple(
         (values_of(prim), prim.row.targets(names.FILTERED_PAIRS), tuple(groups))
         for prim in map(stage.prim, outside)
-        if (groups := [one for one in stage.rows.referrers(prim.path) if one[1] not in names.JOINT_ENDS])
+        if (groups := [referrer for referrer in stage.rows.referrers(prim.path) if referrer[1] not in names.JOINT_ENDS])
         or any(map(names.is_physics_schema, prim.schemas))
     )
     pull = np.array(gravity(stage, next(iter(simulated_scenes(stage.rows)), None))) @ to_own[:3, :3]

@@ -1,4 +1,4 @@
-"""Where ovphysx 0.7 was measured to read a stage otherwise than omni.physx 110.0, and NVIDIA does not record it."""
+"""Measured differences between how ovphysx 0.7 and omni.physx 110.0 read a stage, which NVIDIA does not record."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ def divergences(prim: PrimView) -> Iterator[Divergence]:
 
 
 def rate_of(scene: PrimView) -> int:
-    """The steps a second that omni.physx takes."""
+    """The step rate of omni.physx, in Hz."""
     return int(scene.parsed(RATE)) if names.PHYSX_SCENE in scene.schemas and scene.parsed(RATE) >= 1 else DEFAULT_RATE
 
 

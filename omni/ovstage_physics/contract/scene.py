@@ -21,7 +21,7 @@ _NEUTRAL_SCENE_APIS = ("Physx", "MaterialBindingAPI", "CollectionAPI")
 
 
 def foreign_apis(scene: Row) -> list[str]:
-    """The APIs for which ovphysx passes the scene over. Measured: its contract does not say so."""
+    """The APIs that make ovphysx skip the scene. This was measured: its contract does not say so."""
     if names.PHYSX_SCENE in scene.schemas:
         return []
     return sorted(api for api in scene.schemas if not api.startswith(_NEUTRAL_SCENE_APIS))
@@ -32,7 +32,7 @@ def simulated_scenes(rows: Rows) -> list[str]:
 
 
 def steps_per_second(scene: Row) -> int:
-    """The rate that a scene asks for: PhysX's setting if it is in range, else Newton's."""
+    """A scene's own step rate in Hz: PhysX's setting if it is in range, else Newton's."""
     if names.PHYSX_SCENE in scene.schemas and (rate := scene.get("physxScene:timeStepsPerSecond", 0)) >= 1:
         return int(rate)
     newton = scene.get("newton:timeStepsPerSecond")
@@ -40,7 +40,7 @@ def steps_per_second(scene: Row) -> int:
 
 
 def step_rate(rows: Rows) -> int:
-    """The steps a second that are taken. One clock steps all scenes, so it is the highest that any asks for."""
+    """The stage's step rate in Hz. All scenes step together, at the highest of their rates."""
     return max((steps_per_second(rows[path]) for path in rows.of_type(names.SCENE)), default=DEFAULT_RATE)
 
 

@@ -97,7 +97,7 @@ class PrimView:
         return value
 
     def number(self, name: str) -> float | None:
-        """The value, if it is a number, of a column outside the contract, whose type nothing vouches for."""
+        """The value of a column outside the contract, if it is a number."""
         value = self.written(name)
         return value if isinstance(value, int | float) else None
 
@@ -129,7 +129,7 @@ class PrimView:
 
     @cached_property
     def is_dynamic(self) -> bool:
-        """Whether this very prim is a body that forces move."""
+        """Whether this prim is itself a dynamic rigid body."""
         is_body = names.RIGID_BODY in self.schemas and self.parsed("physics:rigidBodyEnabled")
         return bool(is_body and not self.parsed("physics:kinematicEnabled"))
 

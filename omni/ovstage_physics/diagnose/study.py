@@ -21,7 +21,7 @@ from ..model.finding import Finding
 from ..model.scenario import AT_REST_SECONDS, Change, Controller, Scenario
 from ..rollout.runner import Rollout, Runner
 from ..rollout.setups import Setup
-from ..rules.causes.case import OF_WHEELS, Case, Suspect
+from ..rules.causes.case import WHEEL_SYMPTOMS, Case, Suspect
 from ..rules.causes.evidence import forces_of, grip_friction, moments_of
 from ..simulation.pipeline import FRAME
 from .families import Family
@@ -157,7 +157,7 @@ class Study:
 
     def _case(self, symptom: Symptom, others: list[Symptom]) -> Case:
         run, close_up = self.now.run_of(symptom), None
-        has_budget = run.axis((symptom.prim, symptom.part)) or symptom.kind in (Kind.SLIP, *OF_WHEELS)
+        has_budget = run.axis((symptom.prim, symptom.part)) or symptom.kind in (Kind.SLIP, *WHEEL_SYMPTOMS)
         if (
             has_budget
             and not symptom.may_be_meant

@@ -191,7 +191,7 @@ def robot_without_drives(prim: Subject) -> Iterator[Hit]:
         seen.update(links := assembly(start))
         joints = {joint.path: joint for link in links for joint in link.joints if can_articulate(joint)}.values()
         if not any(map(_has_gain, joints)) and (count := sum(map(_has_motor, joints))):
-            carried = tuple(dict.fromkeys(link.path for one in joints for link in one.joined_bodies[-1:]))
+            carried = tuple(dict.fromkeys(link.path for joint in joints for link in joint.joined_bodies[-1:]))
             message = (
                 f"The robot hangs limp: it has motors on {count} of its joints, and none has a stiffness or damping."
             )
@@ -279,7 +279,9 @@ def _root_moved(root: Subject, joint: Subject) -> Repair:
     """Empty where a base that is fixed would not do what the joint does."""
     can_break = any(joint.parsed(f"physics:break{kind}") < FLT_MAX for kind in ("Force", "Torque"))
     anchors = (joint.stage.prim(path) for end in ends_of(joint.row) for path in lineage(end))
-    if can_break or any(one.usd and UsdGeom.Xformable(one.usd).TransformMightBeTimeVarying() for one in anchors):
+    if can_break or any(
+        anchor.usd and UsdGeom.Xformable(anchor.usd).TransformMightBeTimeVarying() for anchor in anchors
+    ):
         return ()
     apis = [api for api in _ROOT_APIS if api in root.schemas]
     settings = [name for name in root.authoring.authored_names() if name.startswith(_ROOT_SETTINGS)]

@@ -140,12 +140,12 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
     with Earth's gravity.
     """
     if apis := foreign_apis(prim.row):
-        asked, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
+        scene_gravity, default = gravity(prim.stage, prim.path), gravity(prim.stage, None)
         cause = f"ovphysx skips this scene, because it has {', '.join(apis)} and no PhysxSceneAPI."
-        if math.dist(asked, default) <= 0.01 * math.hypot(*default):
+        if math.dist(scene_gravity, default) <= 0.01 * math.hypot(*default):
             yield Hit(f"{cause} Its default scene has the same gravity.", names.SCHEMAS, severity=Severity.INFO)
         else:
-            authored = with_unit(prim, names.GRAVITY_MAGNITUDE, list(asked))
+            authored = with_unit(prim, names.GRAVITY_MAGNITUDE, list(scene_gravity))
             repair = applied(prim, names.PHYSX_SCENE)
             yield Hit(f"{cause} Its gravity of {authored} has no effect.", names.SCHEMAS, repair=repair)
 

@@ -65,10 +65,10 @@ def step_rate_differs(prim: PrimView) -> Iterator[Hit]:
 
     All scenes of a stage are stepped together, at the highest rate that any of them asks for.
     """
-    asked, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
-    if asked != taken:
-        severity = Severity.WARNING if taken > 1.1 * asked else Severity.INFO
-        message = f"It is stepped at {taken:,} Hz, not its own {asked:,} Hz, because another scene has that rate."
+    own_rate, taken = steps_per_second(prim.row), step_rate(prim.stage.rows)
+    if own_rate != taken:
+        severity = Severity.WARNING if taken > 1.1 * own_rate else Severity.INFO
+        message = f"It is stepped at {taken:,} Hz, not its own {own_rate:,} Hz, because another scene has that rate."
         yield Hit(message, "physxScene:timeStepsPerSecond", severity=severity)
 
 

@@ -66,8 +66,14 @@ def trial_explosion(trial: Trial) -> Iterator[Hit]:
     For two consecutive steps, it moves 100 m/s faster than gravity and the authored velocities can account for.
     """
     if found := _explosions(trial):
-        first = [one for one in found if one.onset == found[0].onset]  # what follows a fling says nothing new
-        bodies, time, speed = _bodies(trial, first), round(first[0].onset, 3), max(one.values["speed"] for one in first)
+        first = [
+            symptom for symptom in found if symptom.onset == found[0].onset
+        ]  # what follows a fling says nothing new
+        bodies, time, speed = (
+            _bodies(trial, first),
+            round(first[0].onset, 3),
+            max(symptom.values["speed"] for symptom in first),
+        )
         message = f"It is ejected at {number(time)} s, at up to {number(speed)} m/s."
         yield Hit(message, prims=bodies, affected=bodies, time=time)
 
@@ -88,7 +94,11 @@ def trial_fell_through(trial: Trial) -> Iterator[Hit]:
     if not trial.run or _explosions(trial):
         return
     model = trial.run.model
-    falls = {one.mechanism: one for one in trial.of_kind(Kind.FALL_THROUGH)[::-1] if model.shape_at[one.part].is_solid}
+    falls = {
+        symptom.mechanism: symptom
+        for symptom in trial.of_kind(Kind.FALL_THROUGH)[::-1]
+        if model.shape_at[symptom.part].is_solid
+    }
     for fall in (fall for fall in falls.values() if fall.values["final_speed"] > _STILL_FALLING):
         members = [trial.stage.prim(body.path) for body in model.mechanism_of[fall.mechanism].bodies]
         if not any(map(_is_exempt, (trial.stage.prim(fall.part), *members))):
@@ -98,11 +108,11 @@ def trial_fell_through(trial: Trial) -> Iterator[Hit]:
 
 
 def _explosions(trial: Trial) -> list[Symptom]:
-    return [one for one in trial.of_kind(Kind.FLING) if "is_explosion" in one.values]
+    return [symptom for symptom in trial.of_kind(Kind.FLING) if "is_explosion" in symptom.values]
 
 
 def _bodies(trial: Trial, symptoms: list[Symptom]) -> tuple[str, ...]:
-    mechanisms = (trial.run.model.mechanism_of[one.mechanism] for one in symptoms if trial.run)
+    mechanisms = (trial.run.model.mechanism_of[symptom.mechanism] for symptom in symptoms if trial.run)
     return tuple(sorted(body.path for mechanism in mechanisms for body in mechanism.bodies))
 
 

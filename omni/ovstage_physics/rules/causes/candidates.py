@@ -1,4 +1,4 @@
-"""From the table of parameters to suspects: each with its evidence, its values to try, and its siblings."""
+"""Turning the table of parameters into suspects, each with its evidence, values to try and siblings."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -55,7 +55,7 @@ def parameter_suspects(case: Case) -> Iterator[Suspect]:
         for candidate in _candidates_on(case, prim):
             groups.setdefault((template(candidate.holder.column)[0], candidate.parameter), []).append(candidate)
     for group in groups.values():
-        yield from _with_siblings(sorted(group, key=lambda one: -round(one.share + one.oddness, 1)))
+        yield from _with_siblings(sorted(group, key=lambda candidate: -round(candidate.share + candidate.oddness, 1)))
 
 
 def implicated(case: Case) -> list[Subject]:
@@ -68,7 +68,7 @@ def implicated(case: Case) -> list[Subject]:
         if not case.grasp:  # and what is switched off. On a gripped part, a joint may be kept for attaching it
             joints = [joint for body in mechanism.bodies for joint in case.stage.graph.joints_on(body.path)]
             paths += (path for joint in joints for path in (joint, *case.stage.graph.bodies_of(joint)))
-    paths += (one.other_collider for mechanism in case.mechanisms for one in case.run.outer_contacts(mechanism))
+    paths += (contact.other_collider for mechanism in case.mechanisms for contact in case.run.outer_contacts(mechanism))
     paths = [above for path in dict.fromkeys(paths) if path.startswith("/") for above in lineage(path)]
     materials = [material_of(prim) for prim in map(case.prim, dict.fromkeys(paths)) if names.COLLIDER in prim.schemas]
     prims = map(case.prim, dict.fromkeys([*paths, *filter(None, materials), *simulated_scenes(case.stage.rows)]))
@@ -76,20 +76,20 @@ def implicated(case: Case) -> list[Subject]:
 
 
 def _candidates_on(case: Case, prim: Subject) -> list[Candidate]:
-    """Of columns that change together, the one that stands out most stands for all."""
+    """A prim's candidates. Of columns that change together, only the most unusual is kept."""
     found: dict[object, Candidate] = {}
     for column, default in (_missing_columns(case, prim) | columns_of(prim)).items():
         holder = Holder(case, prim, column, default)
-        for one in filter(None, (_candidate(holder, parameter) for parameter in parameters_of(column))):
-            name, effect, along = one.parameter.name, one.parameter.effect, one.parameter.along
-            key = (column.rpartition(":")[0], effect, along) if name in along else (column, one.parameter)
-            if (known := found.get(key)) is None or (one.oddness, name == along[0]) > (known.oddness, False):
-                found[key] = one
+        for candidate in filter(None, (_candidate(holder, parameter) for parameter in parameters_of(column))):
+            name, effect, along = candidate.parameter.name, candidate.parameter.effect, candidate.parameter.along
+            key = (column.rpartition(":")[0], effect, along) if name in along else (column, candidate.parameter)
+            if (known := found.get(key)) is None or (candidate.oddness, name == along[0]) > (known.oddness, False):
+                found[key] = candidate
     return list(found.values())
 
 
 def _missing_columns(case: Case, prim: Subject) -> dict[str, Any]:
-    """Those that can be raised from their default, though their API is not applied."""
+    """The columns that can be raised from their default, though their API is not applied."""
     found: dict[str, Any] = {}
     for site in (site for site in forces_of(case).shares if site.prim == prim.path):
         if site.instance:
@@ -109,7 +109,10 @@ def _missing_columns(case: Case, prim: Subject) -> dict[str, Any]:
 def _candidate(holder: Holder, parameter: Parameter) -> Candidate | None:
     shares, signals = forces_of(holder.case).shares, holder.signals
     sites = (
-        (Site(parameter.effect, holder.prim.path, one) for one in ("", signals.axis.instance if signals else ""))
+        (
+            Site(parameter.effect, holder.prim.path, instance)
+            for instance in ("", signals.axis.instance if signals else "")
+        )
         if parameter.effect
         else ()
     )
@@ -175,24 +178,28 @@ def _moved(holder: Holder, parameter: Parameter, share: float) -> Candidate | No
         wanted = _MARGIN * demand if demand > 1.05 * value else wanted
         values.append(max(2 * values[-1], float(np.abs(holder.signals.demand).max()) / holder.factor(Quantity.EFFORT)))
     elif name.endswith("Friction"):
-        values = [one for one in ((0.5, 1.0, 2.0) if way > 0 else (1.0, 0.5, 0.1)) if (one - value) * way > 0.2 * one]
+        values = [
+            friction
+            for friction in ((0.5, 1.0, 2.0) if way > 0 else (1.0, 0.5, 0.1))
+            if (friction - value) * way > 0.2 * friction
+        ]
         wanted = next(iter(values[:2][::-way]), None)
     if wanted is None:
         return None
     is_estimated = name.endswith("Friction") or wanted != values[_TENFOLD]
-    values = sorted({float(number(one)) for one in (*values, wanted)}, reverse=way < 0)
+    values = sorted({float(number(option)) for option in (*values, wanted)}, reverse=way < 0)
     return Candidate(
         holder, parameter, share, min(oddness, _MOST_ODDNESS), values, values.index(float(number(wanted))), is_estimated
     )
 
 
 def _is_near(holder: Holder, parameter: Parameter) -> bool:
-    """Whether it may be tried only because it stands out: it is on a drive that works, or on what is touched."""
+    """Whether being unusual is reason enough to try it: it is on an active drive, or on something in contact."""
     if holder.signals:
         is_servo = parameter.effect is not Effect.VELOCITY_GAIN
-        is_told = holder.signals.is_servo if is_servo else holder.signals.is_motor
+        is_controlled = holder.signals.is_servo if is_servo else holder.signals.is_motor
         return (
-            is_told
+            is_controlled
             and parameter.effect is not Effect.CRUSHING
             and (not holder.case.axis or holder.signals in holder.case.axes)
         )
@@ -200,7 +207,7 @@ def _is_near(holder: Holder, parameter: Parameter) -> bool:
 
 
 def _from_nothing(holder: Holder, name: str) -> float:
-    """A gain for a drive that has none."""
+    """A starting gain for a drive that has none."""
     if not holder.signals or name not in ("stiffness", "damping"):
         return 0.0
     stiffness = usual_values.stiffness_at(holder, 10)
@@ -208,15 +215,19 @@ def _from_nothing(holder: Holder, name: str) -> float:
 
 
 def _with_siblings(group: list[Candidate]) -> Iterator[Suspect]:
-    """Each with the others of the same value, and then all that the forces point at: one alone may do nothing."""
-    pointed, rest = [one for one in group if one.share], list(group)
+    """Groups candidates of equal value, and then all that the forces point at, since one alone may do nothing."""
+    pointed, rest = [candidate for candidate in group if candidate.share], list(group)
     sizes = []
     while rest:
         first, twins = rest[0], {twin.prim.path for twin in rest[0].holder.twins}
-        alike = [one for one in rest if _is_same(one.holder.value, first.holder.value)]
+        alike = [candidate for candidate in rest if _is_same(candidate.holder.value, first.holder.value)]
         if first.share and first.parameter.way:
-            alike = [one for one in alike if one.share > first.share / 2 or one.holder.prim.path in twins]
-            known = {one.holder.prim.path for one in alike}
+            alike = [
+                candidate
+                for candidate in alike
+                if candidate.share > first.share / 2 or candidate.holder.prim.path in twins
+            ]
+            known = {candidate.holder.prim.path for candidate in alike}
             alike += (
                 first._replace(holder=twin)
                 for twin in first.holder.twins
@@ -224,22 +235,26 @@ def _with_siblings(group: list[Candidate]) -> Iterator[Suspect]:
                 and _is_same(twin.value, first.holder.value)
                 and first.parameter.name != "mass"
             )
-        rest = [one for one in rest if all(one.holder is not taken.holder for taken in alike) and one is not first]
+        rest = [
+            candidate
+            for candidate in rest
+            if all(candidate.holder is not taken.holder for taken in alike) and candidate is not first
+        ]
         sizes.append(len(alike))
         yield _suspect(alike or [first])
     if len(pointed) > sizes[0] and pointed[0].holder.signals:
-        together = _suspect([one for one in pointed if one.share > pointed[0].share / 2])
+        together = _suspect([candidate for candidate in pointed if candidate.share > pointed[0].share / 2])
         if len(together.hit.prims) > sizes[0]:
             yield together
 
 
 def _suspect(members: list[Candidate]) -> Suspect:
     holder, parameter, share, oddness, values, first, is_estimated = members[0]
-    name, prims = parameter.name, tuple(dict.fromkeys(one.holder.prim.path for one in members))
+    name, prims = parameter.name, tuple(dict.fromkeys(member.holder.prim.path for member in members))
     changes = []
     for index, value in enumerate(values):
-        own = (one.values[min(max(index - first + one.first, 0), len(one.values) - 1)] for one in members)
-        repair = tuple(opinion for one, its in zip(members, own, strict=True) for opinion in _repair(one, its))
+        own = (member.values[min(max(index - first + member.first, 0), len(member.values) - 1)] for member in members)
+        repair = tuple(opinion for member, its in zip(members, own, strict=True) for opinion in _repair(member, its))
         text = f"{name} at {'its default' if value is None else _shown(holder, value)}"
         changes.append(Change(text + (f", and likewise on {len(prims) - 1} more" if len(prims) > 1 else ""), repair))
     has_no_drive = holder.column.startswith("drive:") and not holder.prim.instances(DRIVE) and not holder.commanded
@@ -298,7 +313,8 @@ def _repair(candidate: Candidate, value: Any) -> Repair:
         and usual_values.inertia(holder) is None
     ):
         repair += _set(
-            Holder(holder.case, holder.prim, column), [one * value / holder.value for one in holder.prim.parsed(column)]
+            Holder(holder.case, holder.prim, column),
+            [moment * value / holder.value for moment in holder.prim.parsed(column)],
         )
     return repair
 
@@ -335,7 +351,7 @@ def _is_same(value: Any, other: Any) -> bool:
 
 
 def _decades(value: Any, usual: Any) -> float:
-    """How far two values are apart. Where that has no ratio, as between on and off, it counts as tenfold."""
+    """The log10 ratio of two values. Values with no ratio, such as true and false, count as 1."""
     if _is_same(value, usual):
         return 0.0
     if _is_number(value) and _is_number(usual) and value * usual > 0 and max(abs(value), abs(usual)) < _HUGE:

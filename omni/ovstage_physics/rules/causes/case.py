@@ -1,4 +1,4 @@
-"""What a rule that reads symptoms is given, and the suspects that it gives back."""
+"""The input and the output of a rule that reads symptoms."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -15,8 +15,8 @@ from ...lint.wording import effort, quantity
 from ...model.command_log import CommandLog
 from ...model.scenario import Change
 
-OF_WHEELS = (Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.BUMPING)
-OF_GRASPS = (Kind.SLIP, Kind.TWIST)
+WHEEL_SYMPTOMS = (Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.BUMPING)
+GRASP_SYMPTOMS = (Kind.SLIP, Kind.TWIST)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,13 +39,13 @@ class Suspect:
 
     @property
     def evidence(self) -> float:
-        """What is seen counts as all of the forces, and as standing out tenfold."""
+        """A score for ranking. A suspect that the run shows directly counts as a full share, plus a tenfold outlier."""
         return 2 + self.oddness if self.is_seen else self.share + self.oddness
 
 
 @dataclass(frozen=True)
 class Case:
-    """A symptom, the run that shows it, and the others of that run that are still open."""
+    """A symptom, the run that shows it, and that run's other unexplained symptoms."""
 
     stage: Evidence
     run: Run
@@ -60,7 +60,7 @@ class Case:
 
     @cached_property
     def window(self) -> tuple[int, int]:
-        """The samples at which the symptom starts, and is plain."""
+        """The samples at which the symptom starts, and becomes clear."""
         return self.run.sample_at(self.symptom.onset), self.run.sample_at(self.symptom.evident)
 
     @cached_property
@@ -69,12 +69,12 @@ class Case:
 
     @cached_property
     def axis(self) -> AxisSignals | None:
-        """The one that shows the symptom, if one does."""
+        """The axis that shows the symptom, if any."""
         return self.run.axis((self.symptom.prim, self.symptom.part))
 
     @cached_property
     def grasp(self) -> Grasp | None:
-        if self.kind not in OF_GRASPS:
+        if self.kind not in GRASP_SYMPTOMS:
             return None
         grasps = grasps_of(self.run, self.run.model.mechanism_of[self.symptom.part])
         own = [grasp for grasp in grasps if grasp.part == self.symptom.prim]
@@ -82,32 +82,34 @@ class Case:
 
     @cached_property
     def axes(self) -> list[AxisSignals]:
-        """Those whose drives bear on the symptom, its own first."""
+        """The axes whose drives can affect the symptom, its own first."""
         if self.axis:
-            alike = (one for one in self.others if one.kind is self.kind and one.mechanism == self.symptom.mechanism)
-            return [self.axis, *filter(None, (self.run.axis((one.prim, one.part)) for one in alike))]
+            alike = (
+                other for other in self.others if other.kind is self.kind and other.mechanism == self.symptom.mechanism
+            )
+            return [self.axis, *filter(None, (self.run.axis((other.prim, other.part)) for other in alike))]
         if self.grasp:
             return list(self.grasp.ways)
-        if self.kind in OF_WHEELS:
+        if self.kind in WHEEL_SYMPTOMS:
             return [wheel.signals for wheel in wheels_of(self.run, self.mechanism)]
         return [signals for mechanism in self.mechanisms for signals in self.run.axes(mechanism) if signals.is_driven]
 
     @cached_property
     def mechanisms(self) -> list[Mechanism]:
-        """Its own, those that it has touched by then or should have, and those that they touch."""
+        """The symptom's mechanism, those that it has touched or should have, and those that they touch."""
         run, found = self.run, {self.mechanism: None}
         part = run.model.shape_at.get(self.symptom.part)
         named = (self.symptom.part, part.body if part else "")
         found |= dict.fromkeys(filter(None, map(run.model.mechanism_of.get, named)))
         for _ in range(2):
-            contacts = (one for mechanism in list(found) for one in run.outer_contacts(mechanism))
-            others = [one.other for one in contacts if one.samples[0] <= self.window[1]]
+            contacts = (contact for mechanism in list(found) for contact in run.outer_contacts(mechanism))
+            others = [contact.other for contact in contacts if contact.samples[0] <= self.window[1]]
             found |= dict.fromkeys(filter(None, map(run.model.mechanism_of.get, others)))
         return list(found)
 
     @cached_property
     def bodies(self) -> list[Body]:
-        """Those that move wrongly."""
+        """The bodies that move wrongly."""
         if self.axis:
             return self.axis.subtree
         own = self.mechanism.body_at.get(self.symptom.prim)
@@ -115,12 +117,13 @@ class Case:
 
     @cached_property
     def contacts(self) -> list[ContactHistory]:
-        """Those of its mechanisms while the symptom shows, the hardest first, each once."""
-        every = (one for mechanism in self.mechanisms for one in self.run.contacts(mechanism.bodies))
-        then = (one for one in every if one.during(self.window[0] - 1, self.window[1]).any())
-        found = {frozenset(one[2:4]): one for one in reversed(list(then))}
+        """The mechanisms' contacts during the symptom, the hardest first, each pair once."""
+        every = (contact for mechanism in self.mechanisms for contact in self.run.contacts(mechanism.bodies))
+        then = (contact for contact in every if contact.during(self.window[0] - 1, self.window[1]).any())
+        found = {frozenset(contact[2:4]): contact for contact in reversed(list(then))}
         return sorted(
-            found.values(), key=lambda one: (-one.loads[one.during(self.window[0] - 1, self.window[1])].max(), one[:4])
+            found.values(),
+            key=lambda contact: (-contact.loads[contact.during(self.window[0] - 1, self.window[1])].max(), contact[:4]),
         )
 
     def prim(self, path: str) -> Subject:

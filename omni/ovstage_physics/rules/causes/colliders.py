@@ -50,7 +50,7 @@ def collider_fills_space(case: Case) -> Iterator[Suspect]:
         gaps[shape] = max(gaps.get(shape, 0.0), _gap(case, contact, shape))
     allowed = {shape: min(_EMPTY_SPACE * shape.sides[1], 0.002) for shape in gaps}
     oversized = sorted(
-        (shape for shape in gaps if gaps[shape] > allowed[shape] > 0), key=lambda one: -gaps[one] / allowed[one]
+        (shape for shape in gaps if gaps[shape] > allowed[shape] > 0), key=lambda shape: -gaps[shape] / allowed[shape]
     )
     for group in [[shape] for shape in oversized[:2]] + ([oversized] if len(oversized) > 1 else []):
         prims, gap = [case.prim(shape.path) for shape in group], gaps[group[0]]
@@ -115,7 +115,8 @@ def ground_without_collider(case: Case) -> Iterator[Suspect]:
         solid = {shape.body or shape.path for shape in shapes if shape.is_solid}
         off = [shape for shape in shapes if shape.has_collider and not shape.is_solid]
         non_colliding = [
-            case.prim(one.path) for one in off or [one for one in shapes if (one.body or one.path) not in solid]
+            case.prim(shape.path)
+            for shape in off or [shape for shape in shapes if (shape.body or shape.path) not in solid]
         ]
         if not non_colliding:
             continue
@@ -215,7 +216,7 @@ def wheel_not_round(case: Case) -> Iterator[Suspect]:
         hit = Hit(
             f"The wheel's collider is {shape}.",
             _APPROXIMATION if is_mesh else None,
-            prims=tuple(one.path for one in colliders),
+            prims=tuple(collider.path for collider in colliders),
         )
         is_seen = case.kind is Kind.BUMPING
         yield Suspect(hit, [Change("cylinders in their place", repair)], is_seen=is_seen, hides=not is_seen)
@@ -257,7 +258,7 @@ def ground_loses_contact(case: Case) -> Iterator[Suspect]:
 
 
 def should_touch(case: Case) -> tuple[list[Subject], list[Subject]]:
-    """The shapes of the two things that go through each other."""
+    """The shapes of the two objects that pass through each other."""
     model = case.run.model
     own = [shape for body in case.bodies for shape in body.shapes]
     if grasp := case.grasp:
@@ -270,14 +271,14 @@ def should_touch(case: Case) -> tuple[list[Subject], list[Subject]]:
 
 def _mesh_contacts(case: Case) -> Iterator[tuple[ContactHistory, Shape]]:
     """The contacts that bear a load on a mesh that is approximated, with that mesh."""
-    for contact in [one for one in case.contacts if one.loads.any()][:_MOST_CONTACTS]:
+    for contact in [contact for contact in case.contacts if contact.loads.any()][:_MOST_CONTACTS]:
         for shape in filter(None, map(case.run.model.shape_at.get, contact[2:4])):
             if shape.kind == "Mesh" and effective(case.prim(shape.path), _APPROXIMATION) not in ("none", "sdf"):
                 yield contact, shape
 
 
 def _gap(case: Case, contact: ContactHistory, shape: Shape) -> float:
-    """How far from the mesh its most loaded points are, beyond the two colliders' own separation."""
+    """The distance in metres from the mesh to the loaded contact points, beyond the colliders' own separation."""
     other = case.run.model.shape_at.get(contact.collider if shape.path != contact.collider else contact.other_collider)
     if case.kind is Kind.OVERLAP and other and other.fills_its_box and len(shape.triangles):
         corners = placed(shape.triangles.reshape(-1, 3), shape.frame @ case.run.poses(shape.body)[0])

@@ -145,7 +145,9 @@ def _joint_fault(stage: Evidence, model: RobotModel, fault: CommandFault) -> tup
         f"physxDrivePerformanceEnvelope:{axis.instance}:maxActuatorVelocity",
         "newton:velocityLimit",
     )
-    column = min((one for one in columns if prim.is_authored(one)), key=lambda one: abs(prim.number(one) or 0))
+    column = min(
+        (column for column in columns if prim.is_authored(column)), key=lambda column: abs(prim.number(column) or 0)
+    )
     allowed = position(velocity_limit, axis.is_angular, units)
     message = f"{at} its commands need up to {shown.lstrip('-')}/s, and its velocity limit is {allowed}/s."
     return Hit(message, column), Change("no velocity limit", cleared(prim, column))

@@ -44,15 +44,18 @@ def shapes_overlap(case: Case) -> Iterator[Suspect]:
     """
     run, mechanism, symptom = case.run, case.mechanism, case.symptom
     alike = {other.key[1:] for other in (symptom, *case.others) if other.kind is Kind.OVERLAP}
-    contacts = [one for one in run.contacts(mechanism.bodies) if one[2:4] in alike]
-    own = next(one for one in contacts if one[2:4] == symptom.key[1:])
+    contacts = [contact for contact in run.contacts(mechanism.bodies) if contact[2:4] in alike]
+    own = next(contact for contact in contacts if contact[2:4] == symptom.key[1:])
     other = run.model.mechanism_of.get(own.other)
-    contacts = [own, *(one for one in contacts if one is not own and run.model.mechanism_of.get(one.other) is other)]
-    colliders = tuple(dict.fromkeys(one.collider for one in contacts))
-    free = [one for one in (mechanism, other) if one and not one.mounts and other is not mechanism]
+    contacts = [
+        own,
+        *(contact for contact in contacts if contact is not own and run.model.mechanism_of.get(contact.other) is other),
+    ]
+    colliders = tuple(dict.fromkeys(contact.collider for contact in contacts))
+    free = [side for side in (mechanism, other) if side and not side.mounts and other is not mechanism]
     if free:
-        loose = min(free, key=lambda one: one.mass)
-        depth = max(-float(one.separations[0]) for one in contacts)
+        loose = min(free, key=lambda side: side.mass)
+        depth = max(-float(contact.separations[0]) for contact in contacts)
         way = unit(own.forces[0]) * (1 if loose is mechanism else -1) if own.forces[0].any() else run.up
         where = "up" if way @ run.up > 0.9 else "apart"
         changes = [
@@ -61,7 +64,7 @@ def shapes_overlap(case: Case) -> Iterator[Suspect]:
         ]
         prims = colliders if loose is mechanism else (own.other_collider, *colliders)
         yield Suspect(Hit("", "xformOp:translate", prims=prims, fix="Move it out of the overlap."), changes, hides=True)
-    others = tuple(one.other_collider for one in contacts if other)
+    others = tuple(contact.other_collider for contact in contacts if other)
     message = "No joint between them turns their collision off." if other is mechanism else ""
     hit = Hit(message, names.FILTERED_PAIRS, prims=tuple(dict.fromkeys(colliders + others)))
     yield Suspect(hit, [_filtered(case, contacts)], hides=True)
@@ -90,7 +93,10 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
     stalls on its part is not reported.
     """
     run, shares = case.run, {frozenset(pair): share for pair, share in forces_of(case).blocking.items()}
-    carried, wheels = {body.path for body in case.bodies}, {body.path for one in case.axes for body in one.subtree}
+    carried, wheels = (
+        {body.path for body in case.bodies},
+        {body.path for signals in case.axes for body in signals.subtree},
+    )
     for contact in case.contacts:
         is_own = contact.body in carried and contact.other not in carried
         is_dragged = (
@@ -100,8 +106,10 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
             is_dragged and contact.body in case.mechanism.body_at
         ):
             shares.setdefault(frozenset(contact[2:4]), 1.0)
-    blocking = [one for one in case.contacts if frozenset(one[2:4]) in shares and _does_not_yield(case, one)]
-    for group in [[one] for one in blocking[:_MOST_PAIRS]] + ([blocking] if len(blocking) > 1 else []):
+    blocking = [
+        contact for contact in case.contacts if frozenset(contact[2:4]) in shares and _does_not_yield(case, contact)
+    ]
+    for group in [[contact] for contact in blocking[:_MOST_PAIRS]] + ([blocking] if len(blocking) > 1 else []):
         first, shape = group[0], run.model.shape_at.get(group[0].other_collider)
         force = float(np.median(first.loads[first.during(case.window[0] - 1, case.window[1])]))
         is_hidden = bool(
@@ -110,11 +118,11 @@ def contact_in_the_way(case: Case) -> Iterator[Suspect]:
             and not shape.body
             and not is_drawn_near(run, first.centres[-1], 0.02 * case.mechanism.size)
         )
-        prims = tuple(dict.fromkeys(path for one in group for path in (one.other_collider, one.collider)))
+        prims = tuple(dict.fromkeys(path for contact in group for path in (contact.other_collider, contact.collider)))
         message = f"{first.other_collider} blocks {first.collider}, with a force of {case.force(force)}."
         column = "physics:collisionEnabled" if is_hidden else names.FILTERED_PAIRS
         hit = Hit(message + " It is invisible." * is_hidden, column, prims=prims)
-        share = min(1.0, sum(shares[frozenset(one[2:4])] for one in group))
+        share = min(1.0, sum(shares[frozenset(contact[2:4])] for contact in group))
         measured = {"contact_force": case.in_forces(force)}
         changes = [_filtered(case, group)]
         if is_hidden:  # or the next link would meet it
@@ -166,7 +174,9 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
     repair: Repair = ()
     for group, opposite_groups in (*((group, theirs) for group in own), *((group, own) for group in theirs)):
         now = stage.prim(group).row.targets(FILTERED_GROUPS)
-        wanted = [*now, *opposite_groups] if is_inverted else [one for one in now if one not in opposite_groups]
+        wanted = (
+            [*now, *opposite_groups] if is_inverted else [target for target in now if target not in opposite_groups]
+        )
         repair += with_value(stage.prim(group), FILTERED_GROUPS, list(dict.fromkeys(wanted)), "rel")
     why = "The scene inverts the filters, and neither lists the other" if is_inverted else "One group filters the other"
     message = f"It is in {listed(own)}, and the other is in {listed(theirs)}. {why}."
@@ -206,7 +216,7 @@ def too_fast_for_its_size(case: Case) -> Iterator[Suspect]:
 
 
 def _does_not_yield(case: Case, contact: ContactHistory) -> bool:
-    """A loose part that is pushed or held is no obstacle."""
+    """Whether the other body is an obstacle, unlike a loose part that is pushed or held."""
     own, other = (case.run.model.mechanism_of.get(path) for path in contact[:2])
     is_grip = case.grasp and case.grasp.part in contact[:2] and case.grasp.robot in (own, other)
     return not is_grip and (
@@ -229,7 +239,7 @@ def _filtered(case: Case, contacts: Iterable[ContactHistory]) -> Change:
 
 
 def _moved(case: Case, mechanism: Mechanism, offset: Array) -> Repair:
-    """Puts an op in front of those of each body that is not below another."""
+    """A repair that translates the mechanism, by a new first xformOp on each of its top-level bodies."""
     paths, op = {body.path for body in mechanism.bodies}, "xformOp:translate:clear"
     repair: list[Opinion] = []
     for body in (case.prim(body.path) for body in mechanism.bodies):

@@ -36,16 +36,26 @@ def grip_not_closed(case: Case) -> Iterator[Suspect]:
     grasp, last = case.grasp, min(case.window[1], case.grasp.end)
     ways = {signals: way for signals, way in grasp.ways.items() if signals.is_servo and way}
     ends = {
-        one: one.axis.limits[way > 0] if one.axis.is_limited else way * 10 * one.tolerance for one, way in ways.items()
+        finger: finger.axis.limits[way > 0] if finger.axis.is_limited else way * 10 * finger.tolerance
+        for finger, way in ways.items()
     }
-    short = [one for one, way in ways.items() if (ends[one] - one.targets[last]) * way > one.tolerance / 10]
-    opening = [one for one in short if (one.targets[last] - one.positions[grasp.start]) * ways[one] < -one.tolerance]
+    short = [
+        finger for finger, way in ways.items() if (ends[finger] - finger.targets[last]) * way > finger.tolerance / 10
+    ]
+    opening = [
+        finger
+        for finger in short
+        if (finger.targets[last] - finger.positions[grasp.start]) * ways[finger] < -finger.tolerance
+    ]
     if not (axes := opening or short):
         return
     then = slice(grasp.start, last + 1)
     squeeze = max(
-        float(((one.targets - one.positions) * ways[one])[then][-case.run.samples(0.5) :].max() / one.tolerance)
-        for one in axes
+        float(
+            ((finger.targets - finger.positions) * ways[finger])[then][-case.run.samples(0.5) :].max()
+            / finger.tolerance
+        )
+        for finger in axes
     )
     message = f"The finger's target of {_shown(case, axes[0], axes[0].targets[last])} does not press it on the part."
     change = _aimed(case, axes, ends.__getitem__, slice(grasp.start, grasp.end + 1))
@@ -69,7 +79,7 @@ def wheels_opposed(case: Case) -> Iterator[Suspect]:
     opposed = [wheel for wheel in wheels if wheel.forwards[0] @ wheels[0].forwards[0] < -0.9]
     if not opposed or (opposed[0].signals.target_speeds * wheels[0].signals.target_speeds).sum() <= 0:
         return
-    rest = [one for one in wheels if all(one is not other for other in opposed)]
+    rest = [wheel for wheel in wheels if all(wheel is not other for other in opposed)]
     odd = min(opposed, rest, key=lambda side: (len(side), case.run.line(side[0].signals)[1][0].sum()))
     repair: Repair = ()
     for wheel, side in ((wheel, side) for wheel in odd for side in "01"):
@@ -79,7 +89,7 @@ def wheels_opposed(case: Case) -> Iterator[Suspect]:
             prim, column, quaternion_of(half_turn @ rotation_matrices(prim.parsed(column))).tolist(), "quatf"
         )
     hit = Hit(
-        "This axle points the other way.", "physics:localRot0", prims=tuple(one.signals.axis.joint for one in odd)
+        "This axle points the other way.", "physics:localRot0", prims=tuple(wheel.signals.axis.joint for wheel in odd)
     )
     yield Suspect(hit, [Change("its frames flipped", repair)], is_seen=True)
 
@@ -96,8 +106,15 @@ def drive_target_jolts(case: Case) -> Iterator[Suspect]:
 
     It is common where a robot was posed by its joint states, and the targets were left at zero.
     """
-    jumps = {one: abs(one.targets[0] - one.positions[0]) for one in case.axes if one.is_servo and not one.is_commanded}
-    axes = sorted((one for one in jumps if jumps[one] > 2 * one.tolerance), key=lambda one: -jumps[one] / one.tolerance)
+    jumps = {
+        signals: abs(signals.targets[0] - signals.positions[0])
+        for signals in case.axes
+        if signals.is_servo and not signals.is_commanded
+    }
+    axes = sorted(
+        (signals for signals in jumps if jumps[signals] > 2 * signals.tolerance),
+        key=lambda signals: -jumps[signals] / signals.tolerance,
+    )
     if axes:
         message = f"The joint starts {_shown(case, axes[0], jumps[axes[0]])} from its target."
         change = _aimed(case, axes, lambda signals: float(signals.positions[0]), slice(None))
@@ -125,7 +142,7 @@ def _hit(case: Case, axes: Sequence[AxisSignals], message: str) -> Hit:
 
 
 def _aimed(case: Case, axes: Sequence[AxisSignals], target: Callable[[AxisSignals], float], samples: slice) -> Change:
-    """Other targets: on the stage, or in the commands for those samples."""
+    """A change of position targets: on the stage, or in the log for those samples."""
     repair: Repair = ()
     log = case.log if any(signals.is_commanded for signals in axes) else None
     for signals in axes:

@@ -1,4 +1,4 @@
-"""Where the measured forces point: for each effect of each prim, its share in what goes wrong."""
+"""Attributing a symptom to parameters: each effect of each prim gets its share of the measured forces."""
 
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -20,10 +20,10 @@ from ...contract.friction import combined_friction
 from ...contract.scene import simulated_scenes
 from ...model.cells import Array
 from ...model.paths import lineage
-from .case import OF_WHEELS, Case
+from .case import WHEEL_SYMPTOMS, Case
 
-OF_THE_SOLVER = (Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING)
-_OF_CONTACTS = (Kind.OVERLAP, Kind.SINKING, Kind.FALL_THROUGH, Kind.HOVERING, Kind.PASS_THROUGH, Kind.FLING)
+SOLVER_SYMPTOMS = (Kind.STRETCH, Kind.SINKING, Kind.JITTER, Kind.FLING, Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.SWING)
+_CONTACT_SYMPTOMS = (Kind.OVERLAP, Kind.SINKING, Kind.FALL_THROUGH, Kind.HOVERING, Kind.PASS_THROUGH, Kind.FLING)
 _MOMENT = 0.5  # seconds
 _NEGLIGIBLE = 0.05
 _CRUSHING = 30  # times the weight of the lightest thing that it bears on
@@ -79,11 +79,11 @@ class Forces:
 
     def _point_by_kind(self) -> None:
         case, kind = self._case, self._case.kind
-        if kind in OF_THE_SOLVER:
+        if kind in SOLVER_SYMPTOMS:
             self._solver(case.mechanisms, 1.0)
             for signals in case.axes[:1] if case.axis else case.axes:
                 self._add(Effect.RINGING, signals, float(kind in (Kind.SWING, Kind.JITTER)) or 1 / len(case.axes))
-        if kind in _OF_CONTACTS:
+        if kind in _CONTACT_SYMPTOMS:
             named = (path for path in (case.symptom.prim, case.symptom.part) if path in case.stage.rows)
             own = (
                 ()
@@ -98,7 +98,7 @@ class Forces:
                 ringing = _ringing(signals, case.window[0])
                 self._resistance(signals, self._way_of(signals), max(1 - ringing, _NEGLIGIBLE))
                 self._add(Effect.RINGING, signals, ringing)
-        elif kind in OF_WHEELS:
+        elif kind in WHEEL_SYMPTOMS:
             self._wheels()
         elif kind is Kind.TIPPING:
             self._stance()
@@ -136,7 +136,10 @@ class Forces:
         return float(np.sign(wanted))
 
     def _resistance(self, coarse: AxisSignals, way: float, share: float, *, is_moved: bool = False) -> None:
-        """Shares out what acts against an axis that should go that way. One that `is_moved` should yield to another."""
+        """Distributes `share` over the efforts that oppose an axis's motion.
+
+        With `is_moved`, another body moves the axis.
+        """
         run, signals = self._run, self._run.axis(coarse.axis.name)
         if not signals or share < _NEGLIGIBLE or signals in self._followed:
             return
@@ -171,31 +174,31 @@ class Forces:
             self._add(Effect.EFFORT_LIMIT, signals, saturation * (each * (load + against[Term.UNEXPLAINED]) or share))
             gain = Effect.VELOCITY_GAIN if coarse.is_motor else Effect.STIFFNESS
             self._add(gain, signals, share if is_limp else (1 - saturation) * each * (load + lag / 2))
-        is_servo, is_told_where = coarse.is_servo and not is_moved, coarse.is_servo and coarse.is_commanded
+        is_servo, has_position_commands = coarse.is_servo and not is_moved, coarse.is_servo and coarse.is_commanded
         self._add(Effect.LAG if is_servo else Effect.HOLDING_DAMPER, signals, each * lag)
-        self._add(Effect.HOLDING_SPRING, signals, each * holding * (not is_servo and not is_told_where))
+        self._add(Effect.HOLDING_SPRING, signals, each * holding * (not is_servo and not has_position_commands))
         self._add(Effect.UPPER_LIMIT if way > 0 else Effect.LOWER_LIMIT, signals, each * against[Term.LIMIT])
         self._add(Effect.SPEED_CAP, signals, each * (against[Term.SPEED_CAP] + lost))
         self._add(Effect.JOINT_FRICTION, signals, each * (against[Term.FRICTION] + lost))
         self._solver([signals.mechanism], each * lost)
         # The solver's velocities, and so the inertia, are off where a light finger pulls something far heavier.
         self._weights(signals.subtree, each * against[Term.UNEXPLAINED] * is_moved)
-        self._of_bodies(signals, way, each, against, then)
+        self._blame_bodies(signals, way, each, against, then)
         if against[Term.MIMIC]:
             self._coupled(coarse, way, each * against[Term.MIMIC])
         if signals.joint in signals.mechanism.in_loops or signals.joint.is_coupled:
             self._linked(coarse, each * (against[Term.UNEXPLAINED] + lost))
         pushes = [(contact, max(-float(efforts[then].mean()) * way, 0)) for contact, efforts in budget.contacts]
         for contact, push in pushes:
-            self._follow(contact, each * against[Term.CONTACT] * push / (sum(one for _, one in pushes) or 1))
+            self._follow(contact, each * against[Term.CONTACT] * push / (sum(effort for _, effort in pushes) or 1))
 
-    def _of_bodies(
+    def _blame_bodies(
         self, signals: AxisSignals, way: float, each: float, against: dict[Term, float], then: slice
     ) -> None:
         budget, inertial = budget_of(self._run, signals), 0.0
         for body in signals.subtree:
             weight, inertia = (
-                max(-float(one[body][then].mean()) * way, 0) for one in (budget.weights, budget.inertias)
+                max(-float(efforts[body][then].mean()) * way, 0) for efforts in (budget.weights, budget.inertias)
             )
             inertial += inertia
             self._weights([body], each * (min(weight, against[Term.GRAVITY]) + min(inertia, against[Term.INERTIA])))
@@ -214,7 +217,7 @@ class Forces:
             self._resistance(follower, way * np.sign(ratio), share, is_moved=True)
 
     def _linked(self, signals: AxisSignals, share: float) -> None:
-        """The forces of a closed linkage, a tendon or a gear are not measured, so each joint of it may hold back."""
+        """Blames every joint of a closed linkage, a tendon or a gear, since their forces are not measured."""
         mechanism = signals.mechanism
         for other in self._case.run.axes(mechanism):
             if other is not signals and (other.joint in mechanism.in_loops or other.joint.is_coupled):
@@ -223,7 +226,7 @@ class Forces:
                 self._add(Effect.JOINT_FRICTION, other, share)
 
     def _follow(self, contact: ContactHistory, share: float) -> None:
-        """From a contact that resists, into whatever is on its other side."""
+        """Follows a resisting contact into the mechanism on its other side."""
         then = contact.during(self._window().start, self._window().stop)
         if share < _NEGLIGIBLE or not then.any() or (key := frozenset(contact[2:4])) in self._followed:
             return
@@ -244,20 +247,20 @@ class Forces:
             self._moved(contact.other, -(normal + friction), contact.centres[then].mean(axis=0), share, own)
 
     def _moved(self, path: str, force: Array, point: Array, share: float, mover: Mechanism) -> None:
-        """Shares out what keeps a body from yielding to a force."""
+        """Distributes `share` over whatever keeps a body from yielding to a force."""
         run, window = self._run, self._window()
         self._add(Effect.ANCHOR, path, share)
         if not (mechanism := run.model.mechanism_of.get(path)):
             return
         carrying = set(mechanism.carrying(path)) if mechanism.mounts else set()
-        for signals in (one for one in self._case.run.axes(mechanism) if one.joint in carrying):
+        for signals in (signals for signals in self._case.run.axes(mechanism) if signals.joint in carrying):
             origin, direction = (values[self._case.window[1]] for values in self._case.run.line(signals))
             push = np.cross(point - origin, force) if signals.axis.is_angular else force
             self._resistance(signals, float(np.sign(push @ direction)), share, is_moved=True)
         if not mechanism.mounts:
             self._weights(mechanism.bodies, share * min(1, mechanism.mass * run.g / (np.linalg.norm(force) or np.inf)))
             self._add(Effect.DRAG, path, share * (max(mechanism.body_at[path].dampings) > 1))
-            further = [one for one in run.outer_contacts(mechanism) if one.other not in mover.body_at]
+            further = [contact for contact in run.outer_contacts(mechanism) if contact.other not in mover.body_at]
             for contact in further:
                 then = contact.during(window.start, window.stop)
                 resisting = (
@@ -268,7 +271,7 @@ class Forces:
                 self._follow(contact, share * min(1, resisting / (np.linalg.norm(force) or np.inf)))
 
     def _grasp(self, grasp: Grasp) -> None:
-        """The friction that the grip has, against the load that the part puts on it."""
+        """Compares the grip's friction with the part's load."""
         case, run = self._case, self._case.run
         contacts, then = (
             contacts_with(run, grasp),
@@ -290,9 +293,9 @@ class Forces:
             if not grasp.is_pinched:
                 self._resistance(signals, way, 1.0)
         for follower in (
-            one
-            for one in run.axes(grasp.robot)
-            if one.axis.mimic and any(body in one.subtree for body in grasp.fingers)
+            signals
+            for signals in run.axes(grasp.robot)
+            if signals.axis.mimic and any(body in signals.subtree for body in grasp.fingers)
         ):
             self._add(Effect.MIMIC, follower.axis.joint, float(not grasp.is_pinched))
         self._friction(Effect.TRACTION, contacts, float(grasp.is_pinched))
@@ -301,15 +304,17 @@ class Forces:
         for path in {path for contact in contacts for path in contact[2:4]} if case.kind is Kind.TWIST else ():
             self._add(Effect.TORSION, path, 1.0)
         close = [
-            one
-            for one in self._run.contacts(self._run.model.mechanism_of[grasp.robot.name].bodies)
-            if one.other == grasp.part
+            contact
+            for contact in self._run.contacts(self._run.model.mechanism_of[grasp.robot.name].bodies)
+            if contact.other == grasp.part
         ]
         samples = max(self._window().stop - self._window().start, 1)
         pull = -sum(
             (
-                (one.forces + one.frictions)[one.during(self._window().start, self._window().stop)].sum(axis=0)
-                for one in close
+                (contact.forces + contact.frictions)[contact.during(self._window().start, self._window().stop)].sum(
+                    axis=0
+                )
+                for contact in close
             ),
             np.zeros(3),
         )
@@ -327,9 +332,11 @@ class Forces:
         run, mechanism = self._case.run, self._case.mechanism
         wheels = wheels_of(run, mechanism)
         tyres = {body.path for wheel in wheels if wheel.signals.is_driven for body in wheel.signals.subtree}
-        self._friction(Effect.TRACTION, [one for one in run.outer_contacts(mechanism) if one.body in tyres], 1.0)
+        self._friction(
+            Effect.TRACTION, [contact for contact in run.outer_contacts(mechanism) if contact.body in tyres], 1.0
+        )
         motors = [wheel.signals for wheel in wheels if wheel.signals.is_motor]
-        lags = [float((one.target_speeds - one.speeds)[: self._case.window[1] + 1].mean()) for one in motors]
+        lags = [float((motor.target_speeds - motor.speeds)[: self._case.window[1] + 1].mean()) for motor in motors]
         for signals, lag in zip(motors, lags, strict=True):
             self._resistance(signals, np.sign(lag), min(1, 5 * abs(lag) / np.abs(signals.target_speeds).mean()))
         for wheel in (wheel.signals for wheel in wheels if not wheel.signals.is_driven):
@@ -343,12 +350,13 @@ class Forces:
             self._add(effect, mechanism.base.path, 1.0)
 
     def _stance(self) -> None:
-        """The joints that have given way most by the time that it starts to fall."""
+        """Blames the joints with the largest tracking error as the robot starts to fall."""
         case, run = self._case, self._case.run
         then = slice(0, case.window[0] + 1)
-        servos = [one for one in run.axes(case.mechanism) if one.is_servo]
+        servos = [signals for signals in run.axes(case.mechanism) if signals.is_servo]
         errors = [
-            float(np.abs(reference_for(run, one).nominal - one.positions)[then].max() / one.tolerance) for one in servos
+            float(np.abs(reference_for(run, servo).nominal - servo.positions)[then].max() / servo.tolerance)
+            for servo in servos
         ]
         for signals, error in zip(servos, errors, strict=True):
             share, saturation = (
@@ -359,7 +367,10 @@ class Forces:
             self._add(Effect.STIFFNESS, signals, share * (1 - saturation))
         self._weights(case.mechanism.bodies, 1.0)
         contacts = run.outer_contacts(case.mechanism)
-        slid = max((float(one.slip_speeds[one.during(0, then.stop)].sum()) for one in contacts), default=0) * run.dt
+        slid = (
+            max((float(contact.slip_speeds[contact.during(0, then.stop)].sum()) for contact in contacts), default=0)
+            * run.dt
+        )
         self._friction(Effect.TRACTION, contacts, min(1, slid / (0.05 * case.mechanism.size)))
 
     def _crushing(self) -> None:
@@ -382,7 +393,11 @@ class Forces:
         total = sum(body.mass for body in bodies) or 1
         for body in bodies:
             colliders = [self._case.prim(shape.path) for shape in body.colliders]
-            for path in (body.path, *(one.path for one in colliders), *filter(None, map(material_of, colliders))):
+            for path in (
+                body.path,
+                *(collider.path for collider in colliders),
+                *filter(None, map(material_of, colliders)),
+            ):
                 self._add(Effect.WEIGHT, path, share * body.mass / total)
 
     def _friction(self, effect: Effect, contacts: Iterable[ContactHistory], share: float) -> None:
@@ -395,7 +410,9 @@ class Forces:
                 self._add(Effect.CONTACT, path, share)
 
     def _solver(self, mechanisms: Iterable[Mechanism], share: float) -> None:
-        for part in (part for one in mechanisms for parts in (one.bodies, one.mounts) for part in parts):
+        for part in (
+            part for mechanism in mechanisms for parts in (mechanism.bodies, mechanism.mounts) for part in parts
+        ):
             self._add_above(Effect.SOLVER, part.path, share)
 
     def _add_above(self, effect: Effect, path: str, share: float) -> None:
@@ -413,7 +430,7 @@ class Forces:
 
 
 def _ringing(signals: AxisSignals, onset: int) -> float:
-    """The share of a servo's error that alternates about its target. A load would keep it to one side."""
+    """The fraction of a servo's error that oscillates about its target. A load would keep it on one side."""
     errors = (signals.positions - signals.targets)[onset:]
     if not signals.is_servo or signals.is_saturated[onset:].mean() > 0.5:
         return 0.0
@@ -422,7 +439,10 @@ def _ringing(signals: AxisSignals, onset: int) -> float:
 
 
 def moments_of(symptom: Symptom) -> tuple[float, float]:
-    """When its forces are to be read: as it becomes plain. A part that has slipped no longer loads the grip."""
+    """The interval, in seconds, in which to read a symptom's forces.
+
+    A part that has slipped no longer loads the grip.
+    """
     if symptom.kind is Kind.SLIP:
         return symptom.onset, min(symptom.evident, symptom.onset + _MOMENT)
     return max(symptom.onset, symptom.evident - _MOMENT), symptom.evident

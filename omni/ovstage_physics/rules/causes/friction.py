@@ -13,7 +13,7 @@ from ...model import names
 from ...model.finding import Severity
 from ...model.repair import Opinion, Repair, Verb
 from ...model.scenario import Change
-from .case import OF_WHEELS, Case, Suspect
+from .case import WHEEL_SYMPTOMS, Case, Suspect
 
 _COMBINE_MODE = "physxMaterial:frictionCombineMode"
 
@@ -22,7 +22,7 @@ _COMBINE_MODE = "physxMaterial:frictionCombineMode"
     "friction-too-high",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=[*OF_WHEELS, Kind.OFF_SPEED, Kind.TIPPING],
+    on=[*WHEEL_SYMPTOMS, Kind.OFF_SPEED, Kind.TIPPING],
     fix="Give the part that should slide a material with little friction, and a frictionCombineMode of min.",
 )
 def friction_too_high(case: Case) -> Iterator[Suspect]:
@@ -33,16 +33,18 @@ def friction_too_high(case: Case) -> Iterator[Suspect]:
     run, mechanism, (first, last) = case.run, case.mechanism, case.window
     wheels = {body.path for wheel in wheels_of(run, mechanism) for body in wheel.signals.subtree}
     contacts = [
-        one
-        for one in run.outer_contacts(mechanism)
-        if one.during(first, last).any() and one.samples[0] <= run.samples(0.1)
+        contact
+        for contact in run.outer_contacts(mechanism)
+        if contact.during(first, last).any() and contact.samples[0] <= run.samples(0.1)
     ]
     skids = [
-        one for one in contacts if one.body not in wheels and one.forces.sum(axis=0) @ run.up > 0.7 * one.loads.sum()
+        contact
+        for contact in contacts
+        if contact.body not in wheels and contact.forces.sum(axis=0) @ run.up > 0.7 * contact.loads.sum()
     ]
     if not wheels or not skids or mechanism.mounts:
         return
-    colliders = [case.prim(path) for path in dict.fromkeys(one.collider for one in skids)]
+    colliders = [case.prim(path) for path in dict.fromkeys(skid.collider for skid in skids)]
     slick = f"{skids[0].body}/OvstagePhysicsSlick"
     repair: Repair = editable(
         case.prim(skids[0].body),
@@ -56,7 +58,9 @@ def friction_too_high(case: Case) -> Iterator[Suspect]:
     own, other = (material_of(case.prim(path)) or "" for path in skids[0][2:4])
     friction = combined_friction(case.stage, (own, other))[1]
     message = f"{colliders[0].path} drags on the ground with a friction of {number(friction)}."
-    is_its_own = own and all(material_of(case.prim(one.collider)) != own for one in contacts if one.body in wheels)
+    is_its_own = own and all(
+        material_of(case.prim(contact.collider)) != own for contact in contacts if contact.body in wheels
+    )
     if is_its_own and case.prim(own).parsed("physics:dynamicFriction") < friction / 4:
         repair = with_value(case.prim(own), _COMBINE_MODE, "min", "token", "PhysxMaterialAPI")
         hit = Hit(f"{message} Its own is far less, and is combined with the ground's.", _COMBINE_MODE, prims=(own,))

@@ -103,7 +103,7 @@ IDENTITY = frozenset(
     "gearRatio ratio size radius height".split()
 )
 # Other rules know what to put in the place of these: the start, the targets, geometry, filters and gravity's direction.
-OF_OTHER_RULES = frozenset(
+LEFT_TO_OTHER_RULES = frozenset(
     "position velocity angularVelocity targetPosition targetVelocity approximation orientation doubleSided "
     "principalAxes points faceVertexIndices faceVertexCounts holeIndices excludeFromArticulation "
     "invertCollisionGroupFilter gravityDirection referenceJointAxis enableGPUDynamics".split()
@@ -121,7 +121,7 @@ for _parameter in PARAMETERS:
 
 def parameters_of(column: str) -> list[Parameter]:
     name = short(column)
-    if name in OF_OTHER_RULES or name.startswith("gpu"):
+    if name in LEFT_TO_OTHER_RULES or name.startswith("gpu"):
         return []
     if name in IDENTITY:
         return [Parameter(name, usual=usual.of_all_twins)]

@@ -19,7 +19,7 @@ from ...model.paths import ROOT
 from ...model.repair import Opinion, Repair, Verb
 from ...model.scenario import Change
 from .case import Case, Suspect
-from .evidence import OF_THE_SOLVER, Effect, Site, forces_of
+from .evidence import SOLVER_SYMPTOMS, Effect, Site, forces_of
 
 _HIGH_RATIO = 30
 _MOST_LOOPS = 4  # that are tried one by one
@@ -38,7 +38,9 @@ def base_not_fixed(case: Case) -> Iterator[Suspect]:
     An importer's option to fix the base was left off, or the joint was lost.
     """
     base, contacts = case.prim(case.mechanism.base.path), case.run.outer_contacts(case.mechanism)
-    stands_on = {one.body for one in contacts if one.samples[0] <= min(case.run.samples(0.1), case.window[0])}
+    stands_on = {
+        contact.body for contact in contacts if contact.samples[0] <= min(case.run.samples(0.1), case.window[0])
+    }
     if case.mechanism.joints and stands_on == {base.path}:
         repair = editable(base, *fixtures.mount(case.stage, base.path, f"{base.path}/OvstagePhysicsMount"))
         hit = Hit("No joint fixes its base to the world.", WELD, prims=(base.path,))
@@ -59,8 +61,10 @@ def base_fixed(case: Case) -> Iterator[Suspect]:
     """
     shares = forces_of(case).shares
     has_wheels = any(wheel.signals in case.axes[:1] or not case.axis for wheel in wheels_of(case.run, case.mechanism))
-    welded = (one for one in case.mechanisms if not any(joint.axes for joint in one.joints))
-    pulled = [one for one in welded if any(Site(Effect.ANCHOR, body.path) in shares for body in one.bodies)]
+    welded = (mechanism for mechanism in case.mechanisms if not any(joint.axes for joint in mechanism.joints))
+    pulled = [
+        mechanism for mechanism in welded if any(Site(Effect.ANCHOR, body.path) in shares for body in mechanism.bodies)
+    ]
     for mechanism in [case.mechanism] if has_wheels else pulled:
         if not (mounts := [case.prim(joint.path) for joint in mechanism.mounts if joint.kind == WELD]):
             continue
@@ -87,11 +91,14 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
     that only does that is noted.
     """
     loops = [
-        joint for one in case.mechanisms for joint in one.loop_joints if joint.is_built and not joint.is_articulated
+        joint
+        for mechanism in case.mechanisms
+        for joint in mechanism.loop_joints
+        if joint.is_built and not joint.is_articulated
     ]
     for group in [[joint] for joint in loops[:_MOST_LOOPS]] + ([loops] if len(loops) > 1 else []):
         has_weld = any(joint.kind == WELD for joint in group)
-        is_linkage = not has_weld and case.kind not in OF_THE_SOLVER
+        is_linkage = not has_weld and case.kind not in SOLVER_SYMPTOMS
         prims = [case.prim(joint.path) for joint in group]
         repair = tuple(opinion for prim in prims for opinion in with_value(prim, "physics:jointEnabled", False, "bool"))
         message = f"{group[0].path} closes a loop, and works against the other joints."
@@ -104,7 +111,7 @@ def joints_fight(case: Case) -> Iterator[Suspect]:
     "mass-ratio-too-high",
     Severity.WARNING,
     reads=Reads.SYMPTOM,
-    on=OF_THE_SOLVER,
+    on=SOLVER_SYMPTOMS,
     fix="Make the light bodies heavier, or join them in an articulation, which carries any ratio.",
 )
 def mass_ratio_too_high(case: Case) -> Iterator[Suspect]:

@@ -1,4 +1,4 @@
-"""What a parameter would be expected to be, from its siblings or from mechanics. None where nothing says."""
+"""The expected value of a parameter, from its siblings or from mechanics. None where there is no estimate."""
 
 import math
 from dataclasses import dataclass
@@ -54,15 +54,15 @@ class Holder:
     @cached_property
     def signals(self) -> AxisSignals | None:
         own = (
-            [one for one in self.case.run.axes(self.mechanism) if one.axis.joint == self.prim.path]
+            [signals for signals in self.case.run.axes(self.mechanism) if signals.axis.joint == self.prim.path]
             if self.mechanism
             else []
         )
-        return next((one for one in own if len(own) == 1 or f":{one.axis.instance}:" in self.column), None)
+        return next((signals for signals in own if len(own) == 1 or f":{signals.axis.instance}:" in self.column), None)
 
     @cached_property
     def commanded(self) -> Quantity | None:
-        """The gain that it is, where the commands set that."""
+        """The quantity of the gain, if the commands set it."""
         channel = channel_of(self.prim.path, self.column)
         is_set = channel and self.signals and channel.quantity in self.signals.commanded & _FIELDS.keys()
         return channel.quantity if channel and is_set else None
@@ -78,7 +78,7 @@ class Holder:
         return self.default if value is None else value
 
     def factor(self, quantity: Quantity) -> float:
-        """What takes a quantity of its axis to SI. An acceleration drive's gains act for each unit of inertia."""
+        """The factor from USD's units to SI. An acceleration drive's gains are also scaled by the inertia."""
         assert self.signals
         is_scaled = self.signals.axis.is_acceleration_drive and quantity in (Quantity.STIFFNESS, Quantity.DAMPING)
         factor = self.prim.units.si_factor(quantity, self.signals.axis.is_angular)
@@ -90,7 +90,7 @@ class Holder:
         if not (mechanism := self.mechanism):
             return []
         shapes = (shape.path for shape in mechanism.colliders)
-        paths = (*(one.path for parts in (mechanism.bodies, mechanism.joints) for one in parts), *shapes)
+        paths = (*(part.path for parts in (mechanism.bodies, mechanism.joints) for part in parts), *shapes)
         kinds = self.prim.schemas & {names.RIGID_BODY, names.COLLIDER}
         others = (self.case.prim(path) for path in dict.fromkeys(paths) if path != self.prim.path)
         alike = (prim for prim in others if prim.type_name == self.prim.type_name and kinds <= prim.schemas)
@@ -102,51 +102,55 @@ class Holder:
 
     @cached_property
     def twins(self) -> list["Holder"]:
-        """The siblings in the same place on other limbs."""
-        return [one for one in self.siblings if one._place == self._place and one.body is not (self.body or False)]  # noqa: SLF001
+        """The siblings at the same place on other limbs."""
+        return [
+            sibling
+            for sibling in self.siblings
+            if sibling._place == self._place and sibling.body is not (self.body or False)  # noqa: SLF001
+        ]
 
     @cached_property
     def _place(self) -> tuple[object, ...]:
-        """The kinds of the joints that carry it, how many bodies it carries, and roughly how large its own is."""
+        """A key for its place on a limb: the joints above it, the number of bodies below, and its body's rough size."""
         assert self.mechanism
-        joint: Joint | None = next((one for one in self.mechanism.children if one.path == self.prim.path), None)
+        joint: Joint | None = next((child for child in self.mechanism.children if child.path == self.prim.path), None)
         body = self.mechanism.children[joint] if joint else self.body
         if not body or not (chain := list(self.mechanism.carrying(body.path))):
             return ()
         length = float(np.ptp(body.corners, axis=0).max()) if body.outline else 1.0
         return (
-            tuple(one.kind for one in chain),
+            tuple(above.kind for above in chain),
             len(self.mechanism.subtree(chain[0])),
             round(math.log2(length or 1) + 0.25),
         )
 
 
 def of_siblings(holder: Holder) -> Any:
-    """What most of them have, or else the default."""
-    values = [one.value for one in holder.siblings]
+    """The siblings' median or commonest value, or else the default."""
+    values = [sibling.value for sibling in holder.siblings]
     if not values:
         return holder.default
     return median_low(values) if all(type(value) in (int, float) for value in values) else max(values, key=values.count)
 
 
 def of_twins(holder: Holder) -> float | None:
-    return median(values) if (values := [one.value for one in holder.twins]) else None
+    return median(values) if (values := [twin.value for twin in holder.twins]) else None
 
 
 def of_all_twins(holder: Holder) -> Any:
-    values = [one.value for one in holder.twins]
+    values = [twin.value for twin in holder.twins]
     return values[0] if len(values) > 1 and all(value == values[0] for value in values) else None
 
 
 def along_the_chain(holder: Holder) -> float | None:
-    """A drive is as strong as its twins, and between the joint that carries it and the one that it carries."""
+    """The value of its twins, or else the geometric mean of the joints above and below."""
     if (twins := of_twins(holder)) and not math.isclose(twins, holder.value, rel_tol=0.01):
         return twins if twins < 1e30 else None
     if not (own := holder.signals):
         return None
     mechanism, driven = (
         own.mechanism,
-        {one.prim.path: one.value for one in holder.siblings if 0 < (one.value or 0) < 1e30},
+        {sibling.prim.path: sibling.value for sibling in holder.siblings if 0 < (sibling.value or 0) < 1e30},
     )
     above = next(
         (driven[joint.path] for joint in mechanism.carrying(own.subtree[0].path) if joint.path in driven), None
@@ -180,7 +184,7 @@ def stiffness_at(holder: Holder, hertz: float) -> float:
 
 
 def stiffness_for_the_step(holder: Holder) -> float | None:
-    """The solver cannot follow a spring beyond half its rate. A rate below the default is itself what is odd."""
+    """The stiffness whose natural frequency is half the step rate, taken as at least the default rate."""
     rate = max(step_rate(holder.prim.stage.rows), _DEFAULT_RATE)
     return stiffness_at(holder, rate / 2) if holder.signals else None
 
@@ -197,8 +201,8 @@ def critical_damping(holder: Holder) -> float | None:
 
 
 def damping_for_the_lag(holder: Holder) -> float | None:
-    """Damping over stiffness is the time by which a servo lags."""
-    gains = [(one.value, one.beside("stiffness").value) for one in holder.siblings]
+    """The damping at which the servo's lag, damping / stiffness, matches its siblings'."""
+    gains = [(sibling.value, sibling.beside("stiffness").value) for sibling in holder.siblings]
     if any(damping == holder.value and stiffness > holder.beside("stiffness").value for damping, stiffness in gains):
         return float(holder.value)  # its stiffness is what differs
     lags = [damping / stiffness for damping, stiffness in gains if damping and stiffness]
@@ -207,7 +211,7 @@ def damping_for_the_lag(holder: Holder) -> float | None:
 
 
 def limit_for_the_target(holder: Holder) -> float | None:
-    """As far as it is told to go, or else a whole range further."""
+    """A limit beyond the furthest target, or else a whole range further out."""
     if not (own := holder.signals) or not own.axis.is_limited:
         return None
     way = 1 if holder.column == own.axis.limit_column(is_upper=True) else -1
@@ -233,7 +237,7 @@ def ratio_of_the_ranges(holder: Holder) -> float | None:
 
 
 def greatest_mass(holder: Holder) -> float | None:
-    """By its volume, and for a link by its neighbours too: a link's colliders often cover little of it."""
+    """An upper bound from the body's volume, and for a link from its neighbours too."""
     bounds = _mass_bounds(holder, _DENSITIES[1])
     return max(bounds) if bounds else None
 
@@ -255,7 +259,7 @@ def density(holder: Holder) -> float:
 
 
 def centre_of_mass(holder: Holder) -> list[float] | None:
-    """The middle of its shapes, where it is far from that."""
+    """The centre of the body's shapes, if the authored centre of mass is far from that."""
     if not (body := holder.body) or not body.shapes:
         return None
     corners = np.vstack([shape.corners for shape in body.shapes])
@@ -265,7 +269,7 @@ def centre_of_mass(holder: Holder) -> list[float] | None:
 
 
 def inertia(holder: Holder) -> list[float] | None:
-    """That of its box, where it is far from that."""
+    """The inertia of the body's bounding box, if the authored one is far from that."""
     if not (body := holder.body) or not body.shapes:
         return None
     squares = np.square(np.ptp(np.vstack([shape.corners for shape in body.shapes]), axis=0))
@@ -304,7 +308,9 @@ def _mass_bounds(holder: Holder, density: float, of_neighbours: float = 2.0) -> 
     body, mechanism = holder.body, holder.mechanism
     if not body or not mechanism or body.path != holder.prim.path:
         return []
-    volumes = [sum(float(one.sides.prod()) for one in body.shapes if one.is_solid == kind) for kind in (True, False)]
+    volumes = [
+        sum(float(shape.sides.prod()) for shape in body.shapes if shape.is_solid == kind) for kind in (True, False)
+    ]
     bounds = [density * max(volumes)] if max(volumes) else []
     if (twins := of_twins(holder)) and not math.isclose(twins, holder.value, rel_tol=0.3):
         return [twins]
