@@ -12,7 +12,6 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -26,8 +25,8 @@ from omni.ovstage_physics.rollout.logs import opened
 from omni.ovstage_physics.rollout.runner import Runner
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 
-# For each task: a joint, an effort limit that is enough to hold its first pose only, and where it is then led.
-WEAK = {tasks.reaching: ("shoulder_lift", 0.45, 2.4), tasks.squat: ("LF_KFE", 22.0, -1.9)}
+# For each task: a joint, and an effort limit that holds the first pose but not the third.
+WEAK = {tasks.reaching: ("shoulder_lift", 0.3), tasks.squat: ("LF_KFE", 22.0)}
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -42,7 +41,9 @@ def repeated(motion: tasks.Motion, length: float) -> tasks.Motion:
 
     def keys_of(keys):
         turns = [keys, [(period - moment, value) for moment, value in reversed(keys)]]
-        joined = [(turn * period + at, value) for turn in range(int(length / period) + 1) for at, value in turns[turn % 2]]
+        joined = [
+            (turn * period + at, value) for turn in range(int(length / period) + 1) for at, value in turns[turn % 2]
+        ]
         return [*((at, value) for at, value in dict(joined).items() if at < length - 0.5), (length, keys[0][1])]
 
     return {column: keys_of(keys) for column, keys in motion.items()}
@@ -64,16 +65,22 @@ def over_bare_steps(shop: Shop, motion: tasks.Motion, scratch: Path, *, traced: 
         for _ in range(8):
             stepping[0] = 0.0
             ratios.append(seconds(lambda: runner.rollout(scenario, since=0 if traced else 9.75)) / stepping[0])
-        return f"{median(ratios[1:]):.2f} times the steps, which take {stepping[0] * 1e5 / pipeline.rate:.0f} us at {pipeline.rate} Hz"
+        each = stepping[0] / scenario.seconds / pipeline.rate
+        return f"{median(ratios[1:]):.2f} times the steps, which take {each * 1e6:.0f} us at {pipeline.rate} Hz"
 
 
 def late_fault(task: Callable, shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
     """A joint is too weak for where the last second of a log of 30 s leads it."""
-    name, limit, goal = WEAK[task]
-    gentle = {column: [(at, keys[0][1] + 0.05 * (value - keys[0][1])) for at, value in keys] for column, keys in motion.items()}
-    motion = repeated(gentle, 29)
-    motion = {column: [*keys, (29.5, goal if column.startswith(name) else keys[-1][1])] for column, keys in motion.items()}
-    log = tasks.write_log({column: [*keys, (30, keys[-1][1])] for column, keys in motion.items()}, scratch / "late.csv")
+    name, limit = WEAK[task]
+    gentle = {
+        column: [(at, keys[0][1] + 0.05 * (value - keys[0][1])) for at, value in keys]
+        for column, keys in motion.items()
+    }
+    late = {
+        column: [*keys, (29.6, motion[column][2][1]), (30, motion[column][2][1])]
+        for column, keys in repeated(gentle, 28.4).items()
+    }
+    log = tasks.write_log(late, scratch / "late.csv")
     shop.set(tasks.joint_named(shop, name), "drive:angular:physics:maxForce", limit)
     ratios, found = [], []
     with closing(Pipeline.load(shop.stage, "cpu", "resolved", False, contacts=True)) as pipeline:
@@ -87,7 +94,10 @@ def late_fault(task: Callable, shop: Shop, motion: tasks.Motion, scratch: Path) 
 
 def longer_log(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
     logs = [tasks.write_log(repeated(motion, length), scratch / f"{length}.csv") for length in (10, 100)]
-    short, long = np.min([[seconds(lambda log=log: check(shop.stage, commands=log, device="cpu")) for log in logs] for _ in range(2)], axis=0)
+    short, long = np.min(
+        [[seconds(lambda log=log: check(shop.stage, commands=log, device="cpu")) for log in logs] for _ in range(2)],
+        axis=0,
+    )
     return f"100 s take {long / short:.1f} times as long as 10 s"
 
 
@@ -95,7 +105,12 @@ def memory_of_reruns(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
     """Python's and NumPy's peak, in a search that is cut short and in one that is not."""
     log, peaks = tasks.write_log(motion, scratch / "log.csv"), []
     for column in motion:
-        shop.set(tasks.joint_named(shop, column.partition(".")[0]), "physxJointAxis:angular:viscousFrictionCoefficient", 30.0, "PhysxJointAxisAPI:angular")
+        shop.set(
+            tasks.joint_named(shop, column.partition(".")[0]),
+            "physxJointAxis:angular:viscousFrictionCoefficient",
+            30.0,
+            "PhysxJointAxisAPI:angular",
+        )
     for budget in (600, 600, 18_000):
         runs = []
         tracemalloc.start()
@@ -118,4 +133,7 @@ if __name__ == "__main__":
             }
             for name, measure in measures.items():
                 if not sys.argv[2:] or any(word in name for word in sys.argv[2:]):
-                    print(f"{task.__name__}, {name}: {measure(*task(Path(sys.argv[1]).resolve()), Path(folder))}", flush=True)
+                    print(
+                        f"{task.__name__}, {name}: {measure(*task(Path(sys.argv[1]).resolve()), Path(folder))}",
+                        flush=True,
+                    )

@@ -78,7 +78,7 @@ def test_a_gripper_presses_with_its_rated_force(tuned, simulate, tmp_path, frequ
 def test_a_limp_walker_stands_afterwards(tuned):
     walker(METRES, e := METRES.editor())
     result = tuned(e)
-    assert [found.sheets[0].tests["floor"].verdict for found in (result.before, result.after)] == ["fail", "pass"]
+    assert [sheets[0].tests["floor"].verdict for sheets in (result.before, result.after.sheets)] == ["fail", "pass"]
 
 
 def test_every_clone_gets_the_gains(tuned):

@@ -96,9 +96,9 @@ def tune(
         result = tuning.tune(stage, layer, load, frequency, damping_ratio)
     if as_json:
         changes = {"layer": str(out), "tuned": result.tuned, "remarks": [one._asdict() for one in result.remarks]}
-        output.json(result.after.to_dict() | changes | {"before": result.before.to_dict()["robots"]})
+        output.json(result.after.to_dict() | changes | {"before": [sheet.to_dict() for sheet in result.before]})
     else:
-        earlier = {path: sheet for sheet in result.before.sheets for path in sheet.paths}
+        earlier = {path: sheet for sheet in result.before for path in sheet.paths}
         for sheet in result.after.sheets:
             output.say([*data_sheet(sheet), *verdict_list(sheet, earlier.get(sheet.paths[0]))])
         output.say(remark_list(result.remarks))

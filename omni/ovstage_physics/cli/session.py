@@ -13,6 +13,7 @@ from ..api.controllers import controller_in
 from ..api.isaac_lab import Configured
 from ..api.simulation import Simulation
 from ..diagnose.delivery import Source, scenario_of
+from ..engine.remote import reused_workers
 from ..model.errors import EngineError, InputError
 from ..model.finding import COMPOSITION_GAPS, Finding
 from ..model.options import Device, Mode
@@ -87,7 +88,7 @@ def on_the_bench(
 ) -> Iterator[tuple[Usd.Stage, Callable[[Usd.Stage], Pipeline]]]:
     """The stage, and what loads it or a private copy of it into a worker."""
     stage = open_stage(file, variants or ())
-    with naming(file):
+    with naming(file), reused_workers():
         yield stage, lambda each: Pipeline.load(each, device, mode, True, contacts=True)
 
 

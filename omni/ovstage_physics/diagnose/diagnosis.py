@@ -1,6 +1,7 @@
 """Watching a whole stage under one source of commands, and studying each island that shows a symptom."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -25,12 +26,14 @@ from ..rollout.exercise import exercise_of
 from ..rollout.logs import log_of
 from ..rollout.runner import Runner
 from ..rollout.setups import Setup, setups_of
+from ..rollout.spare_runners import SpareRunners
 from ..rules.causes.commands import command_findings
 from .families import Family, Island, families_of, islands_of
 from .reading import Reading
+from .reruns import Budget
 from .results import Results
 from .side_effects import harm_of, without_harmful_repairs
-from .study import Budget, Study
+from .study import Study
 
 _MOST_BYSTANDERS = 40  # bodies that run along in an experiment that is not about them
 _NOT_MOVED_BY_CONTACTS_ALONE = ("PhysxVehicleAPI", "PhysxForceAPI")
@@ -45,6 +48,7 @@ class Diagnosis:
         self.watched: set[str] = set()  # the bodies
         self.exercised = 0  # robots
         self._runner, self._results, self._scenario, self._within = runner, results, scenario, within
+        self._spares = SpareRunners(runner)
         self._budget = None if budget is None else Budget(budget)
         self._log: CommandLog | None = None
         self._of_commands: dict[Finding, Change] = {}
@@ -52,6 +56,10 @@ class Diagnosis:
         self._troubled: set[str] = set()  # the mechanisms with a symptom that is not cured
 
     def finish(self) -> None:
+        with closing(self._spares):
+            self._finish()
+
+    def _finish(self) -> None:
         model = self._runner.load(self._scenario).model()
         stage = self._runner.pipeline.diagnosis.evidence()
         mechanisms = self._watchable(stage, model)
@@ -185,10 +193,10 @@ class Diagnosis:
                 start = (alone, reading) if is_same else start
             study = Study(
                 self._runner,
+                self._spares,
                 self._results,
                 self._budget,
                 setup,
-                self._is_watched,
                 family,
                 *start,
                 self._log,

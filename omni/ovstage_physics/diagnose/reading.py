@@ -50,10 +50,14 @@ class Reading:
     def run_of(self, symptom: Symptom) -> Run:
         return next((run for run in self.runs if run.times[-1] >= symptom.onset), self.runs[-1])
 
+    def of(self, rollout: Rollout) -> "Reading":
+        """Another rollout, judged in the same way."""
+        return Reading(rollout, self._setup, self._is_watched)
+
     def until(self, seconds: float) -> "Reading":
         trace = self.rollout.trace
         cut = self.rollout._replace(trace=trace.between(0, int(trace.times.searchsorted(seconds + 1e-6))))
-        return Reading(cut, self._setup, self._is_watched)
+        return self.of(cut)
 
     def like(self, symptom: Symptom) -> Symptom | None:
         kinds = (symptom.kind, _NEXT_OF_KIN.get(symptom.kind))

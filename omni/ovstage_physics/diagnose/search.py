@@ -50,6 +50,7 @@ class OutOfBudgetError(Exception):
 class Search(Generic[Seen]):
     attempt: Callable[[Change, Suspect | None], Outcome[Seen]]  # runs with a change. It may raise OutOfBudgetError
     repeats: Callable[[Change], bool] = lambda change: True  # whether a cure holds from slightly different starts
+    foresee: Callable[[Sequence[Change]], None] = lambda changes: None  # is told what is likely to be attempted next
     proofs: list[Proof[Seen]] = field(default_factory=list)
     ruled_out: list[Suspect] = field(default_factory=list)
     harmful: list[Change] = field(default_factory=list)  # these end the symptom, and make something else worse
@@ -95,9 +96,14 @@ class Search(Generic[Seen]):
         except OutOfBudgetError:
             self.is_cut_short = not self.cause
 
+    def confirm(self, suspect: Suspect, change: Change) -> None:
+        """Tries a change that cured elsewhere, and larger ones of that suspect if it is too small here."""
+        if proof := self._by_value(replace(suspect, first=suspect.changes.index(change)), is_thorough=True):
+            self.proofs.append(proof._replace(suspect=suspect))
+
     def _one_by_one(self, suspects: Sequence[Suspect]) -> None:
         spare = _MOST_ALTERNATIVES
-        for suspect in suspects:
+        for place, suspect in enumerate(suspects):
             if cause := self.cause:
                 is_weak = suspect.evidence < max(POINTED_AT, cause.suspect.evidence - 1.5)
                 if not spare or (is_weak and not suspect.hides):
@@ -107,6 +113,7 @@ class Search(Generic[Seen]):
                 }:
                     continue
                 spare -= 1
+            self.foresee([later.changes[later.first] for later in suspects[place:]])
             if proof := self._by_value(suspect, is_thorough=not self.cause):
                 self.proofs.append(proof)
             else:
@@ -162,7 +169,7 @@ class Search(Generic[Seen]):
                         low = middle
         return proof
 
-    def _bisect(self, settings: Sequence[Suspect]) -> None:
+    def _bisect(self, settings: Sequence[Suspect], *later: Sequence[Suspect]) -> None:
         """Puts them all back at once, and halves the group for as long as that matters."""
         if len(settings) == 1:
             if proof := self._by_value(settings[0], is_thorough=True):
@@ -170,16 +177,16 @@ class Search(Generic[Seen]):
             else:
                 self._dismiss(settings[0])
         elif settings:
-            outcome = self._outcome(
-                Change("", tuple(opinion for one in settings for opinion in one.changes[-1].repair)), None
-            )
+            halves = settings[: len(settings) // 2], settings[len(settings) // 2 :]
+            self.foresee([_together(group) for group in (settings, *halves, *later)])
+            outcome = self._outcome(_together(settings), None)
             if outcome.left > 1 - _NEARLY_GONE and not (outcome.is_harmful and len(settings) > 3 and not self.cause):
                 self.ruled_out += settings
                 return
             known = len(self.proofs)
-            self._bisect(settings[: len(settings) // 2])
+            self._bisect(halves[0], halves[1], *later)
             if len(self.proofs) == known:
-                self._bisect(settings[len(settings) // 2 :])
+                self._bisect(halves[1], *later)
 
     def _narrowed(self, proof: Proof[Seen]) -> Proof[Seen]:
         """From siblings with the same value down to the prim, unless it takes several."""
@@ -196,6 +203,13 @@ class Search(Generic[Seen]):
         if change not in self._outcomes:
             self._outcomes[change] = self.attempt(change, suspect)
         return self._outcomes[change]
+
+
+def _together(settings: Sequence[Suspect]) -> Change:
+    """The first change that is tried for a group."""
+    if len(settings) == 1:
+        return settings[0].changes[settings[0].first]
+    return Change("", tuple(opinion for setting in settings for opinion in setting.changes[-1].repair))
 
 
 def _rank(suspect: Suspect) -> tuple[bool, float, float]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis import tolerances
 from ..analysis.budget import Term
 from ..analysis.run import Run
 from ..analysis.symptom import Key, Kind, Symptom
@@ -18,30 +17,24 @@ from ..model.changeset import Quantity
 from ..model.command_log import DRIVE_COLUMNS, Channel, CommandLog
 from ..model.control import GAINS
 from ..model.finding import Finding
-from ..model.scenario import AT_REST_SECONDS, Change, Controller, Scenario
-from ..rollout.runner import Rollout, Runner
+from ..model.scenario import Change, Scenario
+from ..rollout.runner import Runner
 from ..rollout.setups import Setup
+from ..rollout.spare_runners import SpareRunners
 from ..rules.causes.case import WHEEL_SYMPTOMS, Case, Suspect
 from ..rules.causes.evidence import forces_of, grip_friction, moments_of
 from ..simulation.pipeline import FRAME
 from .families import Family
-from .reading import Reading, Watched
+from .reading import Reading
+from .reruns import STEPS_OF_A_RUN, Budget, Reruns
 from .results import Complaint, Results
-from .search import STANDS_OUT, Outcome, OutOfBudgetError, Search
+from .search import OutOfBudgetError, Search
 from .suspects import suspects_for
 
-STEPS_OF_A_RUN = round(AT_REST_SECONDS / FRAME)  # that a whole run counts for, however long it is
 _RUNS_FOR_A_NOTE = 3
 _MOST_UNEXPLAINED = 3  # symptoms of one island that are searched in vain
-_CHAOTIC = (Kind.BLOW_UP, Kind.FLING, Kind.JITTER, Kind.TIPPING)
-_NUDGES = (1, 2)
 _JOLT_SHARE, _JOLT_ANGLE = 0.02, np.radians(3)  # the least by which an overlap must move or turn a body, to matter
 _OPEN_LOOP = "A replay has no feedback, so a robot that balances cannot be judged past its fall at {time} s."
-
-
-@dataclass
-class Budget:
-    steps: float  # that are left
 
 
 class _Cause(NamedTuple):
@@ -56,10 +49,10 @@ class Study:
     """Each cure stays in force, so that the next symptom is studied without the last one's cause."""
 
     runner: Runner
+    spares: SpareRunners
     results: Results
     budget: Budget
     setup: Setup
-    is_watched: Watched
     family: Family
     scenario: Scenario
     now: Reading
@@ -95,7 +88,7 @@ class Study:
             rest, scenario = [one for one in kept if one is not cause], start
             for proof in filter(None, (one.search.cause for one in rest)):
                 scenario = scenario.with_change(proof.change)
-            after = Reading(self.runner.rollout(scenario), self.setup, self.is_watched)
+            after = self.now.of(self.runner.rollout(scenario))
             if all(after.has_ended(one.complaint.symptom) for one in kept) and not after.worse_than(self.now):
                 kept, self.scenario, self.now = rest, scenario, after
         return kept
@@ -104,8 +97,21 @@ class Study:
         """Unless it finds the cause, it gives what it has tried, and whether the audit accounts for the symptom."""
         before, is_note = self.now, symptom.may_be_meant and not symptom.values.get("balances")
         least = max(self.budget.steps - _RUNS_FOR_A_NOTE * STEPS_OF_A_RUN, 0) if is_note else 0
+        has_joints = any(joint.axes for mechanism in self.family.island.mechanisms for joint in mechanism.joints)
+        reruns = Reruns(
+            self.runner,
+            self.spares,
+            self.scenario,
+            before,
+            symptom,
+            self.budget,
+            least,
+            self.scenario.seconds,
+            has_joints,
+        )
+        excerpt = reruns.excerpt()
         # All of this is read now: the case does not outlive the first experiment.
-        case = self._case(symptom, others)
+        case = self._case(symptom, others, (excerpt or reruns).scenario)
         suspects, complaint = suspects_for(case, self.results.audit, self.of_commands), self._complaint(case)
         if symptom.kind is Kind.BLOCKED:  # pressing on something is most often meant
             suspects = suspects._replace(
@@ -121,15 +127,17 @@ class Study:
             for one, source in suspects.sources.items()
             if not one.is_setting or not any((prim, one.hit.column) in ours for prim in one.hit.prims)
         }
-        size, trials = case.mechanism.size, _Trials(self, symptom, least)
-        search = Search(trials.attempt, trials.repeats)
+        size, search, quick = case.mechanism.size, Search(reruns.attempt, reruns.repeats, reruns.foresee), None
         try:
-            if sources and not trials.is_repeatable():
+            if sources and not reruns.is_repeatable():
                 remark = "It does not show from slightly different starts, so no cause can be confirmed."
                 return complaint._replace(remark=f"{complaint.remark} {remark}".strip()), search, suspects.is_reported
+            quick = _confirmed_search(excerpt, reruns, list(sources)) if excerpt else None
         except OutOfBudgetError:
             search.is_cut_short = True
-        else:
+        if quick:
+            search = quick
+        elif not search.is_cut_short:
             search.among(list(sources))
         if not (proof := search.cause):
             if self._is_open_loop_fall(symptom):
@@ -155,7 +163,7 @@ class Study:
         self.now, self.log = after, proof.change.log or self.log
         return None
 
-    def _case(self, symptom: Symptom, others: list[Symptom]) -> Case:
+    def _case(self, symptom: Symptom, others: list[Symptom], shortest: Scenario) -> Case:
         run, close_up = self.now.run_of(symptom), None
         has_budget = run.axis((symptom.prim, symptom.part)) or symptom.kind in (Kind.SLIP, *WHEEL_SYMPTOMS)
         if (
@@ -167,7 +175,7 @@ class Study:
             first, last = moments_of(symptom)
             since, scenario = (
                 max(first - 2 * FRAME, float(run.times[0])),
-                replace(self.scenario, seconds=last + 2 * FRAME),
+                replace(shortest, seconds=last + 2 * FRAME),
             )
             close_up = next(self.runner.rollout(scenario, interval=None, since=since).runs())
         self.runner.load(self.scenario)
@@ -236,71 +244,18 @@ class Study:
         )
 
 
-class _Trials:
-    """The reruns for one symptom. Each stops as soon as the symptom is back."""
-
-    def __init__(self, study: Study, symptom: Symptom, least: float) -> None:
-        self._study, self._symptom, self._least = study, symptom, least
-        self._nudges: list[int] = []
-        self._stop = symptom.evident + tolerances.SHORTEST_RUN
-        self._size_then: float | None = None
-
-    def is_repeatable(self) -> bool:
-        """Under feedback a run may be chaotic. Then a symptom, and its end, count only if other starts agree."""
-        study = self._study
-        if isinstance(study.scenario.commands, Controller):
-            self._nudges = [nudge for nudge in _NUDGES if self._shows(self._read(replace(study.scenario, nudge=nudge)))]
-            return len(self._nudges) == len(_NUDGES)
-        has_joints = any(joint.axes for mechanism in study.family.island.mechanisms for joint in mechanism.joints)
-        self._nudges = [_NUDGES[0]] if self._symptom.kind in _CHAOTIC and has_joints else []
-        return True
-
-    def attempt(self, change: Change, suspect: Suspect | None) -> Outcome[Reading]:
-        symptom, before = self._symptom, self._study.now
-        after = self._read(self._study.scenario.with_change(change))
-        is_whole = not self._shows(after) or after.rollout.trace.times[-1] > self._stop + 2 * FRAME
-        if not is_whole and self._size_then is None:
-            self._size_then = then.size if (then := before.until(self._stop).like(symptom)) else symptom.size
-        left = (
-            measure.size / (symptom.size if is_whole else self._size_then or symptom.size)
-            if (measure := after.like(symptom))
-            else 0.0
-        )
-        has_ended = after.has_ended(symptom)
-        stands_out = bool(suspect and (suspect.is_seen or suspect.oddness >= STANDS_OUT))
-        harms = (
-            after.harms(before, symptom, {opinion.prim for opinion in change.repair}, stands_out=stands_out)
-            if is_whole
-            else after.worse_than(before)
-        )
-        others = {one.kind for one in after.symptoms if not one.may_be_meant and one.kind is not symptom.kind}
-        return Outcome(left if has_ended or measure else 1.0, has_ended, bool(harms), after, len(others))
-
-    def repeats(self, change: Change) -> bool:
-        scenario = self._study.scenario.with_change(change)
-        return all(self._read(replace(scenario, nudge=nudge)).has_ended(self._symptom) for nudge in self._nudges)
-
-    def _shows(self, reading: Reading) -> bool:
-        return bool((measure := reading.like(self._symptom)) and measure.is_present)
-
-    def _read(self, scenario: Scenario) -> Reading:
-        study, readings = self._study, list[Reading]()
-        if study.budget.steps - STEPS_OF_A_RUN < self._least:
-            raise OutOfBudgetError
-
-        def is_back(so_far: Rollout) -> bool:
-            readings.append(Reading(so_far, study.setup, study.is_watched))
-            return self._shows(readings[0])
-
-        rollout = study.runner.rollout(
-            scenario, stop=(self._stop, is_back) if self._stop < 0.8 * scenario.seconds else None
-        )
-        study.budget.steps -= STEPS_OF_A_RUN * min(1, rollout.trace.times[-1] / max(scenario.seconds, AT_REST_SECONDS))
-        return (
-            readings[0]
-            if readings and readings[0].rollout is rollout
-            else Reading(rollout, study.setup, study.is_watched)
-        )
+def _confirmed_search(excerpt: Reruns, whole: Reruns, suspects: list[Suspect]) -> Search[Reading] | None:
+    """A search in an excerpt, if one whole run then bears out its cause. What it rules out, it may rule out wrongly."""
+    excerpt.is_repeatable()
+    (search := Search(excerpt.attempt, excerpt.repeats, excerpt.foresee)).among(suspects)
+    if not (proof := search.cause):
+        return None
+    (confirmation := Search(whole.attempt, whole.repeats)).confirm(proof.suspect, proof.change)
+    if not (confirmed := confirmation.cause):
+        return None
+    confirmed = confirmed._replace(outcome=confirmed.outcome._replace(others_left=proof.outcome.others_left))
+    search.proofs[search.proofs.index(proof)] = confirmed
+    return search
 
 
 def _may_follow(other: Symptom, symptom: Symptom, *, gives_up: bool) -> bool:

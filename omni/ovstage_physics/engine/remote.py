@@ -1,6 +1,8 @@
 """The engine, in a worker process. A crash there is an error here, and costs nothing else."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -13,6 +15,7 @@ from ..model.changeset import ChangeSet, Outcome, Quantity
 from ..model.contact import Touch
 from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.errors import EngineError, OvstagePhysicsError
+from ..model.options import Device
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
 from ..model.rows import Row
 from ..model.trace import Sampling, Trace
@@ -27,21 +30,40 @@ _SECONDS_TO_KEEP_MESHES = 5
 _UNTOUCHED = "Your stage is untouched."
 
 
+_Idle = list[tuple[tuple[Worker, Device | None], Child]]
+_idle: ContextVar[_Idle | None] = ContextVar("idle", default=None)
+
+
+@contextmanager
+def reused_workers() -> Iterator[None]:
+    """A context in which a closed engine's process serves the next one. Starting one takes about a second."""
+    idle: _Idle = []
+    token = _idle.set(idle)
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+        for _, child in idle:
+            child.end(0)
+
+
 class RemoteEngine:
     is_isolated: ClassVar[bool] = True
 
-    def __init__(self, worker: Worker) -> None:
-        """Returns at once. Call `start` next."""
+    def __init__(self, worker: Worker, device: Device | None = None) -> None:
+        """Returns at once. Call `start` next. A process stays with the device that it was first asked for."""
+        self._kind, idle = (worker, device), _idle.get() or []
         self._ended: str | None = None
         self._pose_paths: tuple[str, ...] = ()
         # A control loop reads the same joints after every step. So those reads go with the next request for steps.
         self._asked: set[_JointRead] = set()
         self._answered: dict[_JointRead, list[Array]] = {}
         self._patience = worker.patience
-        self._seconds_to_close = 0
+        self._seconds_to_close, self._is_handed_on = 0, False
         self._watchdog: Watchdog | None = None
         try:
-            self._child = Child("engine.worker", worker)
+            place = next((place for place, (kind, _) in enumerate(idle) if kind == self._kind), None)
+            self._child = Child("engine.worker", worker) if place is None else idle.pop(place)[1]
         except OSError as error:
             raise EngineError(
                 f"{error.filename} cannot be started: {error.strerror}. Name another interpreter."
@@ -143,9 +165,15 @@ class RemoteEngine:
 
     def abort(self, cause: str = "it was stopped") -> None:
         self._ended = self._ended or cause
-        self.process.kill()
+        if not self._is_handed_on:
+            self.process.kill()
 
     def close(self) -> None:
+        if (idle := _idle.get()) is not None and self._ended is None:
+            with suppress(EngineError):
+                self._call("close")
+                idle.append((self._kind, self._child))
+                self._is_handed_on = True
         self._end("it was closed")
 
     def _call(self, method: str, *arguments: object) -> Any:
@@ -178,4 +206,5 @@ class RemoteEngine:
         self._ended = self._ended or cause
         if self._watchdog:
             self._watchdog.end()
-        self._child.end(self._seconds_to_close)
+        if not self._is_handed_on:
+            self._child.end(self._seconds_to_close)

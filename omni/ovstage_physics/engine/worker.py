@@ -35,6 +35,9 @@ class _Calls:
             if method == "start":
                 self._engine = local_engine(*arguments)
                 return os.getpid()  # the parent knows only that of a script that wraps the interpreter
+            if method == "close":
+                self.close()
+                return None
             if method == "step_and_read" and (engine := self._engine):
                 return engine.step(*arguments[0]), [engine.joint_values(*read) for read in arguments[1]]
             reply = getattr(self._engine, method)(*arguments)
@@ -45,8 +48,9 @@ class _Calls:
         return self._without_known_paths(reply) if isinstance(reply, Poses) else reply
 
     def close(self) -> None:
-        if self._engine:
-            self._engine.close()
+        engine, self._engine, self._sent_paths = self._engine, None, None
+        if engine:
+            engine.close()
 
     def _without_known_paths(self, poses: Poses) -> Poses:
         """The poses, less paths that were sent before. At every frame, the paths would cost more than the poses."""

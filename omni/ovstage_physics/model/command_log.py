@@ -80,6 +80,19 @@ class CommandLog:
         values = self.channels.get(channel, np.full(len(self.times), np.nan))
         return np.asarray(values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))])
 
+    def since(self, start: Event) -> "CommandLog":
+        """What is left at the event's time, counted from then. It begins with the event and the held commands."""
+        row = max(int(self.times.searchsorted(start.time, "right")) - 1, 0)
+        channels = {
+            channel: np.concatenate([self.held(channel)[row : row + 1], values[row + 1 :]])
+            for channel, values in self.commands.items()
+        }
+        earlier = [event for event in self.events if event.time < start.time]
+        first = Event(0.0, start.orders._replace(pushes=earlier[-1].orders.pushes if earlier else ()))
+        later = (event._replace(time=event.time - start.time) for event in self.events[len(earlier) :])
+        times = (self.times[row:] - start.time).clip(min=0)
+        return replace(self, times=times, seconds=self.seconds - start.time, channels=channels, events=(first, *later))
+
     def with_channels(self, changed: Mapping[Channel, Array]) -> "CommandLog":
         return replace(self, channels={**self.channels, **changed})
 

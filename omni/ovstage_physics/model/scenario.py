@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .command_log import CommandLog
+from .control import Event
 from .repair import Repair
 
 AT_REST_SECONDS = 3.0
@@ -35,6 +36,7 @@ class Scenario:
     stage_seconds: float | None = None  # the time of the stage's animation at which it starts
     nudge: int = 0  # unless 0, the seed of a tiny change to the joints' starting positions
     with_contacts: bool = True  # in its trace
+    saved: Event | None = None  # a state from an earlier run of a log, at whose time this one starts
 
     def with_change(self, change: Change) -> "Scenario":
         return replace(self, edits=(*self.edits, change.repair), commands=change.log or self.commands)

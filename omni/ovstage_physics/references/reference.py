@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from ..analysis.robot_model import RobotModel
+from ..diagnose.reruns import STEPS_OF_A_RUN
 from ..diagnose.search import OutOfBudgetError
-from ..diagnose.study import STEPS_OF_A_RUN
 from ..lint.subject import Evidence
 from ..lint.wording import described
 from ..model.command_log import CommandLog

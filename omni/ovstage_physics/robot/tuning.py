@@ -1,7 +1,7 @@
 """`tune`: gains for the joints that need them, each kept only if it makes nothing worse."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,14 +9,16 @@ from typing import NamedTuple
 from pxr import Usd
 
 from ..contract.joint_columns import DRIVE
+from ..diagnose.examination import Examination
 from ..diagnose.side_effects import change_trials, harmful_among
 from ..files.writer import Destination
 from ..lint import mjcf
 from ..lint.repairs import editable, with_value
-from ..lint.subject import Evidence, Subject
+from ..lint.subject import Evidence, Intent, Subject
 from ..lint.wording import number
 from ..model.data_sheet import JointSheet, RobotSheet, Verdict
 from ..model.finding import Mark, Severity
+from ..model.options import RobotTest
 from ..model.repair import Repair
 from ..simulation.robot_layout import Robot
 from ..usd.fixes import apply_repair
@@ -29,6 +31,7 @@ from .survey import Survey, robot_sheets, survey
 
 FORMAT_VERSION = 1
 _MARK = "ovstagePhysicsGains"
+_GAINS = (":stiffness", ":damping")
 GAINS_LAYER = layer_kind("layer of gains", _MARK)
 
 
@@ -39,7 +42,7 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
-    before: Survey
+    before: list[RobotSheet]
     after: Survey  # of the layer, as read back from its file
     tuned: list[str]  # the joints
     remarks: list[Remark]
@@ -56,20 +59,24 @@ class _Candidate(NamedTuple):
 
 def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | None, damping_ratio: float) -> Tuning:
     """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
-    before = survey(stage, load)
+    own_families, before = robot_sheets(stage, load)
     with closing(load(private_stage(stage))) as pipeline:
         evidence, isolated = pipeline.diagnosis.evidence(), pipeline.engine.is_isolated
         given = tuple(opinion for joint in _joints(evidence) for opinion in _from_the_source(joint))
-    # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
-    bolts = [opinion for one in before.findings if one.id == "articulation-base-floats" for opinion in one.repair]
+        # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
+        floating = (finding for finding in pipeline.diagnosis.findings(0.0) if finding.id == "articulation-base-floats")
+        bolts = tuple(opinion for finding in floating for opinion in finding.repair)
     base = _with(stage, (*given, *bolts))
-    start = survey(base, load) if given or bolts else before
+    families, sheets = robot_sheets(base, load) if given or bolts else (own_families, before)
     remarks: list[Remark] = []
     with closing(load(private_stage(base))) as pipeline:
         evidence, mode = pipeline.diagnosis.evidence(), pipeline.mode
-        candidates = list(_candidates(start, evidence, frequency, damping_ratio, remarks))
-    with change_trials(base, mode, isolated) as harm_in_the_scene:
-        chosen = _Choice(base, load, start, harm_in_the_scene).among(candidates, remarks, is_asked=bool(frequency))
+        candidates = list(_candidates(families, sheets, evidence, frequency, damping_ratio, remarks))
+    chosen: list[_Candidate] = []
+    if candidates:
+        with change_trials(base, mode, isolated) as harm_in_the_scene:
+            choice = _Choice(base, load, sheets, harm_in_the_scene)
+            chosen = choice.among(candidates, remarks, is_asked=bool(frequency))
     opinions = (*given, *_joined(chosen))
     layer = layer_over(stage, _MARK, FORMAT_VERSION)
     apply_repair(Usd.Stage.Open(layer), opinions)
@@ -92,9 +99,14 @@ def _from_the_source(joint: Subject) -> Repair:
 
 
 def _candidates(
-    start: Survey, stage: Evidence, frequency: float | None, damping_ratio: float, remarks: list[Remark]
+    families: Sequence[list[Robot]],
+    sheets: Sequence[RobotSheet],
+    stage: Evidence,
+    frequency: float | None,
+    damping_ratio: float,
+    remarks: list[Remark],
 ) -> Iterator[_Candidate]:
-    for family, sheet in zip(start.families, start.sheets, strict=True):
+    for family, sheet in zip(families, sheets, strict=True):
         for joint in sheet.joints:
             if reason := gains.why_left(joint, family[0]):
                 remarks.append(Remark(joint.joint, f"It is left as it is: {reason}."))
@@ -129,10 +141,13 @@ def _effort_limit(prim: Subject, joint: JointSheet) -> float:
 class _Choice:
     """Which candidates to write."""
 
-    def __init__(self, stage: Usd.Stage, load: Loader, start: Survey, harm: Callable[[Repair], str | None]) -> None:
-        self._stage, self._load, self._start, self._harm_in_the_scene = stage, load, start, harm
-        self._before = _by_robot(start.sheets)
-        self._sheets: dict[frozenset[_Candidate], dict[str, RobotSheet]] = {frozenset(): self._before}
+    def __init__(
+        self, stage: Usd.Stage, load: Loader, sheets: Sequence[RobotSheet], harm: Callable[[Repair], str | None]
+    ) -> None:
+        self._stage, self._load, self._harm_in_the_scene = stage, load, harm
+        self._before = _by_robot(sheets)
+        # For each set of candidates: the tests that were run with it, and their results.
+        self._sheets = {frozenset[_Candidate](): (frozenset[str](RobotTest), self._before)}
         self._faults = self._faults_with(())
 
     def among(self, candidates: Sequence[_Candidate], remarks: list[Remark], *, is_asked: bool) -> list[_Candidate]:
@@ -149,29 +164,35 @@ class _Choice:
 
     def _needed(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         """A joint that now holds passes its load on, so the tests are run again until no other joint fails."""
-        blamed = {
-            prim
-            for finding in self._start.findings
-            if finding.severity is not Severity.INFO and (finding.column or "").endswith((":stiffness", ":damping"))
-            for prim in finding.prims
-        }
-        needed: list[_Candidate] = []
+        needed = [candidate for candidate in candidates if _fails(candidate, self._before)]
+        if len(needed) < len(candidates):
+            blamed = self._blamed()
+            needed += [candidate for candidate in candidates if candidate.joint in blamed and candidate not in needed]
         while more := [
-            one
-            for one in candidates
-            if one not in needed and (one.joint in blamed or _fails(one, self._tested(needed)))
+            candidate for candidate in candidates if candidate not in needed and _fails(candidate, self._tested(needed))
         ]:
             needed += more
-        for robot in dict.fromkeys(one.robot for one in candidates):
-            if self._tested(needed)[robot].tests["floor"].verdict is Verdict.FAIL:
-                whole = [*needed, *(one for one in candidates if one.robot == robot and one not in needed)]
-                needed = whole if self._tested(whole)[robot].tests["floor"].verdict is Verdict.PASS else needed
+        for robot in dict.fromkeys(candidate.robot for candidate in candidates):
+            whole = [*needed, *(other for other in candidates if other.robot == robot and other not in needed)]
+            if whole != needed and self._tested(needed, ["floor"])[robot].tests["floor"].verdict is Verdict.FAIL:
+                needed = (
+                    whole if self._tested(whole, ["floor"])[robot].tests["floor"].verdict is Verdict.PASS else needed
+                )
         return needed
 
-    def _tested(self, tried: Sequence[_Candidate]) -> dict[str, RobotSheet]:
-        if (key := frozenset(tried)) not in self._sheets:
-            self._sheets[key] = _by_robot(robot_sheets(_with(self._stage, _joined(tried)), self._load)[1])
-        return self._sheets[key]
+    def _blamed(self) -> set[str]:
+        """The joints whose gains a check finds fault with."""
+        findings = Examination(intent=Intent.SIMULATION, loader=self._load).of(self._stage).findings
+        faults = (finding for finding in findings if finding.severity is not Severity.INFO)
+        return {prim for fault in faults if (fault.column or "").endswith(_GAINS) for prim in fault.prims}
+
+    def _tested(self, tried: Sequence[_Candidate], tests: Collection[str] = tuple(RobotTest)) -> dict[str, RobotSheet]:
+        """With the results of those tests at least."""
+        key = frozenset(tried)
+        if key not in self._sheets or not self._sheets[key][0].issuperset(tests):
+            sheets = robot_sheets(_with(self._stage, _joined(tried)), self._load, tests)[1]
+            self._sheets[key] = frozenset(tests), _by_robot(sheets)
+        return self._sheets[key][1]
 
     def _harm_of(self, tried: Sequence[_Candidate]) -> str | None:
         if harm := self._harm_in_the_scene(_joined(tried)):
@@ -179,7 +200,9 @@ class _Choice:
         faults = self._faults_with(_joined(tried))
         if new := next((mark for mark in faults if mark not in self._faults), None):
             return f"at {new[2]}: {faults[new]}"
-        for robot, sheet in self._tested(tried).items():
+        results = (result for sheet in self._before.values() for result in sheet.tests.items())
+        passed = {name for name, result in results if result.verdict is Verdict.PASS}  # only these can get worse
+        for robot, sheet in self._tested(tried, passed).items() if passed else ():
             limp = {joint.label for joint in self._before[robot].joints if not joint.stiffness}
             for name, result in sheet.tests.items():
                 was_tested = name == "hold" or not result.failing or not limp.issuperset(result.failing)

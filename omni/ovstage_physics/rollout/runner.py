@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +16,17 @@ from ..contract.view import StageView
 from ..mechanics.model_reader import ModelReader, ShapeCache
 from ..model.changeset import Quantity
 from ..model.command_log import CommandLog, channel_of
-from ..model.control import GAINS, Orders
-from ..model.readback import Poses
+from ..model.control import GAINS, JOINT_STATE, Event, Orders
+from ..model.readback import BodyArrays, Poses
 from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Controller, Scenario
-from ..model.trace import Trace
+from ..model.trace import BODY_FIELDS, Trace
 from ..model.units import Units
 from ..simulation.pipeline import FRAME, Pipeline
+from ..simulation.snapshot import snapshot
 from ..simulation.tracing import Tracing
 from ..usd.fixes import apply_repair
+from ..usd.private_stage import private_stage
 from .drivers import driver_for
 
 _LOOK_EVERY, _LOOKS_AT_REST = 0.25, 5  # seconds, and looks
@@ -40,6 +44,9 @@ class Rollout(NamedTuple):
 
     def runs(self) -> Iterator[Run]:
         return episodes(self.model, self.trace.scaled(self.units))
+
+
+Stop = tuple[float, Callable[[Rollout], bool]]
 
 
 class Runner:
@@ -76,7 +83,7 @@ class Runner:
         *,
         interval: float | None = FRAME,
         since: float = 0.0,
-        stop: tuple[float, Callable[[Rollout], bool]] | None = None,
+        stop: Stop | None = None,
         about: Callable[[Trace], Collection[str]] | None = None,
     ) -> Rollout:
         """Runs the scenario from its start.
@@ -88,29 +95,56 @@ class Runner:
         """
         if scenario.seconds:
             self.on_run()
+        return self.prepare(scenario, interval=interval, since=since, stop=stop, about=about)()
+
+    def prepare(
+        self,
+        scenario: Scenario,
+        *,
+        interval: float | None = FRAME,
+        since: float = 0.0,
+        stop: Stop | None = None,
+        about: Callable[[Trace], Collection[str]] | None = None,
+    ) -> Callable[[], Rollout]:
+        """Loads a rollout, and gives the rest of it. That uses no USD, but for `about`, animation and a controller."""
         reader, pipeline, commands = self.load(scenario), self.pipeline, scenario.commands
         model = None if about else reader.model()
         units, dt = StageView(pipeline.stored_rows).units, commands.dt if isinstance(commands, CommandLog) else None
-        with Usd.EditContext(pipeline.stage, self._edit_target(scenario)):
+        with self._edit_context(scenario):
             self._start(scenario)
-            self._step_to(since, dt)
-            tracing = Tracing(
-                pipeline,
-                max(interval or 0, dt or 1 / pipeline.rate),
-                is_rollout=True,
-                with_contacts=scenario.with_contacts,
-            )
-            if model and stop and stop[0] < scenario.seconds:
-                self._step_to(stop[0], dt)
-                if stop[1](so_far := Rollout(model, tracing.so_far(), units)):
-                    pipeline.engine.take_trace()
-                    return so_far
-            if commands is None and not pipeline.follower.population.is_animated:
-                self._step_to_rest(scenario.seconds, units)
-            else:
-                self._step_to(scenario.seconds, dt)
-        trace = tracing.finish()
-        return Rollout(model or reader.model(about(trace) if about else None), trace, units)
+
+        def run() -> Rollout:
+            with self._edit_context(scenario):
+                self._step_to(since, dt)
+                period = max(interval or 0, dt or 1 / pipeline.rate)
+                tracing = Tracing(pipeline, period, is_rollout=True, with_contacts=scenario.with_contacts)
+                if model and stop and stop[0] < scenario.seconds:
+                    self._step_to(stop[0], dt)
+                    if stop[1](so_far := Rollout(model, tracing.so_far(), units)):
+                        pipeline.engine.take_trace()
+                        return so_far
+                if commands is None and not pipeline.follower.population.is_animated:
+                    self._step_to_rest(scenario.seconds, units)
+                else:
+                    self._step_to(scenario.seconds, dt)
+            trace = tracing.finish()
+            return Rollout(model or reader.model(about(trace) if about else None), trace, units)
+
+        return run
+
+    def state_in(self, trace: Trace, seconds: float) -> Event:
+        """The last sample by then, as a state to start from. The trace's scenario must be loaded."""
+        pipeline, sample = self.pipeline, max(int(trace.times.searchsorted(seconds, "right")) - 1, 0)
+        bodies = BodyArrays(trace.bodies, *(getattr(trace, name)[sample] for name in BODY_FIELDS))
+        scales = [math.degrees(1) if axis.is_angular else 1 for axis in trace.axis_names]
+        joints = [trace.of_joints(quantity)[sample] * scales for quantity in JOINT_STATE]
+        stage, robots = StageView(pipeline.stored_rows), pipeline.robots.robots(pipeline.engine)
+        return Event(float(trace.times[sample]), snapshot(stage, robots, bodies, trace.axis_names, joints))
+
+    def unedited_stage(self) -> Usd.Stage:
+        """Another private stage, without any scenario's edits."""
+        self._edit(())
+        return private_stage(self.pipeline.stage)
 
     def _edit(self, edits: tuple[Repair, ...]) -> None:
         """Those that are in force already stay."""
@@ -122,19 +156,23 @@ class Runner:
             self._applied.pop()[1]()
         self._applied += [(repair, apply_repair(self.pipeline.stage, repair)) for repair in edits[len(self._applied) :]]
 
-    def _edit_target(self, scenario: Scenario) -> Usd.EditTarget:
+    def _edit_context(self, scenario: Scenario) -> AbstractContextManager[object]:
         """What a controller writes to the stage is taken back before the next run."""
         stage = self.pipeline.stage
         if not isinstance(scenario.commands, Controller):
-            return stage.GetEditTarget()
+            return nullcontext()
         if self._controllers_layer is None:
             self._controllers_layer = Sdf.Layer.CreateAnonymous()
             stage.GetSessionLayer().subLayerPaths.insert(0, self._controllers_layer.identifier)
             self.pipeline.sync()
-        return Usd.EditTarget(self._controllers_layer)
+        context: AbstractContextManager[object] = Usd.EditContext(stage, self._controllers_layer)
+        return context
 
     def _start(self, scenario: Scenario) -> None:
         pipeline, stage = self.pipeline, StageView(self.pipeline.stored_rows)
+        if scenario.saved and isinstance(scenario.commands, CommandLog):
+            pipeline.time = scenario.saved.time
+            scenario = replace(scenario, commands=scenario.commands.since(scenario.saved))
         pipeline.drive_by(driver_for(scenario, pipeline))
         if scenario.nudge:
             pipeline.send(_nudged(pipeline.snapshot(), scenario.nudge, stage.units))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from ..model.options import PROGRESS_LOGGER
 
-_SECONDS_AT_FIRST, _SECONDS_BETWEEN = 3, 10
+_SECONDS_AT_FIRST, _SECONDS_BETWEEN = 2, 10
 
 
 @contextmanager

@@ -23,7 +23,12 @@ class DeviceChannel:
     def read(self, attributes: tuple[str, ...], paths_of: PathsOf) -> list[Group]:
         with self.reading(attributes) as groups:
             return [
-                Group(group.attribute, paths_of(group.attribute, index, prims_of(group)), _copy(group), _sizes(group, group.is_array))
+                Group(
+                    group.attribute,
+                    paths_of(group.attribute, index, prims_of(group)),
+                    _copy(group),
+                    _sizes(group, group.is_array),
+                )
                 for index, group in enumerate(groups)
             ]
 

@@ -4,7 +4,6 @@ import ctypes
 import struct
 import sys
 from functools import cache
-from itertools import accumulate
 from operator import add
 from typing import Any
 

@@ -82,7 +82,7 @@ class Objects:
             self.fill(kind, attribute, selection, filling)
 
     def groups_by_id(self, kind: SimObjectType, attributes: tuple[str, ...]) -> list[Group]:
-        """A read whose prims differ from step to step. The first attribute's groups have them, as the dictionary's ids."""
+        """A read whose prims differ from step to step. The first attribute's groups have their ids."""
 
         def ids_in(attribute: int, _index: int, prims: Prims) -> list[int]:
             return self._ids_in(prims) if self.name_of(attribute) == attributes[0] else []
