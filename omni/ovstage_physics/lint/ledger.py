@@ -15,8 +15,9 @@ from ..populate.kinds import kind_for
 from .failures import failure
 from .folding import fold, gravest_first
 from .log_causes import with_log
+from .props import Props, props_of
 from .registry import Registry
-from .rule import Reads, Rule, Trait
+from .rule import Reads, Rule, Trait, alike
 from .subject import Evidence, Intent, Subject
 from .suppression import Raised, Suppression
 from .trial import Trial
@@ -134,12 +135,33 @@ class Ledger:
         twins = dict(twins_of(stage))
         spared = {other for others in twins.values() for other in others}
         in_rows = (path for path in stage.rows if not spared or spared.isdisjoint(lineage(parent_of(path))))
+        props = list(props_of(stage))
+        among_props = {path for group in props for path in group.paths}
+        for group in props:
+            self._check_props(stage, group)
         for path in dict.fromkeys([ROOT, *stage.paths_under(ROOT, spared), *in_rows]):
-            if not in_prototype(path):
+            if path not in among_props and not in_prototype(path):
                 prim = stage.prim(path)
                 self._recheck(prim, self._rules_on(prim))
         for first, others in twins.items():
             self._check_twins(stage, first, others)
+
+    def _check_props(self, stage: Evidence, props: Props) -> None:
+        first, count = props.first, len(props.paths)
+        shared: list[Raised] = []
+        asked: list[list[Rule]] = [[] for _ in range(count)]
+        for rule in self._rules_on(first):
+            raised = self._raise_on(first, [rule]) if rule.among_props is alike else []
+            if not rule.among_props or not all(_is_about_any(own, rule, first.path) for own in raised):
+                slots = np.arange(count)
+            else:
+                slots, shared = np.flatnonzero(np.broadcast_to(rule.among_props(props), count)), shared + raised
+            for slot in slots.tolist():
+                asked[slot].append(rule)
+        targets = first.row.relationships()
+        for path, rules in zip(props.paths, asked, strict=True):
+            raised = [Raised(rule, replace(finding, prims=(path,)), ()) for rule, finding, _ in shared]
+            self._keep(path, raised + self._raise_on(stage.prim(path), rules) if rules else raised, targets)
 
     def _check_twins(self, stage: Evidence, first: str, others: list[str]) -> None:
         """Inside the others, only the rules are asked that had something to say inside the first."""
@@ -158,18 +180,21 @@ class Ledger:
             for target in prim.foreign_targets:
                 targets.add((target, ""))
                 self._watchers.setdefault(target, set()).add(prim.path)
-        self._raised.pop(prim.path, None)
-        self._targets.pop(prim.path, None)
+        self._keep(prim.path, raised, targets)
+
+    def _keep(self, path: str, raised: list[Raised], targets: set[tuple[str, str]]) -> None:
+        self._raised.pop(path, None)
+        self._targets.pop(path, None)
         if raised:
-            self._raised[prim.path] = raised
+            self._raised[path] = raised
         if targets:
-            self._targets[prim.path] = targets
-        if prim.path == ROOT:
+            self._targets[path] = targets
+        if path == ROOT:
             return
         if raised or targets:
-            self._checked.add(prim.path)
+            self._checked.add(path)
         else:
-            self._checked.discard(prim.path)
+            self._checked.discard(path)
 
     def _under(self, stage: StageView, root: str) -> set[str]:
         in_usd = stage.paths_under(root) if isinstance(stage, Evidence) else ()
@@ -196,6 +221,13 @@ class Ledger:
             pending += fresh
         targets = (target.partition(".")[0] for target, _ in links)
         return {ancestor for path in (*affected, *targets) for ancestor in lineage(path)}
+
+
+def _is_about_any(raised: Raised, rule: Rule, path: str) -> bool:
+    """Whether a finding would be the same on another prim, but for the path that it stands at."""
+    finding = raised.finding
+    names_more = raised.explained_at or finding.repair or finding.proposal or finding.affected
+    return raised.rule is rule and finding.prims == (path,) and not names_more and path not in finding.message
 
 
 def _suppression(

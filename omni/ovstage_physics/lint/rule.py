@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, StrEnum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..contract.components import template
 from ..model.finding import AtFault, Finding, Recorded, RecordedKind, Severity
@@ -12,6 +12,9 @@ from ..model.options import Edition
 from ..model.paths import ROOT
 from ..model.release import RECORDED_RELEASES, RELEASE
 from ..model.repair import Repair
+
+if TYPE_CHECKING:
+    from .props import Props
 
 
 class Reads(Enum):
@@ -54,6 +57,14 @@ class Hit:
     explained_at: Collection[str] = ()  # the prims on which a finding of `explained_by` would be this one's cause
 
 
+Screen = Callable[["Props"], Any]  # gives a flag for each prop, or one for all: whether the check must see it
+
+
+def alike(props: "Props") -> bool:
+    """For a check that reads neither the transform, the mass nor the size. It says of all what it says of the first."""
+    return False
+
+
 Check = Callable[[Any], Iterable[Any] | None]  # of Hits, or of Suspects
 
 
@@ -78,6 +89,7 @@ class Rule:
     is_verdict: bool
     is_ovphysx_only: bool | None
     only_in: Edition | None
+    among_props: Screen | None
 
     def finding(self, hit: Hit, path: str = ROOT, type_name: str = "") -> Finding:
         """The finding for a hit of the check on a prim."""
@@ -128,6 +140,7 @@ def rule(
     is_verdict: bool = False,
     is_ovphysx_only: bool | None = None,
     only_in: Edition | None = None,
+    among_props: Screen | None = None,
 ) -> Callable[[Check], Rule]:
     """Registers a check as a rule. Its docstring is the explanation: a line of title, then the cause.
 
@@ -141,6 +154,7 @@ def rule(
     is_verdict: it judges an asset. In a simulation, which need not be one, it is only a note.
     is_ovphysx_only: whether omni.physx is free of it, where a test has measured that. Not for a Hit's special case.
     only_in: the edition of SimReady's rules to which a verdict belongs, if not to both.
+    among_props: `alike`, or what picks from columns the props that it may have a Hit for. It only saves time.
     """
 
     def register(check: Check) -> Rule:
@@ -167,6 +181,7 @@ def rule(
             is_verdict=is_verdict,
             is_ovphysx_only=is_ovphysx_only,
             only_in=only_in,
+            among_props=among_props,
         )
         return _registered[id]
 

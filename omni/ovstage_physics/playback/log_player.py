@@ -28,7 +28,11 @@ class LogPlayer:
 
     def start(self, corrected: CommandLog | None) -> Slices[None]:
         """Call after a reset. `corrected` takes the place of the file, which is otherwise read again."""
-        self.log, self.problem, self.remarks = corrected, "", ["It has the corrections being tried."] if corrected else []
+        self.log, self.problem, self.remarks = (
+            corrected,
+            "",
+            ["It has the corrections being tried."] if corrected else [],
+        )
         if self.file and not corrected:
             try:
                 yield from errand(partial(self._read, self.file), f"Reading {self.file.name}")

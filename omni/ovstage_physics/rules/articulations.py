@@ -12,7 +12,7 @@ from ..contract.view import PrimView
 from ..lint import mjcf
 from ..lint.assemblies import assembly, is_enabled_root, lost_articulation
 from ..lint.repairs import blocked, copied, editable, with_value
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, alike, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import listed, with_unit
 from ..model import names
@@ -81,6 +81,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     "articulation-link-kinematic",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     log_signs=["with kinematic bodies", "between static bodies", "part of an articulation"],
     on=[names.RIGID_BODY],
     fix=_NOT_KINEMATIC,

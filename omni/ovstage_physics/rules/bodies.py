@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..contract.effective import has_skewed_axes
 from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
-from ..lint.rule import Hit, Reads, declared, recorded_as, rule
+from ..lint.rule import Hit, Reads, alike, declared, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
@@ -20,6 +20,7 @@ _MOVING = BuiltKind.BODY | BuiltKind.LINK
     "body-not-built",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     log_signs=["no bodies defined at body0 and body1"],
     on=[names.RIGID_BODY],
     fix=LOOK_CLOSER,
@@ -43,6 +44,7 @@ def body_not_built(prim: Subject) -> Iterator[Hit]:
     "body-default-mass",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.RIGID_BODY],
     fix=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A frame need not be a body.",
 )
@@ -62,6 +64,7 @@ def body_default_mass(prim: Subject) -> Iterator[Hit]:
     "body-without-collider",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["body-default-mass", "body-not-built"],
     on=[names.RIGID_BODY],
     fix=f"Apply {names.COLLIDER} to the geometry that should collide.",
@@ -80,6 +83,7 @@ def body_without_collider(prim: Subject) -> Iterator[Hit]:
     "nested-body-loose",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.RIGID_BODY],
     fix=f"Join the two with a fixed joint, or remove {names.RIGID_BODY} from the inner one to make them one body.",
 )
@@ -97,6 +101,7 @@ def nested_body_loose(prim: Subject) -> Iterator[Hit]:
     "principal-axes-not-unit",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     log_signs=["setCMassLocalPose"],
     on=[names.MASS],
     fix="Scale the quaternion to length 1.",

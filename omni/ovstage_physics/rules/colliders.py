@@ -8,7 +8,7 @@ from ..contract.harmful_values import harmful_faults
 from ..contract.view import PrimView
 from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, alike, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import with_unit
 from ..model import names
@@ -25,6 +25,7 @@ _MERGE = "PhysxMeshMergeCollisionAPI"
     "collider-without-geometry",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.COLLIDER],
     is_ovphysx_only=True,
     fix=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
@@ -63,6 +64,7 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     "shape-not-built",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["body-not-built"],
     log_signs=["attachShape"],
     on=[names.COLLIDER],
@@ -90,6 +92,7 @@ def shape_not_built(prim: Subject) -> Iterator[Hit]:
     "cube-size-absent",
     Severity.WARNING,
     reads=Reads.ROWS,
+    among_props=alike,
     at_fault=AtFault.ENGINE,
     recorded=recorded_as("defect", "Cube", "size"),
     is_ovphysx_only=True,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..contract.view import PrimView
 from ..lint.groups import EXCLUDES, FILTERED_GROUPS, groups_of, listed_groups
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, alike, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import listed
 from ..model import names
@@ -62,6 +62,7 @@ def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     "collider-in-two-groups",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.COLLIDER],
     log_signs=["only in one collision group"],
     at_fault=AtFault.ENGINE,

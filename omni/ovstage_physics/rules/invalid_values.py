@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..contract.harmful_values import Fault, Harm, out_of_range
-from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.rule import Hit, Reads, Trait, alike, rule
 from ..lint.subject import Evidence, Subject
 from ..model import names
 from ..model.finding import Severity
@@ -20,6 +20,7 @@ _RESULTS = {
     "value-invalid",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["body-not-built", "shape-not-built", "joint-not-built", "gravity-unresolved"],
     explains_its_column=True,
     on=[Trait.ANY, Trait.STAGE],

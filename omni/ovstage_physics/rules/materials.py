@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..contract.view import PrimView
 from ..lint import repairs
-from ..lint.rule import Hit, Reads, recorded_as, rule
+from ..lint.rule import Hit, Reads, alike, recorded_as, rule
 from ..lint.subject import Subject
 from ..lint.wording import short
 from ..model import names
@@ -59,6 +59,7 @@ def restitution_out_of_range(prim: Subject) -> Iterator[Hit]:
     "material-inside-instance",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.COLLIDER],
     at_fault=AtFault.ENGINE,
     fix="If the stage must also run on stock ovphysx, set instanceable = false on the instance.",

@@ -11,7 +11,7 @@ from ..contract.scene import step_rate
 from ..lint import mjcf, repairs
 from ..lint.authored_names import other_engine
 from ..lint.comparisons import same
-from ..lint.rule import Hit, Reads, rule
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Subject
 from ..lint.wording import effort, listed, number
 from ..model import names
@@ -62,7 +62,11 @@ _MOST_MATERIALS = 6  # for which every choice of modes is tried
 
 
 @rule(
-    "other-engine-setting", Severity.WARNING, reads=Reads.USD, fix="Author the same with UsdPhysics or PhysX schemas."
+    "other-engine-setting",
+    Severity.WARNING,
+    reads=Reads.USD,
+    among_props=alike,
+    fix="Author the same with UsdPhysics or PhysX schemas.",
 )
 def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     """A prim has another engine's type, APIs or attributes.

@@ -8,7 +8,7 @@ import numpy as np
 from ..contract.effective import effective
 from ..lint.bounds import bounds_in
 from ..lint.repairs import cleared
-from ..lint.rule import Hit, Reads, rule
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Subject
 from ..lint.wording import number, quantity, with_unit
 from ..model import names
@@ -25,6 +25,7 @@ _FAR_TOO_LITTLE, _FAR_TOO_MUCH = 1e-3, 1e2  # times the inertia of a solid box o
     "inertia-impossible",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.MASS],
     fix=f"Correct {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
 )
@@ -47,6 +48,7 @@ def inertia_impossible(prim: Subject) -> Iterator[Hit]:
     "inertia-off-scale",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=lambda props: bool(_moments(props.first)),
     on=[names.MASS],
     explained_by=["inertia-impossible", "density-absurd"],
     fix=f"Check the units of {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
@@ -78,6 +80,7 @@ def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
     "centre-of-mass-outside",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=lambda props: props.first.is_authored(_CENTRE),
     on=[names.MASS],
     explained_by=["principal-axes-not-unit"],
     fix=f"Correct {_CENTRE}, which is along the body's own axes and is scaled with it, or clear it.",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pxr import Sdf
 
-from ..lint.rule import Hit, Reads, rule
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Subject
 from ..model import names
 from ..model.finding import Severity
@@ -34,6 +34,7 @@ _WITHOUT_TARGET = {
     "target-missing",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["held-back"],
     log_signs=["disjointed body transforms"],
     fix="Point the relationship at a prim that exists.",
@@ -70,6 +71,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
     "target-of-wrong-kind",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["api-unknown"],
     fix="Name another prim, or give the target the right type or API.",
 )

@@ -9,11 +9,13 @@ from pxr import Pcp, Usd
 from ..contract.joint_columns import REVOLUTE
 from ..lint.assemblies import axis_of, is_rotor
 from ..lint.bounds import bounds_in, is_drawn, solid_parts
+from ..lint.props import Props
 from ..lint.repairs import with_value
-from ..lint.rule import Hit, Reads, Trait, rule
+from ..lint.rule import Hit, Reads, Trait, alike, rule
 from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
+from ..model.cells import Array
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
 from ..model.transforms import unscaled
@@ -22,10 +24,17 @@ _DENSEST, _AIR = 22_600, 1.2  # kg/m^3. The first is osmium's
 _FAR_OFF = 0.3  # of the drawn geometry's length
 
 
+def _may_be_absurd(props: Props) -> Array:
+    units = props.first.units
+    densities = props.masses * units.kilograms_per_unit / (props.volumes * units.meters_per_unit**3)
+    return np.asarray(~((densities > 1.1 * _AIR / 10) & (densities < 0.9 * _DENSEST) & (props.skews < 1e-3)))
+
+
 @rule(
     "density-absurd",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=_may_be_absurd,
     on=[names.RIGID_BODY],
     explained_by=["reference-units-differ", "stage-units-unauthored"],
     fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual mistake.",
@@ -63,6 +72,7 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
     "collider-off-visual",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[names.RIGID_BODY],
     fix="Give the collider the transform of the visual geometry. Check its axis and its scale.",
 )
@@ -127,6 +137,7 @@ def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
     "reference-units-differ",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     on=[Trait.ANY],
     fix="Scale the prim that has the reference.",
 )

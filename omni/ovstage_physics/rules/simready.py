@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..lint import repairs
 from ..lint.build_failures import is_intangible
-from ..lint.rule import Hit, Reads, rule
+from ..lint.props import Props
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Evidence, Intent, Subject
 from ..lint.wording import number
 from ..model import names
+from ..model.cells import Array
 from ..model.finding import Severity
 from ..model.options import Edition
 from ..model.paths import in_prototype
@@ -42,6 +46,7 @@ def assets_have_a_body(stage: Evidence) -> Iterator[Hit]:
     "RB.003",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     on=[names.RIGID_BODY],
     fix="Make the prim an Xform, or move the API to one.",
@@ -59,6 +64,7 @@ def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
     "RB.005",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     on=[names.RIGID_BODY],
     fix="Put the body on the instance's root or above it, or set instanceable = false.",
@@ -77,6 +83,7 @@ def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
     "RB.006",
     Severity.INFO,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
@@ -103,6 +110,7 @@ def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
     "RB.007",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
@@ -122,6 +130,7 @@ def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
     "RB.008",
     Severity.INFO,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     only_in=Edition.FIRST,
     on=[names.RIGID_BODY],
@@ -141,6 +150,7 @@ def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
     "RB.009",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=lambda props: props.skews > _TOLERANCE / 2,
     is_verdict=True,
     on=[names.RIGID_BODY],
     fix="Remove the shear, or the uneven scale above the rotation. Scale the geometry below the body instead.",
@@ -160,6 +170,7 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     "RB.COL.001",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=alike,
     is_verdict=True,
     only_in=Edition.FIRST,
     on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
@@ -221,10 +232,15 @@ def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
         )
 
 
+def _may_be_uneven(props: Props) -> Array:
+    return np.asarray(np.maximum(np.ptp(props.scales, axis=1) / props.scales.max(axis=1), props.skews) > _TOLERANCE / 2)
+
+
 @rule(
     "RB.COL.004",
     Severity.ERROR,
     reads=Reads.USD,
+    among_props=_may_be_uneven,
     is_verdict=True,
     on=_ROUND,
     fix="Scale it evenly, here and above, and set its radius and height instead. For an ellipsoid, use a Mesh.",

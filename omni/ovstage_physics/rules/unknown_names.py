@@ -9,7 +9,7 @@ from ..contract.components import NEVER_READ, template
 from ..lint import repairs
 from ..lint.authored_names import AuthoredNames, nearest
 from ..lint.comparisons import same
-from ..lint.rule import Hit, Reads, rule
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Subject
 from ..lint.wording import listed, short
 from ..model import names
@@ -24,7 +24,9 @@ from ..populate.schemas import catalog
 _UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount")
 
 
-@rule("type-unknown", Severity.ERROR, reads=Reads.USD, fix="Give the prim a type that ovphysx knows.")
+@rule(
+    "type-unknown", Severity.ERROR, reads=Reads.USD, among_props=alike, fix="Give the prim a type that ovphysx knows."
+)
 def type_unknown(prim: Subject) -> Iterator[Hit]:
     """A prim's type is misspelt or obsolete.
 
@@ -41,7 +43,13 @@ def type_unknown(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, names.PRIM_TYPE, fix=f"Make it a {meant}.", repair=repair)
 
 
-@rule("api-unknown", Severity.WARNING, reads=Reads.USD, fix="Replace it with an API that ovphysx knows, or remove it.")
+@rule(
+    "api-unknown",
+    Severity.WARNING,
+    reads=Reads.USD,
+    among_props=alike,
+    fix="Replace it with an API that ovphysx knows, or remove it.",
+)
 def api_unknown(prim: Subject) -> Iterator[Hit]:
     """An applied API is misspelt, obsolete, or lacks its instance name.
 
@@ -74,6 +82,7 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
     "attribute-unknown",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     fix="Remove it, or author the attribute that took its place.",
 )
 def attribute_unknown(prim: Subject) -> Iterator[Hit]:
@@ -108,7 +117,11 @@ def attribute_unknown(prim: Subject) -> Iterator[Hit]:
 
 
 @rule(
-    "attribute-type-wrong", Severity.WARNING, reads=Reads.USD, fix="Author it with the type that its schema declares."
+    "attribute-type-wrong",
+    Severity.WARNING,
+    reads=Reads.USD,
+    among_props=alike,
+    fix="Author it with the type that its schema declares.",
 )
 def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
     """A property has a type that cannot be converted to its schema's.
@@ -131,7 +144,13 @@ def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
             yield Hit(message, name, fix=f"Author it as {declared.usd_type}.")
 
 
-@rule("token-unknown", Severity.WARNING, reads=Reads.USD, fix="Use one of the tokens that the attribute allows.")
+@rule(
+    "token-unknown",
+    Severity.WARNING,
+    reads=Reads.USD,
+    among_props=alike,
+    fix="Use one of the tokens that the attribute allows.",
+)
 def token_unknown(prim: Subject) -> Iterator[Hit]:
     """A token is not one of those that its attribute allows.
 

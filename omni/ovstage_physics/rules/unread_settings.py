@@ -11,7 +11,7 @@ from ..lint import repairs
 from ..lint.assemblies import is_rotor, lost_articulation
 from ..lint.column_report import raw_fallback
 from ..lint.comparisons import same
-from ..lint.rule import Hit, Reads, rule
+from ..lint.rule import Hit, Reads, alike, rule
 from ..lint.subject import Subject
 from ..lint.wording import listed, quantity, value_of, without_effect
 from ..model import names
@@ -44,6 +44,7 @@ _HAVE_OWN_RULE = ("maxBiasCoefficient", "contactDistance")
     "attribute-without-api",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     explained_by=["api-unknown"],
     fix="Apply the API, or remove the attribute.",
 )
@@ -88,7 +89,14 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
             )
 
 
-@rule("api-misplaced", Severity.WARNING, reads=Reads.USD, on=_HOSTS, fix="Move the API to a prim that can take it.")
+@rule(
+    "api-misplaced",
+    Severity.WARNING,
+    reads=Reads.USD,
+    among_props=alike,
+    on=_HOSTS,
+    fix="Move the API to a prim that can take it.",
+)
 def api_misplaced(prim: Subject) -> Iterator[Hit]:
     """An API is on a prim that cannot take it.
 
@@ -151,6 +159,7 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
     "setting-overruled",
     Severity.WARNING,
     reads=Reads.USD,
+    among_props=alike,
     fix="Change the setting that overrides it, or remove this one.",
 )
 def setting_overruled(prim: Subject) -> Iterator[Hit]:

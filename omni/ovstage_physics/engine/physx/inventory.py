@@ -1,6 +1,7 @@
 """Listing what PhysX built, to hold against what the stage asks for."""
 
 from collections.abc import Collection
+from functools import cache
 
 from ovphysx.types import SimObjectType
 
@@ -19,6 +20,8 @@ _PROBES: tuple[tuple[SimObjectType, str, BuiltKind], ...] = (
     (SimObjectType.FIXED_TENDON, "tendonStiffness", BuiltKind.FIXED_TENDON),
     (SimObjectType.SPATIAL_TENDON, "tendonStiffness", BuiltKind.SPATIAL_TENDON),
 )
+_NOTHING = BuiltObject()
+_both = cache(BuiltKind.__or__)  # which is slow
 
 
 def read_inventory(objects: Objects, paths: Collection[str] | None = None) -> Inventory:
@@ -28,9 +31,9 @@ def read_inventory(objects: Objects, paths: Collection[str] | None = None) -> In
         values = objects.read(kind, ["mass", "shapeCount"], paths)
         for path, mass in values["mass"].items():
             count = values["shapeCount"].get(path)
-            found[path] = BuiltObject(built_as, float(mass.flat[0]), 0 if count is None else int(count.flat[0]))
+            found[path] = BuiltObject(built_as, float(mass.item(0)), 0 if count is None else int(count.item(0)))
     for kind, probe, built_as in _PROBES:
         for path in map(prim_of, objects.read(kind, [probe], paths)[probe]):
-            built = found.get(path, BuiltObject())
-            found[path] = built._replace(kind=built.kind | built_as)
+            built = found.get(path, _NOTHING)
+            found[path] = BuiltObject(_both(built.kind, built_as), built.mass, built.shape_count)
     return found
