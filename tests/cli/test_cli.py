@@ -68,7 +68,7 @@ def cut_short(suffix):
         ("folder.usd", lambda file: file.mkdir(), "is not a file"),
         ("empty.usd", b"", "is empty"),
         ("notes.txt", b"buy milk", "is not a USD file"),
-        ("noise.usd", bytes(range(256)), "is not a USD file"),
+        ("noise.usd", bytes(range(256)), "it has no USD header. Export"),
         ("cut.usda", cut_short(".usda"), "cut short"),
         ("cut.usdc", cut_short(".usdc"), "cut short"),
         ("lfs.usd", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "git lfs pull"),

@@ -33,6 +33,7 @@ OPTIONS = {
     "check --html": ("check robot.usda --steps 0", ".html"),
     "run --html": ("run robot.usda --steps 1", ".html"),
     "robot --html": ("robot robot.usda", ".html"),
+    "compare --html": ("compare robot.usda --with omni.physx", ".html"),
     "tune --out": ("tune robot.usda", ".usda"),
     "view --screenshot": ("view robot.usda", ".png"),
     "batch --out": ("batch robot.usda --steps 0 --jobs 1 --compare batch", ""),

@@ -162,7 +162,7 @@ def test_a_finding_lights_the_instances_that_show_it(edit, id, lit):
     edit(e)
     (finding,) = check(e.stage, select=id, device="cpu").findings
     spotlight = illustrate(e.stage, [finding], "resolved", moves=True, isolated=False).spotlights[finding]
-    instances = [spotlight.replays[0].drawing.instances[index] for index in spotlight.lit]
+    instances = [spotlight.replays[0].drawing.instances[index] for index in spotlight.highlighted]
     assert [(instance.prim, instance.layer) for instance in instances] == lit
 
 

@@ -7,10 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 from batches import ball, run, summary
+from page_driver import assert_nothing_is_cut_or_out_of_reach, narrow
 from rich.console import Console
 
 from omni.ovstage_physics import Built, CheckResult, Finding
 from omni.ovstage_physics.model.batch_result import finished
+from omni.ovstage_physics.model.coverage import Coverage, Skipped
 from omni.ovstage_physics.model.finding import Severity
 from omni.ovstage_physics.report.html import page
 from omni.ovstage_physics.report.terminal.batch import tracked
@@ -90,7 +92,7 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     find(browser, "#more").click()
     assert len(set(listed(browser))) == 200
 
-    find(browser, ".chart .warning").click()
+    find(browser, ".bars .warning").click()
     find(browser, "[data-sort=warnings]").click()
     assert len(listed(browser)) == 6 and listed(browser)[:2] == ["lib/4007.usda", "lib/3007.usda"]
     find(browser, "#search").send_keys("PHYSICS:mass")
@@ -103,9 +105,40 @@ def test_a_large_page_filters_sorts_and_opens_a_prim(browser, tmp_path):
     assert browser.execute_script("return document.images.length") == 0 and browser.title != "run"
 
 
+def test_a_page_has_every_kind_of_finding_the_worst_asset_first_and_what_was_not_judged(browser, tmp_path):
+    kinds = [Finding(f"kind-{n:02}", Severity.WARNING, ("/a",), "Bad.", "Run `tune` on it.") for n in range(32)]
+    unwatched = Coverage(0, 3, (Skipped(("/a",), "No run was asked for."),))
+    checked = {"a.usda": (kinds[:1], Coverage(1, 1)), "b.usda": (kinds, Coverage(1, 1)), "c.usda": ([], unwatched)}
+    results = [
+        finished(file, CheckResult(found, Built(0, 0, 0, 0), "cpu", None, coverage))
+        for file, (found, coverage) in checked.items()
+    ]
+    (tmp_path / "page.html").write_text("".join(page(results, Totals(results))), encoding="utf-8")
+    browser.get((tmp_path / "page.html").as_uri())
+
+    assert listed(browser) == ["b.usda", "a.usda", "c.usda"]
+    assert find(browser, ".faults").text == "kind-00, kind-01, kind-02 and 29 more"
+    assert find(browser, ".bars summary").text == "20 more"
+    find(browser, ".bars summary").click()
+    find(browser, "[data-value='warning kind-31']").click()
+    find(browser, ".asset").click()
+    find(browser, ".prim summary").click()
+    assert listed(browser) == ["b.usda"] and find(browser, ".finding code").text == "tune"
+    assert "ovstage-physics check b.usda --html b.html" in find(browser, ".opened").text
+    with narrow(browser):
+        assert_nothing_is_cut_or_out_of_reach(browser)
+    find(browser, "#clear").click()
+    find(browser, ".card.unjudged").click()
+    find(browser, ".asset").click()
+    assert "Watched 0 of 3 bodies. No run was asked for." in find(browser, ".opened").text
+
+
 def test_among_findings_that_are_equally_common_errors_come_first():
     findings = [{"id": "a", "severity": "warning"}, {"id": "z", "severity": "error"}]
-    assert Totals([{"status": "findings", "findings": findings}]).commonest(1) == [("z", "error", 1)]
+    assert Totals([{"status": "findings", "findings": findings}]).commonest() == [
+        ("z", "error", 1),
+        ("a", "warning", 1),
+    ]
 
 
 def test_a_terminal_gets_a_progress_bar_and_its_cursor_back():

@@ -86,10 +86,8 @@ def grasp_symptoms(run: Run, robot: Mechanism) -> Iterator[Symptom]:
     for grasp in grasps_of(run, robot):
         during, palm = slice(grasp.start, grasp.end + 1), run.poses(grasp.palm)
         poses = run.poses(grasp.part)
-        moves = within(placed(grasp.point, poses[during]), palm[during])
-        across = palm[grasp.start, :3, :3] @ grasp.across
         slips = np.zeros(run.count)
-        slips[during] = np.linalg.norm(np.cross(moves - moves[0], across), axis=1)
+        slips[during] = slips_of(run, grasp)
         reach = min(
             float(np.ptp(finger.corners, axis=0).max(initial=0)) if finger.outline else 0 for finger in grasp.fingers
         )
@@ -112,6 +110,13 @@ def grasp_symptoms(run: Run, robot: Mechanism) -> Iterator[Symptom]:
             angles[: grasp.start + run.samples(0.3)] = 0  # the fingers square it up as they close
             found = excursion(angles / tolerances.TWIST, run.samples(tolerances.LASTING))
             yield run.symptom(Kind.TWIST, part, found, **named, may_be_meant=True, tilt=angles.max())
+
+
+def slips_of(run: Run, grasp: Grasp) -> Array:
+    """How far the gripped point has moved along the fingers' faces, in metres, at each sample of the grasp."""
+    during, palm = slice(grasp.start, grasp.end + 1), run.poses(grasp.palm)
+    moves = within(placed(grasp.point, run.poses(grasp.part)[during]), palm[during])
+    return np.asarray(np.linalg.norm(np.cross(moves - moves[0], palm[grasp.start, :3, :3] @ grasp.across), axis=1))
 
 
 def contacts_with(run: Run, grasp: Grasp) -> list[ContactHistory]:

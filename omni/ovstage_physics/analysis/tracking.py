@@ -1,6 +1,6 @@
 """Detectors for position control: tracking error beyond the lag of the gains, and oscillation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +35,7 @@ def tracking_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     references = {signals: reference_for(run, signals) for signals in run.axes(mechanism) if signals.is_servo}
     if not references:
         return
-    jumped = np.any([reference.jumps != 0 for reference in references.values()], axis=0)
-    jumped[0] = True
-    is_jolted = trailing(jumped, run.samples(tolerances.JOLT)).any(axis=-1)
+    is_jolted = _jolted(run, references.values())
     window = run.samples(tolerances.SWING_WINDOW)
     is_steady = np.all(
         [np.ptp(trailing(signals.targets, window), axis=-1) < signals.tolerance / 10 for signals in references], axis=0
@@ -47,6 +45,18 @@ def tracking_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
         yield from _off_target(run, signals, reference, is_jolted)
         yield from _swing(run, signals, reference, is_steady, turns)
         yield from _whip(run, signals, reference)
+
+
+def judged_samples(run: Run, signals: AxisSignals) -> Array:
+    """Where a servo's tracking error counts: not just after the start or a jump of a target, nor while it grips."""
+    references = [reference_for(run, servo) for servo in run.axes(signals.mechanism) if servo.is_servo]
+    return np.asarray(~gripping(run, signals) & ~_jolted(run, references))
+
+
+def _jolted(run: Run, references: Iterable[Reference]) -> Array:
+    jumped = np.any([reference.jumps != 0 for reference in references], axis=0)
+    jumped[0] = True
+    return np.asarray(trailing(jumped, run.samples(tolerances.JOLT)).any(axis=-1))
 
 
 def reference_for(run: Run, signals: AxisSignals) -> Reference:
@@ -104,8 +114,9 @@ def _off_target(run: Run, signals: AxisSignals, reference: Reference, is_jolted:
     gives_way = not signals.is_commanded and (
         passive[then].any() or ((outer | own)[then].any() and run.is_commanded(mechanism))
     )
+    since = found.onset if found.size >= 1 else 0  # "tracks within" is a claim about the whole run
     values = {
-        "error": shown[found.onset :][is_judged[found.onset :]].max(initial=0),
+        "error": shown[since:][is_judged[since:]].max(initial=0),
         "final_error": shown[-1],
         "target": signals.targets[-1],
         "saturation": signals.is_saturated[then].mean(),

@@ -11,6 +11,7 @@ from ..model.batch_result import Result
 from ..report.html import plot_library
 
 FOLDER, LIBRARY = "pages", "plotly.js"
+BATCH_PAGE = "../report.html"  # as an asset's page links to it
 _NAME = re.compile(r"[\w-]*-[0-9a-f]{12}\.html", re.ASCII)
 
 

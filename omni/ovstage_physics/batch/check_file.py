@@ -26,10 +26,12 @@ from ..model.options import Device
 from ..model.readback import Poses
 from ..references.compare import compare
 from ..report.asset_page import asset_page
+from ..report.headline import check_headline
+from ..report.invocation import Invocation
 from ..rules import RULES
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.used_files import layer_files
-from .asset_pages import LIBRARY
+from .asset_pages import BATCH_PAGE, LIBRARY
 from .fingerprints import fingerprint
 from .tasks import Job
 
@@ -71,7 +73,9 @@ def examine(job: Job) -> Result:
             illustration = illustrate(
                 stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu, scenario=checked.scenario
             )
-        result["page"] = "".join(asset_page(job.name, checked.findings, illustration, library_at=LIBRARY))
+        invocation, headline = Invocation.of_check(job.name, gate), check_headline(checked.findings, checked.coverage)
+        page = asset_page(invocation, headline, checked.findings, illustration, library_at=LIBRARY, batch_at=BATCH_PAGE)
+        result["page"] = "".join(page)
     return result
 
 

@@ -146,7 +146,8 @@ def check(
     with Outputs() as outputs:
         if report:
             with outputs.one():
-                report.write(check_page(checks))
+                controller_options = {"controller": controller, "seconds": seconds, "control-rate": control_rate}
+                report.write(check_page(checks, controller_options))
                 output.announce(text(f"The report is {html}"))
         if new_baseline and checks.is_incomplete:
             output.announce(text(f"Did not write {write_baseline}. Fix or leave out the files that failed."))

@@ -36,6 +36,8 @@ def robot(
     from ..files.kinds import PAGE
     from ..files.writer import Writer
     from ..report.asset_page import asset_page
+    from ..report.headline import robot_headline
+    from ..report.invocation import Invocation
     from ..report.terminal.robots import data_sheet, verdict_list
     from ..report.terminal.text import text
     from ..robot.survey import survey
@@ -57,7 +59,14 @@ def robot(
         _list_findings(output, found)
         if page:
             illustration = illustrate(stage, found.findings, mode, moves=True)
-            page.write(asset_page(str(file), found.findings, illustration, robots=found.sheets))
+            check = Invocation.of("check", file, {"isaaclab": isaaclab, "variant": variant, "mode": mode})
+            has_failing_joints = any(test.failing for sheet in found.sheets for test in sheet.tests.values())
+            tune = check.tuning() if has_failing_joints else ""
+            step = ("To work out gains, and test again", tune) if tune else None
+            headline = robot_headline(found.findings, found.sheets, found.coverage)
+            page.write(
+                asset_page(check, headline, found.findings, illustration, next_command=step, robots=found.sheets)
+            )
             output.announce(text(f"The report is {html}"))
     exit_for(found.findings)
 
@@ -95,7 +104,7 @@ def tune(
     with on_the_bench(file, variant, device, mode) as (stage, load):
         result = tuning.tune(stage, layer, load, frequency, damping_ratio)
     if as_json:
-        changes = {"layer": str(out), "tuned": result.tuned, "remarks": [one._asdict() for one in result.remarks]}
+        changes = {"layer": str(out), "tuned": result.tuned, "remarks": [remark._asdict() for remark in result.remarks]}
         output.json(result.after.to_dict() | changes | {"before": [sheet.to_dict() for sheet in result.before]})
     else:
         earlier = {path: sheet for sheet in result.before for path in sheet.paths}

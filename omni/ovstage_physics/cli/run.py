@@ -76,11 +76,12 @@ def run(
     from ..files.kinds import JOINT_TABLE, PAGE
     from ..files.writer import Outputs, Writer
     from ..playback.recording import RECORDING
+    from ..report.invocation import Invocation
     from ..report.terminal.text import engine_log, finding_list, run_summary, text
     from ..simulation.pipeline import FRAME
     from ..usd.used_files import used_files
     from .output import Output, exit_for
-    from .run_loop import Run, flat_out, watching
+    from .run_loop import Run, unpaced, watching
     from .run_page import RunPage
     from .session import controller_arguments, controllers_files, drive, loaded
 
@@ -99,6 +100,8 @@ def run(
     recording = writer.claim(record, RECORDING) if record else None
     table = writer.claim(trace, JOINT_TABLE) if trace else None
     page = writer.claim(html, PAGE) if html else None
+    sent = {"commands": commands, "controller": controller, "seconds": seconds, "control-rate": control_rate}
+    check = Invocation.of("check", file, {**sent, "isaaclab": isaaclab, "variant": variant, "mode": mode})
     contacts = bool(controller) or (ON_A_PAGE.bodies if page else False)
     with (
         Outputs() as outputs,
@@ -107,9 +110,9 @@ def run(
         for source in sources:
             lasts = drive(pipeline, source, output)
             steps = math.ceil(lasts / (dt or FRAME) - 0.01) if steps is None else steps
-        stepping = Run(simulation, dt, recording, table, RunPage(pipeline, file, page) if page else None)
+        stepping = Run(simulation, dt, recording, table, RunPage(pipeline, check, page) if page else None)
         try:
-            stepping.take(watching(simulation, steps, output) if watch else flat_out(steps, output), outputs)
+            stepping.take(watching(simulation, steps, output) if watch else unpaced(steps, output), outputs)
             built, findings, log = simulation.built(), simulation.findings(), simulation.take_log()
             output.say(engine_log(log))
             faults = (finding for finding in findings if finding.severity is not Severity.INFO)

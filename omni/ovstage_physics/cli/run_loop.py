@@ -42,7 +42,8 @@ class Run:
         self._simulation, self._dt, self._destination = simulation, dt, destination
         self._recording = Recording(simulation, destination, dt or FRAME) if destination else None
         self._table, self._page = table, page
-        self._tracing = simulation.tracing(dt) if table or page else None
+        interval = dt or (page.interval if page and not table else None)
+        self._tracing = simulation.tracing(interval) if table or page else None
         if table and self._tracing and not self._tracing.axes:
             file = simulation.stage.GetRootLayer().realPath
             raise InputError(f"{file} has no joint of an articulation, so there is nothing to trace. Use --record.")
@@ -70,7 +71,7 @@ class Run:
             self._recording.capture()
 
     def _save(self, is_complete: bool, outputs: Outputs) -> None:
-        files = " and ".join(str(each.file) for each in (self._destination, self._table, self._page) if each)
+        files = " and ".join(str(output.file) for output in (self._destination, self._table, self._page) if output)
         if not files:
             return
         if not is_complete and not self.taken:
@@ -88,7 +89,7 @@ class Run:
                 self._save_table(self._table, trace)
         if self._page and trace:
             with outputs.one():
-                self._page.write(trace, self._simulation.findings())
+                self._page.write(trace, self._simulation.findings(), self._dt or FRAME)
                 self.about_the_files.append(f"The report is {self._page.file}")
 
     def _save_table(self, table: Destination, trace: Trace) -> None:
@@ -98,7 +99,7 @@ class Run:
         self.about_the_files.append(f"Traced to {table.file}.{thinned}")
 
 
-def flat_out(steps: int | None, output: Output) -> Iterable[object]:
+def unpaced(steps: int | None, output: Output) -> Iterable[object]:
     console, turns = output.errors, range(_USUAL_STEPS if steps is None else steps)
     return track(turns, "Simulating", console=console, transient=True, disable=not console.is_terminal)
 

@@ -1,4 +1,4 @@
-"""The findings of a diagnosis: those of the audit, and what each search adds to them."""
+"""The findings of a diagnosis: the static ones, and what each search for a cause adds to them."""
 
 import math
 import re
@@ -15,9 +15,10 @@ from ..model.command_log import channel_of
 from ..model.coverage import Skipped
 from ..model.finding import Alternative, Finding, Severity
 from ..model.paths import is_under, name_of
-from ..model.scenario import Experiment, Scenario
+from ..model.scenario import Experiment, Failure, Scenario
 from ..model.units import Units
 from ..rules import RULES
+from ..rules.causes.evidence import moments_of
 from .families import Family
 from .reading import Reading
 from .search import Proof, Search
@@ -25,12 +26,13 @@ from .suspects import UNEXPLAINED
 
 _CUT_SHORT = RULES["diagnosis-cut-short"]
 _MOST_RULED_OUT = 12
-_FURTHER = " To last through the rest, it takes"
+_FURTHER = " For the rest of the run, it takes"
+_OF_A_MECHANISM = (Kind.TIPPING, Kind.WHEELSPIN, Kind.OFF_COURSE)
 _OF_A_PART = (Kind.SLIP, Kind.BLOCKED, Kind.TWIST, Kind.SLIDING)
 
 
 class Complaint(NamedTuple):
-    """A symptom, with what a finding says about it besides."""
+    """A symptom, with the context that its finding reports."""
 
     symptom: Symptom
     family: Family
@@ -41,6 +43,14 @@ class Complaint(NamedTuple):
     remark: str
     commanded: Collection[tuple[object, object]]  # the channels whose values the commands set
     commands_file: str | None
+    base: str  # of its mechanism
+
+    @property
+    def shown(self) -> Symptom:
+        """A symptom of a whole mechanism is keyed by its first body in the alphabet, and reported at its base."""
+        symptom = self.symptom
+        is_of_the_whole = symptom.prim == symptom.mechanism and symptom.kind in _OF_A_MECHANISM
+        return replace(symptom, prim=self.base) if is_of_the_whole else symptom
 
 
 class Results:
@@ -63,18 +73,18 @@ class Results:
         symptom, hit, family = complaint.symptom, proof.suspect.hit, complaint.family
         is_meant = is_harmless or (symptom.may_be_meant and not _shows_a_fault(complaint, proof))
         if audited := source if isinstance(source, Finding) else self._audited_at(hit, source):
-            self._bear_out(audited, complaint, search, is_meant=is_meant)
+            self._confirm_audited(audited, complaint, search, is_meant=is_meant)
             return
         assert isinstance(source, Rule)
         prims = family.everywhere(hit.prims)
         is_elsewhere = bool(proof.change.log) or channel_of(hit.prims[0], hit.column or "") in complaint.commanded
         cause = hit.message
-        if hit.prims[0] != symptom.prim:
+        if hit.prims[0] != complaint.shown.prim:
             cause = re.sub(r"^Its (\w+)", lambda found: f"The {found[1]} of {name_of(hit.prims[0])}", cause)
         hit = replace(
             hit,
             message=_sentences(
-                accounts.account(symptom, self._units, hit.prims[0]), complaint.loads, cause, complaint.remark
+                accounts.account(complaint.shown, self._units, hit.prims[0]), complaint.loads, cause, complaint.remark
             ),
             prims=prims,
             severity=hit.severity or (Severity.INFO if is_meant else None),
@@ -139,10 +149,12 @@ class Results:
                 return one
         return None
 
-    def _bear_out(self, audited: Finding, complaint: Complaint, search: Search[Reading], *, is_meant: bool) -> None:
-        """Gives a finding of the audit its proof. A note that does harm becomes a warning."""
+    def _confirm_audited(
+        self, audited: Finding, complaint: Complaint, search: Search[Reading], *, is_meant: bool
+    ) -> None:
+        """Adds the confirming experiment to a static finding. A note that does harm becomes a warning."""
         finding, proof = self._confirmed(audited, complaint, search), search.cause
-        account = accounts.account(complaint.symptom, self._units, audited.prim)
+        account = accounts.account(complaint.shown, self._units, audited.prim)
         self.audit[self.audit.index(audited)] = replace(
             finding,
             severity=Severity.WARNING if audited.severity is Severity.INFO and not is_meant else audited.severity,
@@ -176,13 +188,16 @@ class Results:
             affected=complaint.family.everywhere(complaint.bodies),
             alternatives=tuple(dict.fromkeys((*finding.alternatives, *others))),
             experiment=Experiment(
-                complaint.scenario, cause.change if cause else None, symptom.kind in (Kind.OVERLAP, Kind.BUMPING)
+                complaint.scenario,
+                cause.change if cause else None,
+                symptom.kind in (Kind.OVERLAP, Kind.BUMPING),
+                Failure(symptom.kind.value, complaint.shown.prim, symptom.part, symptom.onset, moments_of(symptom)),
             ),
         )
 
 
 def _joined(first: Finding, later: Finding) -> Finding:
-    """One cause that showed twice, as in the air and then on a floor, or whose first cure fell short."""
+    """One cause that showed twice, as in the air and then on a floor, or whose first fix fell short."""
     if (first.severity, later.severity) == (Severity.INFO, Severity.WARNING) and first.id == later.id:
         first, later = replace(later, proposal=first.proposal), replace(first, proposal=later.proposal)
     opinions = {opinion[:3]: opinion for opinion in (*first.proposal, *later.proposal)}

@@ -217,6 +217,7 @@ class Study:
             remark,
             commanded,
             commands.file if commands else None,
+            case.mechanism.base.path,
         )
 
     def _replayed(self, change: Change) -> Change:

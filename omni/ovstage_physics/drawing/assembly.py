@@ -56,7 +56,10 @@ def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), mesh
     instances = list(colliders.collider_instances(shapes, cooked, scene))
     values = {shape.collider.path: colliders.collider_values(shape) for shape in shapes}
 
-    as_seen = {shape.geometry.path for shape in shapes if not shape.is_cooked}
+    # A cooked collider at fault is drawn over its own mesh, even where USD hides that.
+    suspect = [shape for shape in shapes if shape.is_cooked and shape.collider.path in first]
+    instances += map(colliders.source_mesh, suspect)
+    as_seen = {shape.geometry.path for shape in (*suspect, *(shape for shape in shapes if not shape.is_cooked))}
     gprims = [(gprim, path) for path in bodies for gprim in stage.prim(path).geometry_below]
     gprims += ((prim, WORLD) for prim in statics if prim.usd)
     apart = [(gprim, body) for gprim, body in gprims if gprim.path not in as_seen and is_drawn(gprim)]
@@ -138,9 +141,10 @@ def _joint_instances(stage: Evidence, bodies: dict[str, Body], values: dict[str,
     """Also notes each joint's values."""
     sizes = {joint: body.size for path, body in bodies.items() for joint in stage.prim(path).joints}
     in_engine = _engine_limits(sizes, stage.engine)
+    fixed_bases = {robot.links[0] for robot in stage.engine.robots() if robot.is_fixed} if sizes else set()
     for joint, size in sizes.items():
         limits = joints.limits_of(joint, in_engine.get(joint.path))
-        values[joint.path] = joints.joint_values(joint, limits)
+        values[joint.path] = joints.joint_values(joint, limits, fixed_bases)
         yield from joints.joint_instances(joint, limits, size, bodies)
 
 

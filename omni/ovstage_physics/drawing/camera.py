@@ -1,4 +1,4 @@
-"""Where to look from."""
+"""An orbiting camera: framing a set of points, and picking with a ray."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -65,9 +65,9 @@ def framing(points: Array, up: str) -> Camera:
     return Camera(tuple(centre.tolist()), radius, _ASIDE - (np.pi / 2 if wide >= deep else 0), _ABOVE, up)
 
 
-def instances_to_frame(drawing: Drawing, lit: Sequence[int], affected: Iterable[str] = ()) -> list[Instance]:
-    """The instances to frame: the whole of each mechanism that is lit or affected, or else of the foremost ones."""
-    instances = [drawing.instances[index] for index in lit]
+def instances_to_frame(drawing: Drawing, highlighted: Sequence[int], affected: Iterable[str] = ()) -> list[Instance]:
+    """The instances to frame: the whole of each mechanism that is highlighted or affected, or else of the first."""
+    instances = [drawing.instances[index] for index in highlighted]
     wanted = [path for path in (*(instance.body for instance in instances), *affected) if path in drawing.bodies]
     if not wanted and instances:
         return instances
@@ -80,13 +80,17 @@ def instances_to_frame(drawing: Drawing, lit: Sequence[int], affected: Iterable[
     moving = [instance for instance in drawing.instances if instance.body != WORLD]
     own = [instance for instance in moving if drawing.bodies[instance.body].mechanism in mechanisms]
     shown = [instance for instance in own if instance.layer is not Layer.MASSES] or own
-    return shown + [one for one in instances if one.body != WORLD and drawing.bodies[one.body].mechanism in mechanisms]
+    return shown + [
+        instance
+        for instance in instances
+        if instance.body != WORLD and drawing.bodies[instance.body].mechanism in mechanisms
+    ]
 
 
 def picked(
     instances: Iterable[Instance], poses: Mapping[str, Array], start: Array, direction: Array
 ) -> Instance | None:
-    """What a ray meets first. Marks are drawn over all else, and what is sheer can be picked through."""
+    """What a ray meets first. Marks are drawn over all else, and what is transparent can be picked through."""
     hits: list[tuple[bool, bool, float, int, Instance]] = []
     for instance in instances:
         frame = instance.frame @ poses[instance.body]

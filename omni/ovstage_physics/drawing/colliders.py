@@ -89,6 +89,11 @@ def collider_instances(shapes: Sequence[Shape], meshes: Mapping[str, Mesh | None
             yield Instance(Layer.COLLIDERS, shape.collider.path, shape.body, mesh, frame, shape.body == WORLD, material)
 
 
+def source_mesh(shape: Shape) -> Instance:
+    """The authored mesh that a collider was cooked from."""
+    return Instance(Layer.VISUALS, shape.collider.path, shape.body, _uncooked(shape), shape.frame, is_transparent=True)
+
+
 def primitive(sizes: Derived) -> tuple[Mesh, Array]:
     if sizes["shape"] == "Cube":
         return geometry.CUBE, geometry.placing(sizes["half_extents"])

@@ -4,11 +4,12 @@ from collections.abc import Container, Iterator, Mapping
 
 import numpy as np
 
+from ..analysis.robot_model import WELD
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE
 from ..lint.bounds import corners_of
 from ..lint.subject import Subject
-from ..lint.wording import effort, number
+from ..lint.wording import effort, number, per_radian
 from ..model.cells import Array
 from ..model.drawing import WORLD, Instance, Layer, Mesh
 from ..model.joint_graph import ends_of
@@ -51,22 +52,36 @@ def joint_instances(joint: Subject, limits: Limits, size: float, drawn: Containe
         yield Instance(Layer.JOINTS, joint.path, bodies[side], mesh, own @ frames[side], bool(len(mesh.lines)))
 
 
-def joint_values(joint: Subject, limits: Limits) -> dict[str, str]:
-    values = {"type": joint.type_name if _is_built(joint) else f"{joint.type_name}, which was not built"}
+def joint_values(joint: Subject, limits: Limits, fixed_bases: Container[str]) -> dict[str, str]:
+    """`fixed_bases` has the root links of the articulations that are fixed to the world."""
+    values, units = {"type": joint.type_name + _standing(joint, fixed_bases)}, joint.units
     for name, (low, high) in limits.items():
         prefix, is_angular = f"{name} " if len(limits) > 1 else "", _is_angular(name)
-        unit = "degrees" if is_angular else joint.units.length_name
+        unit, load = ("deg", "torque") if is_angular else (units.length_name, "force")
         is_limited = joints.is_bound(low) or joints.is_bound(high)
         values[f"{prefix}limits"] = f"{number(low)} to {number(high)} {unit}" if is_limited else "none"
-        if name in joint.instances(DRIVE):
-            cap, per = _drive(joint, name, "maxForce"), "degree" if is_angular else unit
-            values |= {
-                f"{prefix}target": f"{number(_drive(joint, name, 'targetPosition'))} {unit}",
-                f"{prefix}stiffness": f"{number(_drive(joint, name, 'stiffness'))} for each {per}",
-                f"{prefix}damping": f"{number(_drive(joint, name, 'damping'))} for each {per} a second",
-                f"{prefix}maxForce": effort(cap, joint.units, is_torque=is_angular) if joints.is_bound(cap) else "none",
-            }
+        if name not in joint.instances(DRIVE):
+            continue
+        values[f"{prefix}target"] = f"{number(_drive(joint, name, 'targetPosition'))} {unit}"
+        is_force = joint.parsed(f"drive:{name}:physics:type") != "acceleration"
+        given = units.spelled(load).replace("*", " ") if is_force else f"({unit}/s^2)"
+        for gain, gain_unit in (("stiffness", f"{given}/{unit}"), ("damping", f"{given} s/{unit}")):
+            value = _drive(joint, name, gain)
+            values[f"{prefix}{gain}"] = f"{number(value)} {gain_unit}{per_radian(value, gain_unit) * is_force}"
+        limit = _drive(joint, name, "maxForce")
+        values[f"{prefix}maxForce"] = effort(limit, units, is_torque=is_angular) if joints.is_bound(limit) else "none"
     return values
+
+
+def _standing(joint: Subject, fixed_bases: Container[str]) -> str:
+    """The engine has no object for the joint that fixes a base: it builds the articulation as fixed instead."""
+    if _is_built(joint):
+        return ""
+    bodies = [body.path for body in joint.joined_bodies]
+    holds_a_base = joint.type_name == WELD and len(bodies) == 1 and bodies[0] in fixed_bases
+    return (
+        ", which fixes the base" if holds_a_base and joint.parsed("physics:jointEnabled") else ", which was not built"
+    )
 
 
 def _marks(joint: Subject, name: str, limits: tuple[float, float], reach: float, link: Array) -> Iterator[_Mark]:

@@ -11,11 +11,13 @@ import numpy as np
 from .cells import Array
 from .finding import Finding
 from .paths import ROOT, lineage
+from .repair import Verb
 from .transforms import IDENTITY
 from .units import Units
 
 WORLD = ""  # the body of an instance that does not move
 _CENTRE = "physics:centerOfMass"
+_LIMP_ROBOT = "robot-without-drives"
 _OF_MASS = (_CENTRE, "physics:diagonalInertia", "physics:principalAxes")
 
 
@@ -84,21 +86,24 @@ class Drawing:
         return sorted(found)
 
     def highlighted_by(self, finding: Finding) -> list[int]:
-        """The instances that show a finding: those at its cause, or else those of the bodies that it affects."""
+        """The instances at a finding's cause, or else at what its fix edits, or else at what it affects."""
+        if finding.id == _LIMP_ROBOT:  # it stands on the articulation's root, and is about its joints
+            marks = (instance for instance in self.instances if instance.layer is Layer.JOINTS)
+            return self.at(instance.prim for instance in marks if instance.body in finding.affected)
         layers = list(Layer)
         if finding.column in _OF_MASS:
             layers.insert(0, Layer.MASSES)
-        lit: set[int] = set()
-        for prims in (finding.prims, finding.affected):
+        found: set[int] = set()
+        for prims in (finding.prims, edited_prims(finding), finding.affected):
             for prim in prims:
                 own = self.at([prim]) or self.at([next((path for path in lineage(prim) if path in self.bodies), ROOT)])
                 by_layer = ([index for index in own if self.instances[index].layer is layer] for layer in layers)
-                lit.update(next(filter(None, by_layer), ()))
-            if lit:
+                found.update(next(filter(None, by_layer), ()))
+            if found:
                 break
         if finding.column == _CENTRE:  # and not the box of its inertia
-            return sorted(index for index in lit if not self.instances[index].is_transparent)
-        return sorted(lit)
+            return sorted(index for index in found if not self.instances[index].is_transparent)
+        return sorted(found)
 
     def corners(self, instances: Iterable[Instance], poses: Mapping[str, Array] | None = None) -> Array:
         """Points in world space that enclose some instances."""
@@ -116,3 +121,10 @@ class Drawing:
                 if path and (path not in self.bodies or (path == instance.body and not is_of_a_joint)):
                     found.setdefault(path, []).append(index)
         return found
+
+
+def edited_prims(finding: Finding) -> tuple[str, ...]:
+    """Those on which its fix sets a value. For a MuJoCo actuator, which is not drawn, that is its joint."""
+    return tuple(
+        dict.fromkeys(opinion.prim for opinion in finding.repair or finding.proposal if opinion.verb is Verb.SET)
+    )

@@ -27,3 +27,12 @@ class Opinion(NamedTuple):
 
 
 Repair = tuple[Opinion, ...]
+
+
+class AttributeChange(NamedTuple):
+    """One step of a fix in words, with units, for all the prims on which it is the same."""
+
+    prims: tuple[str, ...]
+    name: str  # of the attribute or the API
+    now: str
+    new: str  # empty where no value is known to fix it

@@ -42,9 +42,20 @@ class Scenario:
         return replace(self, edits=(*self.edits, change.repair), commands=change.log or self.commands)
 
 
+class Failure(NamedTuple):
+    """Where and when a run goes wrong. A picture plots this, and not the cause."""
+
+    kind: str  # of the symptom
+    prim: str  # the joint, body or collider that shows it
+    part: str  # the joint's axis, or the other prim that takes part
+    onset: float  # seconds
+    window: tuple[float, float]  # the seconds over which the finding's efforts are averaged
+
+
 class Experiment(NamedTuple):
     """What it takes to see a finding again."""
 
     scenario: Scenario  # with the cures of the causes that were found before
     change: Change | None = None  # that ended the symptom
     shows_at_once: bool = False  # the fault is best seen before the first step
+    failure: Failure | None = None

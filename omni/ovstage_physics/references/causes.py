@@ -1,6 +1,6 @@
 """From the gap in each trial to its causes, until the rest is noise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..analysis.tolerances import SHORTEST_RUN
@@ -15,6 +15,7 @@ from ..model.scenario import Change, Experiment
 from ..rules import RULES
 from ..rules.causes.case import Suspect
 from .reference import Bench, Difference, Gap, Reference, Trial, without
+from .trial_record import Step, TrialRecord
 
 _WELL_WITHIN = 0.5  # of the tolerance
 _ALIKE = 1.1  # the ratio of two scores that count as the same
@@ -23,7 +24,9 @@ _MOST_GUESSED = 5
 _MOST_RULED_OUT = 12
 
 
-def compared(bench: Bench, reference: Reference, log: CommandLog | None) -> CompareResult:
+def compared(
+    bench: Bench, reference: Reference, log: CommandLog | None, on_trial: Callable[[TrialRecord], object] | None = None
+) -> CompareResult:
     causes: list[Difference] = []
     findings: dict[tuple[object, ...], Finding] = {}
     runs = []
@@ -32,6 +35,8 @@ def compared(bench: Bench, reference: Reference, log: CommandLog | None) -> Comp
         study.finish()
         causes += study.proved
         runs.append(study.summary())
+        if on_trial:
+            on_trial(study.record())
         for finding in study.findings:
             known = findings.get(key := (finding.id, finding.column, finding.prims))
             findings[key] = known if known and known.severity.rank <= finding.severity.rank else finding
@@ -54,6 +59,7 @@ class _Study:
         self._start = without(earlier, trial.scenario)
         self._gaps: dict[tuple[Difference, ...], Gap] = {}
         self._ruled_out: list[str] = []
+        self._shown_by: list[tuple[Finding, list[Step]]] = []
         self._is_cut_short = self._is_noise = False
 
     def finish(self) -> None:
@@ -70,11 +76,15 @@ class _Study:
         if self._gap(self.causes).size >= 1:
             trial.allow_for_scatter(cured)
             if (left := trial.gap(cured)).size >= 1:
-                self.findings.append(self._unexplained(left))
+                self.findings.append(finding := self._unexplained(left))
+                self._shown_by.append((finding, [Step("the causes removed" * bool(self.causes), cured, left)]))
             self._is_noise = left.size < 1
         for cause in self.causes:
             self.findings.append(finding := self._confirmed(cause))
             self.proved += [cause] if finding.confirmed_by else []
+            others = [other for other in self.causes if other is not cause]
+            before = self._step("the other causes removed" * bool(others), others)
+            self._shown_by.append((finding, [before, self._step(cause.change.text, self.causes)]))
         self.findings += (self._noted(one) for one in known if one not in self.causes)
         self.findings += trial.remarks()
 
@@ -84,6 +94,14 @@ class _Study:
         is_judged = not any(one.id == "run-chaotic" and (one.time or 0) < SHORTEST_RUN for one in self.findings)
         agrees = is_judged and (before.size < 1 or (self._is_noise and not self.causes))
         return ComparedRun(self._trial.name, round(self._start.seconds, 3), before.text, after.text, agrees)
+
+    def record(self) -> TrialRecord:
+        changes = ["", *(cause.change.text for cause in self.causes)]
+        steps = [self._step(change, self.causes[:count]) for count, change in enumerate(changes)]
+        return TrialRecord(self._trial.name, self._trial.motion, steps, self._shown_by)
+
+    def _step(self, change: str, removed: Sequence[Difference]) -> Step:
+        return Step(change, without(removed, self._start), self._gap(removed))
 
     def _find_causes(self, known: list[Difference]) -> None:
         self.causes, suspected = self._needed(known), list(known)

@@ -1,6 +1,7 @@
 """`compare`: whether a stage moves as a reference does, and why not."""
 
 import os
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ from .mujoco_model import Mujoco
 from .omni_physx import OmniPhysx, installed
 from .reference import Bench, Reference
 from .simulators import Simulated
+from .trial_record import TrialRecord
 
 _MJCF_SUFFIXES = (".xml", ".mjcf")
 
@@ -43,6 +45,7 @@ def compare(
     install: bool = False,
     mode: str = "resolved",
     isolated: bool | Worker = False,
+    on_trial: Callable[[TrialRecord], object] | None = None,
 ) -> CompareResult:
     """Compares a `Usd.Stage` or a file with a reference, as the command does. It runs on the CPU, and edits nothing.
 
@@ -52,6 +55,7 @@ def compare(
     budget: the most steps that experiments may take. Each counts for 180.
     install: allows the download of omni.physx.
     mode, isolated: as for `Simulation`.
+    on_trial: is given the runs and the gaps of each motion that was compared, from which a page is made.
     """
     if not isinstance(budget, SupportsIndex) or budget < 0:
         raise InputError(f"budget is a whole number, 0 or more, and not {budget!r}. Write budget={COMPARE_BUDGET}.")
@@ -73,7 +77,7 @@ def compare(
         remarks += (one for one in pipeline.diagnosis.findings(0.0) if one.id in COMPOSITION_GAPS)
         remarks += configured.slips(pipeline)
         paths = tuple(pipeline.stored_rows)
-        result = compared(Bench(Runner(pipeline), budget), other, log)
+        result = compared(Bench(Runner(pipeline), budget), other, log, on_trial)
     file = stage.GetRootLayer().realPath or None
     findings = configured.located(replace(one, file=one.file or file) for one in (*result.findings, *remarks))
     return replace(result, findings=gravest_first(findings), repair=configured.writable(result.repair), paths=paths)

@@ -24,7 +24,8 @@ from ..model.repair import Opinion
 from ..model.scenario import Change, Scenario
 from ..rules import RULES
 from .fitting import Candidate, Fit, candidates_of
-from .reference import Bench, Difference, Gap, Trial
+from .motion import Motion
+from .reference import Bench, Difference, Gap, GapCurve, Trial
 from .residuals import Measured, Residuals, Simulated
 from .values import shown
 
@@ -61,6 +62,7 @@ class _Trial:
         self._units, self._slack = stage.units, 1 / bench.runner.pipeline.rate + self._measured.period / 2
         self._own = [axis.name for one in model.mechanisms for joint in one.joints for axis in joint.axes]
         self._unexcited: list[str] = []
+        self.motion: Motion | None = None
         edits: list[Opinion] = []
         for axis, start in zip(self._measured.axes, self._measured.starts.tolist(), strict=True):
             value = start / stage.units.si_factor(Quantity.JOINT_POSITION, axis.is_angular)
@@ -74,9 +76,12 @@ class _Trial:
         errors, ratios = residuals.errors(is_held_out=True), residuals.ratios()
         worst = int(ratios.argmax())
         axis = self._measured.axes[worst]
-        error = errors[worst] / self._units.si_factor(Quantity.JOINT_POSITION, axis.is_angular)
-        text = f"{position(error, axis.is_angular, self._units)} rms"
-        return Gap(float(ratios.max()), float(np.linalg.norm(ratios)), text, axis.joint, residuals.onset(worst))
+        factor = self._units.si_factor(Quantity.JOINT_POSITION, axis.is_angular)
+        text = f"{position(errors[worst] / factor, axis.is_angular, self._units)} rms"
+        unit, values = "deg" if axis.is_angular else self._units.length_name, residuals.values[:, worst] / factor
+        curve = GapCurve("Log less simulation, at the worst joint", unit, residuals.measured.times, values)
+        size, score = float(ratios.max()), float(np.linalg.norm(ratios))
+        return Gap(size, score, text, axis.joint, residuals.onset(worst), (curve,))
 
     def differences(self, scenario: Scenario) -> list[Difference]:
         return []

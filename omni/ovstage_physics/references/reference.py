@@ -9,11 +9,22 @@ from ..diagnose.reruns import STEPS_OF_A_RUN
 from ..diagnose.search import OutOfBudgetError
 from ..lint.subject import Evidence
 from ..lint.wording import described
+from ..model.cells import Array
 from ..model.command_log import CommandLog
 from ..model.finding import Finding, Severity
 from ..model.scenario import Change, Scenario
 from ..rollout.runner import Rollout, Runner
 from ..simulation.pipeline import FRAME
+from .motion import Motion
+
+
+class GapCurve(NamedTuple):
+    """One measure of a gap over time, for its plot."""
+
+    title: str
+    unit: str
+    times: Array
+    values: Array
 
 
 class Gap(NamedTuple):
@@ -24,6 +35,7 @@ class Gap(NamedTuple):
     text: str  # the largest, with its unit
     prim: str  # where the two first part
     time: float
+    curves: tuple[GapCurve, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +97,7 @@ class Trial(Protocol):
 
     name: str
     scenario: Scenario
+    motion: Motion | None  # that of the reference. None for a log, whose scenario has the measured positions
 
     def gap(self, scenario: Scenario) -> Gap: ...
 

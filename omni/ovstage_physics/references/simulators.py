@@ -25,7 +25,7 @@ from ..rollout.setups import setups_of
 from ..rules import RULES
 from ..rules.causes.parameters import IDENTITY, columns_of, parameters_of
 from .motion import Motion, Tolerance, distances
-from .reference import Bench, Difference, Gap, Trial, without
+from .reference import Bench, Difference, Gap, GapCurve, Trial, without
 
 _SECONDS, _SECONDS_ON_THE_FLOOR = 2.0, 1.0
 _LANDING = 0.5  # of the largest mechanism's size. On the floor, all that counts is whether it falls through
@@ -110,6 +110,7 @@ class _Trial:
         self.name, self.scenario = staging.name, staging.scenario
         self._bench, self._simulator, self._staging = bench, simulator, staging
         self._theirs, self._remarks = simulator.motion(bench, staging), list(remarks)
+        self.motion: Motion | None = self._theirs
         if not self._theirs.bodies:
             hit = Hit(
                 "The stage has no rigid body that forces move, so no motion was compared.", fix="Run check on it."
@@ -139,13 +140,19 @@ class _Trial:
         if not np.isfinite(apart.metres[worst]):
             text = "a pose that is not finite"
         elif apart.of_metres[worst] >= apart.of_radians[worst]:
-            text = _length(apart.metres[is_calm].max(initial=apart.metres[worst]))
+            text = length_text(apart.metres[is_calm].max(initial=apart.metres[worst]))
         else:
             text = f"{number(round(math.degrees(apart.radians[is_calm].max(initial=apart.radians[worst])), 3))} deg"
         # The logarithm keeps one body that flies off from hiding the others.
         score = float(np.expm1(np.log1p(ratios.max(axis=1)).mean()))
         prim = bodies[min(parting, key=self._depths.__getitem__)]
-        return Gap(float(ratios.max()), score, text, prim, float(ours.times[first]))
+        is_calm[worst] = True  # what is chaotic is left out of the curves, as it is of the text
+        distance, angle = (np.fmax.reduce(np.where(is_calm, values, np.nan), axis=1) for values in apart[:2])
+        curves = (
+            GapCurve("Gap in position", "m", ours.times, distance),
+            GapCurve("Gap in orientation", "deg", ours.times, np.degrees(angle)),
+        )
+        return Gap(float(ratios.max()), score, text, prim, float(ours.times[first]), curves)
 
     def differences(self, scenario: Scenario) -> list[Difference]:
         return list(filter(_is_of_the_stage, self._simulator.differences(self._bench, scenario)))
@@ -215,5 +222,5 @@ def _without(prim: Subject, column: str) -> Repair:
     return editable(prim, Opinion(prim.path, Verb.REMOVE, column)) if column in prim.schemas else cleared(prim, column)
 
 
-def _length(metres: float) -> str:
+def length_text(metres: float) -> str:
     return f"{number(metres)} m" if metres >= 0.1 else f"{number(round(metres * 1000, 3))} mm"

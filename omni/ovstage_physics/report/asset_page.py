@@ -1,6 +1,5 @@
-"""The page of one stage: its findings, a 3D view, replays and plots."""
+"""The page of one stage: its findings with their next steps, a 3D view, replays and plots."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,50 +7,70 @@ from ..drawing.spotlight import Illustration
 from ..model.data_sheet import RobotSheet
 from ..model.drawing import Layer
 from ..model.finding import Finding, Severity
+from ..rules import RULES
 from ..simulation.pipeline import FRAME
 from . import sheet_tables, words
+from .headline import Headline
 from .html import plot_library, template
+from .invocation import Invocation
 from .pictures import Pictures
+from .short_paths import ShortPaths
 
 
 def asset_page(
-    file: str,
+    invocation: Invocation,
+    headline: Headline,
     findings: Sequence[Finding],
     illustration: Illustration,
     *,
+    next_command: tuple[str, str] | None = None,
     robots: Sequence[RobotSheet] = (),
     library_at: str | None = None,
+    batch_at: str | None = None,
 ) -> Iterator[str]:
-    """The findings are the gravest first. `library_at` names a copy of the plot library, for pages that share one."""
-    ordered = sorted(findings, key=lambda finding: (finding.severity is Severity.INFO, finding.is_verdict))
-    pictures, lights = Pictures(), illustration.spotlights
+    """The findings are the gravest first.
+
+    next_command: a purpose and a command line, for the page as a whole.
+    library_at: the address of a copy of the plot library, for pages that share one.
+    batch_at: the address of the batch's page, to link back to.
+    """
+    spotlights, paths = illustration.spotlights, ShortPaths(illustration.paths)
+
+    def order(finding: Finding) -> tuple[object, ...]:
+        """The page opens on the first, so among equals that is one whose effect can be seen."""
+        is_visible = finding in spotlights and spotlights[finding].is_visible
+        is_note = finding.severity is Severity.INFO
+        return is_note, finding.is_verdict, finding.severity.rank, not finding.confirmed_by, not is_visible
+
+    ordered, pictures = sorted(findings, key=order), Pictures(paths)
     data: dict[str, Any] = {
         "overviews": list(map(pictures.spotlight, illustration.overviews)),
-        "spotlights": [pictures.spotlight(lights[finding]) if finding in lights else None for finding in ordered],
+        "spotlights": [
+            pictures.spotlight(spotlights[finding]) | {"onset": finding.time} if finding in spotlights else None
+            for finding in ordered
+        ],
         "steps": [{name: pictures.array(curve) for name, curve in robot.step_curves.items()} for robot in robots],
         "stepSeconds": FRAME,
     }
     data |= pictures.content()
-    has_plots = any(replay["curves"] for replay in data["replays"]) or any(data["steps"])
+    has_plots = any(replay["times"][1] > 1 for replay in data["replays"]) or any(data["steps"])
     return template("asset.html").generate(
-        file=words.printable(file),
-        verdict=_verdict(findings),
+        invocation=invocation,
+        headline=headline,
+        next_command=next_command,
         findings=ordered,
+        titles={finding.id: RULES[finding.id].title for finding in findings},
+        changes=illustration.changes,
         problem=illustration.problem,
         has_pictures=bool(illustration.overviews),
+        has_ghost=any(replay["ghost"] for replay in data["replays"]),
+        paths=paths,
+        alternatives=words.alternatives,
         layers=list(Layer),
         robots=robots,
         sheet_tables=sheet_tables,
         data=data,
         library=plot_library() if has_plots and not library_at else None,
         library_at=library_at if has_plots else None,
+        batch_at=batch_at,
     )
-
-
-def _verdict(findings: Sequence[Finding]) -> tuple[str, str]:
-    """The gravest severity or "ok", and a headline."""
-    counts = Counter(finding.severity for finding in findings)
-    faults = [severity for severity in (Severity.ERROR, Severity.WARNING) if counts[severity]]
-    if not faults:
-        return "ok", "No errors or warnings"
-    return faults[0].value, " and ".join(words.count(counts[severity], severity.value) for severity in faults)

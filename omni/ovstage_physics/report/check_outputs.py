@@ -1,11 +1,13 @@
 """What `check` found in its files, as JSON, as SARIF and as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from ..checker.file_checks import FileChecks
 from ..model.batch_result import Status, failed, finished
+from .headline import check_headline
+from .invocation import Invocation, Option
 from .sarif import sarif
 from .totals import Totals
 
@@ -27,12 +29,12 @@ def check_document(checks: FileChecks) -> dict[str, Any]:
 
 def _coverage(checks: FileChecks) -> dict[str, Any]:
     """That of all the files together."""
-    each = [(str(checked.file), checked.result.coverage.to_dict()) for checked in checks.checked]
+    by_file = [(str(checked.file), checked.result.coverage.to_dict()) for checked in checks.checked]
     return {
-        "watched": sum(one["watched"] for _, one in each),
-        "of": sum(one["of"] for _, one in each),
-        "under": "; ".join(dict.fromkeys(one["under"] for _, one in each if one["under"])),
-        "skipped": [skipped | {"file": file} for file, one in each for skipped in one["skipped"]],
+        "watched": sum(coverage["watched"] for _, coverage in by_file),
+        "of": sum(coverage["of"] for _, coverage in by_file),
+        "under": "; ".join(dict.fromkeys(coverage["under"] for _, coverage in by_file if coverage["under"])),
+        "skipped": [skipped | {"file": file} for file, coverage in by_file for skipped in coverage["skipped"]],
     }
 
 
@@ -45,15 +47,16 @@ def check_sarif(checks: FileChecks) -> dict[str, Any]:
     return sarif(located, checks.errors)
 
 
-def check_page(checks: FileChecks) -> Iterator[str]:
-    """The page of one stage, or for several that of a batch."""
+def check_page(checks: FileChecks, controller_options: Mapping[str, Option]) -> Iterator[str]:
+    """The page of one stage, or for several that of a batch. The options are those that no gate holds."""
     from .asset_page import asset_page  # only now: few checks draw, and all would wait for the templates' library
     from .html import page
 
     if checks.with_pictures:
         (only,) = checks.checked
         assert only.illustration
-        return asset_page(str(only.file), only.result.findings, only.illustration)
+        findings, invocation = only.result.findings, Invocation.of_check(only.file, only.gate, controller_options)
+        return asset_page(invocation, check_headline(findings, only.result.coverage), findings, only.illustration)
     results = []
     for checked in checks.checked:
         results.append(finished(str(checked.file), checked.result))

@@ -1,16 +1,19 @@
 """Results as one page that needs no other file and no network."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
 
-from ..model.batch_result import FileChange, Result
+from ..model.batch_result import FileChange, Result, Status
 from ..model.finding import FindingData
 from . import words
-from .totals import CHANGES, VERDICTS, Totals, count_changes, verdict
+from .invocation import Invocation
+from .totals import CHANGES, VERDICTS, Totals, count_changes, unjudged, verdict
 
 _CHARTED_FINDINGS = 12
 
@@ -25,7 +28,14 @@ def template(name: str) -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["printable"] = words.printable
-    return environment.get_template(name, globals={"count": words.count})
+    environment.filters["breakable"] = _breakable
+    environment.globals["count"] = words.count
+    return environment.get_template(name)
+
+
+def _breakable(name: str) -> Markup:
+    """A path or an attribute's name, which a narrow page may wrap after any separator."""
+    return Markup("<wbr>").join(map(escape, re.split(r"(?<=[/:_])(?=\w)", words.printable(name))))
 
 
 def plot_library() -> str:
@@ -40,7 +50,8 @@ def page(results: Iterable[Result], totals: Totals, changes: Mapping[str, FileCh
     texts: dict[str, int] = {}  # filled as the assets are written, and written after them
     return template("page.html").generate(
         totals=totals,
-        chart=totals.commonest(_CHARTED_FINDINGS),
+        chart=totals.commonest(),
+        charted=_CHARTED_FINDINGS,
         assets=(_asset(result, (changes or {}).get(result["file"], {}), texts) for result in results),
         texts=texts,
         changes=None if changes is None else count_changes(changes.values()),
@@ -63,7 +74,17 @@ def _asset(result: Result, change: FileChange, texts: dict[str, int]) -> dict[st
         **{key: words.printable(result.get(key)) for key in ("reason", "log", "page") if result.get(key)},
         **{key: result.get(key) for key in ("seconds", "built") if key in result},
         "change": shown_change,
+        "unjudged": words.printable(unjudged(result)),
+        "command": words.printable(_next_command(result)),
     }
+
+
+def _next_command(result: Result) -> str:
+    """For a faulty asset with no page of its own, the command that makes one."""
+    if result["status"] != Status.FINDINGS or result.get("page"):
+        return ""
+    invocation = Invocation("check", result["file"])
+    return invocation.line("--html", invocation.output(".html"))
 
 
 def _packed(findings: Iterable[FindingData], texts: dict[str, int]) -> list[list[int]]:

@@ -1,18 +1,18 @@
 """An Illustration as the data of a page. All its arrays are in one compressed block."""
 
 import base64
-import math
 import zlib
 from typing import Any
 
 import numpy as np
 
 from ..drawing import geometry
-from ..drawing.replay import Curve, Replay
+from ..drawing.plots import Plot
+from ..drawing.replay import Replay
 from ..drawing.spotlight import Spotlight
 from ..model.cells import Array
 from ..model.drawing import Mesh
-from ..model.units import Units
+from .short_paths import ShortPaths
 
 Span = tuple[int, int]  # where an array starts in the block, and its length, in numbers of four bytes
 
@@ -20,19 +20,21 @@ Span = tuple[int, int]  # where an array starts in the block, and its length, in
 class Pictures:
     """Gathers what the spotlights need. What several share is stored once."""
 
-    def __init__(self) -> None:
+    def __init__(self, paths: ShortPaths) -> None:
+        self._paths = paths
         self._spans: dict[bytes, Span] = {}
         self._length = 0
         self._meshes: dict[Mesh, int] = {geometry.ARROW: 0}
         self._replays: dict[Replay, int] = {}
 
     def spotlight(self, spotlight: Spotlight) -> dict[str, Any]:
-        replays = [self._replays.setdefault(replay, len(self._replays)) for replay in spotlight.replays]
-        return spotlight._asdict() | {"replays": replays, "camera": spotlight.camera._asdict()}
+        return spotlight._asdict() | {
+            "replays": [self._replays.setdefault(replay, len(self._replays)) for replay in spotlight.replays],
+            "camera": spotlight.camera._asdict(),
+            "plots": [list(map(self._plot, plots)) for plots in spotlight.plots],
+        }
 
-    def array(self, values: Array | None, dtype: str = "<f4") -> Span | None:
-        if values is None:
-            return None
+    def array(self, values: Array, dtype: str = "<f4") -> Span:
         with np.errstate(over="ignore"):
             content = np.asarray(values).astype(dtype).tobytes()
         if content not in self._spans:
@@ -43,12 +45,14 @@ class Pictures:
     def content(self) -> dict[str, Any]:
         """Call it last."""
         replays = list(map(self._replay, self._replays))
-        forms = [
+        meshes = [
             [self.array(mesh.points), self.array(mesh.triangles, "<u4"), self.array(mesh.lines, "<u4")]
             for mesh in self._meshes
         ]
+        prims = {prim for replay in replays for prim in (*replay["bodies"], *(own[1] for own in replay["instances"]))}
         block = base64.b64encode(zlib.compress(b"".join(self._spans))).decode()
-        return {"replays": replays, "figures": forms, "block": block}
+        names = {prim: self._paths.of(prim) for prim in sorted(prims)}
+        return {"replays": replays, "meshes": meshes, "names": names, "block": block}
 
     def _replay(self, replay: Replay) -> dict[str, Any]:
         drawing = replay.drawing
@@ -57,30 +61,32 @@ class Pictures:
             [layer, prim, places.get(body, -1), self._meshes.setdefault(mesh, len(self._meshes)), is_transparent]
             for layer, prim, body, mesh, _, is_transparent, _ in drawing.instances
         ]
+        axes = [
+            {
+                "joint": joint,
+                "axis": "" if axis in ("angular", "linear") else axis,
+                "plots": list(map(self._plot, plots)),
+            }
+            for (joint, axis), plots in replay.plots.items()
+        ]
         return {
             "title": replay.title,
-            "leftOut": drawing.left_out,
+            "leftOut": [*drawing.left_out, *[f"the plots of {replay.unplotted:,} axes"] * bool(replay.unplotted)],
             "lengthUnit": drawing.units.length_name,
+            "metres": drawing.units.meters_per_unit,
             "bodies": list(drawing.bodies),
-            "pieces": instances,
+            "instances": instances,
             "frames": self.array(np.array([instance.frame for instance in drawing.instances])),
             "values": drawing.values,
             "times": self.array(replay.times),
             "poses": self.array(replay.poses),
+            "ghost": None if replay.ghost is None else self.array(replay.ghost),
             "arrows": list(map(self.array, replay.arrows)),
-            "curves": [self._curve(curve, drawing.units) for curve in replay.curves],
+            "axes": axes,
         }
 
-    def _curve(self, curve: Curve, units: Units) -> dict[str, Any]:
-        is_angular = curve.axis != "linear"
-        return {
-            "joint": curve.joint,
-            "name": curve.joint if curve.axis in ("angular", "linear") else f"{curve.joint} {curve.axis}",
-            "unit": "degrees" if is_angular else units.length_name,
-            "effortUnit": units.spelled("torque" if is_angular else "force"),
-            "positions": self.array(curve.positions),
-            "targets": self.array(curve.targets),
-            "efforts": self.array(curve.efforts),
-            "limits": [limit for limit in curve.limits if abs(limit) < 1e9],
-            "caps": [-curve.cap, curve.cap] if math.isfinite(curve.cap) and curve.cap < 1e30 else [],
-        }
+    def _plot(self, plot: Plot) -> dict[str, Any]:
+        lines = [
+            line._asdict() | {"times": self.array(line.times), "values": self.array(line.values)} for line in plot.lines
+        ]
+        return plot._asdict() | {"lines": lines, "least_span": float(np.nan_to_num(plot.least_span))}

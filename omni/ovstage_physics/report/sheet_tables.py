@@ -17,11 +17,32 @@ def summary(robot: RobotSheet) -> str:
     return f"{clones}: {base} base, {number(robot.mass)} {robot.units.mass_name}, {axes}"
 
 
-def joint_tables(robot: RobotSheet) -> Iterator[list[list[str]]]:
-    """One for the axes that turn, and one for those that slide. Each starts with a row of names and one of units."""
+def joint_tables(robot: RobotSheet, *, with_responses: bool = False) -> Iterator[list[list[str]]]:
+    """One for the axes that turn, and one for those that slide. Each starts with a row of names and one of units.
+
+    A page has the width for each axis's load and step response too.
+    """
     for is_angular in (True, False):
         if joints := [joint for joint in robot.joints if joint.is_angular == is_angular]:
-            yield _rows(joints, robot.units)
+            rows = _rows(joints, robot.units)
+            if with_responses:
+                responses = [["load / limit", "rise time", "overshoot"], ["", "s", ""], *map(_response, joints)]
+                rows = [[row[0], *more, *row[1:]] for row, more in zip(rows, responses, strict=True)]
+            yield rows
+
+
+def failed_tests(robot: RobotSheet, label: str) -> list[str]:
+    return [name for name, test in robot.tests.items() if label in test.failing]
+
+
+def weakest(robot: RobotSheet) -> str | None:
+    """The label of the axis that fails the most tests, and then has the least effort to spare against gravity."""
+
+    def weakness(joint: JointSheet) -> tuple[int, float]:
+        return len(failed_tests(robot, joint.label)), round(_load_share(joint) or 0.0, 2)
+
+    joint = max(robot.joints, key=weakness, default=None)
+    return joint.label if joint and any(weakness(joint)) else None
 
 
 def actuator_configuration(robot: RobotSheet) -> Iterator[str]:
@@ -31,7 +52,9 @@ def actuator_configuration(robot: RobotSheet) -> Iterator[str]:
     yield "ImplicitActuatorCfg("
     yield f"    joint_names_expr={[joint.label for joint in joints]},"
     for name, quantity in columns.items():
-        values = {one.label: getattr(one, name) * robot.units.si_factor(quantity, one.is_angular) for one in joints}
+        values = {
+            joint.label: getattr(joint, name) * robot.units.si_factor(quantity, joint.is_angular) for joint in joints
+        }
         if any(map(math.isfinite, values.values())):
             rounded = {label: float(f"{min(value, 1e9):.4g}") for label, value in values.items()}
             yield f"    {'effort_limit_sim' if name == 'effort_limit' else name}={rounded},"
@@ -42,7 +65,7 @@ def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
     place, effort = ("deg", "torque") if joints[0].is_angular else ("length", "force")
     dimensions = (place, f"{effort}/{place}", f"{effort}*s/{place}", effort, effort)
     rows = [
-        ["joint", "limits", "stiffness", "damping", "cap", "gravity", "freq.", "damp."],
+        ["joint", "limits", "stiffness", "damping", "max effort", "gravity", "freq.", "damp."],
         ["", *(units.spelled(each) for each in dimensions), "Hz", "ratio"],
     ]
     noise = 1e-4 * max(abs(joint.gravity_effort) for joint in joints)
@@ -54,6 +77,17 @@ def _rows(joints: list[JointSheet], units: Units) -> list[list[str]]:
         rest = map(_figure, (drive[2], load, joint.natural_frequency, joint.damping_ratio))
         rows.append([joint.label, limits, *gains, *rest])
     return rows
+
+
+def _load_share(joint: JointSheet) -> float | None:
+    """Gravity's effort in the starting pose, over the effort limit."""
+    return abs(joint.gravity_effort) / joint.effort_limit if 0 < joint.effort_limit < 1e30 else None
+
+
+def _response(joint: JointSheet) -> list[str]:
+    share, step = _load_share(joint), joint.step
+    rise = "-" if not step else "never" if step.rise_time is None else number(step.rise_time)
+    return ["-" if share is None else f"{share:.0%}", rise, f"{step.overshoot:.0%}" if step else "-"]
 
 
 def _figure(value: float | None) -> str:

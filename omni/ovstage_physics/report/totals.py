@@ -17,7 +17,7 @@ VERDICTS = {
 }
 CHANGES = {
     "new": "with new findings",
-    "mended": "with mended findings",
+    "mended": "with fixed findings",
     "motion": "with changed motion",
     "status": "with another status",
     "added": "added",
@@ -32,18 +32,29 @@ def verdict(result: Result) -> str:
     return "faulty" if any(finding["severity"] == Severity.ERROR for finding in result["findings"]) else "doubtful"
 
 
+def unjudged(result: Result) -> str:
+    """Sentences on the motion that a finished check did not judge. Empty if it judged all."""
+    coverage = result.get("coverage")  # an older result has none
+    if not coverage or (coverage["watched"] >= coverage["of"] and not coverage["skipped"]):
+        return ""
+    reasons = dict.fromkeys(skipped["reason"] for skipped in coverage["skipped"])
+    return " ".join([f"Watched {coverage['watched']:,} of {coverage['of']:,} bodies.", *reasons])
+
+
 class Totals:
     def __init__(self, results: Iterable[Result]) -> None:
         self.verdicts: Counter[str] = Counter()
         self.statuses: Counter[str] = Counter()
         self.seconds = 0.0
         self.failing = 0  # files that ran, and whose findings reach their threshold
+        self.partly_judged = 0  # files that ran, and of whose motion some was not judged
         self.setups: set[str] = set()
         self._files_by_finding: Counter[tuple[str, str]] = Counter()
         for result in results:
             self.verdicts[verdict(result)] += 1
             self.statuses[result["status"]] += 1
             self.failing += bool(failing_findings(result))
+            self.partly_judged += bool(unjudged(result))
             self.seconds += result.get("seconds", 0.0)
             self._files_by_finding.update({(finding["id"], finding["severity"]) for finding in result["findings"]})
             if "device" in result:
@@ -59,13 +70,13 @@ class Totals:
     def passed(self) -> bool:
         return not self.failing and not any(self.verdicts[kind] for kind in FAILURES)
 
-    def commonest(self, limit: int) -> list[tuple[str, str, int]]:
+    def commonest(self) -> list[tuple[str, str, int]]:
         """The commonest findings, with their severity and number of files.
 
         Notes come last, since nearly every file has some.
         """
         rows = [(id, severity, files) for (id, severity), files in self._files_by_finding.items()]
-        return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row[1] != Severity.ERROR, row))[:limit]
+        return sorted(rows, key=lambda row: (row[1] == Severity.INFO, -row[2], row[1] != Severity.ERROR, row))
 
 
 def count_changes(changes: Iterable[FileChange]) -> dict[str, int]:

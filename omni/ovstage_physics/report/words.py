@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from ..lint.wording import listed
+from ..lint.wording import listed, number
 from ..model.cells import FLT_MAX
-from ..model.finding import Finding
+from ..model.compare_result import ComparedRun, CompareResult
+from ..model.finding import Finding, Severity
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
@@ -16,8 +17,8 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+def count(amount: int, singular: str, plural: str = "") -> str:
+    return f"{amount:,} {singular if amount == 1 else plural or singular + 's'}"
 
 
 def value(plain: Any) -> str:
@@ -45,3 +46,17 @@ def alternatives(finding: Finding) -> str:
     for prim, column in finding.alternatives:
         prims.setdefault(column, []).append(prim)
     return ", or ".join(f"{f'{column} on ' if column else ''}{listed(own, 2)}" for column, own in prims.items())
+
+
+def agreement(result: CompareResult) -> str:
+    """What follows the name of the stage."""
+    if not result.agrees:
+        return f"differs from {result.reference}"
+    is_partial = any(finding.severity is not Severity.INFO for finding in result.findings)
+    return f"agrees{', as far as it could be judged,' * is_partial} with {result.reference}"
+
+
+def compared_run(run: ComparedRun) -> str:
+    left = f", and {run.gap_left} without its causes" if run.gap_left != run.gap else ""
+    left += ", which is within the tolerance" if run.agrees else ""
+    return f"In {number(run.seconds)} s {run.name}, the gap is {run.gap}{left}."

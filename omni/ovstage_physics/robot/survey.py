@@ -11,6 +11,7 @@ from ..api.isaac_lab import Configured
 from ..contract.likeness import likeness, parts_of
 from ..diagnose.examination import Examination
 from ..lint.subject import Intent
+from ..model.coverage import Coverage
 from ..model.data_sheet import RobotSheet, TestResult, Verdict
 from ..model.finding import Finding
 from ..model.options import RobotTest
@@ -26,6 +27,7 @@ class Survey:
     families: list[list[Robot]]  # each robot that was tested, and then its clones
     sheets: list[RobotSheet]  # one for each family
     findings: list[Finding]
+    coverage: Coverage
     paths: tuple[str, ...]  # of the prims that the engine is given
 
     def to_dict(self) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def survey(stage: Usd.Stage, load: Loader, configured: Configured | None = None)
     configured = configured or Configured(stage)
     examination = Examination(intent=Intent.SIMULATION, loader=load, more_findings=configured.slips)
     (families, sheets), checked = robot_sheets(stage, load), examination.of(stage)
-    return Survey(families, sheets, configured.located(checked.findings), checked.paths)
+    return Survey(families, sheets, configured.located(checked.findings), checked.coverage, checked.paths)
 
 
 def robot_sheets(

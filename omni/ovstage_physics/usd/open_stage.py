@@ -108,6 +108,10 @@ def _diagnose(path: Path, head: bytes, error: Exception | None) -> str:
     real_format = next((suffix for magic, suffix in _FORMATS.items() if head.startswith(magic)), None)
     if real_format is None:
         known = (text for pattern, text in _DIAGNOSES if re.search(pattern, head))
+        if path.suffix.lower() in _EXTENSIONS:
+            return next(
+                known, "is not a USD file, despite its name: it has no USD header. Export or download it again."
+            )
         return next(known, f"is not a USD file. Name a {', '.join(_EXTENSIONS[:-1])} or {_EXTENSIONS[-1]} file.")
     suffix = path.suffix.lower()
     if suffix != real_format and (suffix != ".usd" or real_format == ".usdz"):

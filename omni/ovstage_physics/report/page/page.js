@@ -6,7 +6,7 @@ const [search, rows, matches, clear, more] = ["search", "assets", "matches", "cl
 );
 const PART = 100; // rows and prims are drawn this many at a time
 const SEVERITIES = ["error", "warning", "info"];
-const CHANGES = { new: "new findings", mended: "mended", motion: "motion changed", status: "status changed", added: "added" };
+const CHANGES = { new: "new findings", mended: "fixed", motion: "motion changed", status: "status changed", added: "added" };
 const VERDICT_ORDER = Object.keys(verdicts);
 
 const SORT_KEYS = {
@@ -20,10 +20,29 @@ const SORT_KEYS = {
 };
 const FILTERS = {
   verdict: (asset, value) => asset.verdict === value,
+  unjudged: (asset) => Boolean(asset.unjudged),
   change: (asset, value) => value in asset.change,
   finding: (asset, value) => asset.findings.some((each) => `${each.severity} ${each.id}` === value),
 };
+const MOST_NAMED_FAULTS = 3; // in a row
 const view = { sort: "result", descending: false, filters: {}, matching: [], drawn: 0 };
+
+/** The address holds the search, the filters and the order, so that Back and a link return to the same list. */
+function storeView() {
+  const isUsualOrder = view.sort === "result" && !view.descending;
+  const order = isUsualOrder ? {} : { sort: view.sort, descending: view.descending && "yes" };
+  const chosen = Object.entries({ search: search.value, ...view.filters, ...order }).filter(([, value]) => value);
+  history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
+}
+
+function restoreView() {
+  const stored = new URLSearchParams(location.hash.slice(1));
+  search.value = stored.get("search") ?? "";
+  view.filters = Object.fromEntries(Object.keys(FILTERS).map((kind) => [kind, stored.get(kind)]));
+  view.sort = Object.hasOwn(SORT_KEYS, stored.get("sort")) ? stored.get("sort") : "result";
+  view.descending = stored.has("descending");
+  draw();
+}
 
 function unpack(packed = []) {
   return packed.map((indices) => {
@@ -37,6 +56,11 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/** Backticks mark code. */
+function prose(text) {
+  return text.split(/`([^`]*)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
 }
 
 function grouped(findings, keysOf) {
@@ -64,8 +88,8 @@ function findingBlock(finding) {
     "div",
     `finding ${finding.severity}`,
     element("p", "", element("b", "tone", finding.severity), element("span", "dim", ` ${finding.id}${others}`)),
-    element("p", "", finding.message),
-    element("p", "", element("b", "", "Fix: "), finding.fix),
+    element("p", "", ...prose(finding.message)),
+    element("p", "", element("b", "", "Fix: "), ...prose(finding.fix)),
   );
 }
 
@@ -91,9 +115,10 @@ function section(title, findings) {
   return findings.length ? [element("h3", "", title), ...primFolds(grouped(worstFirst, (each) => each.prims))] : [];
 }
 
-function openedRow({ reason, log, built, change, findings }) {
+function openedRow({ reason, log, built, change, findings, unjudged, command }) {
   const lines = [
     reason,
+    unjudged,
     change.status && `The earlier run: ${verdicts[change.status.old] ?? "with findings"}.`,
     change.motion?.summary,
   ];
@@ -102,10 +127,11 @@ function openedRow({ reason, log, built, change, findings }) {
     "td",
     "",
     ...(built ? [element("p", "dim", `Built: ${counts.join(", ")}`)] : []),
-    ...lines.filter(Boolean).map((line) => element("p", "", line)),
+    ...lines.filter(Boolean).map((line) => element("p", "", ...prose(line))),
+    ...(command ? [element("p", "", "To see it, with the values to change: ", element("code", "", command))] : []),
     ...(log ? [element("h3", "", "The end of its log"), element("pre", "", log)] : []),
     ...section("New since the earlier run", unpack(change.new)),
-    ...section("Mended since the earlier run", unpack(change.mended)),
+    ...section("Fixed since the earlier run", unpack(change.mended)),
     ...section("Findings", findings),
     ...(findings.length || reason ? [] : [element("p", "", "No findings.")]),
   );
@@ -114,21 +140,34 @@ function openedRow({ reason, log, built, change, findings }) {
 }
 
 function pageLink({ page }) {
-  const link = Object.assign(element("a", "plain", "See it"), { href: `./${page}`, onclick: (event) => event.stopPropagation() });
+  const link = Object.assign(element("a", "plain", "See it"), { href: `./${page}${location.hash}`, onclick: (event) => event.stopPropagation() });
   return page ? [link] : [];
+}
+
+function faultList({ findings }) {
+  const ids = [...new Set(findings.filter((each) => each.severity !== "info").map((each) => each.id))];
+  const others = ids.length > MOST_NAMED_FAULTS ? ` and ${ids.length - MOST_NAMED_FAULTS} more` : "";
+  return ids.length ? [element("div", "faults", ids.slice(0, MOST_NAMED_FAULTS).join(", ") + others)] : [];
+}
+
+function numberCell(number, index) {
+  const cell = element("td", "", number?.toLocaleString() ?? "–");
+  cell.dataset.column = Object.keys(SORT_KEYS)[2 + index];
+  return cell;
 }
 
 function assetRow(asset) {
   const cut = asset.file.lastIndexOf("/") + 1;
   const name = element("button", "", element("span", "dim", asset.file.slice(0, cut)), asset.file.slice(cut));
   const badges = [[asset.verdict, verdicts[asset.verdict]], ...Object.keys(asset.change).map((kind) => [kind, CHANGES[kind]])];
+  if (asset.unjudged) badges.push(["unjudged", "motion not all judged"]);
   const numbers = [asset.errors || "", asset.warnings || "", asset.built?.bodies, asset.built?.joints, asset.seconds?.toFixed(2)];
   const row = element(
     "tr",
     "asset",
-    element("td", "", name),
+    element("td", "", name, ...faultList(asset)),
     element("td", "", ...badges.map(([kind, words]) => element("span", `badge ${kind}`, words)), ...pageLink(asset)),
-    ...numbers.map((number) => element("td", "", number?.toLocaleString() ?? "–")),
+    ...numbers.map(numberCell),
   );
   name.ariaExpanded = "false";
   row.onclick = () => {
@@ -161,7 +200,8 @@ function draw() {
   view.matching = assets
     .filter((asset) => filters.every(([kind, value]) => FILTERS[kind](asset, value)))
     .filter((asset) => words.every((mentions) => mentions(asset)))
-    .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
+    .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))) || b.errors - a.errors || b.warnings - a.warnings);
+  storeView();
   view.drawn = 0;
   rows.replaceChildren();
   drawMore();
@@ -196,4 +236,5 @@ clear.onclick = () => {
   view.filters = {};
   draw();
 };
-draw();
+onhashchange = restoreView;
+restoreView();

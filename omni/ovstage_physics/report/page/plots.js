@@ -1,57 +1,43 @@
-// Plots, by plotly. It reads markup in its labels, so they hold only our own words and the names of prims.
-const MARGIN = { l: 72, r: 16, t: 56, b: 40 };
-const PLOT_OPTIONS = { displayModeBar: false, responsive: true };
+// What to plot for a joint, a body or a step response. Each plot is as drawing/plots.py has it.
+const [LEAST_HEIGHT, LEAST_SPEED] = [0.01, 0.02]; // m and m/s, of an axis
 
-function plotLayout(height, seconds, axes) {
-  const axis = (own) => ({ gridcolor: themed("line"), zeroline: false, fixedrange: true, ...own });
-  return {
-    height,
-    margin: { ...MARGIN, autoexpand: false },
-    paper_bgcolor: themed("sheet"),
-    plot_bgcolor: themed("sheet"),
-    font: { color: themed("ink"), family: "system-ui, sans-serif" },
-    hovermode: "x",
-    legend: { orientation: "h", y: 1, yanchor: "bottom", maxheight: 56, font: { size: 11 } },
-    xaxis: axis({ range: [0, seconds], ticksuffix: " s", anchor: "free" }),
-    ...Object.fromEntries(Object.entries(axes).map(([name, own]) => [name, axis(own)])),
-  };
-}
-
-/** One joint in one run or two: its position against its target, and its effort against its limit. */
-function plotJoint(element, runs, seconds) {
-  const traces = runs.flatMap(({ times, curve }, side) => {
-    const [colour, name] = side ? ["green", "with the change"] : ["blue", runs.length > 1 ? "before" : "measured"];
-    // A run ends early once all is at rest.
-    const line = (y, yaxis, style, label) => ({ x: [...times, seconds], y: [...y, y.at(-1)], yaxis, mode: "lines", line: style, name: label, legendgroup: label });
-    const own = { color: themed(colour), width: side ? 1.5 : 3, dash: side ? "dashdot" : "solid" };
-    // A limit that is far off would flatten the curve.
-    const bounds = (values, measured, yaxis) => {
-      const [low, high] = [Math.min(...measured), Math.max(...measured)];
-      const reach = yaxis === "y" ? high - low : 2 * Math.max(-low, high);
-      const near = values.filter((value) => value >= low - reach && value <= high + reach);
-      return near.map((value) => line(times.map(() => value), yaxis, { color: themed(side ? "green" : "red"), dash: "dot" }, side ? "new limit" : "limit"));
-    };
-    const first = runs[0].curve;
-    const unlessSame = (values, earlier) => (side && `${values}` === `${earlier}` ? [] : values);
-    return [
-      line(curve.positions, "y", own, name),
-      ...(curve.targets && !side ? [line(curve.targets, "y", { color: themed("ink"), width: 1, dash: "dash" }, "target")] : []),
-      ...bounds(unlessSame(curve.limits, first.limits), curve.positions, "y"),
-      ...(curve.efforts ? [line(curve.efforts, "y2", own, name), ...bounds(unlessSame(curve.caps, first.caps), curve.efforts, "y2")] : []),
-    ];
+/** The height and the speed of a body's origin, and those of the reference. */
+function bodyPlots(replay, body, up) {
+  const { times, lengthUnit, metres } = replay;
+  const tracks = [["measured", replay.poses], ["reference", replay.ghost]].filter(([, poses]) => poses);
+  const lines = (name, valueAt) => tracks.map(([role, poses]) => {
+    const place = (sample) => poseOf(replay, body, sample, poses).subarray(0, 3);
+    return { name: role === "measured" ? name : role, role, times, values: times.map((_, sample) => valueAt(place, sample)) };
   });
-  traces.forEach((trace, index) => (trace.showlegend = traces.findIndex((other) => other.name === trace.name) === index));
-  const { unit, effortUnit, efforts } = runs[0].curve;
-  const axes = { yaxis: { title: { text: `position, ${unit}` }, domain: [efforts ? 0.54 : 0, 1] } };
-  if (efforts) axes.yaxis2 = { title: { text: `effort, ${effortUnit}` }, domain: [0, 0.46] };
-  Plotly.react(element, traces, plotLayout(340, seconds, axes), PLOT_OPTIONS);
+  const height = (place, sample) => place(sample)["XYZ".indexOf(up)];
+  const speed = (place, sample) =>
+    sample ? Math.hypot(...place(sample).map((lane, i) => lane - place(sample - 1)[i])) / (times[sample] - times[sample - 1]) : NaN;
+  return [
+    { title: "Height", unit: lengthUnit, lines: lines("height", height), least_span: LEAST_HEIGHT / metres },
+    { title: "Speed", unit: `${lengthUnit}/s`, lines: lines("speed", speed), least_span: LEAST_SPEED / metres },
+  ];
 }
 
-/** How far each joint has come, as a share of its step. */
-function plotSteps(element, curves, interval) {
-  const dashes = ["solid", "dash", "dot", "dashdot"];
-  const traces = curves.map(([name, y], index) => ({ name, y, dx: interval, mode: "lines", line: { dash: dashes[index % 4] } }));
-  const layout = plotLayout(340, (curves[0][1].length - 1) * interval, { yaxis: { title: { text: "of the step" }, tickformat: ".0%" } });
-  const aim = { type: "line", xref: "paper", x0: 0, x1: 1, y0: 1, y1: 1, line: { color: themed("ink"), width: 1, dash: "dash" } };
-  Plotly.react(element, traces, { ...layout, margin: MARGIN, legend: {}, showlegend: true, hovermode: "closest", shapes: [aim] }, PLOT_OPTIONS);
+/** The plots of one run, with the lines in which another run differs. A stack is of one run only. */
+function overlaid(plots, others, label) {
+  const roles = { measured: "changed", target: "changedTarget", limit: "changedLimit" };
+  return plots.map((plot) => {
+    const other = others.find(({ title }) => title === plot.title);
+    if (!other || plot.lines.some(({ role }) => role === "load")) return plot;
+    const isAlike = (a, b) => a.name === b.name && a.values.every((value, i) => i >= b.values.length || Math.abs(value - b.values[i]) < plot.least_span / 100);
+    const differs = (line) => line.role === "measured" || (line.role in roles && !plot.lines.some((own) => isAlike(own, line)));
+    const added = other.lines.filter(differs).map((line) => ({ ...line, role: roles[line.role], name: line.role === "measured" ? label : `${line.name} ${label}` }));
+    const note = other.note && other.note !== plot.note ? `${plot.note} ${label[0].toUpperCase()}${label.slice(1)}: ${other.note.replace(/^[^:]*: /, "").replace(/^At/, "at")}` : plot.note;
+    return { ...plot, lines: [...plot.lines, ...added], note };
+  });
+}
+
+/** One joint's step response, over those of the others in grey. */
+function stepPlot(curves, chosen, interval) {
+  const lines = Object.entries(curves).map(([name, span]) => {
+    const values = array(span).map((share) => 100 * share);
+    return { name: name === chosen ? name : "other joints", role: name === chosen ? "measured" : "other", times: values.map((_, sample) => sample * interval), values };
+  });
+  const target = { name: "target", role: "target", times: lines[0].times, values: lines[0].values.map(() => 100) };
+  return { title: "Position", unit: "% of the step", lines: [...lines, target], least_span: 100 };
 }

@@ -1,9 +1,5 @@
-// Draws the pieces of a replay with WebGL. It knows no physics. Matrices are in USD's order, which is also WebGL's.
-const HALF_ANGLE = 0.3;
-const AT_REST = [0, 0, 0, 0, 0, 0, 1];
+// Draws the instances of a replay with WebGL. It knows no physics.
 const [FLAT, SHADED, STRIPED, CHEQUERED] = [0, 1, 2, 3];
-const ON_TOP = ["masses", "joints"];
-const MOST_LABELS = 3;
 
 const VERTEX_SHADER = `#version 300 es
 layout(location = 0) in vec3 point;
@@ -37,51 +33,19 @@ void main() {
   shown = vec4(colour.rgb * light, colour.a);
 }`;
 
-const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const channels = (hex) => hex.slice(1).match(hex.length > 4 ? /../g : /./g).map((part) => parseInt(part.padEnd(2, part), 16) / 255);
 
-/** The camera's right, up and back, as drawing/camera.py has them. */
-function axesOf({ yaw, pitch, up }) {
-  const [cos, sin] = [Math.cos, Math.sin];
-  return [
-    [-sin(yaw), cos(yaw), 0],
-    [-cos(yaw) * sin(pitch), -sin(yaw) * sin(pitch), cos(pitch)],
-    [cos(yaw) * cos(pitch), sin(yaw) * cos(pitch), sin(pitch)],
-  ].map(([x, y, z]) => (up === "Y" ? [y, z, x] : [x, y, z]));
-}
-
-function matricesOf(camera, aspect) {
-  const axes = axesOf(camera);
-  const eye = camera.centre.map((lane, i) => lane + (axes[2][i] * camera.radius) / Math.sin(HALF_ANGLE));
-  const [near, far, focal] = [camera.radius / 10, camera.radius * 300, Math.min(1, aspect) / Math.tan(HALF_ANGLE)];
-  const depth = [(far + near) / (near - far), -1, 0, 0, (2 * far * near) / (near - far), 0];
-  return {
-    view: new DOMMatrix([...axes.flatMap((axis) => [...axis, 0]), ...eye, 1]).inverse(),
-    projection: new DOMMatrix([focal / aspect, 0, 0, 0, 0, focal, 0, 0, 0, 0, ...depth]),
-  };
-}
-
-/** Moves a camera by a drag, which is given in shares of the picture's height. */
-function dragged(camera, x, y, pans) {
-  if (!pans) return { ...camera, yaw: camera.yaw - 4 * x, pitch: Math.max(-1.5, Math.min(1.5, camera.pitch + 4 * y)) };
-  const [right, up] = axesOf(camera);
-  return { ...camera, centre: camera.centre.map((lane, i) => lane + 2 * camera.radius * (y * up[i] - x * right[i])) };
-}
-
-const poseOf = (replay, body, sample) =>
-  body < 0 ? AT_REST : replay.poses.subarray((sample * replay.bodies.length + body) * 7).subarray(0, 7);
-
 class View {
-  /** `steer` is given what changes a camera, and `choose` the piece that was clicked, if one was. */
-  constructor(element, figures, steer, choose) {
-    Object.assign(this, { element, figures, canvas: element.querySelector("canvas"), buffers: new Map() });
+  /** `steer` is given what changes a camera, and `choose` the instance that was clicked, if one was. */
+  constructor(element, steer, choose) {
+    Object.assign(this, { element, canvas: element.querySelector("canvas"), buffers: new Map() });
     this.gl = this.canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
     if (!this.gl) return;
     this.#compile();
     this.#listen(steer, choose);
   }
 
-  /** A shot has a replay, its sample, a camera, the layers that are on, the lit pieces, and the bodies to outline. */
+  /** A shot has a replay, its sample, a camera, the layers that are on, the highlighted instances, and the bodies to outline. */
   draw(shot) {
     const { gl, canvas } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
@@ -93,81 +57,107 @@ class View {
     gl.clearColor(...channels(themed("sheet")), 1);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
 
-    const { replay, sample, lit, chosen, outlined } = shot;
+    const { replay, sample, highlighted, chosen, outlined } = shot;
     const shown = this.#shown();
-    const of = (layer, isStatic) => shown.filter((piece) => piece.layer === layer && piece.body < 0 === isStatic);
+    const of = (layer, isStatic) => shown.filter((instance) => instance.layer === layer && instance.body < 0 === isStatic);
     const solid = of("colliders", false);
-    const faulty = shown.filter((piece) => lit.has(piece));
-    const isMark = (piece) => ON_TOP.includes(piece.layer);
+    const faulty = shown.filter((instance) => highlighted.has(instance));
+    const isMark = (instance) => ON_TOP.includes(instance.layer);
     const square = 10 ** Math.round(Math.log10(shot.camera.radius / 3));
     gl.uniform1f(this.uniforms.square, square);
     this.#glaze(of("visuals", true), "visuals", 0.4, 0);
     this.#paint(of("visuals", false), "triangles", "visuals", 1);
+    // The mesh of a highlighted collider is solid, so that what the collider adds to it stands out.
+    const faultyPrims = new Set(faulty.filter((instance) => instance.layer === "colliders").map((instance) => instance.prim));
+    const sources = shown.filter((instance) => instance.layer === "visuals" && faultyPrims.has(instance.prim));
+    this.#paint(sources, "triangles", "visuals", 1);
+    this.#paint(sources, "lines", "ink", 0.6, FLAT);
     // Colliders are drawn over the visuals, so that a hull and the mesh within it can both be seen.
     gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#takeDepthOf(solid);
     this.#glaze(solid, "colliders", 0.5, 0.9);
-    gl.disable(gl.DEPTH_TEST);
-    for (const isSheer of [true, false]) {
-      this.#glaze(faulty.filter((piece) => !isMark(piece) && piece.isSheer === isSheer), "lit", isSheer ? 0.22 : 0.36, 1, STRIPED);
-    }
-    gl.enable(gl.DEPTH_TEST);
-    const ground = of("colliders", true); // it veils what is inside it or behind it
-    if (ground.length) this.#takeDepthOf(of("visuals", false));
+    const ground = of("colliders", true).filter((instance) => !highlighted.has(instance)); // it veils what is behind it
+    if (ground.length) this.#takeDepthOf([...of("visuals", false), ...sources]);
     this.#glaze(ground, "ground", 0.6, 0, CHEQUERED);
     this.#paint(ground, "lines", "dim", 0.5, FLAT);
-    if (sample) this.#paint(solid.filter((piece) => outlined.has(replay.bodies[piece.body])), "lines", "ink", 0.3, FLAT, 0);
+    const outline = solid.filter((instance) => sample && outlined.has(replay.bodies[instance.body]));
+    this.#paint(outline, "lines", "ink", 0.3, FLAT, { sample: 0 });
+    gl.disable(gl.DEPTH_TEST);
+    if (replay.ghost && shot.layers.has("reference")) this.#drawGhost();
+    for (const isTransparent of [true, false]) {
+      const alike = faulty.filter((instance) => !isMark(instance) && instance.isTransparent === isTransparent);
+      this.#glaze(alike, "highlight", isTransparent || sources.length ? 0.16 : 0.36, 1, STRIPED);
+    }
+    gl.enable(gl.DEPTH_TEST);
 
-    const groups = ON_TOP.map((layer) => [shown.filter((piece) => piece.layer === layer && !lit.has(piece)), layer, SHADED]);
-    if (shot.layers.has("contacts")) groups.push([replay.arrows[sample], "contacts", SHADED]);
-    for (const [marks, colour, finish] of [...groups, [faulty.filter(isMark), "lit", STRIPED]]) {
+    const groups = ON_TOP.map((layer) => [shown.filter((instance) => instance.layer === layer && !highlighted.has(instance)), layer, SHADED]);
+    if (shot.layers.has("contacts")) groups.push([this.#arrows(), "contacts", SHADED]);
+    for (const [marks, colour, finish] of [...groups, [faulty.filter(isMark), "highlight", STRIPED]]) {
       gl.clear(gl.DEPTH_BUFFER_BIT);
-      this.#glaze(marks.filter((piece) => piece.isSheer), colour, finish === STRIPED ? 0.4 : 0.14, 0.9, finish);
-      this.#paint(marks.filter((piece) => !piece.isSheer), "triangles", colour, 1);
+      this.#glaze(marks.filter((instance) => instance.isTransparent), colour, finish === STRIPED ? 0.4 : 0.14, 0.9, finish);
+      this.#paint(marks.filter((instance) => !instance.isTransparent), "triangles", colour, 1);
     }
     gl.clear(gl.DEPTH_BUFFER_BIT);
-    if (!faulty.some((piece) => piece.prim === chosen)) this.#glaze(shown.filter((piece) => piece.prim === chosen), "ink", 0.12, 1);
+    if (!faulty.some((instance) => instance.prim === chosen)) this.#glaze(shown.filter((instance) => instance.prim === chosen), "ink", 0.12, 1);
     this.#label(faulty);
     const ruler = this.element.querySelector(".ruler");
     ruler.textContent = `${Number(square.toPrecision(1))} ${replay.lengthUnit}`;
     ruler.style.width = `${(square * Math.min(canvas.clientWidth, canvas.clientHeight) * Math.cos(HALF_ANGLE)) / (2 * shot.camera.radius)}px`;
   }
 
+  /** The moving bodies at the reference's poses: their colliders, or else their visuals. */
+  #drawGhost() {
+    const { instances, ghost } = this.shot.replay;
+    const solid = new Set(instances.filter(({ layer }) => layer === "colliders").map(({ body }) => body));
+    const parts = instances.filter(({ layer, body }) => body >= 0 && layer === (solid.has(body) ? "colliders" : "visuals"));
+    this.#paint(parts, "triangles", "reference", 0.1, SHADED, { poses: ghost });
+    this.#paint(parts, "lines", "reference", 0.75, FLAT, { poses: ghost });
+  }
+
+  /** In a close-up, an arrow that is sized for the whole robot would hide what it points at. */
+  #arrows() {
+    const { replay, sample, camera } = this.shot;
+    return replay.arrows[sample].map((arrow) => {
+      const scale = Math.min(1, (0.7 * camera.radius) / Math.hypot(...arrow.frame.subarray(8, 11)));
+      return { ...arrow, frame: arrow.frame.map((lane, index) => (index < 12 ? lane * scale : lane)) };
+    });
+  }
+
   #shown() {
-    return this.shot.replay.pieces.filter((piece) => this.shot.layers.has(piece.layer));
+    return this.shot.replay.instances.filter((instance) => this.shot.layers.has(instance.layer));
   }
 
   /** They hide what is drawn later, and do not show. */
-  #takeDepthOf(pieces) {
+  #takeDepthOf(instances) {
     this.gl.colorMask(false, false, false, false);
-    this.#paint(pieces, "triangles", "ink", 1, FLAT);
+    this.#paint(instances, "triangles", "ink", 1, FLAT);
     this.gl.colorMask(true, true, true, true);
   }
 
   /** Faces that hide nothing, and their edges. */
-  #glaze(pieces, colour, faces, edges, finish = SHADED) {
+  #glaze(instances, colour, faces, edges, finish = SHADED) {
     this.gl.depthMask(false);
-    this.#paint(pieces, "triangles", colour, faces, finish);
-    if (edges) this.#paint(pieces, "lines", colour, edges, FLAT);
+    this.#paint(instances, "triangles", colour, faces, finish);
+    if (edges) this.#paint(instances, "lines", colour, edges, FLAT);
     this.gl.depthMask(true);
   }
 
-  #paint(pieces, part, colour, opacity, finish = SHADED, sample = this.shot.sample) {
+  #paint(instances, part, colour, opacity, finish = SHADED, { sample = this.shot.sample, poses } = {}) {
     this.gl.uniform4f(this.uniforms.colour, ...channels(themed(colour)), opacity);
     this.gl.uniform1i(this.uniforms.finish, finish);
-    for (const piece of pieces) this.#place(piece, part, sample);
+    for (const instance of instances) this.#place(instance, part, sample, poses);
   }
 
-  #place(piece, part, sample) {
+  #place(instance, part, sample, poses) {
     const { gl, uniforms } = this;
-    const indices = this.figures[piece.figure][part];
+    const indices = meshes[instance.mesh][part];
     if (!indices.length) return;
-    const pose = poseOf(this.shot.replay, piece.body, sample);
-    gl.uniformMatrix4fv(uniforms.frame, false, piece.frame);
+    const pose = poseOf(this.shot.replay, instance.body, sample, poses);
+    gl.uniformMatrix4fv(uniforms.frame, false, instance.frame);
     gl.uniform1f(uniforms.nearer, part === "lines" ? 0.997 : 1); // or faces would eat their own edges
     gl.uniform3fv(uniforms.position, pose.slice(0, 3));
     gl.uniform4fv(uniforms.turn, pose.slice(3));
-    this.#bind(gl.ARRAY_BUFFER, this.figures[piece.figure].points);
+    this.#bind(gl.ARRAY_BUFFER, meshes[instance.mesh].points);
     gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
     this.#bind(gl.ELEMENT_ARRAY_BUFFER, indices);
     gl.drawElements(part === "lines" ? gl.LINES : gl.TRIANGLES, indices.length, gl.UNSIGNED_INT, 0);
@@ -180,45 +170,36 @@ class View {
     if (isNew) this.gl.bufferData(target, array, this.gl.STATIC_DRAW);
   }
 
-  /** Names the lit prims, each on a stem from the middle of its first piece. */
-  #label(pieces) {
-    const { view, projection } = this.matrices;
-    const labels = pieces.filter((piece, index) => piece.prim !== pieces[index - 1]?.prim).slice(0, MOST_LABELS).flatMap((piece, rank, { length }) => {
-      const [x, y, z, ...turn] = poseOf(this.shot.replay, piece.body, this.shot.sample);
-      const sine = Math.hypot(...turn.slice(0, 3));
-      const pose = new DOMMatrix().translate(x, y, z).rotateAxisAngle(...turn.slice(0, 3), (360 / Math.PI) * Math.atan2(sine, turn[3]));
-      const middle = ON_TOP.includes(piece.layer) ? [0, 0, 0] : this.figures[piece.figure].middle;
-      const at = projection.multiply(view).multiply(pose).multiply(DOMMatrix.fromFloat32Array(piece.frame)).transformPoint(new DOMPoint(...middle));
-      if (!(at.w > 0)) return [];
-      const label = Object.assign(document.createElement("span"), { textContent: piece.prim.split("/").slice(-2).join("/") });
-      const [left, bottom] = [50 + (50 * at.x) / at.w, 50 + (50 * at.y) / at.w];
-      const stem = Math.max(12, Math.min(70, (1 - bottom / 100) * this.canvas.clientHeight - 26 * length)) + 26 * rank;
-      label.classList.toggle("leftwards", left > 60);
-      label.style.cssText = `left: ${left}%; bottom: calc(${bottom}% + ${stem}px); --stem: ${stem}px`;
-      return label;
+  #label(instances) {
+    const { replay, sample } = this.shot;
+    const toScreen = this.matrices.projection.multiply(this.matrices.view);
+    const anchors = instances.filter((instance, index) => instance.prim !== instances[index - 1]?.prim).slice(0, 50).map((instance) => {
+      const at = toScreen.transformPoint(new DOMPoint(...placeOf(replay, instance, sample)));
+      const [x, y] = [((1 + at.x / at.w) * this.canvas.clientWidth) / 2, ((1 - at.y / at.w) * this.canvas.clientHeight) / 2];
+      return { prim: instance.prim, x: at.w > 0 ? x : NaN, y };
     });
-    this.element.querySelector(".labels").replaceChildren(...labels);
+    placeLabels(this.element.querySelector(".labels"), anchors);
   }
 
-  /** Draws each piece in a colour that is its number, and reads the pixel. What comes later wins. */
-  #pieceAt(x, y) {
+  /** Draws each instance in a colour that is its number, and reads the pixel. What comes later wins. */
+  #instanceAt(x, y) {
     const { gl, canvas } = this;
-    const order = (piece) => (piece.isSheer ? (piece.layer === "visuals" && piece.body >= 0 ? 1 : 0) : 2 + ON_TOP.includes(piece.layer));
-    const pieces = this.#shown().sort((a, b) => order(a) - order(b));
+    const order = (instance) => (instance.isTransparent ? (instance.layer === "visuals" && instance.body >= 0 ? 1 : 0) : 2 + ON_TOP.includes(instance.layer));
+    const instances = this.#shown().sort((a, b) => order(a) - order(b));
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.pixel);
     gl.viewport(-x * devicePixelRatio, y * devicePixelRatio - canvas.height, canvas.width, canvas.height);
     gl.clearColor(0, 0, 0, 1);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.uniform1i(this.uniforms.finish, FLAT);
-    pieces.forEach((piece, index) => {
-      if (index && order(piece) !== order(pieces[index - 1])) gl.clear(gl.DEPTH_BUFFER_BIT);
+    instances.forEach((instance, index) => {
+      if (index && order(instance) !== order(instances[index - 1])) gl.clear(gl.DEPTH_BUFFER_BIT);
       gl.uniform4f(this.uniforms.colour, ...[0, 8, 16].map((shift) => (((index + 1) >> shift) & 255) / 255), 1);
-      this.#place(piece, "triangles", this.shot.sample);
+      this.#place(instance, "triangles", this.shot.sample);
     });
     const read = new Uint8Array(4);
     gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, read);
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
-    return pieces[read[0] + (read[1] << 8) + (read[2] << 16) - 1];
+    return instances[read[0] + (read[1] << 8) + (read[2] << 16) - 1];
   }
 
   #compile() {
@@ -262,7 +243,7 @@ class View {
       travel += Math.hypot(x, y);
       steer((camera) => dragged(camera, x / canvas.clientHeight, y / canvas.clientHeight, shiftKey || buttons === 4));
     };
-    canvas.onclick = (event) => travel < 4 && choose(this.#pieceAt(event.offsetX, event.offsetY));
+    canvas.onclick = (event) => travel < 4 && choose(this.#instanceAt(event.offsetX, event.offsetY));
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
       zoom(1.15 ** Math.sign(event.deltaY));

@@ -75,7 +75,7 @@ def _described(change: FileChange) -> str:
     if "new" in change:
         parts.append(f"new {_ids(change['new'])}")
     if "mended" in change:
-        parts.append(f"mended {_ids(change['mended'])}")
+        parts.append(f"fixed {_ids(change['mended'])}")
     if "motion" in change:
         parts.append(change["motion"]["summary"])
     if "status" in change:

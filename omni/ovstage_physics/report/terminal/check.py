@@ -31,13 +31,13 @@ def checked_file(file: Path, result: CheckResult, everything: bool) -> Iterator[
 
 def fix_summary(outcome: FixOutcome, everything: bool) -> Iterator[RenderableType]:
     fixed, remaining = _shown(outcome.fixed, everything), _shown(outcome.after.findings, everything)
-    yield text("Mended:" if fixed else "Nothing could be mended without a person's choice.", "bold green")
+    yield text("Fixed:" if fixed else "Nothing could be fixed automatically.", "bold green")
     for finding in fixed:
         others = f" and {len(finding.prims) - 1:,} more" if len(finding.prims) > 1 else ""
         yield indented(text(f"{finding.prim}{others} [{finding.id}]"))
     groups = {
         "Still there after its fix:": [finding for finding in remaining if finding.repair],
-        "Needs a person's choice:": [finding for finding in remaining if not finding.repair],
+        "No automatic fix:": [finding for finding in remaining if not finding.repair],
     }
     for heading, group in groups.items():
         if group:

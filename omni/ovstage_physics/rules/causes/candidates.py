@@ -255,7 +255,8 @@ def _suspect(members: list[Candidate]) -> Suspect:
     for index, value in enumerate(values):
         own = (member.values[min(max(index - first + member.first, 0), len(member.values) - 1)] for member in members)
         repair = tuple(opinion for member, its in zip(members, own, strict=True) for opinion in _repair(member, its))
-        text = f"{name} at {'its default' if value is None else _shown(holder, value)}"
+        default = "its default" if holder.default is None else f"its default of {_shown(holder, holder.default)}"
+        text = f"{name} at {default if value is None else _shown(holder, value)}"
         changes.append(Change(text + (f", and likewise on {len(prims) - 1} more" if len(prims) > 1 else ""), repair))
     has_no_drive = holder.column.startswith("drive:") and not holder.prim.instances(DRIVE) and not holder.commanded
     message = f"Its {name} is {_shown(holder, holder.value)}{', as the commands set it' if holder.commanded else ''}."
