@@ -103,6 +103,11 @@ def test_a_replay_that_is_not_what_was_shown_gives_no_all_clear(playing, stage):
     assert answer.headline.startswith("The replay did not repeat") and "/World/arm/fore ends" in answer.notes[0]
 
 
+def test_a_body_that_fell_through_empty_space_is_said_to_have_had_no_floor(playing, tmp_path):
+    (file := tmp_path / "ball.usda").write_text(stages.usda(f'def Sphere "ball" ({stages.SOLID}) {{}}'))
+    assert "Nothing is below /ball" in asked(playing(open_stage(file), 30)).notes[0]
+
+
 def test_a_replay_ends_where_the_timeline_teleports_a_body(playing, stage):
     sledge = UsdGeom.Cube.Define(stage, "/sledge")
     UsdPhysics.RigidBodyAPI.Apply(sledge.GetPrim()).CreateKinematicEnabledAttr(True)

@@ -15,6 +15,7 @@ from ..model.scenario import Change
 from ..report import words
 from ..report.short_paths import ShortPaths
 from ..rules import RULES
+from ..usd.open_stage import usd_diagnostics
 
 
 class StageCopy(NamedTuple):
@@ -27,7 +28,8 @@ class StageCopy(NamedTuple):
     @classmethod
     def of(cls, stage: Usd.Stage) -> "StageCopy":
         """Call it on the host's thread."""
-        flat = stage.Flatten(addSourceFileComment=False)
+        with usd_diagnostics():  # it warns of each metadatum that it does not know
+            flat = stage.Flatten(addSourceFileComment=False)
         return cls(flat, stage.GetRootLayer().realPath, stage.GetInterpolationType())
 
     def open(self) -> Usd.Stage:

@@ -13,7 +13,7 @@ from ..checker.check import gated_check
 from ..diagnose.examination import Examination
 from ..lint.rule import Reads
 from ..lint.subject import Intent
-from ..lint.wording import number
+from ..lint.wording import listed, number
 from ..model import names
 from ..model.cells import Array
 from ..model.check_result import CheckResult
@@ -21,10 +21,13 @@ from ..model.finding import Finding, Severity
 from ..model.gate import Gate
 from ..model.options import Device, Mode
 from ..model.paths import ROOT, is_under, lineage
+from ..model.readback import Poses
 from ..model.rows import Rows
+from ..model.units import Units
 from ..playback.played_run import RecordedRun
 from ..report import words
 from ..rollout.runner import Runner
+from ..rollout.setups import unsupported
 from ..rules import RULES
 from ..simulation.pipeline import Pipeline
 from ..usd.private_stage import private_stage
@@ -70,12 +73,12 @@ def why(
         notes.append(f"The stage has {words.count(static, 'other error or warning', 'other errors and warnings')}.")
     shown.sort(key=lambda finding: (finding.severity is Severity.INFO, not finding.confirmed_by))
     is_judged = result.coverage.watched > 0 and not (run and run.replay.scenario.seconds < SHORTEST_RUN)
-    is_partial = bool(left_out or result.coverage.skipped or (run and run.remark))
-    headline = _headline(shown, subject, is_judged=is_judged, is_partial=is_partial)
-    is_explained = any(finding.confirmed_by for finding in shown)
-    if run and not is_explained and (mismatch := _mismatch(stage, run, mode, worker, on_run)):
-        headline = f"The replay did not repeat {subject}, so that run is not explained."
-        notes.insert(0, mismatch)
+    is_partial = bool(result.coverage.skipped or (run and run.remark))
+    headline = _headline(shown, subject, is_judged=is_judged, is_partial=is_partial, is_filtered=bool(left_out))
+    if run and not any(finding.confirmed_by for finding in shown):
+        mismatch, fixtures = _replay_caveats(stage, run, mode, worker, on_run)
+        headline = f"The replay did not repeat {subject}, so that run is not explained." if mismatch else headline
+        notes = [mismatch, fixtures, *notes]
     return Answer(headline, tuple(shown), tuple(filter(None, notes)))
 
 
@@ -97,20 +100,26 @@ def _replayed(
     return run.replay.annotated(examination.of(stage))
 
 
-def _mismatch(stage: Usd.Stage, run: RecordedRun, mode: str, worker: Worker, on_run: Callable[[], None]) -> str:
-    """A sentence on the body that the replay leaves furthest from where it was shown. Empty if all are close.
+def _replay_caveats(
+    stage: Usd.Stage, run: RecordedRun, mode: str, worker: Worker, on_run: Callable[[], None]
+) -> tuple[str, str]:
+    """Why a healthy replay may say nothing of the run: that it ends elsewhere, and that it was given a support.
 
-    A replay lacks the time of a drag, or of an edit that is not a drive's. Its health then says nothing of the run.
+    Each is a sentence, or empty. A replay lacks the time of a drag, and of an edit that is not a drive's.
     """
-    if run.end is None:
-        return ""
     with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, worker)) as pipeline:
         runner = Runner(pipeline)
         runner.on_run = on_run
-        units = runner.rollout(replace(run.replay.scenario, with_contacts=False), about=lambda _: ()).units
+        rollout = runner.rollout(replace(run.replay.scenario, with_contacts=False))
         poses = pipeline.engine.poses()
+    falling = [mechanism.name for mechanism in unsupported(rollout.model)] if rollout.model.g else []
+    fixtures = f"Nothing is below {listed(falling)}, so a mount or a ground plane was added." if falling else ""
+    return _mismatch(poses, run.end, rollout.units) if run.end else "", fixtures
+
+
+def _mismatch(poses: Poses, end: Poses, units: Units) -> str:
     replayed = dict(zip(poses.paths, poses.positions, strict=True))
-    shown = zip(run.end.paths, run.end.positions, strict=True)
+    shown = zip(end.paths, end.positions, strict=True)
     distances = ((_distance(replayed[body], position), body) for body, position in shown if body in replayed)
     distance, body = max(distances, default=(0.0, ""))
     metres = distance * units.meters_per_unit
@@ -128,13 +137,13 @@ def _is_relevant(finding: Finding, scope: str) -> bool:
     return bool(finding.experiment) or (is_near and finding.severity is not Severity.INFO and not finding.is_verdict)
 
 
-def _headline(findings: list[Finding], subject: str, *, is_judged: bool, is_partial: bool) -> str:
+def _headline(findings: list[Finding], subject: str, *, is_judged: bool, is_partial: bool, is_filtered: bool) -> str:
     if confirmed := sum(bool(finding.confirmed_by) for finding in findings):
         return f"{words.count(confirmed, 'confirmed cause')} in {subject}."
     if findings:
         return f"No cause was confirmed in {subject}."
     if not is_judged:
         return f"No body was judged in {subject}."
-    if is_partial:
-        return f"No symptom to show in {subject}, but not everything was judged or kept."
-    return f"No symptom was found in {subject}."
+    if is_filtered:
+        return f"Nothing that the settings keep was found in {subject}."
+    return f"No symptom was found in {'the judged part of ' if is_partial else ''}{subject}."
