@@ -26,15 +26,13 @@ with started(home, extensions) as isaac:
         isaac.sees(panel, "Select a prim")
         return isaac.usd.get_stage()
 
-    def play_for(seconds):
-        end = controller.simulation.time + seconds
-        isaac.until(lambda: controller.simulation.time >= end)
+    def settles(low, high):
+        """Until the panel shows the joint at rest between those angles."""
 
-    def angle():
-        isaac.draw(0.3)
-        isaac.draw()
-        shown = texts(panel)
-        return float(shown[shown.index("position") + 1].split()[0])
+        def shown(name):
+            return float((lines := texts(panel))[lines.index(name) + 1].split()[0])
+
+        isaac.draws_until(lambda: low < shown("position") < high and abs(shown("velocity")) < 15, panel)
 
     def answered(request):
         """Kit's frames go on meanwhile."""
@@ -53,11 +51,11 @@ with started(home, extensions) as isaac:
     isaac.usd.set_selected_prim_paths([SHOULDER], True)
     isaac.timeline.play()
     isaac.sees(panel, "Effort budget")
-    assert abs(angle() + 90) < 1
+    settles(-91, -89)
     isaac.drag(find(panel, "target 0"), 0.13, 0.5)
-    play_for(1.5)
+    settles(40, 70)
     target = find(panel, "target 0").model.as_float
-    assert abs(target) < 10 and angle() > target + 30, (target, angle())
+    assert abs(target) < 10
     actuator, gravity = find(panel, "bar actuator"), find(panel, "bar gravity")
     assert actuator.name == "error_edge" and actuator.computed_width > 20  # at its effort limit
     assert abs(actuator.screen_position_x + actuator.computed_width - gravity.screen_position_x) < 3  # they oppose
@@ -75,13 +73,12 @@ with started(home, extensions) as isaac:
 
     isaac.click(find(panel, "try drive-too-weak"))
     isaac.sees(panel, "Being tried")
-    play_for(1.5)
-    assert abs(angle() - target) < 1 and root.ExportToString() == authored and not omni.kit.commands.history
+    settles(target - 1, target + 1)
+    assert root.ExportToString() == authored and not omni.kit.commands.history
     isaac.screenshot("try.png")
     isaac.click(find(panel, "take back tried 0"))
     isaac.sees(panel, "Being tried", is_there=False)
-    play_for(1)
-    assert angle() > target + 20
+    settles(40, 70)
     isaac.click(find(panel, "try drive-too-weak"))
     isaac.sees(panel, "Being tried")
     isaac.click(find(panel, "apply drive-too-weak"))

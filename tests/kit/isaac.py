@@ -52,12 +52,15 @@ class Isaac:
         self.until(lambda: time.monotonic() > end)
         self._loop.run_until_complete(testing.wait_frames(2))
 
+    def draws_until(self, condition, root):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, texts(root)
+            self.draw(0.15)
+
     def sees(self, root, text, *, is_there=True):
         """Waits until a label under the widget has that text in it, or until none has."""
-        deadline = time.monotonic() + 60
-        while any(text in shown for shown in texts(root)) != is_there:
-            assert time.monotonic() < deadline, (text, texts(root))
-            self.draw(0.15)
+        self.draws_until(lambda: any(text in shown for shown in texts(root)) == is_there, root)
         self.draw()  # which lays out what has just been built
 
     def click(self, widget):
