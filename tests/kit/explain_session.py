@@ -26,6 +26,12 @@ with started(home, extensions) as isaac:
         isaac.sees(panel, "Select a prim")
         return isaac.usd.get_stage()
 
+    def play_for(seconds):
+        """Of simulated time, so that a slow machine makes the same run."""
+        end = controller.simulation.time + seconds
+        isaac.until(lambda: controller.simulation.time >= end)
+        isaac.draw()
+
     def settles(low, high):
         """Until the panel shows the joint at rest between those angles."""
 
@@ -52,7 +58,9 @@ with started(home, extensions) as isaac:
     isaac.timeline.play()
     isaac.sees(panel, "Effort budget")
     settles(-91, -89)
-    isaac.drag(find(panel, "target 0"), 0.13, 0.5)
+    play_for(0.5)
+    isaac.drag(find(panel, "target 0"), 0.13, 0.5, lambda: play_for(0.2))
+    play_for(1)
     settles(40, 70)
     target = find(panel, "target 0").model.as_float
     assert abs(target) < 10
@@ -64,12 +72,13 @@ with started(home, extensions) as isaac:
     played = controller.simulation.time
     assert answered(answers.why) > 10 and controller.simulation.time > played
     (cause,) = (finding for finding in answers.why.findings if finding.confirmed_by)
-    assert (cause.id, cause.prim) == ("drive-too-weak", SHOULDER) and cause.time > 0.3
+    assert (cause.id, cause.prim) == ("drive-too-weak", SHOULDER) and cause.time > 0.5
     isaac.screenshot("why.png")
     isaac.usd.set_selected_prim_paths(["/World/arm/fore"], True)
-    isaac.sees(panel, "/World/arm/fore")
+    isaac.sees(panel, "Effort budget", is_there=False)
     isaac.click(find(panel, "finding drive-too-weak"))
     assert isaac.usd.get_selected_prim_paths() == [SHOULDER]
+    isaac.sees(panel, "Effort budget")
 
     isaac.click(find(panel, "try drive-too-weak"))
     isaac.sees(panel, "Being tried")

@@ -71,13 +71,13 @@ class Isaac:
         self._loop.run_until_complete(testing.mouse_click(x, y))
         self.draw()
 
-    def drag(self, slider, start, end):
-        """From one share of its width to another, while Kit's frames go on."""
+    def drag(self, slider, start, end, between):
+        """From one share of its width to another, in six moves with a call of `between` after each."""
         y = slider.screen_position_y + slider.computed_height / 2
         stops = [slider.screen_position_x + slider.computed_width * (start + (end - start) * k / 6) for k in range(7)]
         for before, after in pairwise(stops):
             self._loop.run_until_complete(testing.mouse_drag(before, y, after, y, steps=1))
-            self.draw(0.15)
+            between()
 
     def type(self, text):
         self._loop.run_until_complete(testing.type_text(text))
