@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,7 @@ from ..model.batch_result import PoseSummary, Result, Status, failed, finished
 from ..model.cells import strict
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
-from ..model.finding import Severity
-from ..model.gate import Gate
+from ..model.finding import Finding, Severity
 from ..model.options import Device
 from ..model.readback import Poses
 from ..references.compare import compare
@@ -54,9 +54,11 @@ def examine(job: Job) -> Result:
         stage = open_stage(job.path, gate.variant)
         with usd_diagnostics():
             checked = gated_check(stage, gate, False, stopwatch.start)
+            compared: dict[Finding, Invocation] = {}
             if gate.reference:
                 stopwatch.start("compare")
-                checked = _with_differences(checked, stage, gate)
+                compared = _differences(job, stage, isolated=checked.device == Device.GPU)
+                checked = _with_differences(checked, compared)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
     files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.inputs)))
@@ -74,32 +76,38 @@ def examine(job: Job) -> Result:
                 stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu, scenario=checked.scenario
             )
         invocation, headline = Invocation.of_check(job.name, gate), check_headline(checked.findings, checked.coverage)
-        page = asset_page(invocation, headline, checked.findings, illustration, library_at=LIBRARY, batch_at=BATCH_PAGE)
+        page = asset_page(
+            invocation,
+            headline,
+            checked.findings,
+            illustration,
+            found_by=compared,
+            library_at=LIBRARY,
+            batch_at=BATCH_PAGE,
+        )
         result["page"] = "".join(page)
     return result
 
 
-def _with_differences(checked: CheckResult, stage: Usd.Stage, gate: Gate) -> CheckResult:
+def _differences(job: Job, stage: Usd.Stage, *, isolated: bool) -> dict[Finding, Invocation]:
+    """The faults that a comparison with the gate's reference finds, each with the command that finds it."""
+    gate, found = job.gate, {}
+    wanted, isaaclab = RULES.selection(gate.select, gate.ignore), gate.isaaclab or None
+    for log in gate.commands or [None]:
+        result = compare(stage, gate.reference, commands=log, isaaclab=isaaclab, mode=gate.mode, isolated=isolated)
+        options = {"with": gate.reference, "commands": log, "isaaclab": isaaclab, "variant": gate.variant}
+        invocation = Invocation.of("compare", job.name, {**options, "mode": gate.mode})
+        for finding in gate.standing(result.findings):
+            if finding.id in wanted and finding.severity is not Severity.INFO:
+                found[replace(finding, experiment=None)] = invocation  # the page replays only the check's own runs
+    return found
+
+
+def _with_differences(checked: CheckResult, found: Collection[Finding]) -> CheckResult:
     """A finding that both have is given as the comparison confirms it."""
-    isolated = checked.device == Device.GPU
-    runs = (
-        compare(stage, gate.reference, commands=log, isaaclab=gate.isaaclab or None, mode=gate.mode, isolated=isolated)
-        for log in gate.commands or [None]
-    )
-    wanted = RULES.selection(gate.select, gate.ignore)
-    found = [
-        finding
-        for run in runs
-        for finding in run.findings
-        if finding.id in wanted and finding.severity is not Severity.INFO
-    ]
     known = {(finding.id, finding.column, finding.prims) for finding in found}
     own = (finding for finding in checked.findings if (finding.id, finding.column, finding.prims) not in known)
-    # The page replays only the check's own runs.
-    return replace(
-        checked,
-        findings=gravest_first([*own, *(replace(finding, experiment=None) for finding in gate.standing(found))]),
-    )
+    return replace(checked, findings=gravest_first([*own, *found]))
 
 
 def _summary(poses: Poses) -> PoseSummary:

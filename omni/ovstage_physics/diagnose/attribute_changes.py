@@ -22,13 +22,15 @@ def attribute_changes(finding: Finding, stage: Evidence) -> list[AttributeChange
     for opinion in opinions:
         if opinion.verb is Verb.APPLY:
             applied.setdefault(opinion.prim, set()).add(opinion.name)
-    prims: dict[tuple[str, str, str], list[str]] = {}
+    change = finding.experiment.change if finding.experiment and finding.confirmed_by else None
+    tried = {opinion[1:4] for opinion in change.repair} if change else set()  # on any prim, since clones share a fix
+    prims: dict[tuple[str, str, str, bool], list[str]] = {}
     for opinion in opinions:
         if row := _row(stage.prim(opinion.prim), opinion, applied.get(opinion.prim, set())):
-            prims.setdefault(row, []).append(opinion.prim)
+            prims.setdefault((*row, opinion[1:4] in tried), []).append(opinion.prim)
     prim, column = stage.prim(finding.prim), finding.column
     if not opinions and column and prim.usd and prim.usd.HasAttribute(column):
-        prims[column, _value_now(prim, column, _unit(prim, column, set())), ""] = [prim.path]
+        prims[column, _value_now(prim, column, _unit(prim, column, set())), "", False] = [prim.path]
     changes = [AttributeChange(tuple(paths), *row) for row, paths in prims.items() if row[1] != row[2]]
     return sorted(changes, key=lambda change: (change.name != column, change.new == _APPLIED))
 

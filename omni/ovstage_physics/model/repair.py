@@ -36,3 +36,4 @@ class AttributeChange(NamedTuple):
     name: str  # of the attribute or the API
     now: str
     new: str  # empty where no value is known to fix it
+    is_confirmed: bool = False  # the experiment that ended the symptom had that very value

@@ -1,6 +1,6 @@
 """The page of one stage: its findings with their next steps, a 3D view, replays and plots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..drawing.spotlight import Illustration
@@ -24,6 +24,7 @@ def asset_page(
     illustration: Illustration,
     *,
     next_command: tuple[str, str] | None = None,
+    found_by: Mapping[Finding, Invocation] | None = None,
     robots: Sequence[RobotSheet] = (),
     library_at: str | None = None,
     batch_at: str | None = None,
@@ -31,6 +32,7 @@ def asset_page(
     """The findings are the gravest first.
 
     next_command: a purpose and a command line, for the page as a whole.
+    found_by: the command of each finding that `invocation` does not give.
     library_at: the address of a copy of the plot library, for pages that share one.
     batch_at: the address of the batch's page, to link back to.
     """
@@ -56,6 +58,7 @@ def asset_page(
     has_plots = any(replay["times"][1] > 1 for replay in data["replays"]) or any(data["steps"])
     return template("asset.html").generate(
         invocation=invocation,
+        found_by=found_by or {},
         headline=headline,
         next_command=next_command,
         findings=ordered,
