@@ -10,7 +10,7 @@ from workshop import Shop
 from omni.ovstage_physics import apply_repair, check
 from omni.ovstage_physics.contract.components import COMPONENTS
 from omni.ovstage_physics.lint.wording import short
-from omni.ovstage_physics.rules.causes.parameters import OF_OTHER_RULES, parameters_of
+from omni.ovstage_physics.rules.causes.parameters import LEFT_TO_OTHER_RULES, parameters_of
 
 pytestmark = pytest.mark.engine
 MIMIC = "physxMimicJoint:rotX:"
@@ -81,7 +81,7 @@ def test_no_cause_is_confirmed_for_what_a_slightly_different_start_does_not_show
 def test_every_column_of_the_contract_is_a_parameter_unless_another_rule_has_it():
     columns = {column.name for component in COMPONENTS.values() for column in component.columns}
     left_out = {short(column) for column in columns if not parameters_of(column)}
-    assert len(columns) > 150 and {name for name in left_out if not name.startswith("gpu")} <= OF_OTHER_RULES
+    assert len(columns) > 150 and {name for name in left_out if not name.startswith("gpu")} <= LEFT_TO_OTHER_RULES
 
 
 @pytest.mark.parametrize(("path", "expected"), [("/lid", []), ("/floor", [("/floor", "physics:collisionEnabled")])])

@@ -14,10 +14,10 @@ from playing import settle
 
 from omni.ovstage_physics import InputError, Simulation
 from omni.ovstage_physics.contract.cooking import meshes_key
+from omni.ovstage_physics.model import progress
 from omni.ovstage_physics.model.cache_folder import MESH_LIMIT
 from omni.ovstage_physics.playback.controller import Controller, Options
 from omni.ovstage_physics.populate.population import Population
-from omni.ovstage_physics.simulation import progress
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 

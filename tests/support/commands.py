@@ -1,6 +1,7 @@
 """Running the command line as a user does."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ def command(*arguments, **options):
     line = [sys.executable, "-m", "omni.ovstage_physics", *map(str, arguments)]
     result = subprocess.run(line, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
     assert "Traceback" not in result.stderr
+    result.stderr = re.sub(r"(?m)^[A-Z].*: \d+ s\n", "", result.stderr)  # progress, which depends on the machine
     return result
 
 

@@ -12,6 +12,7 @@ from ..model import stage_limits
 from ..model.errors import OvstagePhysicsError
 from ..model.options import PROGRESS_LOGGER
 from ..model.platforms import why_unsupported
+from ..model.progress import reported
 from .batch import batch, merge
 from .check import check
 from .columns import columns
@@ -24,6 +25,8 @@ from .inspect import inspect
 from .robot import robot, tune
 from .run import run
 from .view import view
+
+_WITH_OWN_PROGRESS = ("batch", "run", "view")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (run, columns, inspect, check, robot, tune, compare, diff, explain, view, batch, merge, doctor):
@@ -38,6 +41,7 @@ def _show_version(is_requested: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -49,6 +53,8 @@ def _options(
     if limit:
         os.environ[stage_limits.VARIABLE] = ",".join([os.environ.get(stage_limits.VARIABLE, ""), *limit])
     stage_limits.StageLimits.current()  # so that a misspelt limit is refused before any work
+    if context.invoked_subcommand not in _WITH_OWN_PROGRESS:
+        context.with_resource(reported(f"Running {context.invoked_subcommand}"))
 
 
 def main() -> None:

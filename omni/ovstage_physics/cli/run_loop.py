@@ -11,6 +11,7 @@ from ..contract.view import StageView
 from ..files.writer import Destination, Outputs
 from ..model.errors import InputError
 from ..model.finding import Finding
+from ..model.progress import reported
 from ..model.trace import Trace
 from ..playback.recording import Recording
 from ..report import words
@@ -99,9 +100,13 @@ class Run:
         self.about_the_files.append(f"Traced to {table.file}.{thinned}")
 
 
-def unpaced(steps: int | None, output: Output) -> Iterable[object]:
+def unpaced(steps: int | None, output: Output) -> Iterator[object]:
     console, turns = output.errors, range(_USUAL_STEPS if steps is None else steps)
-    return track(turns, "Simulating", console=console, transient=True, disable=not console.is_terminal)
+    if console.is_terminal:
+        yield from track(turns, "Simulating", console=console, transient=True)
+        return
+    with reported("Simulating"):
+        yield from turns
 
 
 def watching(simulation: Simulation, steps: int | None, output: Output) -> Iterator[object]:

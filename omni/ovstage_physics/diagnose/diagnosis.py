@@ -20,6 +20,7 @@ from ..model.command_log import CommandLog
 from ..model.control import GAINS
 from ..model.finding import Finding
 from ..model.paths import ROOT, is_under
+from ..model.progress import reported
 from ..model.repair import Repair
 from ..model.scenario import Change, Controller, Scenario
 from ..rollout.exercise import exercise_of
@@ -114,6 +115,7 @@ class Diagnosis:
         )
         return any(event.orders.pushes for event in events)
 
+    @reported("Simulating the stage")
     def _watch(self, setup: Setup, *, is_first: bool) -> Reading:
         runner, results = self._runner, self._results
         setup = setup._replace(scenario=replace(setup.scenario, edits=(*setup.scenario.edits, *self._cures)))
@@ -213,6 +215,7 @@ class Diagnosis:
                 )
             )
 
+    @reported("Moving each servo through its range")
     def _exercise(self, at_rest: Reading) -> None:
         runner, model = self._runner, at_rest.rollout.model
         robots = [

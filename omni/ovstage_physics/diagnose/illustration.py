@@ -16,6 +16,7 @@ from ..drawing.spotlight import Illustration, Spotlight, overview_of, prims_at_f
 from ..model.errors import EngineError
 from ..model.finding import Finding, Severity
 from ..model.options import Device
+from ..model.progress import reported
 from ..model.scenario import Change, Experiment, Failure, Scenario
 from ..rollout.runner import Runner
 from ..rollout.setups import setups_of
@@ -27,6 +28,7 @@ MOST_RERUN_FINDINGS = 6  # that get runs of their own
 AS_AUTHORED = "As authored."
 
 
+@reported("Drawing the page")
 def illustrate(
     stage: Usd.Stage,
     findings: Sequence[Finding],

@@ -11,6 +11,7 @@ from ..analysis.symptom import Kind, Symptom
 from ..lint.accounts import account
 from ..model.finding import Finding
 from ..model.options import Device
+from ..model.progress import reported
 from ..model.repair import Repair
 from ..model.scenario import Change, Scenario
 from ..rollout.runner import Runner
@@ -65,6 +66,7 @@ def change_trials(stage: Usd.Stage, mode: str, isolated: bool | Worker) -> Itera
         yield harm
 
 
+@reported("Testing the fixes")
 def without_harmful_repairs(findings: Sequence[Finding], harm: Callable[[Repair], str | None]) -> list[Finding]:
     """The findings, less each repair that makes the motion worse."""
     repairs = list(dict.fromkeys(finding.repair for finding in findings if finding.repair))

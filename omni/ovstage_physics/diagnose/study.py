@@ -17,6 +17,7 @@ from ..model.changeset import Quantity
 from ..model.command_log import DRIVE_COLUMNS, Channel, CommandLog
 from ..model.control import GAINS
 from ..model.finding import Finding
+from ..model.progress import reported
 from ..model.scenario import Change, Scenario
 from ..rollout.runner import Runner
 from ..rollout.setups import Setup
@@ -67,7 +68,9 @@ class Study:
         while pending := [one for one in self.now.symptoms if one.mechanism in names and one.key not in examined]:
             symptom, others = pending[0], pending[1:]
             examined.add(symptom.key)
-            if failure := self._examine(symptom, others):
+            with reported(f"Searching for the cause at {symptom.prim}"):
+                failure = self._examine(symptom, others)
+            if failure:
                 unexplained.append(failure)
                 gives_up = (
                     sum(not one[0].symptom.may_be_meant for one in unexplained) >= _MOST_UNEXPLAINED or failure[2]

@@ -18,10 +18,10 @@ from ..model.compare_result import CompareResult
 from ..model.errors import ArgumentTypeError, InputError
 from ..model.finding import COMPOSITION_GAPS
 from ..model.options import COMPARE_BUDGET, OMNI_PHYSX
+from ..model.progress import reported
 from ..rollout.logs import LogSource, opened
 from ..rollout.runner import Runner
 from ..simulation.pipeline import Pipeline, StageOrPath, stage_of
-from ..simulation.progress import reported
 from ..usd.private_stage import private_stage
 from ..workers.interpreter import Worker
 from .causes import compared

@@ -28,12 +28,12 @@ from ..model.control import AxisName
 from ..model.errors import EngineError, InputError
 from ..model.finding import AtFault, Finding
 from ..model.paths import ROOT, name_of
+from ..model.progress import reported
 from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Change, Scenario
 from ..model.units import Units
 from ..rollout.runner import NUDGE_DEGREES, NUDGE_METRES
 from ..rules import RULES
-from ..simulation.progress import reported
 from ..simulation.robot_layout import Robot
 from ..usd.fixes import apply_repair
 from ..usd.open_stage import usd_diagnostics

@@ -16,6 +16,7 @@ from ..mechanics import fixtures
 from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.data_sheet import JointSheet, StepResponse, TestResult, Verdict
+from ..model.progress import reported
 from ..model.units import Units
 from ..simulation.pipeline import FRAME
 from .rig import Episode, Rig
@@ -36,6 +37,7 @@ class Step(NamedTuple):
     progress: Array  # the share of the step that has been made, at each frame
 
 
+@reported("Running the hold test")
 def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
     """Whether the robot stays in its pose, and where its axes end up."""
     runs = rig.run([_held(rig.start, rig.start)], with_contacts=True)
@@ -65,6 +67,7 @@ def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
     return TestResult(Verdict.FAIL, account, measured, failing), rest
 
 
+@reported("Running the step test")
 def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResult, dict[str, Step]]:
     """Steps the target of each servo in turn, towards the side that has more room."""
     sizes = {
@@ -100,6 +103,7 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
     return _judged(faults, success, {"overshoot": overshoot}), responses
 
 
+@reported("Running the range test")
 def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> TestResult:
     """Leads each servo to both its limits. It is no fault that the robot's own parts are in the way."""
     goals = [
@@ -135,6 +139,7 @@ def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> Test
     return _judged(faults, f"Every drive reaches both its limits{but}.", {"least_share": float(shares.min())})
 
 
+@reported("Running the floor test")
 def floor(rig: Rig) -> TestResult:
     """Sets a floating robot on a floor, as it is posed."""
     root, up, metres = rig.robot.built.links[0], np.negative(rig.units.down), rig.units.meters_per_unit

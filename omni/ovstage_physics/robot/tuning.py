@@ -19,6 +19,7 @@ from ..lint.wording import number
 from ..model.data_sheet import JointSheet, RobotSheet, Verdict
 from ..model.finding import Mark, Severity
 from ..model.options import RobotTest
+from ..model.progress import reported
 from ..model.repair import Repair
 from ..simulation.robot_layout import Robot
 from ..usd.fixes import apply_repair
@@ -150,6 +151,7 @@ class _Choice:
         self._sheets = {frozenset[_Candidate](): (frozenset[str](RobotTest), self._before)}
         self._faults = self._faults_with(())
 
+    @reported("Testing the new gains")
     def among(self, candidates: Sequence[_Candidate], remarks: list[Remark], *, is_asked: bool) -> list[_Candidate]:
         wanted = list(candidates) if is_asked else self._needed(candidates)
         harms = harmful_among(wanted, self._harm_of)

@@ -16,6 +16,7 @@ from ..model.command_log import Channel, CommandLog
 from ..model.control import COMMANDS, JOINT_STATE, AxisName, Event, Orders
 from ..model.errors import ArgumentTypeError, InputError
 from ..model.paths import in_prototype
+from ..model.progress import reported
 from ..model.readback import BodyArrays
 from ..model.trace import BODY_FIELDS, Trace
 from ..simulation.axis_names import AxisIndex
@@ -35,6 +36,7 @@ class LoadedLog(NamedTuple):
     undelivered: list[str]  # the joints that it commands, and that are in no articulation
 
 
+@reported("Reading the log")
 def opened(source: LogSource) -> LogTable | Trace:
     """Reads a file. Call it before the stage is loaded, so that a bad log is refused at once."""
     if isinstance(source, Trace):

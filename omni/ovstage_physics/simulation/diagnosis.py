@@ -21,6 +21,7 @@ from ..model.inspection import Inspection
 from ..model.options import Edition
 from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
+from ..model.progress import reported
 from ..rules import RULES
 from .follower import Follower
 from .live_budget import with_budget
@@ -45,11 +46,13 @@ class Diagnosis:
         for path in paths:
             self._ledger.invalidate((path, *self._follower.population.prototypes.shown_at(path)))
 
+    @reported("Applying the rules")
     def findings(self, seconds: float) -> list[Finding]:
         """The findings of a simulation that has run that long."""
         with collector_paused():
             return self._in_file(self._ledger.gather(self.evidence(seconds)))
 
+    @reported("Applying the rules")
     def judge(
         self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[Evidence], Trial]
     ) -> list[Finding]:

@@ -12,6 +12,7 @@ from ..model.changeset import ChangeSet, Ordinal, Outcome
 from ..model.edits import Edit, Route, SyncReport
 from ..model.options import Device
 from ..model.paths import ROOT, in_prototype
+from ..model.progress import reported
 from ..model.row_diff import RowDiff, compare
 from ..model.rows import Row, Rows
 from ..plan.admission import Admission
@@ -28,7 +29,6 @@ from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
 from .commands import Commands
-from .progress import reported
 from .robot_index import RobotIndex
 from .slices import Slices, errand
 

@@ -22,6 +22,7 @@ from ..model.control import JOINT_STATE, BodyState, Command, Orders
 from ..model.edits import Edit, Route, SyncReport
 from ..model.errors import EngineError, InputError
 from ..model.options import Device, Mode
+from ..model.progress import reported
 from ..model.rows import Row, Rows
 from ..model.transforms import world_matrix
 from ..populate.notices import Notices, Watcher
@@ -95,7 +96,7 @@ class Pipeline:
         contacts: bool | int = False,
         threads: int | None = None,
     ) -> Self:
-        with collector_paused():
+        with collector_paused(), reported("Loading the stage"):
             return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts, threads=threads))
 
     @classmethod

@@ -10,6 +10,7 @@ from pxr import Sdf, Tf, Usd, UsdUtils
 
 from ..model.errors import ArgumentTypeError, InputError
 from ..model.options import VariantSelection
+from ..model.progress import reported
 from ..model.stage_limits import StageLimits
 from .layer_cache import CachedLayers
 from .size_guard import PrimCount, refuse_deep_text
@@ -31,6 +32,7 @@ _DIAGNOSES = (
 _FORMATS = {b"#usda": ".usda", b"PXR-USDC": ".usdc", b"PK": ".usdz"}
 
 
+@reported("Opening the stage")
 def open_stage(file: str | os.PathLike[str], variants: str | Sequence[str] = ()) -> Usd.Stage:
     """A stage of its own for the file, as it is on disk.
 
