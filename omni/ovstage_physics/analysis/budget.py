@@ -79,8 +79,10 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
     points, directions = map(_before, run.line(signals))
 
     def along(forces: Array, at: Array, torques: Array | float = 0.0, samples: Array | slice = slice(None)) -> Array:
-        wrenches = np.cross(at - points[samples], forces) + torques if signals.axis.is_angular else forces
-        return np.asarray((wrenches * directions[samples]).sum(axis=1))
+        levers = at - points[samples]
+        wrenches = np.cross(levers, forces) + torques if signals.axis.is_angular else forces
+        efforts = (wrenches * directions[samples]).sum(axis=1)
+        return np.asarray(efforts)
 
     weights, inertias, damping, zeros = {}, {}, np.zeros(run.count), np.zeros(run.count)
     for body in signals.subtree:

@@ -39,7 +39,8 @@ def prefixed(values: Array) -> Array:
 def jumps_in(steps: Array, reach: int = 1) -> Array:
     """Whether each step of a signal is a discontinuity: far larger than all others within `reach` samples."""
     beside = sliding_window_view(np.pad(np.abs(steps), reach), reach).max(axis=1)
-    return np.asarray(np.abs(steps) > _JUMP * np.maximum(beside[: len(steps)], beside[reach + 1 :]))
+    largest = np.maximum(beside[: len(steps)], beside[reach + 1 :])
+    return abs(steps) > _JUMP * largest
 
 
 def trailing(values: Array, samples: int) -> Array:

@@ -187,7 +187,8 @@ def _swing(
     turns = reversals(deviations, _LEAST_SWING * signals.tolerance)
     # Targets that come in stairs make a saw of any error.
     stairs = trailing(np.abs(signals.targets - earlier(signals.targets, 1)), run.samples(2 * tolerances.COMMAND_PERIOD))
-    is_its_own = np.abs(np.diff(deviations[turns], prepend=0)) > _STAIR_MARGIN * stairs.max(axis=-1)[turns]
+    swings, heights = np.diff(deviations[turns], prepend=0), stairs.max(axis=-1)[turns]
+    is_its_own = abs(swings) > _STAIR_MARGIN * heights
     turns = turns[is_its_own & ~(settles | gripping(run, signals))[turns]]
     yield from oscillation(run, signals, deviations, turns, is_steady, target_reversals)
 
@@ -196,7 +197,7 @@ def oscillation(
     run: Run, signals: AxisSignals, deviations: Array, turns: Array, is_steady: Array, target_reversals: list[Array]
 ) -> Iterator[Symptom]:
     window = run.samples(tolerances.SWING_WINDOW)
-    sizes, counts, swings = np.zeros(run.count), np.zeros(run.count, int), np.abs(np.diff(deviations[turns]))
+    sizes, counts, swings = np.zeros(run.count), np.zeros(run.count, int), abs(np.diff(deviations[turns]))
     firsts = np.searchsorted(turns, turns - window)
     travels = prefixed(swings.cumsum())[: len(turns)]
     ordered = np.max(
@@ -213,7 +214,11 @@ def oscillation(
     allowed = tolerances.SWING_TRAVEL * signals.tolerance
     if not signals.mechanism.mounts and run.outer_contacts(signals.mechanism):
         allowed *= tolerances.STANCE_ERROR  # legs chatter on the ground
-    sizes[turns] = is_its_own * np.minimum(travels - travels[firsts], latest) / allowed
+    # Assigned to a slice in one expression, this takes mypy minutes.
+    travelled = travels - travels[firsts]
+    counted = np.minimum(travelled, latest)
+    shares = is_its_own * counted / allowed
+    sizes[turns] = shares
     found = excursion(sizes)
     within = turns[(turns >= found.evident - window) & (turns <= found.evident)]
     if len(within) < 2:

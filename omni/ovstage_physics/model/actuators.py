@@ -27,6 +27,8 @@ def motor_efforts(demands: Array, speeds: Array, limits: Array, stall_efforts: A
     """clip(clip(demand, -stall - slope v, stall - slope v), -limit, limit). A plain PD has an infinite stall effort."""
     # The limit comes last: past the speed at which the line meets it, the bound stays there.
     drag = slopes * speeds
-    on_the_curve = np.minimum(np.maximum(demands, -stall_efforts - drag), stall_efforts - drag)
-    efforts: Array = np.minimum(np.maximum(on_the_curve, -limits), limits)
+    efforts: Array = demands
+    for low, high in ((-stall_efforts - drag, stall_efforts - drag), (-limits, limits)):
+        efforts = np.maximum(efforts, low)
+        efforts = np.minimum(efforts, high)
     return efforts

@@ -133,21 +133,19 @@ def rotation_vectors(matrices: Array) -> Array:
     """Each rotation's axis times its angle in radians, up to half a turn."""
     quaternions = quaternion_of(matrices)
     sines = np.linalg.norm(quaternions[..., :3], axis=-1, keepdims=True)
-    vectors: Array = quaternions[..., :3] * 2 * np.arctan2(sines, quaternions[..., 3:]) / np.where(sines, sines, 1)
-    return vectors
+    halves, divisors = np.arctan2(sines, quaternions[..., 3:]), np.where(sines, sines, 1)
+    vectors = quaternions[..., :3] * 2 * halves / divisors
+    return np.asarray(vectors)
 
 
 def euler_xyz_of(matrices: Array) -> Array:
     """The degrees of xformOp:rotateXYZ, for transforms without scale."""
-    flat = np.hypot(matrices[..., 0, 0], matrices[..., 0, 1])
+    (xx, xy, xz), (_, yy, yz), (_, zy, zz) = np.moveaxis(matrices[..., :3, :3], (-2, -1), (0, 1))
+    flat = np.hypot(xx, xy)
     locked = flat < 1e-7  # looking along Z, where only the sum of the other two angles is known
-    x = np.where(
-        locked,
-        np.arctan2(-matrices[..., 2, 1], matrices[..., 1, 1]),
-        np.arctan2(matrices[..., 1, 2], matrices[..., 2, 2]),
-    )
-    z = np.where(locked, 0, np.arctan2(matrices[..., 0, 1], matrices[..., 0, 0]))
-    degrees: Array = np.degrees(np.stack([x, np.arctan2(-matrices[..., 0, 2], flat), z], axis=-1))
+    x_if_locked, x, y, z = np.arctan2(-zy, yy), np.arctan2(yz, zz), np.arctan2(-xz, flat), np.arctan2(xy, xx)
+    radians = np.stack([np.where(locked, x_if_locked, x), y, np.where(locked, 0, z)], axis=-1)
+    degrees: Array = np.degrees(radians)
     return degrees
 
 
