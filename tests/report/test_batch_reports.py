@@ -116,6 +116,7 @@ def test_a_page_has_every_kind_of_finding_the_worst_asset_first_and_what_was_not
     (tmp_path / "page.html").write_text("".join(page(results, Totals(results))), encoding="utf-8")
     browser.get((tmp_path / "page.html").as_uri())
 
+    assert find(browser, "h1").text == "Faults in 2 of 3 assets. Not all motion was judged in 1"
     assert listed(browser) == ["b.usda", "a.usda", "c.usda"]
     assert find(browser, ".faults").text == "kind-00, kind-01, kind-02 and 29 more"
     assert find(browser, ".bars summary").text == "20 more"

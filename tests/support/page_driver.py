@@ -30,7 +30,8 @@ _CHARTS = """return [...document.querySelectorAll("#charts figure")].map((figure
 });"""
 # What sticks out of the page, or is cut by a box that does not scroll.
 _CUT = """return [...document.querySelectorAll("body *")].filter((element) => {
-    if (!element.checkVisibility() || element.closest(".graph, #js-plotly-tester, select, [role=region] *")) return false;
+    const isManaged = element.closest(".graph, #js-plotly-tester, select, [role=region] *");
+    if (isManaged || !element.checkVisibility()) return false;
     const { left, right } = element.getBoundingClientRect(), style = getComputedStyle(element);
     const hides = (overflow, inner, outer) => overflow !== "visible" && inner > outer + 1;
     return left < -1 || right > innerWidth + 1 || (!element.matches("[role=region], input") &&

@@ -44,6 +44,7 @@ class Complaint(NamedTuple):
     commanded: Collection[tuple[object, object]]  # the channels whose values the commands set
     commands_file: str | None
     base: str  # of its mechanism
+    way: float  # the sign of the direction in which its joint should move
 
     @property
     def shown(self) -> Symptom:
@@ -96,14 +97,14 @@ class Results:
             is_same = (known.id, known.column) == (finding.id, finding.column) and (
                 mechanism == symptom.mechanism or known.prims == prims
             )
-            if is_same or any((one.prim, one.name) == (prims[0], hit.column) for one in known.proposal):
+            if is_same or any((opinion.prim, opinion.name) == (prims[0], hit.column) for opinion in known.proposal):
                 self._causes[index] = (mechanism, _joined(known, finding))
                 return
         self._causes.append((symptom.mechanism, finding))
 
     def add_unexplained(self, complaint: Complaint, search: Search[Reading], *, is_note: bool = False) -> None:
         symptom, prims = complaint.symptom, complaint.family.everywhere([complaint.symptom.prim])
-        tried = dict.fromkeys(short(one.hit.column or one.changes[0].text) for one in search.ruled_out)
+        tried = dict.fromkeys(short(suspect.hit.column or suspect.changes[0].text) for suspect in search.ruled_out)
         outcome = f"Ruled out: {listed(tried, _MOST_RULED_OUT)}." if tried else "No cause was found."
         if search.proofs:
             text, at = search.proofs[0].change.text, search.proofs[0].suspect.hit.prims[0]
@@ -124,15 +125,15 @@ class Results:
 
     def skip(self, prims: Iterable[str], reason: str, *, is_a_warning: bool = False) -> None:
         own = tuple(prims)
-        earlier = next((one for one in self.skipped if one.reason == reason), None)
-        self.skipped = [one for one in self.skipped if one is not earlier]
+        earlier = next((skipped for skipped in self.skipped if skipped.reason == reason), None)
+        self.skipped = [skipped for skipped in self.skipped if skipped is not earlier]
         self.skipped.append(Skipped(tuple(dict.fromkeys((*(earlier.prims if earlier else ()), *own))), reason))
         if is_a_warning:
             self._others.append(_CUT_SHORT.finding(Hit(reason, prims=own)))
 
     def withdraw_repairs(self) -> None:
         """A repair that could not be tried is not offered."""
-        self.audit = [replace(one, repair=()) for one in self.audit]
+        self.audit = [replace(finding, repair=()) for finding in self.audit]
 
     def demote(self, ids: Collection[str], paths: Collection[str]) -> None:
         """Makes a note of a finding of the audit, if it stands on nothing but those prims and is not confirmed."""
@@ -142,11 +143,11 @@ class Results:
 
     def _audited_at(self, hit: Hit, rule: Rule) -> Finding | None:
         """A finding of the audit that is about the same value, or that says the same in other words."""
-        for one in (one for one in self.audit if not one.is_verdict and not one.confirmed_by):
-            is_same = hit.column and one.column == hit.column and hit.prims[0] in one.prims
-            explains = one.id in rule.explained_by and any(is_under(hit.prims[0], prim) for prim in one.prims)
-            if (is_same or explains) and one.severity is not Severity.INFO:
-                return one
+        for finding in (finding for finding in self.audit if not finding.is_verdict and not finding.confirmed_by):
+            is_same = hit.column and finding.column == hit.column and hit.prims[0] in finding.prims
+            explains = finding.id in rule.explained_by and any(is_under(hit.prims[0], prim) for prim in finding.prims)
+            if (is_same or explains) and finding.severity is not Severity.INFO:
+                return finding
         return None
 
     def _confirm_audited(
@@ -176,10 +177,10 @@ class Results:
     def _of_the_symptom(self, finding: Finding, complaint: Complaint, search: Search[Reading]) -> Finding:
         symptom, cause = complaint.symptom, search.cause
         others = (
-            Alternative(prim, one.suspect.hit.column)
-            for one in search.proofs
-            if one is not cause
-            for prim in one.suspect.hit.prims
+            Alternative(prim, proof.suspect.hit.column)
+            for proof in search.proofs
+            if proof is not cause
+            for prim in proof.suspect.hit.prims
         )
         return replace(
             finding,
@@ -191,7 +192,14 @@ class Results:
                 complaint.scenario,
                 cause.change if cause else None,
                 symptom.kind in (Kind.OVERLAP, Kind.BUMPING),
-                Failure(symptom.kind.value, complaint.shown.prim, symptom.part, symptom.onset, moments_of(symptom)),
+                Failure(
+                    symptom.kind.value,
+                    complaint.shown.prim,
+                    symptom.part,
+                    symptom.onset,
+                    moments_of(symptom),
+                    complaint.way,
+                ),
             ),
         )
 

@@ -221,6 +221,7 @@ class Study:
             commanded,
             commands.file if commands else None,
             case.mechanism.base.path,
+            forces.way,
         )
 
     def _replayed(self, change: Change) -> Change:

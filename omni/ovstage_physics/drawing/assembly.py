@@ -42,11 +42,16 @@ def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), mesh
     mechanisms = _chosen(stage, poses, budget, first)
     metres, newtons = stage.units.meters_per_unit, stage.units.meters_per_unit * stage.units.kilograms_per_unit
     bodies = {
-        body.path: Body(poses[body.path], one.name, one.size / metres, one.mass * EARTH_GRAVITY / newtons)
-        for one in mechanisms
-        for body in one.bodies
+        body.path: Body(
+            poses[body.path], mechanism.name, mechanism.size / metres, mechanism.mass * EARTH_GRAVITY / newtons
+        )
+        for mechanism in mechanisms
+        for body in mechanism.bodies
     }
-    places = [*(one.corners / metres for one in mechanisms), *(body.pose[3, :3] for body in bodies.values())]
+    places = [
+        *(mechanism.corners / metres for mechanism in mechanisms),
+        *(body.pose[3, :3] for body in bodies.values()),
+    ]
     scene = np.nan_to_num(np.vstack(places or [np.zeros(3)]))
     statics, unseen = _statics(stage, poses, scene[0], budget.statics, first)
     solids = [(part, path) for path in bodies for part in solid_parts(stage.prim(path))]
@@ -81,7 +86,7 @@ def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), mesh
 
 
 def _chosen(stage: Evidence, built: Collection[str], budget: DrawingBudget, first: Sequence[str]) -> list[Mechanism]:
-    """The mechanisms at the first prims, then robots, and then what is nearest to the foremost."""
+    """The mechanisms at the first prims, then robots, and then what is nearest to the first of those."""
     ranks = _ranks(stage, built, first)
     candidates = built if budget.statics else ranks
     reader = ModelReader(stage)
@@ -94,8 +99,8 @@ def _chosen(stage: Evidence, built: Collection[str], budget: DrawingBudget, firs
         return min(ranks.get(body.path, np.inf) for body in mechanism.bodies), -len(mechanism.joints)
 
     centre = min(found, key=rank).bodies[0].pose[3, :3] if found else None
-    found.sort(key=lambda one: (*rank(one), np.linalg.norm(one.bodies[0].pose[3, :3] - centre)))
-    fitting = np.searchsorted(np.cumsum([len(one.bodies) for one in found]), budget.bodies, side="right")
+    found.sort(key=lambda mechanism: (*rank(mechanism), np.linalg.norm(mechanism.bodies[0].pose[3, :3] - centre)))
+    fitting = np.searchsorted(np.cumsum([len(mechanism.bodies) for mechanism in found]), budget.bodies, side="right")
     return found[: max(1, int(fitting))]
 
 

@@ -105,7 +105,7 @@ class JointPlots:
         budget, times = budget_of(substeps, fine), self.run.times[self.samples]
         first, last = map(substeps.sample_at, failure.window) if failure else (1, substeps.count)
         means = budget.mean(first, max(last, first + 1))
-        way = -1.0 if means[Term.ACTUATOR] + means[Term.MIMIC] < 0 else 1.0
+        way = (failure and failure.way) or (-1.0 if means[Term.ACTUATOR] < 0 else 1.0)
         # A load is what the actuator must supply, so that the stack adds up to the actuator's line.
         scales = {term: (way if term is Term.ACTUATOR else -way) / factor for term in Term}
         curves = {term: _means_between(times, substeps, budget.terms[term]) * scales[term] for term in Term}

@@ -50,6 +50,7 @@ class Failure(NamedTuple):
     part: str  # the joint's axis, or the other prim that takes part
     onset: float  # seconds
     window: tuple[float, float]  # the seconds over which the finding's efforts are averaged
+    way: float = 0.0  # the sign of the direction in which the joint should move. 0 if it has none
 
 
 class Experiment(NamedTuple):

@@ -74,12 +74,14 @@ def compare(
         log = scenario.commands if scenario and isinstance(scenario.commands, CommandLog) else None
         if log and log.events:
             raise InputError("The Trace has forces or writes of state, which no reference is sent. Trace from a reset.")
-        remarks += (one for one in pipeline.diagnosis.findings(0.0) if one.id in COMPOSITION_GAPS)
+        remarks += (finding for finding in pipeline.diagnosis.findings(0.0) if finding.id in COMPOSITION_GAPS)
         remarks += configured.slips(pipeline)
         paths = tuple(pipeline.stored_rows)
         result = compared(Bench(Runner(pipeline), budget), other, log, on_trial)
     file = stage.GetRootLayer().realPath or None
-    findings = configured.located(replace(one, file=one.file or file) for one in (*result.findings, *remarks))
+    findings = configured.located(
+        replace(finding, file=finding.file or file) for finding in (*result.findings, *remarks)
+    )
     return replace(result, findings=gravest_first(findings), repair=configured.writable(result.repair), paths=paths)
 
 

@@ -56,7 +56,7 @@ def _verdict(result: DiffResult) -> str:
 
 def _sections(result: DiffResult, everything: bool) -> list[_Section]:
     of_structure = [change for change in result.changes if change.what in (ADDED, REMOVED, RENAMED)]
-    values = [(one.prim, one.what, _transition(one)) for one in result.changes[len(of_structure) :]]
+    values = [(change.prim, change.what, _transition(change)) for change in result.changes[len(of_structure) :]]
     robots: list[tuple[str, ...]] = []
     for robot in result.robots:
         for name, (old, new) in robot.tests.items():

@@ -12,10 +12,9 @@ from .totals import Totals
 
 
 def junit(results: Iterable[Result], totals: Totals) -> Iterator[str]:
-    errors = sum(totals.verdicts[status] for status in FAILURES)
     counts = (
         f'name="ovstage-physics" tests="{totals.files}" failures="{totals.failing}" '
-        f'errors="{errors}" time="{totals.seconds:.3f}"'
+        f'errors="{totals.unfinished}" time="{totals.seconds:.3f}"'
     )
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n<testsuite {counts} skipped="0">\n'
     for result in results:

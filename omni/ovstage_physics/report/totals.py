@@ -67,8 +67,13 @@ class Totals:
         return self.verdicts.total()
 
     @property
+    def unfinished(self) -> int:
+        """The files that did not run to the end."""
+        return sum(self.verdicts[status] for status in FAILURES)
+
+    @property
     def passed(self) -> bool:
-        return not self.failing and not any(self.verdicts[kind] for kind in FAILURES)
+        return not self.failing and not self.unfinished
 
     def commonest(self) -> list[tuple[str, str, int]]:
         """The commonest findings, with their severity and number of files.

@@ -12,7 +12,7 @@ const STYLES = {
   unfixed: { colour: "red", width: 2.5 },
   partlyFixed: { colour: "amber", width: 2 },
   fixed: { colour: "green", width: 2.5 },
-  other: { colour: "line", width: 1 },
+  other: { colour: "visuals", width: 1 },
 };
 const LOAD_COLOURS = {
   gravity: "#e69f00", inertia: "#56b4e9", contact: "#009e73", friction: "#cc79a7", damping: "#8c6d31",

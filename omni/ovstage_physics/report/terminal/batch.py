@@ -42,7 +42,7 @@ def summary(
     results: Iterable[Result], totals: Totals, changes: Mapping[str, FileChange] | None, page: Path
 ) -> Iterator[Text]:
     failed = (f"{result['file']}: {_reason(result)}" for result in results if result["status"] in FAILURES)
-    yield from _some("failed", "bold magenta", failed, sum(totals.verdicts[status] for status in FAILURES))
+    yield from _some("failed", "bold magenta", failed, totals.unfinished)
     failing = (f"{result['file']}: {_ids(found)}" for result in results if (found := failing_findings(result)))
     yield from _some("error", "bold red", failing, totals.failing)
     if changes is not None:
