@@ -33,8 +33,6 @@ _NOT_TAKEN = (
     "physics_material",
 )
 _NO_SETTINGS = ("_", "gpu_", "use_gpu", "func", "class_type", "fix_root_link", "cooked_", "deterministic")
-_ROOT_APIS = (names.ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
-_ROOT_SETTINGS = ("physxArticulation:", "newton:selfCollisionEnabled")
 
 
 class Assembly(NamedTuple):
@@ -201,10 +199,10 @@ def _root_moved(root: Usd.Prim, holder: Sdf.Path) -> Iterator[Opinion]:
     if old == new:
         return
     yield from uninstanced(root)
-    for api in (api for api in root.GetPrimTypeInfo().GetAppliedAPISchemas() if api in _ROOT_APIS):
+    for api in (api for api in root.GetPrimTypeInfo().GetAppliedAPISchemas() if api in names.ROOT_APIS):
         yield from (Opinion(old, Verb.REMOVE, api), Opinion(new, Verb.APPLY, api))
     for attribute in root.GetAuthoredAttributes():
-        if (name := attribute.GetName()).startswith(_ROOT_SETTINGS) and attribute.HasAuthoredValue():
+        if (name := attribute.GetName()).startswith(names.ROOT_SETTINGS) and attribute.HasAuthoredValue():
             usd_type = str(attribute.GetTypeName())
             yield from (assigned(new, name, attribute.Get(), usd_type), assigned(old, name, None, usd_type))
 

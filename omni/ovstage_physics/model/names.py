@@ -29,6 +29,9 @@ COLLIDER = "PhysicsCollisionAPI"
 MASS = "PhysicsMassAPI"
 MATERIAL = "PhysicsMaterialAPI"
 ARTICULATION_ROOT = "PhysicsArticulationRootAPI"
+# What moves with an articulation's root: its APIs, and the starts of its attributes' names.
+ROOT_APIS = (ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
+ROOT_SETTINGS = ("physxArticulation:", "newton:selfCollisionEnabled", "newton:jointsAddMobility")
 
 JOINT_TYPES = frozenset(
     {

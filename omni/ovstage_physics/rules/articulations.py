@@ -25,8 +25,6 @@ from ..model.repair import Opinion, Repair, Verb
 from ..usd.urdf import urdf_effort
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
-_ROOT_APIS = (names.ARTICULATION_ROOT, "PhysxArticulationAPI", "NewtonArticulationRootAPI")
-_ROOT_SETTINGS = ("physxArticulation:", "newton:selfCollisionEnabled", "newton:jointsAddMobility")
 _ONE_ROOT = "Keep one root for each articulation."
 _NOT_KINEMATIC = "Clear physics:kinematicEnabled, and hold the link with a fixed joint to the world."
 _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints or tendons"
@@ -284,8 +282,8 @@ def _root_moved(root: Subject, joint: Subject) -> Repair:
         anchor.usd and UsdGeom.Xformable(anchor.usd).TransformMightBeTimeVarying() for anchor in anchors
     ):
         return ()
-    apis = [api for api in _ROOT_APIS if api in root.schemas]
-    settings = [name for name in root.authoring.authored_names() if name.startswith(_ROOT_SETTINGS)]
+    apis = [api for api in names.ROOT_APIS if api in root.schemas]
+    settings = [name for name in root.authoring.authored_names() if name.startswith(names.ROOT_SETTINGS)]
     return (
         *editable(root, *(Opinion(root.path, Verb.REMOVE, api) for api in apis)),
         *editable(joint, *(Opinion(joint.path, Verb.APPLY, api) for api in apis)),
