@@ -1,4 +1,4 @@
-"""What users wait for, against another commit: against_commit.py CHECKOUT [WORD ...]
+"""What users wait for, against another commit: against_commit.py CHECKOUT ROBOT.usd [WORD ...]
 
 Each time is taken in a fresh process, and the two commits take turns. Words choose the measures whose names have them.
 """
@@ -16,7 +16,7 @@ from statistics import median
 import scenes
 
 PROJECT = Path(__file__).absolute().parents[1]
-PAIRS = 7
+PAIRS = 3
 # Each commit is measured through its own benchmarks, which know its modules.
 PRELUDE = """
 import sys, time
@@ -25,7 +25,6 @@ assert package.__file__.startswith(sys.argv[1]), package.__file__
 file, tiny = sys.argv[2:]
 """
 POPULATION = "import against_native; print(sum(against_native.our_time(file, tiny)))"
-POSES = "import frames; print(frames.milliseconds(file, False)[1] / 1e3)"
 FINDINGS = """
 for stage in (tiny, file):
     with package.Simulation(stage, "cpu") as simulation:
@@ -47,32 +46,28 @@ def reported(script, file, tiny, checkout):
     return float(python(checkout, "-c", PRELUDE + script, checkout, file, tiny).split()[-1])
 
 
-def whole_check(checkout):
+def whole_command(arguments, checkout):
     started = time.perf_counter()
-    python(checkout, "-m", "omni.ovstage_physics", "check", PROJECT / "data/examples/arm_and_crates.usda")
+    python(checkout, "-m", "omni.ovstage_physics", *arguments)
     return time.perf_counter() - started
 
 
-def measures(folder):
+def measures(folder, robot):
     tiny, props, clones = scenes.props(folder, 3), scenes.props(folder, 10_000), scenes.robots(folder, 200)
     return {
         "Population, 10,000 props": partial(reported, POPULATION, props, tiny),
-        "Population, 3,000 props of which few are alike": partial(
-            reported, POPULATION, scenes.oddments(folder, 3000), tiny
-        ),
-        "`check` of the example, whole process": whole_check,
+        "`check` of the example": partial(whole_command, ["check", PROJECT / "data/examples/arm_and_crates.usda"]),
+        "`tune` of the robot": partial(whole_command, ["tune", robot, "--out", folder / "gains.usda", "--force"]),
         "The first `findings()`, 10,000 props": partial(reported, FINDINGS, props, tiny),
         "The first `findings()`, 200 clones": partial(reported, FINDINGS, clones, tiny),
-        "Showing poses, 100 bodies": partial(reported, POSES, scenes.props(folder, 100), tiny),
-        "Showing poses, 1,000 bodies": partial(reported, POSES, scenes.props(folder, 1000), tiny),
     }
 
 
-def main(folder, earlier, *words):
+def main(folder, earlier, robot, *words):
     for checkout in (earlier, PROJECT):
         compileall.compile_dir(Path(checkout, "omni"), quiet=1)
     print("| Measure | Then, ms | Now, ms | Times as fast | Spread |\n| --- | --- | --- | --- | --- |")
-    for name, seconds in measures(folder).items():
+    for name, seconds in measures(folder, Path(robot).absolute()).items():
         if not words or any(word in name for word in words):
             pairs = [(seconds(Path(earlier).absolute()), seconds(PROJECT)) for _ in range(1 + PAIRS)][1:]
             (then, now), ratios = map(median, zip(*pairs, strict=True)), sorted(then / now for then, now in pairs)
