@@ -91,7 +91,7 @@ def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
 def test_a_node_that_lacks_a_layer_or_has_another_fails_the_file():
     def held(seen):
         result = {"file": "a.usda", "status": "ok", "layers": seen, "seconds": 1, "options": {}, "versions": {}}
-        return ray_pool._held_against_our_files(result, "node7")
+        return ray_pool._with_layers_verified(result, "node7")
 
     layer = str(stages.EXAMPLE)
     assert held({layer: fingerprint(layer), "missing.usda": None})["status"] == "ok"

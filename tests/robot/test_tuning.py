@@ -94,7 +94,7 @@ def test_every_clone_gets_the_gains(tuned):
     ("edit", "reason"),
     [
         (lambda e: limited_mimic(e, "rotY"), "follows"),
-        (lambda e: e.set(ELBOW, drive__targetVelocity=90), "driven by speed"),
+        (lambda e: e.set(ELBOW, drive__targetVelocity=90), "a velocity drive"),
         (lambda e: e.set(ELBOW, axis="X"), "a wheel or a rotor"),
         (lambda e: loop(e, excludeFromArticulation=True), "closed linkage"),
     ],

@@ -57,7 +57,7 @@ def fling(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
             fall = np.sqrt(2 * g * (np.maximum.accumulate(heights) - heights))
             found = excursion((speeds - fall - launch) / (tolerances.EXCESS_SPEED / 2 * thrown), 2)
             yield run.symptom(Kind.FLING, mechanism, found, speed=speeds.max())
-    elif movers or any(signals.is_motor for signals in axes):
+    elif movers or any(signals.is_velocity_drive for signals in axes):
         return
     elif not mechanism.mounts and run.g:
         found = excursion(heights / (tolerances.LEAP * mechanism.size + launch**2 / g))
@@ -154,7 +154,7 @@ def _sliding(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     """The mechanism slides on its support, with nothing pushing it."""
     contacts = run.outer_contacts(mechanism)
     if run.speeds(mechanism.bodies)[0] or any(
-        signals.is_motor or signals.is_commanded for signals in run.axes(mechanism)
+        signals.is_velocity_drive or signals.is_commanded for signals in run.axes(mechanism)
     ):
         return
     landed = run.samples(tolerances.LANDING)
@@ -191,7 +191,7 @@ def _sliding(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def _rattle(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     """The mechanism stays in place, and its height keeps oscillating."""
-    if any(signals.is_motor or signals.is_commanded for signals in run.axes(mechanism)) or run.seconds < 2:
+    if any(signals.is_velocity_drive or signals.is_commanded for signals in run.axes(mechanism)) or run.seconds < 2:
         return
     second = run.samples(1.0)
     heights = run.middle(mechanism)[-second:] @ run.up

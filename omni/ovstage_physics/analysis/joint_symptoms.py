@@ -31,7 +31,7 @@ def joint_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 
 def _without_a_position_target(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
-    if signals.is_motor:
+    if signals.is_velocity_drive:
         yield _off_speed(run, signals)
     elif signals.applied.any():
         yield from _under_effort(run, signals)

@@ -96,7 +96,7 @@ class AxisSignals:
         )
 
     @cached_property
-    def is_motor(self) -> bool:
+    def is_velocity_drive(self) -> bool:
         """Whether it is under velocity control."""
         if self.is_servo or self.is_follower or not self.target_speeds.any():
             return False

@@ -29,7 +29,9 @@ def wheels_of(run: Run, mechanism: Mechanism) -> list[Wheel]:
     if (key := ("wheels", mechanism)) not in run.memory:
         hinges = (signals for signals in run.axes(mechanism) if signals.axis.instance == "angular")
         run.memory[key] = list(
-            filter(None, (_wheel(run, hinge) for hinge in hinges if hinge.is_motor or hinge.axis.span > 4 * np.pi))
+            filter(
+                None, (_wheel(run, hinge) for hinge in hinges if hinge.is_velocity_drive or hinge.axis.span > 4 * np.pi)
+            )
         )
     wheels: list[Wheel] = run.memory[key]
     return wheels
@@ -37,7 +39,7 @@ def wheels_of(run: Run, mechanism: Mechanism) -> list[Wheel]:
 
 def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     wheels = wheels_of(run, mechanism)
-    driven = [wheel for wheel in wheels if wheel.signals.is_motor or wheel.signals.is_commanded]
+    driven = [wheel for wheel in wheels if wheel.signals.is_velocity_drive or wheel.signals.is_commanded]
     if not driven or max(np.ptp(wheel.signals.positions) for wheel in driven) < 1:
         return
     window, radius = run.samples(tolerances.ROLLING_WINDOW), driven[0].radius
@@ -72,7 +74,9 @@ def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
     has_equal_targets = len(set(signs)) > 1 and all(
         np.array_equal(wheel.signals.target_speeds, driven[0].signals.target_speeds) for wheel in driven
     )
-    is_mirrored = has_equal_targets and driven[0].signals.is_motor and abs(forwards[:, 0] @ forwards[0, 0]).min() > 0.99
+    is_mirrored = (
+        has_equal_targets and driven[0].signals.is_velocity_drive and abs(forwards[:, 0] @ forwards[0, 0]).min() > 0.99
+    )
     ahead = mean(np.abs(rolls) if is_mirrored else rolls)
     rolled, moved = in_window(np.abs(ahead)), in_window(mean(moves) * np.sign(ahead))
     is_judged = (
@@ -116,7 +120,7 @@ def _has_one_axle(wheels: list[Wheel], forward: Array) -> bool:
     """Whether it is a differential drive, which can turn without skidding, and so should follow its commands."""
     driven = [wheel for wheel in wheels if wheel.signals.is_driven]
     is_in_line = np.ptp([wheel.hubs[0] @ forward for wheel in driven]) < driven[0].radius / 2
-    return bool(is_in_line) and all(wheel.signals.is_motor for wheel in driven)
+    return bool(is_in_line) and all(wheel.signals.is_velocity_drive for wheel in driven)
 
 
 def _heading_error(run: Run, commanded: Array, turned: Array) -> tuple[Excursion, Array, Array]:

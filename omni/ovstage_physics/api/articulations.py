@@ -80,11 +80,11 @@ class Articulations:
         return not self._group.base_columns
 
     def joint_positions(self) -> Array:
-        """(N, D)."""
+        """(N, D). In radians, or in stage units for a linear axis."""
         return self._motion(Quantity.JOINT_POSITION)
 
     def joint_velocities(self) -> Array:
-        """(N, D)."""
+        """(N, D). In radians or stage units per second."""
         return self._motion(Quantity.JOINT_VELOCITY)
 
     def joint_efforts(self) -> Array:
@@ -152,7 +152,7 @@ class Articulations:
         return jacobians
 
     def set_position_targets(self, targets: ArrayLike) -> None:
-        """Where each drive is to go. The values are broadcast to (N, D)."""
+        """Sets each drive's target position. The values are broadcast to (N, D)."""
         group = self._synced_group()
         values = broadcast(targets, group.shape, "targets", self._names)
         values *= group.to_usd
@@ -168,19 +168,25 @@ class Articulations:
         self._set(group, Quantity.TARGET_POSITION, values)
 
     def set_velocity_targets(self, targets: ArrayLike) -> None:
-        """How fast each drive is to go. The values are broadcast to (N, D)."""
+        """Sets each drive's target velocity. The values are broadcast to (N, D)."""
         group = self._synced_group()
         self._set(group, Quantity.TARGET_VELOCITY, numbers(targets, group.shape, "targets", self._names) * group.to_usd)
 
     def set_efforts(self, efforts: ArrayLike) -> None:
-        """Efforts to add to those of the drives, in every step. They need no drive, and no cap holds them."""
+        """Efforts to add to the drives', in every step.
+
+        They need no drive, and a drive's effort limit bounds the sum.
+        """
         group = self._synced_group()
         self._set(group, Quantity.APPLIED_EFFORT, numbers(efforts, group.shape, "efforts", self._names))
 
     def set_gains(
         self, stiffness: ArrayLike | None = None, damping: ArrayLike | None = None, max_effort: ArrayLike | None = None
     ) -> None:
-        """The gains that are given, per radian. A joint with no drive gets one, with no cap unless that is given."""
+        """Sets the gains that are given, per radian.
+
+        A joint with no drive gets one, by default with no effort limit.
+        """
         group = self._synced_group()
         given = {
             Quantity.STIFFNESS: ("stiffness", stiffness, 1 / group.to_usd),
@@ -196,7 +202,7 @@ class Articulations:
             self._set(group, quantity, values)
 
     def set_joint_state(self, positions: ArrayLike | None = None, velocities: ArrayLike | None = None) -> None:
-        """Puts the joints there at once. Their targets stay. The values are broadcast to (N, D)."""
+        """Teleports the joints, and keeps their targets. The values are broadcast to (N, D)."""
         group = self._synced_group()
         given = zip(JOINT_STATE, ("positions", "velocities"), (positions, velocities), strict=True)
         checked = {
@@ -204,10 +210,12 @@ class Articulations:
             for quantity, name, values in given
             if values is not None and group.joints
         }
-        self._pipeline.command([Command(one, group.joints, values, group.instances) for one, values in checked.items()])
+        self._pipeline.command(
+            [Command(quantity, group.joints, values, group.instances) for quantity, values in checked.items()]
+        )
 
     def set_root_state(self, poses: ArrayLike | None = None, velocities: ArrayLike | None = None) -> None:
-        """Puts each root link there at once. The values are broadcast to (N, 7) and (N, 6)."""
+        """Teleports each root link. The values are broadcast to (N, 7) and (N, 6)."""
         group, count = self._synced_group(), len(self)
         placed = self.root_poses() if poses is None else numbers(poses, (count, 7), "poses", _POSE)
         moving = self.root_velocities() if velocities is None else numbers(velocities, (count, 6), "velocities", _TWIST)

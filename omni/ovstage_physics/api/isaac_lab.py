@@ -1,4 +1,4 @@
-"""Taking a stage with or without an Isaac Lab configuration, and with its actuator prims."""
+"""A stage with or without an Isaac Lab configuration."""
 
 import os
 from collections.abc import Iterable

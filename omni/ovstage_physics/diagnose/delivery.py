@@ -1,4 +1,4 @@
-"""A log as a scenario, and why its commands do not reach some of its joints."""
+"""Turning a log into a scenario, and explaining commands that do not reach their joints."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -36,12 +36,12 @@ class _Remedy(NamedTuple):
 
 
 def scenario_of(source: Source, pipeline: Pipeline) -> tuple[Scenario, list[Finding]]:
-    """With the findings about what of a log cannot be used."""
+    """The scenario, and the findings about the parts of the log that cannot be used."""
     if isinstance(source, Scenario):
         return source, []
     (log, passed_over, undelivered), remarks = loaded_log(source, pipeline), []
     if passed_over:
-        hit = Hit(f"These columns are passed over: {listed(passed_over, 20)}.")
+        hit = Hit(f"These columns are ignored: {listed(passed_over, 20)}.")
         remarks.append(replace(PASSED_OVER.finding(hit), file=log.file))
     if undelivered:
         message = f"{log.file} commands it, and it is in no articulation."
@@ -50,8 +50,8 @@ def scenario_of(source: Source, pipeline: Pipeline) -> tuple[Scenario, list[Find
 
 
 def delivered(source: Source, scenario: Scenario, runner: Runner, results: Results) -> Scenario:
-    """The scenario, with the change in force that lets its commands reach their joints, if one does."""
-    if not isinstance(source, LogTable) or not any(one.id == NOT_DELIVERED.id for one in results.audit):
+    """The scenario, with the change that lets its commands reach their joints, if there is one."""
+    if not isinstance(source, LogTable) or not any(known.id == NOT_DELIVERED.id for known in results.audit):
         return scenario
     runner.load(scenario)
     joints, stage = loaded_log(source, runner.pipeline).undelivered, runner.pipeline.diagnosis.evidence()
@@ -67,7 +67,8 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
             hit = replace(hit, fix=remedy.fix, affected=tuple(bodies), time=0.0)
             finding = replace(NOT_DELIVERED.finding(hit), confirmed_by=f"with {remedy.change.text}, they do.")
             results.audit = [
-                finding if (one.id, list(one.prims)) == (NOT_DELIVERED.id, joints) else one for one in results.audit
+                finding if (known.id, list(known.prims)) == (NOT_DELIVERED.id, joints) else known
+                for known in results.audit
             ]
             return replace(cured, commands=log, remark=f"With {remedy.change.text} on {remedy.prim}.")
     results.skip(bodies, "The commands do not reach their joints, so they were not judged under them.")
@@ -75,7 +76,7 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
 
 
 def _remedies(stage: Evidence, joints: Sequence[str]) -> Iterator[_Remedy]:
-    """Each switch on their robot that is off its default, and then a root if it has none."""
+    """Changes to try: each switch of the robot that is not at its default, and then a missing articulation root."""
     joined = dict.fromkeys(path for joint in joints for path in stage.graph.connected(joint))
     prims = [stage.prim(path) for path in dict.fromkeys(above for path in joined for above in lineage(path))]
     for prim in (prim for prim in prims if prim.has_row):
@@ -92,6 +93,6 @@ def _remedies(stage: Evidence, joints: Sequence[str]) -> Iterator[_Remedy]:
 
 
 def _root_of(stage: Evidence, joined: Sequence[str]) -> Subject:
-    """The joint that mounts it, or else a body."""
+    """The prim for an articulation root: the robot's mount, or else a body."""
     mounts = (path for path in joined if stage.graph.is_joint(path) and len(stage.graph.bodies_of(path)) == 1)
     return stage.prim(next(mounts, None) or next(path for path in joined if not stage.graph.is_joint(path)))

@@ -76,9 +76,12 @@ class Diagnosis:
             setups = [Setup(self._scenario)]
         for setup in setups:
             reading = self._watch(setup, is_first=first is None)
-            first, shown = first or reading, shown | {one.prim for one in reading.symptoms if not one.may_be_meant}
+            first, shown = (
+                first or reading,
+                shown | {symptom.prim for symptom in reading.symptoms if not symptom.may_be_meant},
+            )
         # What is wrong with the commands on paper is only noted where the run shows nothing of it.
-        self._results.demote(_SHOWN_BY_A_RUN, {prim for one in self._of_commands for prim in one.prims} - shown)
+        self._results.demote(_SHOWN_BY_A_RUN, {prim for finding in self._of_commands for prim in finding.prims} - shown)
         is_replay = self._log or self._scenario.stage_seconds is not None  # which is judged only as it happened
         if first and self._budget and not is_replay:
             self._exercise(first)
@@ -133,12 +136,17 @@ class Diagnosis:
         return whole
 
     def _check_commands(self, scenario: Scenario, whole: Reading) -> None:
-        """Whatever sent the commands, they are judged as a log. And they may make some of the audit's findings moot."""
+        """Checks the commands as a log, whatever sent them. They may make some static findings irrelevant."""
         runner, run, commands = self._runner, whole.runs[0], scenario.commands
-        axes = [signals for one in run.model.mechanisms if self._is_watched(one) for signals in run.axes(one)]
+        axes = [
+            signals
+            for mechanism in run.model.mechanisms
+            if self._is_watched(mechanism)
+            for signals in run.axes(mechanism)
+        ]
         self._results.demote(
             ["drive-target-beyond-limit"],
-            {one.axis.joint for one in axes if one.is_commanded or gripping(run, one).any()},
+            {signals.axis.joint for signals in axes if signals.is_commanded or gripping(run, signals).any()},
         )
         if commands is None and not any(signals.is_commanded for signals in axes):
             return
@@ -151,19 +159,30 @@ class Diagnosis:
         }
         self._results.audit += self._of_commands
         driven = {
-            run.model.mechanism_of.get(one.axis.joint)
-            for one in self._log.channels
-            if one.quantity in (*GAINS, Quantity.APPLIED_EFFORT)
+            run.model.mechanism_of.get(channel.axis.joint)
+            for channel in self._log.channels
+            if channel.quantity in (*GAINS, Quantity.APPLIED_EFFORT)
         }
-        parts = {part.path for one in driven if one for parts in (one.bodies, one.joints) for part in parts}
+        parts = {
+            part.path
+            for mechanism in driven
+            if mechanism
+            for parts in (mechanism.bodies, mechanism.joints)
+            for part in parts
+        }
         self._results.demote(
             _ABOUT_AUTHORED_GAINS,
-            {prim for one in self._results.audit for prim in one.prims if any(is_under(part, prim) for part in parts)},
+            {
+                prim
+                for finding in self._results.audit
+                for prim in finding.prims
+                if any(is_under(part, prim) for part in parts)
+            },
         )
 
     def _note_gaps(self, whole: Reading) -> None:
         short = any(run.seconds < tolerances.SHORTEST_RUN - 1e-6 for run in whole.runs)
-        blown = next((one for one in whole.symptoms if one.kind is Kind.BLOW_UP), None)
+        blown = next((symptom for symptom in whole.symptoms if symptom.kind is Kind.BLOW_UP), None)
         if blown:
             self._results.skip(
                 sorted(self.watched), f"The run ended at {number(blown.onset)} s, where a pose was no longer finite."
@@ -190,7 +209,7 @@ class Diagnosis:
                 reading = Reading(self._runner.rollout(alone), setup, self._is_watched)
                 self._budget.steps -= len(reading.rollout.trace.times) * 3.0 / max(alone.seconds, 3.0)
                 is_same = all(
-                    (measure := reading.like(one)) and measure.is_present for one in family.island.symptoms[:1]
+                    (measure := reading.like(symptom)) and measure.is_present for symptom in family.island.symptoms[:1]
                 )
                 start = (alone, reading) if is_same else start
             study = Study(
@@ -211,7 +230,9 @@ class Diagnosis:
             names = {mechanism.name for mechanism in family.island.mechanisms}
             self._troubled.update(
                 family.everywhere(
-                    one.mechanism for one in study.now.symptoms if one.mechanism in names and not one.may_be_meant
+                    symptom.mechanism
+                    for symptom in study.now.symptoms
+                    if symptom.mechanism in names and not symptom.may_be_meant
                 )
             )
 
@@ -219,13 +240,13 @@ class Diagnosis:
     def _exercise(self, at_rest: Reading) -> None:
         runner, model = self._runner, at_rest.rollout.model
         robots = [
-            one
-            for one in model.mechanisms
-            if self._is_watched(one)
-            and any(signals.is_servo for signals in at_rest.runs[0].axes(one))
-            and one.name not in self._troubled
+            mechanism
+            for mechanism in model.mechanisms
+            if self._is_watched(mechanism)
+            and any(signals.is_servo for signals in at_rest.runs[0].axes(mechanism))
+            and mechanism.name not in self._troubled
         ]
-        if not robots or any(one.kind is Kind.BLOW_UP for one in at_rest.symptoms):
+        if not robots or any(symptom.kind is Kind.BLOW_UP for symptom in at_rest.symptoms):
             return
         runner.load(start := replace(self._scenario, edits=(*self._scenario.edits, *self._cures)))
         families = families_of(runner.pipeline.diagnosis.evidence(), (Island((robot,)) for robot in robots))
@@ -242,7 +263,7 @@ class Diagnosis:
         self._study(setup, whole, [family for family in families if family.island.mechanisms[0].name in shown])
 
     def _isolated(self, scenario: Scenario, model: RobotModel, kept: Sequence[Mechanism]) -> Scenario:
-        """Without the other mechanisms, if they are many. A controller, a force or a write of state may name any."""
+        """The scenario without the other mechanisms, if they are many and no controller or event may name them."""
         commands, bodies = scenario.commands, [body.path for mechanism in kept for body in mechanism.bodies]
         others = sum(len(mechanism.bodies) for mechanism in model.mechanisms) - len(bodies)
         if others <= _MOST_BYSTANDERS or isinstance(commands, Controller) or (commands and commands.events):
@@ -253,7 +274,9 @@ class Diagnosis:
             joints = {joint.path for mechanism in kept for joint in mechanism.joints}
             commands = replace(
                 commands,
-                channels={one: values for one, values in commands.channels.items() if one.axis.joint in joints},
+                channels={
+                    channel: values for channel, values in commands.channels.items() if channel.axis.joint in joints
+                },
             )
         return replace(
             scenario,
@@ -263,10 +286,10 @@ class Diagnosis:
 
 
 def _near(model: RobotModel, mechanisms: Sequence[Mechanism]) -> list[Mechanism]:
-    """Those, and what is within their reach."""
+    """The mechanisms, and all that is within their reach."""
     if len(mechanisms) > _MOST_BYSTANDERS:
         return list(mechanisms)
-    places = np.array([one.base.pose[3, :3] for one in model.mechanisms])
+    places = np.array([mechanism.base.pose[3, :3] for mechanism in model.mechanisms])
     near = list(mechanisms)
     for mechanism in mechanisms:
         distances = np.linalg.norm(places - mechanism.base.pose[3, :3], axis=1)
@@ -275,4 +298,4 @@ def _near(model: RobotModel, mechanisms: Sequence[Mechanism]) -> list[Mechanism]
             for index in np.argsort(distances, kind="stable")[:8]
             if distances[index] < 1.5 * mechanism.size
         )
-    return list({one.name: one for one in near}.values())
+    return list({mechanism.name: mechanism for mechanism in near}.values())

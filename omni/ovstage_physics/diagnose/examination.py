@@ -47,7 +47,7 @@ _FALLING = 0.5  # m/s
 
 @dataclass(frozen=True, kw_only=True)
 class Examination:
-    """The arguments of `check`, once they have been checked."""
+    """The validated arguments of `check`."""
 
     sources: Sequence[Source] = ()
     steps: int = 60
@@ -66,7 +66,7 @@ class Examination:
     on_run: Callable[[], object] = lambda: None
 
     def of(self, given: Usd.Stage) -> CheckResult:
-        """It never edits the stage."""
+        """Checks a stage, without editing it."""
         self.on_phase("build")
         moves = bool(self.steps) and not self.static
         stage, contacts = private_stage(given) if moves or self.sources else given, MOST_WATCHED if moves else False
@@ -87,7 +87,9 @@ class Examination:
             device, poses, paths = pipeline.device, pipeline.engine.poses(), tuple(pipeline.stored_rows)
             results = Results([*findings, *remarks], pipeline.diagnosis.evidence().units)
             searches = any(RULES[id].reads is Reads.SYMPTOM for id in self.selected)
-            needs_runs = moves and (searches or any(one.repair for one in findings if one.id in self.selected))
+            needs_runs = moves and (
+                searches or any(finding.repair for finding in findings if finding.id in self.selected)
+            )
             if needs_runs and (device is Device.GPU or (not pipeline.follower.has_contacts and self.within != ROOT)):
                 pipeline.close()  # a GPU's contacts name no colliders, and its runs do not repeat
                 worker = pipeline.worker or device is Device.GPU
@@ -102,9 +104,9 @@ class Examination:
             )
             self.on_phase("close")
         file = stage.GetRootLayer().realPath or None
-        chosen = (one for one in results.findings if one.id in self.selected or one.id == INCOMPLETE)
+        chosen = (finding for finding in results.findings if finding.id in self.selected or finding.id == INCOMPLETE)
         return CheckResult(
-            gravest_first(replace(one, file=one.file or file) for one in chosen),
+            gravest_first(replace(finding, file=finding.file or file) for finding in chosen),
             built,
             device.value,
             poses,
@@ -127,7 +129,9 @@ class Examination:
     ) -> Coverage:
         stage, poses = runner.pipeline.diagnosis.evidence(), runner.pipeline.engine.poses()
         bodies = sorted(path for path in poses.paths if stage.prim(path).is_dynamic)
-        count = len(bodies) + sum(int(one.orientations.any(axis=1).sum()) for one in poses.instancers.values())
+        count = len(bodies) + sum(
+            int(instancer.orientations.any(axis=1).sum()) for instancer in poses.instancers.values()
+        )
         if count > len(bodies):
             results.skip(poses.instancers, "The instances of a point instancer are not judged.")
         if not needs_runs or not runner.pipeline.follower.has_contacts:
@@ -171,15 +175,18 @@ class Examination:
             if isinstance(log := scenario.commands, CommandLog):
                 run = next(runner.rollout(replace(scenario, seconds=0.0, with_contacts=False)).runs())
                 starts = {
-                    one.axis.name: float(one.positions[0]) for robot in run.model.mechanisms for one in run.axes(robot)
+                    signals.axis.name: float(signals.positions[0])
+                    for robot in run.model.mechanisms
+                    for signals in run.axes(robot)
                 }
                 results.audit += (
-                    one for one, _ in command_findings(runner.pipeline.diagnosis.evidence(), run.model, log, starts)
+                    finding
+                    for finding, _ in command_findings(runner.pipeline.diagnosis.evidence(), run.model, log, starts)
                 )
 
 
 def _as_authored(pipeline: Pipeline) -> Scenario:
-    """It lasts as long as its animation."""
+    """The scenario with no commands, which lasts as long as the stage's animation."""
     stage = pipeline.stage
     seconds = (max(_last_samples(pipeline), default=-np.inf) - stage.GetStartTimeCode()) / stage.GetTimeCodesPerSecond()
     return Scenario(min(max(AT_REST_SECONDS, seconds + _AFTER_THE_ANIMATION), _LONGEST_ANIMATION))
@@ -191,7 +198,10 @@ def _last_samples(pipeline: Pipeline) -> Iterator[float]:
 
 
 def _astray(metres: float, trace: Trace) -> list[str]:
-    """The bodies that the trial's rules can be about. On a large stage, reading all would take longer than the run."""
+    """The bodies that the trial run's rules may concern.
+
+    Reading all of a large stage would take longer than the run.
+    """
     speeds = np.linalg.norm(np.diff(trace.positions, axis=0), axis=2) * metres / np.diff(trace.times)[:, None]
     if not len(speeds):
         return []

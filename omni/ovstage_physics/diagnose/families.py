@@ -38,18 +38,20 @@ class Family(NamedTuple):
 
     def for_all(self, repair: Repair) -> Repair:
         others = (
-            one._replace(
-                prim=_moved(one.prim, twins),
-                value=tuple(_moved(path, twins) for path in one.value) if one.usd_type == "rel" else one.value,
+            opinion._replace(
+                prim=_moved(opinion.prim, twins),
+                value=tuple(_moved(path, twins) for path in opinion.value)
+                if opinion.usd_type == "rel"
+                else opinion.value,
             )
             for twins in self.counterparts
-            for one in repair
+            for opinion in repair
         )
         return tuple(dict.fromkeys([*repair, *others]))
 
 
 def islands_of(runs: Sequence[Run], symptoms: Sequence[Symptom]) -> Iterator[Island]:
-    """Those that have a symptom."""
+    """The islands that have a symptom."""
     model, seen = runs[0].model, set[Mechanism]()
     own: dict[Mechanism, list[Symptom]] = {}
     named: dict[Mechanism, list[str]] = {}
@@ -66,10 +68,13 @@ def islands_of(runs: Sequence[Run], symptoms: Sequence[Symptom]) -> Iterator[Isl
         seen.add(start)
         while pending:
             members.append(mechanism := pending.pop())
-            contacts = (one for run in runs for one in run.outer_contacts(mechanism))
+            contacts = (contact for run in runs for contact in run.outer_contacts(mechanism))
             for path in (
                 *named.get(mechanism, ()),
-                *(one.other if one.other in model.mechanism_of else one.other_collider for one in contacts),
+                *(
+                    contact.other if contact.other in model.mechanism_of else contact.other_collider
+                    for contact in contacts
+                ),
             ):
                 if (other := model.mechanism_of.get(path)) and other not in seen:
                     seen.add(other)
@@ -79,12 +84,12 @@ def islands_of(runs: Sequence[Run], symptoms: Sequence[Symptom]) -> Iterator[Isl
         if members:
             members.sort(key=lambda mechanism: mechanism.name)
             yield Island(
-                tuple(members), tuple(statics), tuple(one for member in members for one in own.get(member, ()))
+                tuple(members), tuple(statics), tuple(symptom for member in members for symptom in own.get(member, ()))
             )
 
 
 def families_of(stage: Evidence, islands: Iterable[Island]) -> list[Family]:
-    """Members are alike in all that the engine is given for them, in what they touch, and in their symptoms."""
+    """Groups islands that have the same engine values, contacts and symptoms."""
     candidates: dict[Hashable, list[tuple[Family, list[str]]]] = {}
     families = []
     for island in islands:
@@ -96,9 +101,12 @@ def families_of(stage: Evidence, islands: Iterable[Island]) -> list[Family]:
             (values_of(prim), values_of(stage.prim(material_of(prim) or "")), bytes(np.round(prim.world_scale, 4)))
             for prim in statics
         )
-        shown = frozenset((one.kind, places.get(one.prim), places.get(one.part, one.part)) for one in island.symptoms)
+        shown = frozenset(
+            (symptom.kind, places.get(symptom.prim), places.get(symptom.part, symptom.part))
+            for symptom in island.symptoms
+        )
         alike = candidates.setdefault((likeness(stage, parts), touched, shown), [])
-        if first := next((one for one in alike if _move_alike(one[0].island, island)), None):
+        if first := next((group for group in alike if _move_alike(group[0].island, island)), None):
             pairs = (
                 pair
                 for own, other in zip(first[1], paths, strict=True)
@@ -111,21 +119,22 @@ def families_of(stage: Evidence, islands: Iterable[Island]) -> list[Family]:
             alike.append((families[-1], paths))
     return sorted(
         families,
-        key=lambda one: (
-            all(symptom.may_be_meant for symptom in one.island.symptoms),
-            -len(one.island.mechanisms[0].joints),
+        key=lambda family: (
+            all(symptom.may_be_meant for symptom in family.island.symptoms),
+            -len(family.island.mechanisms[0].joints),
         ),
     )
 
 
 def _move_alike(first: Island, second: Island) -> bool:
-    sizes = [sorted((one.kind, one.size) for one in island.symptoms) for island in (first, second)]
+    sizes = [sorted((symptom.kind, symptom.size) for symptom in island.symptoms) for island in (first, second)]
     return all(abs(own - other) <= _ALIKE * max(own, other) for (_, own), (_, other) in zip(*sizes, strict=True))
 
 
 def _moved(path: str, twins: dict[str, str]) -> str:
     """A prim that an experiment adds below one of the island's goes below its counterpart."""
     above = next(
-        (one for one in list(lineage(path))[:2] if one in twins and (one == path or "OvstagePhysics" in path)), None
+        (above for above in list(lineage(path))[:2] if above in twins and (above == path or "OvstagePhysics" in path)),
+        None,
     )
     return twins[above] + path[len(above) :] if above else path

@@ -1,4 +1,4 @@
-"""A rollout with every measure of it, and how one such reading compares with another."""
+"""A rollout with the detectors' measures, and comparing two of those."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -42,9 +42,11 @@ class Reading:
         self.rollout, self.runs = rollout, list(rollout.runs())
         self._setup, self._is_watched = setup, is_watched
         self.measures: dict[Key, Symptom] = {
-            one.key: one for one in measures_of(self.runs, is_watched, setup.detectors)
+            measure.key: measure for measure in measures_of(self.runs, is_watched, setup.detectors)
         }
-        judged = (setup.judge(self.run_of(one), one) for one in self.measures.values() if one.is_present)
+        judged = (
+            setup.judge(self.run_of(measure), measure) for measure in self.measures.values() if measure.is_present
+        )
         self.symptoms = in_order(filter(None, judged))
 
     def run_of(self, symptom: Symptom) -> Run:
@@ -62,10 +64,10 @@ class Reading:
     def like(self, symptom: Symptom) -> Symptom | None:
         kinds = (symptom.kind, _NEXT_OF_KIN.get(symptom.kind))
         found = (self.measures.get((kind, symptom.prim, symptom.part)) for kind in kinds if kind)
-        return max(filter(None, found), key=lambda one: one.size, default=None)
+        return max(filter(None, found), key=lambda measure: measure.size, default=None)
 
     def has_ended(self, symptom: Symptom) -> bool:
-        if any(one.kind is Kind.BLOW_UP for one in self.symptoms):
+        if any(symptom.kind is Kind.BLOW_UP for symptom in self.symptoms):
             return False
         if (measure := self.like(symptom)) is None:
             return symptom.kind not in _TASKS
@@ -73,26 +75,29 @@ class Reading:
 
     def worse_than(self, before: "Reading") -> list[Symptom]:
         return [
-            one
-            for one in self.symptoms
-            if not one.may_be_meant and (not (old := before.like(one)) or one.size > _WORSE * old.size)
+            symptom
+            for symptom in self.symptoms
+            if not symptom.may_be_meant and (not (old := before.like(symptom)) or symptom.size > _WORSE * old.size)
         ]
 
     def harms(self, before: "Reading", cured: Symptom, changed: Collection[str], *, stands_out: bool) -> list[Symptom]:
-        """What got worse with a cure, and what the robot no longer does."""
+        """The symptoms that a change made worse, and the commanded motions that it lost."""
         worse = self.worse_than(before)
         if cured.kind in _MASKS:
-            return [one for one in worse if one.kind in _GRAVE]
+            return [symptom for symptom in worse if symptom.kind in _GRAVE]
         # A joint that now holds passes its load to the next. And a run that now gets further may meet another fault.
         worse = [
-            one
-            for one in worse
-            if one.kind in _GRAVE or (one.kind is not cured.kind and (before.like(one) or not stands_out))
+            symptom
+            for symptom in worse
+            if symptom.kind in _GRAVE or (symptom.kind is not cured.kind and (before.like(symptom) or not stands_out))
         ]
         moving = before.rollout.model.mechanism_of
         tasks = (
-            one
-            for one in before.measures.values()
-            if one.kind in _TASKS[:2] and one.prim not in changed and one.prim in moving and not one.may_be_meant
+            measure
+            for measure in before.measures.values()
+            if measure.kind in _TASKS[:2]
+            and measure.prim not in changed
+            and measure.prim in moving
+            and not measure.may_be_meant
         )
-        return [*worse, *(replace(one, size=1.0) for one in tasks if not self.like(one) and not one.is_present)]
+        return [*worse, *(replace(task, size=1.0) for task in tasks if not self.like(task) and not task.is_present)]

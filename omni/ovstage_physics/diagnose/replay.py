@@ -1,4 +1,4 @@
-"""What a running simulation has been sent, as a scenario, and where that falls short of what happened."""
+"""A running simulation's commands as a scenario, and the ways in which its replay differs."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,7 +36,8 @@ class Replay(NamedTuple):
             )
             skipped.append(Skipped((ROOT,), reason))
             later = [
-                one if one.time is None else replace(one, time=round(one.time + self.start, 3)) for one in findings
+                finding if finding.time is None else replace(finding, time=round(finding.time + self.start, 3))
+                for finding in findings
             ]
             findings = [
                 *later,

@@ -28,10 +28,10 @@ _CUT_SHORT = RULES["diagnosis-cut-short"]
 _MOST_RULED_OUT = 12
 _FURTHER = " For the rest of the run, it takes"
 _OF_A_MECHANISM = (Kind.TIPPING, Kind.WHEELSPIN, Kind.OFF_COURSE)
-_OF_A_PART = (Kind.SLIP, Kind.BLOCKED, Kind.TWIST, Kind.SLIDING)
+_PART_SYMPTOMS = (Kind.SLIP, Kind.BLOCKED, Kind.TWIST, Kind.SLIDING)
 
 
-class Complaint(NamedTuple):
+class SymptomReport(NamedTuple):
     """A symptom, with the context that its finding reports."""
 
     symptom: Symptom
@@ -67,32 +67,32 @@ class Results:
         return [*self.audit, *(finding for _, finding in self._causes), *fold(self._others)]
 
     def add_cause(
-        self, source: Rule | Finding, complaint: Complaint, search: Search[Reading], *, is_harmless: bool
+        self, source: Rule | Finding, report: SymptomReport, search: Search[Reading], *, is_harmless: bool
     ) -> None:
         proof = search.cause
         assert proof
-        symptom, hit, family = complaint.symptom, proof.suspect.hit, complaint.family
-        is_meant = is_harmless or (symptom.may_be_meant and not _shows_a_fault(complaint, proof))
+        symptom, hit, family = report.symptom, proof.suspect.hit, report.family
+        is_meant = is_harmless or (symptom.may_be_meant and not _shows_a_fault(report, proof))
         if audited := source if isinstance(source, Finding) else self._audited_at(hit, source):
-            self._confirm_audited(audited, complaint, search, is_meant=is_meant)
+            self._confirm_audited(audited, report, search, is_meant=is_meant)
             return
         assert isinstance(source, Rule)
         prims = family.everywhere(hit.prims)
-        is_elsewhere = bool(proof.change.log) or channel_of(hit.prims[0], hit.column or "") in complaint.commanded
+        is_elsewhere = bool(proof.change.log) or channel_of(hit.prims[0], hit.column or "") in report.commanded
         cause = hit.message
-        if hit.prims[0] != complaint.shown.prim:
+        if hit.prims[0] != report.shown.prim:
             cause = re.sub(r"^Its (\w+)", lambda found: f"The {found[1]} of {name_of(hit.prims[0])}", cause)
         hit = replace(
             hit,
             message=_sentences(
-                accounts.account(complaint.shown, self._units, hit.prims[0]), complaint.loads, cause, complaint.remark
+                accounts.account(report.shown, self._units, hit.prims[0]), report.loads, cause, report.remark
             ),
             prims=prims,
             severity=hit.severity or (Severity.INFO if is_meant else None),
             proposal=() if is_elsewhere else family.for_all(proof.change.repair),
         )
-        finding = self._confirmed(source.finding(hit), complaint, search)
-        finding = replace(finding, file=complaint.commands_file) if is_elsewhere else finding
+        finding = self._confirmed(source.finding(hit), report, search)
+        finding = replace(finding, file=report.commands_file) if is_elsewhere else finding
         for index, (mechanism, known) in enumerate(self._causes):
             is_same = (known.id, known.column) == (finding.id, finding.column) and (
                 mechanism == symptom.mechanism or known.prims == prims
@@ -102,8 +102,8 @@ class Results:
                 return
         self._causes.append((symptom.mechanism, finding))
 
-    def add_unexplained(self, complaint: Complaint, search: Search[Reading], *, is_note: bool = False) -> None:
-        symptom, prims = complaint.symptom, complaint.family.everywhere([complaint.symptom.prim])
+    def add_unexplained(self, report: SymptomReport, search: Search[Reading], *, is_note: bool = False) -> None:
+        symptom, prims = report.symptom, report.family.everywhere([report.symptom.prim])
         tried = dict.fromkeys(short(suspect.hit.column or suspect.changes[0].text) for suspect in search.ruled_out)
         outcome = f"Ruled out: {listed(tried, _MOST_RULED_OUT)}." if tried else "No cause was found."
         if search.proofs:
@@ -116,9 +116,9 @@ class Results:
         if search.is_cut_short and not is_note:
             outcome += " The budget ran out."
             self.skip(prims, "The budget of steps ran out before every suspect was tried.", is_a_warning=True)
-        message = _sentences(accounts.account(symptom, self._units), complaint.loads, complaint.remark, outcome)
+        message = _sentences(accounts.account(symptom, self._units), report.loads, report.remark, outcome)
         finding = UNEXPLAINED.finding(Hit(message, prims=prims, severity=Severity.INFO if is_note else None))
-        self._others.append(self._of_the_symptom(finding, complaint, search))
+        self._others.append(self._with_symptom(finding, report, search))
 
     def add(self, finding: Finding) -> None:
         self._others.append(finding)
@@ -151,31 +151,29 @@ class Results:
         return None
 
     def _confirm_audited(
-        self, audited: Finding, complaint: Complaint, search: Search[Reading], *, is_meant: bool
+        self, audited: Finding, report: SymptomReport, search: Search[Reading], *, is_meant: bool
     ) -> None:
         """Adds the confirming experiment to a static finding. A note that does harm becomes a warning."""
-        finding, proof = self._confirmed(audited, complaint, search), search.cause
-        account = accounts.account(complaint.shown, self._units, audited.prim)
+        finding, proof = self._confirmed(audited, report, search), search.cause
+        account = accounts.account(report.shown, self._units, audited.prim)
         self.audit[self.audit.index(audited)] = replace(
             finding,
             severity=Severity.WARNING if audited.severity is Severity.INFO and not is_meant else audited.severity,
-            confirmed_by=_sentences(
-                finding.confirmed_by or "", "As it is:", account, complaint.loads, complaint.remark
-            ),
+            confirmed_by=_sentences(finding.confirmed_by or "", "Without that:", account, report.loads, report.remark),
             proposal=audited.proposal
-            or (complaint.family.for_all(proof.change.repair) if proof and not audited.repair else ()),
+            or (report.family.for_all(proof.change.repair) if proof and not audited.repair else ()),
         )
 
-    def _confirmed(self, finding: Finding, complaint: Complaint, search: Search[Reading]) -> Finding:
+    def _confirmed(self, finding: Finding, report: SymptomReport, search: Search[Reading]) -> Finding:
         proof = search.cause
         assert proof
-        relief = accounts.relief(complaint.symptom, proof.outcome.seen.like(complaint.symptom), self._units)
-        finding = self._of_the_symptom(finding, complaint, search)
+        relief = accounts.relief(report.symptom, proof.outcome.seen.like(report.symptom), self._units)
+        finding = self._with_symptom(finding, report, search)
         more = {name: float(number(value)) for name, value in proof.suspect.measured.items() if math.isfinite(value)}
         return replace(finding, confirmed_by=f"with {proof.change.text}, {relief}.", measured=finding.measured | more)
 
-    def _of_the_symptom(self, finding: Finding, complaint: Complaint, search: Search[Reading]) -> Finding:
-        symptom, cause = complaint.symptom, search.cause
+    def _with_symptom(self, finding: Finding, report: SymptomReport, search: Search[Reading]) -> Finding:
+        symptom, cause = report.symptom, search.cause
         others = (
             Alternative(prim, proof.suspect.hit.column)
             for proof in search.proofs
@@ -185,20 +183,20 @@ class Results:
         return replace(
             finding,
             time=round(symptom.onset, 3),
-            measured=accounts.measured(symptom, self._units) | complaint.measured,
-            affected=complaint.family.everywhere(complaint.bodies),
+            measured=accounts.measured(symptom, self._units) | report.measured,
+            affected=report.family.everywhere(report.bodies),
             alternatives=tuple(dict.fromkeys((*finding.alternatives, *others))),
             experiment=Experiment(
-                complaint.scenario,
+                report.scenario,
                 cause.change if cause else None,
                 symptom.kind in (Kind.OVERLAP, Kind.BUMPING),
                 Failure(
                     symptom.kind.value,
-                    complaint.shown.prim,
+                    report.shown.prim,
                     symptom.part,
                     symptom.onset,
                     moments_of(symptom),
-                    complaint.way,
+                    report.way,
                 ),
             ),
         )
@@ -222,13 +220,13 @@ def _joined(first: Finding, later: Finding) -> Finding:
     )
 
 
-def _shows_a_fault(complaint: Complaint, proof: Proof[Reading]) -> bool:
+def _shows_a_fault(report: SymptomReport, proof: Proof[Reading]) -> bool:
     """Whether the cause says that a symptom which might have been meant is not."""
-    symptom, suspect = complaint.symptom, proof.suspect
-    is_commanded = complaint.scenario.commands is not None
+    symptom, suspect = report.symptom, proof.suspect
+    is_commanded = report.scenario.commands is not None
     if symptom.kind is Kind.TIPPING and symptom.values["balances"]:
         return not suspect.hides
-    is_of_a_part = symptom.kind in _OF_A_PART or (symptom.kind is Kind.PASS_THROUGH and suspect.is_setting)
+    is_of_a_part = symptom.kind in _PART_SYMPTOMS or (symptom.kind is Kind.PASS_THROUGH and suspect.is_setting)
     return suspect.is_defect or (is_commanded and is_of_a_part and suspect.evidence >= 1.5)
 
 

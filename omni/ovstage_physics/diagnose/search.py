@@ -1,4 +1,4 @@
-"""Trying suspects, until it is known which of them end a symptom and do no harm."""
+"""Trying suspects, to find those that end a symptom without side effects."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +37,10 @@ class Proof(NamedTuple, Generic[Seen]):
 
     @property
     def is_cause(self) -> bool:
-        """A change that nothing points at may just overpower the symptom. Putting one value back is not likely to."""
+        """Whether evidence supports the change, or it only restores a value.
+
+        Any other may just overpower the symptom.
+        """
         suspect = self.suspect
         return suspect.evidence >= _ENOUGH or (suspect.is_setting and self.outcome.left < _NEARLY_GONE)
 
@@ -65,32 +68,39 @@ class Search(Generic[Seen]):
         """
         causes = [proof for proof in self.proofs if proof.is_cause]
         return min(
-            causes, key=lambda one: (one.suspect.hides, one.outcome.others_left, _rank(one.suspect)), default=None
+            causes,
+            key=lambda proof: (proof.suspect.hides, proof.outcome.others_left, _rank(proof.suspect)),
+            default=None,
         )
 
     def among(self, suspects: Sequence[Suspect]) -> None:
         ranked = sorted(suspects, key=_rank)
         singly = [
-            one
-            for one in ranked
-            if one.is_seen or one.share >= POINTED_AT or (one.oddness >= STANDS_OUT and not one.is_setting)
+            suspect
+            for suspect in ranked
+            if suspect.is_seen
+            or suspect.share >= POINTED_AT
+            or (suspect.oddness >= STANDS_OUT and not suspect.is_setting)
         ]
         try:
-            self._one_by_one([one for one in singly if not one.hides])
+            self._one_by_one([suspect for suspect in singly if not suspect.hides])
             if not self.cause or self.cause.suspect.evidence < 1 + STANDS_OUT or self.cause.outcome.others_left:
-                settings = [one for one in ranked if one.is_setting and one not in singly]
+                settings = [suspect for suspect in ranked if suspect.is_setting and suspect not in singly]
                 for is_odd in (True, False)[: 1 if self.cause else 2]:
-                    self._bisect([one for one in settings if (one.oddness >= STANDS_OUT) == is_odd])
+                    self._bisect([suspect for suspect in settings if (suspect.oddness >= STANDS_OUT) == is_odd])
             if not self.cause:
                 self._one_by_one(
                     [
-                        one
-                        for one in ranked
-                        if not one.hides and not one.is_setting and one not in singly and one.evidence > 0
+                        suspect
+                        for suspect in ranked
+                        if not suspect.hides
+                        and not suspect.is_setting
+                        and suspect not in singly
+                        and suspect.evidence > 0
                     ][:3]
                 )
             if not self.cause or self.cause.suspect.evidence < 1:
-                self._one_by_one([one for one in singly if one.hides][: 1 if self.cause else None])
+                self._one_by_one([suspect for suspect in singly if suspect.hides][: 1 if self.cause else None])
             if cause := self.cause:
                 self.proofs[self.proofs.index(cause)] = self._least(cause)
         except OutOfBudgetError:
@@ -109,7 +119,7 @@ class Search(Generic[Seen]):
                 if not spare or (is_weak and not suspect.hides):
                     return
                 if (suspect.hit.column, suspect.hit.prims[0]) in {
-                    (one.suspect.hit.column, prim) for one in self.proofs for prim in one.suspect.hit.prims
+                    (proof.suspect.hit.column, prim) for proof in self.proofs for prim in proof.suspect.hit.prims
                 }:
                     continue
                 spare -= 1
@@ -120,14 +130,14 @@ class Search(Generic[Seen]):
                 self._dismiss(suspect)
 
     def _dismiss(self, suspect: Suspect) -> None:
-        ending = [one for one in suspect.changes if one in self._outcomes and self._outcomes[one].has_ended]
+        ending = [change for change in suspect.changes if change in self._outcomes and self._outcomes[change].has_ended]
         if not ending:
             self.ruled_out.append(suspect)
         elif not suspect.hides:
-            self.harmful += [one for one in ending if self._outcomes[one].is_harmful][:1]
+            self.harmful += [change for change in ending if self._outcomes[change].is_harmful][:1]
 
     def _by_value(self, suspect: Suspect, *, is_thorough: bool) -> Proof[Seen] | None:
-        """Goes further while the symptom only shrinks, and back where a change is too much."""
+        """Searches a suspect's values: further while the symptom shrinks, and back after side effects."""
         low, high, index = -1, len(suspect.changes), suspect.first
         for _ in range(4 if is_thorough else 2):
             outcome = self._outcome(suspect.changes[index], suspect)
@@ -150,7 +160,7 @@ class Search(Generic[Seen]):
         return None
 
     def _least(self, proof: Proof[Seen]) -> Proof[Seen]:
-        """Narrows a cure down to the value, unless that is the one which siblings or the load suggest."""
+        """Bisects for the least change that ends the symptom, unless the value is already an estimate."""
         suspect, high = proof.suspect, proof.suspect.changes.index(proof.change)
         tried = [index for index in range(high) if suspect.changes[index] in self._outcomes]
         if len(suspect.changes) > 3 and (tried or not suspect.is_estimated):
@@ -170,7 +180,7 @@ class Search(Generic[Seen]):
         return proof
 
     def _bisect(self, settings: Sequence[Suspect], *later: Sequence[Suspect]) -> None:
-        """Puts them all back at once, and halves the group for as long as that matters."""
+        """Restores all the values at once, and bisects the group."""
         if len(settings) == 1:
             if proof := self._by_value(settings[0], is_thorough=True):
                 self.proofs.append(self._narrowed(proof))
@@ -189,10 +199,12 @@ class Search(Generic[Seen]):
                 self._bisect(halves[1], *later)
 
     def _narrowed(self, proof: Proof[Seen]) -> Proof[Seen]:
-        """From siblings with the same value down to the prim, unless it takes several."""
+        """Narrows a group of siblings down to one prim, unless it takes several."""
         prims = proof.suspect.hit.prims
         for half in (prims[: len(prims) // 2], prims[len(prims) // 2 :]) if len(prims) > 1 else ():
-            repair = tuple(one for one in proof.change.repair if one.prim in half or one.verb is Verb.UNINSTANCE)
+            repair = tuple(
+                opinion for opinion in proof.change.repair if opinion.prim in half or opinion.verb is Verb.UNINSTANCE
+            )
             change = Change(proof.change.text.partition(", and likewise")[0], repair)
             if (outcome := self._outcome(change, proof.suspect)).is_cure:
                 suspect = replace(proof.suspect, hit=replace(proof.suspect.hit, prims=half), changes=[change], first=0)

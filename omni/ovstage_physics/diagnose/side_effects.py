@@ -27,7 +27,7 @@ _ALWAYS_WORSE = (Kind.BLOW_UP, Kind.FALL_THROUGH, Kind.FLING, Kind.STRETCH, Kind
 
 
 def harmful_among(items: Sequence[Item], harm_of: Callable[[Sequence[Item]], str | None]) -> dict[Item, str]:
-    """The items to leave out, so that the rest together do no harm. One trial clears them all, where none does."""
+    """The items to drop so that the rest do no harm together. If none is harmful, that takes one run."""
     kept: list[Item] = []
     harms: dict[Item, str] = {}
     pending = [list(items)] if items else []
@@ -45,13 +45,13 @@ def harmful_among(items: Sequence[Item], harm_of: Callable[[Sequence[Item]], str
 def harm_of(repair: Repair, runner: Runner, setup: Setup, is_watched: Watched, before: Reading) -> str | None:
     """What gets worse with a change."""
     after = Reading(runner.rollout(setup.scenario.with_change(Change("", repair))), setup, is_watched)
-    worse = next((one for one in after.symptoms if _is_worse(one, before)), None)
+    worse = next((symptom for symptom in after.symptoms if _is_worse(symptom, before)), None)
     return f"at {worse.prim}: {account(worse, after.rollout.units)}" if worse else None
 
 
 @contextmanager
 def change_trials(stage: Usd.Stage, mode: str, isolated: bool | Worker) -> Iterator[Callable[[Repair], str | None]]:
-    """Gives what says of any change to the stage what it makes worse. The stage itself is not edited."""
+    """A function that says what a change makes worse. It does not edit the stage."""
     with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=True)) as pipeline:
         runner, at_rest = Runner(pipeline), Scenario()
         setups = list(setups_of(pipeline.diagnosis.evidence(), runner.load(at_rest).model(), at_rest))
@@ -71,7 +71,7 @@ def without_harmful_repairs(findings: Sequence[Finding], harm: Callable[[Repair]
     """The findings, less each repair that makes the motion worse."""
     repairs = list(dict.fromkeys(finding.repair for finding in findings if finding.repair))
     harms = harmful_among(repairs, lambda tried: harm(tuple(opinion for repair in tried for opinion in repair)))
-    return [_withdrawn(one, harms[one.repair]) if one.repair in harms else one for one in findings]
+    return [_withdrawn(finding, harms[finding.repair]) if finding.repair in harms else finding for finding in findings]
 
 
 def _is_worse(symptom: Symptom, before: Reading) -> bool:

@@ -28,7 +28,7 @@ from ..simulation.pipeline import FRAME
 from .families import Family
 from .reading import Reading
 from .reruns import STEPS_OF_A_RUN, Budget, Reruns
-from .results import Complaint, Results
+from .results import Results, SymptomReport
 from .search import OutOfBudgetError, Search
 from .suspects import suspects_for
 
@@ -40,14 +40,14 @@ _OPEN_LOOP = "A replay has no feedback, so a robot that balances cannot be judge
 
 class _Cause(NamedTuple):
     source: Rule | Finding
-    complaint: Complaint
+    report: SymptomReport
     search: Search[Reading]
     is_harmless: bool
 
 
 @dataclass
 class Study:
-    """Each cure stays in force, so that the next symptom is studied without the last one's cause."""
+    """Finds an island's causes in turn. Each confirmed change stays in force while the next symptom is studied."""
 
     runner: Runner
     spares: SpareRunners
@@ -64,8 +64,10 @@ class Study:
     def finish(self) -> None:
         names = {mechanism.name for mechanism in self.family.island.mechanisms}
         start, examined = self.scenario, set[Key]()
-        unexplained: list[tuple[Complaint, Search[Reading], bool]] = []
-        while pending := [one for one in self.now.symptoms if one.mechanism in names and one.key not in examined]:
+        unexplained: list[tuple[SymptomReport, Search[Reading], bool]] = []
+        while pending := [
+            symptom for symptom in self.now.symptoms if symptom.mechanism in names and symptom.key not in examined
+        ]:
             symptom, others = pending[0], pending[1:]
             examined.add(symptom.key)
             with reported(f"Searching for the cause at {symptom.prim}"):
@@ -73,30 +75,30 @@ class Study:
             if failure:
                 unexplained.append(failure)
                 gives_up = (
-                    sum(not one[0].symptom.may_be_meant for one in unexplained) >= _MOST_UNEXPLAINED or failure[2]
+                    sum(not entry[0].symptom.may_be_meant for entry in unexplained) >= _MOST_UNEXPLAINED or failure[2]
                 )
-                examined.update(one.key for one in others if _may_follow(one, symptom, gives_up=gives_up))
+                examined.update(other.key for other in others if _may_follow(other, symptom, gives_up=gives_up))
         for cause in self._needed_causes(start):
             self.results.add_cause(*cause[:3], is_harmless=cause.is_harmless)
         standing = [failure for failure in unexplained if not self.now.has_ended(failure[0].symptom)]
-        for index, (complaint, search, is_reported) in enumerate(standing):
-            follows = any(_may_follow(complaint.symptom, one[0].symptom, gives_up=True) for one in standing[:index])
-            if not (is_reported or follows or complaint.symptom.kind is Kind.BLOCKED):
-                self.results.add_unexplained(complaint, search, is_note=self._is_open_loop_fall(complaint.symptom))
+        for index, (report, search, is_reported) in enumerate(standing):
+            follows = any(_may_follow(report.symptom, entry[0].symptom, gives_up=True) for entry in standing[:index])
+            if not (is_reported or follows or report.symptom.kind is Kind.BLOCKED):
+                self.results.add_unexplained(report, search, is_note=self._is_open_loop_fall(report.symptom))
 
     def _needed_causes(self, start: Scenario) -> list[_Cause]:
-        """Less each that the later ones make needless. Its cure only hid a symptom of theirs."""
+        """The causes, without any that later ones make unnecessary."""
         kept = list(self._causes)
         for cause in self._causes[:-1]:
-            rest, scenario = [one for one in kept if one is not cause], start
-            for proof in filter(None, (one.search.cause for one in rest)):
+            rest, scenario = [other for other in kept if other is not cause], start
+            for proof in filter(None, (other.search.cause for other in rest)):
                 scenario = scenario.with_change(proof.change)
             after = self.now.of(self.runner.rollout(scenario))
-            if all(after.has_ended(one.complaint.symptom) for one in kept) and not after.worse_than(self.now):
+            if all(after.has_ended(other.report.symptom) for other in kept) and not after.worse_than(self.now):
                 kept, self.scenario, self.now = rest, scenario, after
         return kept
 
-    def _examine(self, symptom: Symptom, others: list[Symptom]) -> tuple[Complaint, Search[Reading], bool] | None:
+    def _examine(self, symptom: Symptom, others: list[Symptom]) -> tuple[SymptomReport, Search[Reading], bool] | None:
         """Unless it finds the cause, it gives what it has tried, and whether the audit accounts for the symptom."""
         before, is_note = self.now, symptom.may_be_meant and not symptom.values.get("balances")
         least = max(self.budget.steps - _RUNS_FOR_A_NOTE * STEPS_OF_A_RUN, 0) if is_note else 0
@@ -115,26 +117,26 @@ class Study:
         excerpt = reruns.excerpt()
         # All of this is read now: the case does not outlive the first experiment.
         case = self._case(symptom, others, (excerpt or reruns).scenario)
-        suspects, complaint = suspects_for(case, self.results.audit, self.of_commands), self._complaint(case)
+        suspects, report = suspects_for(case, self.results.audit, self.of_commands), self._report(case)
         if symptom.kind is Kind.BLOCKED:  # pressing on something is most often meant
             suspects = suspects._replace(
                 sources={
-                    one: source
-                    for one, source in suspects.sources.items()
-                    if one.is_defect or (one.share and one.oddness >= 1)
+                    suspect: source
+                    for suspect, source in suspects.sources.items()
+                    if suspect.is_defect or (suspect.share and suspect.oddness >= 1)
                 }
             )
         ours = {(opinion.prim, opinion.name) for repair in self.scenario.edits for opinion in repair}
         sources = {
-            replace(one, changes=[self._replayed(change) for change in one.changes]): source
-            for one, source in suspects.sources.items()
-            if not one.is_setting or not any((prim, one.hit.column) in ours for prim in one.hit.prims)
+            replace(suspect, changes=[self._replayed(change) for change in suspect.changes]): source
+            for suspect, source in suspects.sources.items()
+            if not suspect.is_setting or not any((prim, suspect.hit.column) in ours for prim in suspect.hit.prims)
         }
         size, search, quick = case.mechanism.size, Search(reruns.attempt, reruns.repeats, reruns.foresee), None
         try:
             if sources and not reruns.is_repeatable():
                 remark = "It does not show from slightly different starts, so no cause can be confirmed."
-                return complaint._replace(remark=f"{complaint.remark} {remark}".strip()), search, suspects.is_reported
+                return report._replace(remark=f"{report.remark} {remark}".strip()), search, suspects.is_reported
             quick = _confirmed_search(excerpt, reruns, list(sources)) if excerpt else None
         except OutOfBudgetError:
             search.is_cut_short = True
@@ -145,22 +147,22 @@ class Study:
         if not (proof := search.cause):
             if self._is_open_loop_fall(symptom):
                 self.results.skip(
-                    self.family.everywhere(complaint.bodies), remark := _OPEN_LOOP.format(time=number(symptom.onset))
+                    self.family.everywhere(report.bodies), remark := _OPEN_LOOP.format(time=number(symptom.onset))
                 )
-                complaint = complaint._replace(remark=f"{complaint.remark} {remark}".strip())
-            return complaint, search, suspects.is_reported
+                report = report._replace(remark=f"{report.remark} {remark}".strip())
+            return report, search, suspects.is_reported
         after = proof.outcome.seen
-        is_mere_overlap = all(one.kind is Kind.OVERLAP for one in (symptom, *filter(after.has_ended, others)))
-        is_harmless = is_mere_overlap and _start_alike(before.runs[0], after.runs[0], complaint.bodies, size)
+        is_mere_overlap = all(other.kind is Kind.OVERLAP for other in (symptom, *filter(after.has_ended, others)))
+        is_harmless = is_mere_overlap and _start_alike(before.runs[0], after.runs[0], report.bodies, size)
         source = sources.get(proof.suspect) or next(
-            sources[one]
-            for one in sources
-            if one.hit.column == proof.suspect.hit.column and set(proof.suspect.hit.prims) <= set(one.hit.prims)
+            sources[suspect]
+            for suspect in sources
+            if suspect.hit.column == proof.suspect.hit.column and set(proof.suspect.hit.prims) <= set(suspect.hit.prims)
         )
-        self._causes.append(_Cause(source, complaint, search, is_harmless))
+        self._causes.append(_Cause(source, report, search, is_harmless))
         self.results.demote(
             ["trial-fell-through"] if symptom.kind is Kind.FALL_THROUGH else [],
-            self.family.everywhere(complaint.bodies),
+            self.family.everywhere(report.bodies),
         )
         self.scenario = replace(self.scenario.with_change(proof.change), remark="With the causes before it fixed.")
         self.now, self.log = after, proof.change.log or self.log
@@ -184,7 +186,7 @@ class Study:
         self.runner.load(self.scenario)
         return Case(self.runner.pipeline.diagnosis.evidence(), run, symptom, others, close_up, self.log)
 
-    def _complaint(self, case: Case) -> Complaint:
+    def _report(self, case: Case) -> SymptomReport:
         forces, units, loads, measured = forces_of(case), case.stage.units, "", {}
         if case.axis and forces.terms and case.kind is not Kind.BLOCKED:
             factor, is_angular = units.si_factor(Quantity.EFFORT, case.axis.axis.is_angular), case.axis.axis.is_angular
@@ -210,7 +212,7 @@ class Study:
         commands = self.scenario.commands
         commanded = {channel for channel in (self.log.channels if self.log else ()) if channel.quantity in GAINS}
         bodies = tuple(body.path for body in case.bodies)
-        return Complaint(
+        return SymptomReport(
             case.symptom,
             self.family,
             self.scenario,
@@ -237,7 +239,7 @@ class Study:
         return change._replace(
             repair=(
                 *change.repair,
-                *(one for prim, column in columns for one in with_value(prim, column, prim.parsed(column))),
+                *(opinion for prim, column in columns for opinion in with_value(prim, column, prim.parsed(column))),
             )
         )
 
@@ -264,7 +266,7 @@ def _confirmed_search(excerpt: Reruns, whole: Reruns, suspects: list[Suspect]) -
 
 
 def _may_follow(other: Symptom, symptom: Symptom, *, gives_up: bool) -> bool:
-    """Whether it is likely to have the cause that was not found."""
+    """Whether a symptom probably has the same unconfirmed cause."""
     if (symptom.may_be_meant and symptom.kind is not Kind.TIPPING) or symptom.kind is Kind.OVERLAP:
         return other.kind is symptom.kind
     return (

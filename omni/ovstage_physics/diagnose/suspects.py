@@ -1,4 +1,4 @@
-"""The suspects for a symptom: the audit's findings that bear on it, and those that the rules give."""
+"""The suspects for a symptom: the static findings that may concern it, and those from the rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ _ALSO_REPORTED_AS = {
 
 
 class Suspects(NamedTuple):
-    """Plain data, which outlives the case."""
+    """The suspects as plain data, with no reference to the case."""
 
     sources: dict[Suspect, Rule | Finding]
     is_reported: bool  # a finding of the audit already accounts for the symptom
@@ -36,13 +36,17 @@ class Suspects(NamedTuple):
 
 def suspects_for(case: Case, audit: Sequence[Finding], of_commands: Mapping[Finding, Change]) -> Suspects:
     near = _bearing_on(case)
-    bearing = [one for one in audit if not one.is_verdict and not one.confirmed_by and not near.isdisjoint(one.prims)]
+    bearing = [
+        finding
+        for finding in audit
+        if not finding.is_verdict and not finding.confirmed_by and not near.isdisjoint(finding.prims)
+    ]
     serious = [finding for finding in bearing if finding.severity is not Severity.INFO]
     known = [finding for finding in serious if finding.id in UNEXPLAINED.explained_by]
     sources: dict[Suspect, Rule | Finding] = {}
     for finding in bearing:
         repair = finding.proposal or (finding.repair if finding in serious else ())
-        if change := of_commands.get(finding) or (Change(described(repair), repair) if repair else None):
+        if change := of_commands.get(finding) or (Change(described(repair, case.stage), repair) if repair else None):
             hit, is_serious = Hit("", finding.column, prims=finding.prims), finding in serious
             is_known = finding in known or finding in of_commands
             sources[
@@ -57,18 +61,18 @@ def suspects_for(case: Case, audit: Sequence[Finding], of_commands: Mapping[Find
             ] = finding
     # Beside a known cause that cannot be tried, a change that merely overpowers it would be blamed in its place.
     is_accounted_for = case.kind is not Kind.OVERLAP and any(
-        not (one.repair or one.proposal) and (not case.axis or _is_on_its_chain(case, one))
-        for one in known
-        if not case.log or case.symptom.prim in one.prims
+        not (finding.repair or finding.proposal) and (not case.axis or _is_on_its_chain(case, finding))
+        for finding in known
+        if not case.log or case.symptom.prim in finding.prims
     )
-    for rule, suspect in _of_the_rules(case):
+    for rule, suspect in _rule_suspects(case):
         if not is_accounted_for or (not suspect.hides and (suspect.is_seen or suspect.oddness >= STANDS_OUT)):
             sources[suspect] = RULES[suspect.rule] if suspect.rule else rule
     is_echoed = any(finding.id in _ALSO_REPORTED_AS.get(case.kind, ()) for finding in serious)
-    return Suspects(sources, is_echoed or any(not case.log or case.symptom.prim in one.prims for one in known))
+    return Suspects(sources, is_echoed or any(not case.log or case.symptom.prim in finding.prims for finding in known))
 
 
-def _of_the_rules(case: Case) -> Iterator[tuple[Rule, Suspect]]:
+def _rule_suspects(case: Case) -> Iterator[tuple[Rule, Suspect]]:
     for rule in RULES.matching(Reads.SYMPTOM, case.stage, frozenset({case.kind})):
         for suspect in rule.check(case) or ():
             if suspect.changes and (prims := tuple(path for path in suspect.hit.prims if not is_fixture(path))):
@@ -81,7 +85,7 @@ def _is_on_its_chain(case: Case, finding: Finding) -> bool:
 
 
 def _bearing_on(case: Case) -> set[str]:
-    """The prims at which a finding may be about what misbehaves."""
+    """The prims whose findings may concern the symptom."""
     stage, joints = case.stage, [signals.axis.joint for signals in case.axes]
     bodies = [case.prim(body.path) for body in case.bodies]
     if case.axis is None or case.log:

@@ -35,8 +35,8 @@ class JointPlots:
     def of(self, signals: AxisSignals, failure: Failure | None = None) -> list[Plot]:
         """With a failure, the notes give the figures of its finding."""
         is_speed_limited = np.abs(signals.speeds).max() > _NEAR_SPEED_LIMIT * signals.axis.speed_limit
-        plots = [] if signals.is_motor else [self._position(signals, failure)]
-        if signals.is_motor or is_speed_limited:
+        plots = [] if signals.is_velocity_drive else [self._position(signals, failure)]
+        if signals.is_velocity_drive or is_speed_limited:
             plots.append(self._velocity(signals, failure))
         if signals.efforts is not None:
             plots.append(self._effort(signals, failure))
@@ -72,7 +72,7 @@ class JointPlots:
     def _velocity(self, signals: AxisSignals, failure: Failure | None) -> Plot:
         run, (factor, unit) = self.run, self._position_unit(signals)
         lines = [self._line("velocity", Role.MEASURED, signals.speeds / factor)]
-        if signals.is_motor:
+        if signals.is_velocity_drive:
             lines.append(self._line("target velocity", Role.TARGET, signals.target_speeds / factor))
         elif signals.is_servo:
             rates = smoothed(np.diff(signals.targets, prepend=signals.targets[0]) / run.dt, run.samples(_SMOOTHING))

@@ -1,4 +1,4 @@
-"""What the layers above may ask of an engine, wherever it runs."""
+"""The interface of an engine, in this process or in a worker."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -45,7 +45,7 @@ class Readings(Protocol):
         """Each quantity for each axis, or NaN for one that is not there. Limits have two lanes."""
 
     def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
-        """One flat row for each of some robots that are alike."""
+        """One flat row of the quantity for each of some identical robots."""
 
     def touches(self, path: str | None) -> list[Touch]:
         """The pairs that a body or a collider is in, or all, each once. It needs a Placement with contacts."""
@@ -74,13 +74,13 @@ class Engine(Readings, Protocol):
         """Writes to robots without a step."""
 
     def actuate(self, actuators: Sequence[Actuator]) -> None:
-        """From now on, those joints get their efforts from these actuators, and not from their drives."""
+        """Makes these actuators compute their joints' efforts, in place of the drives."""
 
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
         """From each link's origin to its centre of mass, in world space."""
 
     def start_trace(self, sampling: Sampling) -> None:
-        """Has the steps that follow sampled."""
+        """Starts sampling the steps that follow."""
 
     def take_trace(self, ends: bool = True) -> Trace:
         """The samples so far."""

@@ -1,4 +1,4 @@
-"""What is said of a user's text file that cannot be read."""
+"""Errors for a user's text file that cannot be read."""
 
 import os
 from collections.abc import Iterator

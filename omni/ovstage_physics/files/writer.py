@@ -1,4 +1,4 @@
-"""The one way in which a file gets to a place that a user has named."""
+"""The only writer of files that a user names."""
 
 import os
 import secrets
@@ -132,7 +132,7 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Mend that, or name another place.") from None
+        raise InputError(f"{path} cannot be written: {error.strerror}. Fix that, or name another place.") from None
 
 
 def _identities(file: str | Path) -> list[object]:

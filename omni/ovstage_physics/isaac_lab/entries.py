@@ -54,7 +54,9 @@ class Entry:
                     self.file, f"{self.key}.{name.value}".lstrip("."), name.value, name.start_mark.line + 1, value
                 )
         elif isinstance(self.node, yaml.SequenceNode):
-            yield from (Entry(self.file, self.key, self.name, one.start_mark.line + 1, one) for one in self.node.value)
+            yield from (
+                Entry(self.file, self.key, self.name, node.start_mark.line + 1, node) for node in self.node.value
+            )
 
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
@@ -77,7 +79,7 @@ class Entry:
         return bool(yaml.SafeLoader.bool_values[word])
 
     def numbers(self, count: int) -> list[float]:
-        if not self.is_list or len(values := [one.number() for one in self.children()]) != count:
+        if not self.is_list or len(values := [child.number() for child in self.children()]) != count:
             self.refuse(f"It must be a list of {count} numbers.")
         return values
 

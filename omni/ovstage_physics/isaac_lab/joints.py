@@ -96,7 +96,7 @@ class JointOverrides:
             self._overrides.slip("limit-not-applied", top_speed, message, joints, fix=fix)
         if of_the_solver and model != _IMPLICIT:
             solver, own = self._values(of_the_solver, joints), self._values(of_the_model, joints)
-            if lower := [one for one in joints if solver[one].number < (own[one].number if own else 1e8)]:
+            if lower := [joint for joint in joints if solver[joint].number < (own[joint].number if own else 1e8)]:
                 message = f"{of_the_solver.name} limits the solver's drive, which a {model} does not use."
                 fix = "Set effort_limit, which Isaac Lab 3 calls actuator_effort_limit."
                 self._overrides.slip("limit-not-applied", of_the_solver, message, lower, fix=fix)
@@ -108,8 +108,8 @@ class JointOverrides:
         delay = group["max_delay"].number() if model == _DELAYED and group["max_delay"] else 0
         if not 0 <= delay <= MOST_DELAY:
             group["max_delay"].refuse(f"It is a number of physics steps, from 0 to {MOST_DELAY:,}.")
-        curve = [self._values(one, joints) for one in (group["saturation_effort"], top_speed) if model == _DC_MOTOR]
-        if curve and not (all(curve) and all(0 < one.number < math.inf for own in curve for one in own.values())):
+        curve = [self._values(entry, joints) for entry in (group["saturation_effort"], top_speed) if model == _DC_MOTOR]
+        if curve and not (all(curve) and all(0 < value.number < math.inf for own in curve for value in own.values())):
             group.refuse("A DC motor needs a saturation_effort and a velocity limit above 0, for each of its joints.")
         for joint in joints:
             factors = (self._factor(joint, quantity) for quantity in (Quantity.EFFORT, Quantity.JOINT_VELOCITY))
@@ -120,7 +120,7 @@ class JointOverrides:
         self, entry: Entry, joints: list[Usd.Prim], name: str, quantity: Quantity, *, has_efforts: bool
     ) -> None:
         values = self._values(entry, joints)
-        if quantity is Quantity.EFFORT and not has_efforts and any(one.number for one in values.values()):
+        if quantity is Quantity.EFFORT and not has_efforts and any(value.number for value in values.values()):
             message = "before Isaac Sim 5, a joint's friction was a coefficient, which ovphysx does not have."
             self._overrides.slip("configuration-left-out", entry, message, joints, severity=Severity.WARNING)
             return
@@ -139,12 +139,13 @@ class JointOverrides:
         """Null keeps the USD's. A mapping has patterns, and gives 0 to a joint that none of them matches."""
         if not entry.is_mapping:
             return dict.fromkeys(joints, _Value(entry.number(), entry)) if entry else {}
-        matched = self._matched([(one.name, one) for one in entry.children()], joints)
+        matched = self._matched([(child.name, child) for child in entry.children()], joints)
         if (rest := [joint for joint in joints if joint not in matched]) and not is_zero_meant:
             message = f"{entry.name} has no pattern for {_names(rest)}, which so get 0."
             self._overrides.slip("joint-gets-zero", entry, message, rest)
         return {
-            one: _Value(matched[one].number(), matched[one]) if one in matched else _Value(0.0, entry) for one in joints
+            joint: _Value(matched[joint].number(), matched[joint]) if joint in matched else _Value(0.0, entry)
+            for joint in joints
         }
 
     def _matched(self, patterns: list[tuple[str, Entry]], joints: Sequence[Usd.Prim]) -> dict[Usd.Prim, Entry]:
@@ -169,7 +170,7 @@ class JointOverrides:
 def patterns_of(group: Entry) -> Iterator[tuple[str, Entry]]:
     if not (patterns := group["joint_names_expr"]):
         group.refuse("It has no joint_names_expr.")
-    return ((one.text(), one) for one in (patterns.children() if patterns.is_list else [patterns]))
+    return ((pattern.text(), pattern) for pattern in (patterns.children() if patterns.is_list else [patterns]))
 
 
 def _instance(joint: Usd.Prim) -> str:

@@ -95,7 +95,7 @@ class Overrides:
         layer.customLayerData = data | {LAYER_KEY: data.get(LAYER_KEY, {}) | explicit}
 
     def located(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Each stands where its value is written, and has no repair that would be overridden."""
+        """The findings at the configuration's lines, without repairs that it would override."""
         return [self._located(finding) for finding in findings]
 
     def shown(self, inspection: Inspection) -> Inspection:

@@ -119,10 +119,10 @@ def note_the_rest(overrides: Overrides, robot: Entry) -> None:
 def add_properties(overrides: Overrides, entries: Entry, prims: Sequence[Usd.Prim], apis: Sequence[str]) -> None:
     """Isaac Lab authors each as it stands, under its name in camel case."""
     declared = {
-        column.rpartition(":")[2]: (api, column, one.usd_type)
+        column.rpartition(":")[2]: (api, column, declared.usd_type)
         for api in apis
         if (schema := catalog().api(api))
-        for column, one in schema.properties.items()
+        for column, declared in schema.properties.items()
     }
     for entry in filter(None, entries.children()):
         name = _OTHER_NAMES.get(entry.name) or re.sub("_(.)", lambda found: found[1].upper(), entry.name)

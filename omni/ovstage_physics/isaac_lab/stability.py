@@ -1,4 +1,4 @@
-"""The slips of a configuration that only the built robot shows."""
+"""Faults of a configuration that show only in the built robot."""
 
 from collections.abc import Iterator
 
@@ -28,14 +28,20 @@ _DEEP = 0.02  # of the robot's size
 def built_slips(pipeline: Pipeline, overrides: Overrides) -> list[Finding]:
     """Of a pipeline that has not been stepped. They stand at USD's columns until they are located."""
     stage = pipeline.diagnosis.evidence()
-    model, explicit, found = ModelReader(stage).model(), {one.joint for one in overrides.actuators}, list[Finding]()
+    model, explicit, found = (
+        ModelReader(stage).model(),
+        {actuator.joint for actuator in overrides.actuators},
+        list[Finding](),
+    )
     for robot in pipeline.robots.robots(pipeline.engine):
         if not explicit.isdisjoint(robot.built.axes):
             masses = pipeline.engine.dynamics((robot.built.key,), Dynamics.MASS_MATRIX)
             own = {axis.name: axis for joint in model.mechanism_of[robot.built.links[0]].joints for axis in joint.axes}
             found += _unstable(stage, [own[name] for name in robot.axes], masses, explicit, 1 / pipeline.rate)
     placed_robots = (
-        one for one in model.mechanisms if any((body.path, "xformOpOrder") in overrides.origins for body in one.bodies)
+        mechanism
+        for mechanism in model.mechanisms
+        if any((body.path, "xformOpOrder") in overrides.origins for body in mechanism.bodies)
     )
     return found + [finding for robot in placed_robots for finding in _in_the_floor(stage, robot, overrides)]
 
@@ -50,11 +56,11 @@ def _unstable(stage: Evidence, axes: list[Axis], masses: Array, explicit: set[st
     scales = np.sqrt(
         [
             units.si_factor(Quantity.ARMATURE, turns)
-            for turns in (*[False] * (base // 2), *[True] * (base // 2), *(one.is_angular for one in axes))
+            for turns in (*[False] * (base // 2), *[True] * (base // 2), *(axis.is_angular for axis in axes))
         ]
     )
     is_explicit = np.array([axis.joint in explicit for axis in axes])
-    springs, dampers = np.array([(one.stiffness * dt**2, 2 * one.damping * dt) for one in axes]).T
+    springs, dampers = np.array([(axis.stiffness * dt**2, 2 * axis.damping * dt) for axis in axes]).T
     added = [axis.armature + axis.viscous_friction * dt for axis in axes] + (springs + dampers / 2) * ~is_explicit
     inertia = masses.reshape(size, size) * np.outer(scales, scales) + np.diag(np.pad(added, (base, 0)))
     roots = np.sqrt(((springs + dampers) * is_explicit).clip(min=0))
@@ -65,16 +71,18 @@ def _unstable(stage: Evidence, axes: list[Axis], masses: Array, explicit: set[st
         return
     worst = int(np.abs(modes[:, -1]).argmax())
     name, axis, share = "damping" if dampers[worst] > springs[worst] else "stiffness", axes[worst], _STABLE / values[-1]
-    alike = [one for one in axes if one.joint in explicit and getattr(one, name) == getattr(axis, name)]
+    alike = [other for other in axes if other.joint in explicit and getattr(other, name) == getattr(axis, name)]
     value = getattr(axis, name) * share / _MARGIN / units.si_factor(Quantity.STIFFNESS, axis.is_angular)
     proposal = (
-        opinion for one in alike for opinion in with_value(stage.prim(one.joint), one.drive_column(name), float(value))
+        opinion
+        for other in alike
+        for opinion in with_value(stage.prim(other.joint), other.drive_column(name), float(value))
     )
     message = (
         f"Its actuator computes an effort once in each step of {number(dt)} s, and its gains are {number(1 / share)} "
         "times the most that is stable for that step and its inertia. It will buzz between its effort limits."
     )
-    prims = tuple(dict.fromkeys([axis.joint, *(one.joint for one in alike)]))
+    prims = tuple(dict.fromkeys([axis.joint, *(other.joint for other in alike)]))
     yield RULES["actuator-unstable"].finding(
         Hit(message, axis.drive_column(name), prims=prims, proposal=tuple(proposal))
     )

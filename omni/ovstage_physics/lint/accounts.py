@@ -1,4 +1,4 @@
-"""Symptoms and budgets in words, and their numbers in the stage's units."""
+"""Sentences for symptoms and effort budgets, in the stage's units."""
 
 import math
 from collections.abc import Mapping
@@ -19,48 +19,51 @@ _WORTH_NAMING = 0.03  # of the largest term
 # What a symptom is, and what is so once it has gone. `it` is its prim, and `other` the prim that takes part.
 _WORDS = {
     Kind.BLOW_UP: ("{It} blows up at {time}: its state is no longer finite.", ""),
-    Kind.LAUNCH: ("{It} stands on {other}, and at once sets off for {distance}.", "it stays where it is"),
+    Kind.LAUNCH: ("{It} stands on {other}, and immediately travels {distance}.", "it stays where it is"),
     Kind.OVERLAP: ("{prim} starts {depth} inside {other}.", "nothing overlaps"),
     Kind.ADRIFT: ("{It} falls past {other}, and never lands.", ""),
     Kind.FALL_THROUGH: ("{It} passes through {other} at {time}.", ""),
-    Kind.FLING: ("At {time} {it} is flung about, at up to {speed}/s.", "it stays calm"),
+    Kind.FLING: ("At {time} {it} is ejected, at up to {speed}/s.", "it stays stable"),
     Kind.BREAK: ("{It} breaks at {time}.", "it holds"),
     Kind.STRETCH: ("From {time} {it} comes apart at its joints, by {gap} in all.", "they hold within {gap}"),
     Kind.SINKING: ("From {time} {prim} sinks {depth} into {other}.", "it stays on the surface"),
     Kind.HOVERING: ("{It} comes to rest in the air, {gap} above what can be seen.", "it lands"),
     Kind.SUSPENDED: (
-        "Nothing holds {it} up, and in half a second it falls {fall} instead of {free_fall}.",
+        "Nothing holds {it} up, and in 0.5 s it falls {fall} instead of {free_fall}.",
         "it falls freely",
     ),
-    Kind.FROZEN: ("{It} stops dead at {time}, while it moves at {speed}/s.", "it moves on"),
-    Kind.WHIP: ("At {time} {it} whips round by {travel}.", "it turns on smoothly"),
+    Kind.FROZEN: ("{It} stops abruptly at {time}, while it moves at {speed}/s.", "it moves on"),
+    Kind.WHIP: ("At {time} {it} spins by {travel}.", "it turns smoothly"),
     Kind.MIMIC_ERROR: (
-        "From {time} {it} leaves the joint that it mimics, by up to {error}.",
+        "From {time} {it} deviates from the joint that it mimics, by up to {error}.",
         "it follows within {error}",
     ),
     Kind.TIPPING: ("From {time} {it} tips over, by {tilt}.", "it stands within {tilt}"),
     Kind.WHEELSPIN: (
         "From {time} {it} spins its wheels: they roll {rolled} while it moves {moved}.",
-        "it goes where they roll",
+        "the wheels no longer slip",
     ),
     Kind.OFF_COURSE: (
-        "From {time} {it} turns by {turn} while its wheels are sent a turn of {rolled_turn}.",
-        "it turns as they are sent",
+        "From {time} {it} turns by {turn} while its wheels command a turn of {rolled_turn}.",
+        "it turns as commanded",
     ),
-    Kind.SWING: ("From {time} {it} does not settle, and swings through {swing}.", "it settles"),
+    Kind.SWING: ("From {time} {it} does not settle, and oscillates by {swing}.", "it settles"),
     Kind.OFF_TARGET: ("From {time} {it} is off its target, by up to {error}.", "it tracks within {error}"),
     Kind.LIMP: ("{It} hangs limp, and falls {error} from its target.", "it holds"),
     Kind.OFF_SPEED: (
         "From {time} {it} moves at {velocity}/s, and its target velocity is {target_velocity}/s.",
         "it keeps its target velocity",
     ),
-    Kind.RESISTED: ("From {time} {it} is sent an effort of {effort}, and moves only {travel}.", "it moves {travel}"),
+    Kind.RESISTED: (
+        "From {time} {it} has a commanded effort of {effort}, and moves only {travel}.",
+        "it moves {travel}",
+    ),
     Kind.SLIP: ("From {time} {prim} slips in the grip, by {slip}.", "it stays in the grip"),
     Kind.PASS_THROUGH: ("At {time} {prim} goes through {other} without touching it.", "they touch"),
     Kind.BLOCKED: ("From {time} a contact keeps {it} from its target, by up to {error}.", "it tracks within {error}"),
     Kind.TWIST: ("From {time} {prim} turns in the grip, by {tilt}.", "it turns by {tilt}"),
     Kind.BUMPING: ("{It} bumps up and down by {bump} on flat ground.", "it rolls level within {bump}"),
-    Kind.JITTER: ("From {time} {it} shakes by {swing}, {frequency} times a second.", "it settles"),
+    Kind.JITTER: ("From {time} {it} shakes by {swing}, at {frequency} Hz.", "it settles"),
     Kind.SLIDING: ("From {time} {it} slides {distance} on {other}.", "it stays where it is"),
 }
 # The same for one that has a certain value.
@@ -75,11 +78,11 @@ _VARIANTS = {
 }
 _ENDS_OFF = ("From {time} {it} falls behind its target, and ends {final_error} from it.", "it tracks within {error}")
 _LOST = "From {time} {prim} slips out of the grip."
-_NEVER_HELD = "The fingers are told to close on {prim}, and from {time} it is not held."
+_NEVER_HELD = "The fingers are commanded to close on {prim}, and from {time} it is not held."
 
 
 def account(symptom: Symptom, units: Units, at: str | None = None) -> str:
-    """A sentence, for a finding that stands at the prim `at`."""
+    """A sentence that describes the symptom, for a finding on the prim `at`."""
     template = _templates(symptom)[0]
     if symptom.kind is Kind.SLIP and symptom.values["is_lost"]:
         template = _LOST if symptom.values["is_pinched"] else _NEVER_HELD
@@ -87,14 +90,14 @@ def account(symptom: Symptom, units: Units, at: str | None = None) -> str:
 
 
 def relief(symptom: Symptom, after: Symptom | None, units: Units) -> str:
-    """A clause on a run in which the symptom has ended."""
+    """A clause that describes the run in which the symptom has ended."""
     template = _templates(after or symptom)[1]
     is_unmeasured = not template or (after is None and "{" in template)
     return "that no longer happens" if is_unmeasured else _filled(template, after or symptom, units, None)
 
 
 def measured(symptom: Symptom, units: Units) -> dict[str, float]:
-    """In the stage's units, with degrees."""
+    """The symptom's numbers in the stage's units, with degrees."""
     flags = ("is_", "balances")
     values = {
         name: value / _factor(name, symptom, units)
@@ -105,20 +108,20 @@ def measured(symptom: Symptom, units: Units) -> dict[str, float]:
 
 
 def position(value: float, is_angular: bool, units: Units) -> str:
-    """`value` is in USD's units."""
+    """A joint position with its unit. `value` is in USD's units."""
     if is_angular:
         return f"{number(round(value, 2))} deg"
     return quantity(round(value * units.meters_per_unit, 5) / units.meters_per_unit, "length", units)
 
 
 def loads(terms: Mapping[Term, float], way: float, is_angular: bool, units: Units, limit: float | None) -> str:
-    """A sentence on what acts against an axis that should move that way. `limit` is given if it is at that."""
+    """A sentence on the efforts that oppose an axis's motion. `limit` is its effort limit, if it is saturated."""
     against = {term: -value * way for term, value in terms.items() if term is not Term.ACTUATOR}
     least = _WORTH_NAMING * max(map(abs, terms.values()))
     named = sorted((term for term in against if against[term] > least), key=against.__getitem__, reverse=True)
     lead, given = ("Its actuator gives", terms[Term.ACTUATOR] * way) if limit is None else (_SATURATED, limit)
     gives = f"{lead} {effort(given, units, is_torque=is_angular)}"
-    parts = [f"{term.replace('_', ' ')} {number(against[term])}" for term in named]
+    parts = [f"{term.replace('_', ' ')} {effort(against[term], units, is_torque=is_angular)}" for term in named]
     return f"{gives}, against {listed(parts, len(Term))}." if parts else f"{gives}."
 
 

@@ -1,4 +1,4 @@
-"""Bodies that joints tie together, what kind of mechanism they make, and whether their articulation was built."""
+"""Groups of connected bodies: what kind of mechanism they are, and whether their articulation was built."""
 
 import math
 
@@ -29,7 +29,7 @@ def assembly(start: Subject) -> list[Subject]:
 
 
 def lost_articulation(start: Subject) -> list[str]:
-    """The roots at, above or beside the assembly that came to nothing, and its bodies. Empty if no root did."""
+    """The assembly's roots that built no articulation, and its bodies. Empty if there is no such root."""
     stage, bodies = start.stage, assembly(start)
     if any(body.is_built_as(BuiltKind.LINK) for body in bodies):
         return []
@@ -48,7 +48,7 @@ def axis_of(joint: Subject) -> tuple[Array, Array]:
 
 
 def posed_at(joint: Subject) -> float:
-    """Where its bodies' transforms put a hinge or a slider. Of angles that look alike, the nearest to its range."""
+    """A hinge's or slider's position by its bodies' transforms. An angle is wrapped towards its range."""
     first, second = joint.stage.graph.joint_frames(joint.path)
     own = "XYZ".index(joint.parsed("physics:axis"))
     with np.errstate(all="ignore"):
@@ -76,7 +76,7 @@ def is_rotor(joint: Subject) -> bool:
 
 
 def is_hub(joint: Subject) -> bool:
-    """The same, whatever its limits."""
+    """As `is_rotor`, with or without limits."""
     if not joint.has_row or joint.type_name != REVOLUTE:
         return False
     body = next((body for body in reversed(joint.joined_bodies) if len(body.joints) == 1), None)

@@ -1,4 +1,4 @@
-"""What the names on a prim say, whatever their values. Clones share the answer."""
+"""A prim's type, APIs and property names, classified as known, misspelt or foreign. Clones share the result."""
 
 import re
 from collections.abc import Iterable

@@ -38,7 +38,7 @@ def hit_with_cause(prim: Subject, lead: str, otherwise: str, explained_at: Colle
 
 
 def is_intangible(body: Subject) -> bool:
-    """Whether a free, dynamic body can be seen and cannot be touched."""
+    """Whether a free, dynamic body has visual geometry and no collider."""
     if not body.has_row or body.built.shape_count or not body.is_dynamic or body.colliders or body.joints:
         return False
     geometry = body.geometry_below

@@ -61,20 +61,20 @@ class Ledger:
             overall += self._raise(Reads.RUN, stage, trial) if trial else ()
             overall += self._raise(Reads.DEVICE, stage, stage) if isinstance(stage, Evidence) else ()
             if at is None:
-                found = self._of_all(overall, selected)
+                found = self._raised_everywhere(overall, selected)
                 found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
             else:
-                found = self._of_one(stage, at, overall, selected)
+                found = self._raised_at(stage, at, overall, selected)
         return gravest_first(self._weighed(finding, stage) for finding in found)
 
-    def _of_all(self, overall: list[Raised], selected: Collection[str] | None) -> list[Finding]:
+    def _raised_everywhere(self, overall: list[Raised], selected: Collection[str] | None) -> list[Finding]:
         if self._last is None or self._last[0] != (overall, selected):
             suppression = _suppression(lambda path: self._raised.get(path, []), overall, selected)
             own = (raised for found in self._raised.values() for raised in found)
             self._last = ((overall, selected), fold([*suppression.unexplained(own), *suppression.unexplained(overall)]))
         return self._last[1]
 
-    def _of_one(
+    def _raised_at(
         self, stage: StageView, path: str, overall: list[Raised], selected: Collection[str] | None
     ) -> list[Finding]:
         raised_on = cache(lambda path: self._raise_on(prim := stage.prim(path), self._rules_on(prim)))
@@ -164,7 +164,7 @@ class Ledger:
             self._keep(path, raised + self._raise_on(stage.prim(path), rules) if rules else raised, targets)
 
     def _check_twins(self, stage: Evidence, first: str, others: list[str]) -> None:
-        """Inside the others, only the rules are asked that had something to say inside the first."""
+        """Checks the other clones with only the rules that fired in the first."""
         for path in self._under(stage, first) - {first}:
             sample = stage.prim(path)
             rules = tuple(dict.fromkeys(raised.rule for raised in self._raised.get(path, ())))

@@ -1,4 +1,4 @@
-"""Giving each line of the engine's log to the finding that is its cause."""
+"""Attaching each line of the engine's log to the finding that causes it."""
 
 import re
 from collections.abc import Iterable

@@ -21,7 +21,7 @@ _FLAGS = ("actuation", "spring", "clampctrl")
 
 
 class Actuator(NamedTuple):
-    """As its joint feels it while it has no command, per radian or unit of length."""
+    """A MuJoCo actuator's effect on its joint at zero control, per radian or unit of length."""
 
     stiffness: float
     damping: float
@@ -37,7 +37,7 @@ class Actuator(NamedTuple):
 
 
 class Drive(NamedTuple):
-    """In the units of Actuator, from USD's zero."""
+    """The equivalent drive, in the units of Actuator, with positions from USD's zero."""
 
     stiffness: float
     damping: float
@@ -119,7 +119,7 @@ def drive_of(joint: Subject) -> Drive | None:
     if servos:
         low, high = (_clamped(end, *_joint_limits(joint)) for end in servos[0].force_limits)
     stiffness, damping, constant = (
-        math.fsum(terms) for terms in zip((0, 0, 0), *(one[:3] for one in servos), strict=True)
+        math.fsum(terms) for terms in zip((0, 0, 0), *(servo[:3] for servo in servos), strict=True)
     )
     spring, rest = spring_stiffness(joint), _angle(joint, "springref")
     # A drive's effort limit would hold back the spring too.
@@ -148,7 +148,7 @@ def is_spring_carried(joint: Subject) -> bool:
 
 
 def is_mere_spring(joint: Subject) -> bool:
-    """Whether its drive stands for a passive spring, which is not meant to hold a pose."""
+    """Whether the drive models a passive spring, which is not meant to hold a pose."""
     return is_spring_carried(joint) and not any(actuator.stiffness for actuator in actuators_of(joint))
 
 

@@ -1,4 +1,4 @@
-"""The pieces that repairs are made of."""
+"""The building blocks of repairs."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _OUTRANKING_NEWTON = {
 
 
 def editable(prim: Subject, *opinions: Opinion) -> Repair:
-    """The opinions, and what it takes for USD to heed them: it discards those inside an instance."""
+    """The opinions, after those that make the prim's instances editable. USD discards opinions inside an instance."""
     return (*uninstanced(prim.usd), *opinions)
 
 
@@ -47,7 +47,7 @@ def applied(prim: PrimView, api: str, *to_be_set: str) -> Repair:
         if column[0] not in to_be_set and not prim.is_authored(column[0])
     )
     kept = ((name, found.value, usd_type) for name, usd_type in columns if (found := override(prim, name)))
-    return (Opinion(prim.path, Verb.APPLY, api), *(assigned(prim.path, *one) for one in kept))
+    return (Opinion(prim.path, Verb.APPLY, api), *(assigned(prim.path, *setting) for setting in kept))
 
 
 def copied(source: Subject, name: str, path: str, new_name: str | None = None) -> Repair:

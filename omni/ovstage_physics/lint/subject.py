@@ -1,4 +1,4 @@
-"""A prim with all three accounts of it: the USD, the row, and what the engine built."""
+"""What a rule may read of a prim and of a stage: the USD, the rows, and what the engine built."""
 
 import math
 from collections.abc import Collection, Container, Iterator, Mapping
@@ -175,6 +175,8 @@ class Evidence(StageView):
 
 
 class Subject(PrimView):
+    """One prim's USD, row and built objects."""
+
     stage: Evidence
 
     @cached_property
@@ -233,7 +235,7 @@ class Subject(PrimView):
 
     @cached_property
     def is_stencil(self) -> bool:
-        """Whether a point instancer copies it, so that nothing need be built at its own path."""
+        """Whether it is a point instancer's prototype, so that nothing need be built at its own path."""
         rows = self.stage.rows
         if self.path == ROOT:
             return False
@@ -243,7 +245,7 @@ class Subject(PrimView):
 
     @property
     def is_adrift(self) -> bool:
-        """Whether its own transform, or one above it, keeps it from the engine."""
+        """Whether an invalid transform at or above it keeps it from the engine."""
         return any(
             fault.harm is Harm.PLACE for path in lineage(self.path) for fault in self.stage.harmful.get(path, ())
         )

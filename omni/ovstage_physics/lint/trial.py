@@ -15,4 +15,7 @@ class Trial(NamedTuple):
     symptoms: tuple[Symptom, ...] = ()
 
     def of_kind(self, kind: Kind) -> list[Symptom]:
-        return sorted((one for one in self.symptoms if one.kind is kind and one.is_present), key=lambda one: one.onset)
+        return sorted(
+            (symptom for symptom in self.symptoms if symptom.kind is kind and symptom.is_present),
+            key=lambda symptom: symptom.onset,
+        )

@@ -1,6 +1,6 @@
-"""Clones that no rule can tell apart, so that what is silent in one is silent in all.
+"""Identical clones, in which a rule that does not fire for one need not run for the rest.
 
-Population has found their insides to be the same. Here their roots, their surroundings and what was built must be too.
+Population has found their insides to be the same. Here their roots, surroundings and built objects must be too.
 """
 
 from collections.abc import Hashable, Iterator
@@ -27,7 +27,7 @@ def twins_of(stage: Evidence) -> Iterator[tuple[str, list[str]]]:
 
 
 def feels_its_place(row: Row) -> bool:
-    """Whether it matters where its clone stands: it is a joint to the world."""
+    """Whether the prim depends on its clone's position, as a joint to the world does."""
     return row.type_name in names.JOINT_TYPES and not all(map(row.targets, names.JOINT_ENDS))
 
 

@@ -8,7 +8,7 @@ from ..model.repair import Repair, Verb
 from ..model.units import Units
 
 if TYPE_CHECKING:  # it loads USD, which a batch leaves to its workers
-    from ..contract.view import PrimView
+    from ..contract.view import PrimView, StageView
     from .subject import Subject
 
 
@@ -78,12 +78,15 @@ def are_absent(columns: Iterable[str]) -> str:
     return f"{' and '.join(absent)} {'is' if len(absent) == 1 else 'are'} absent"
 
 
-def described(repair: Repair) -> str:
-    """A phrase such as "mass at 2" for a repair that sets one value, and "the fix" for any other."""
+def described(repair: Repair, stage: "StageView | None" = None) -> str:
+    """A phrase such as "mass at 2 kg" for a repair that sets one value, and "the fix" for any other."""
     values = {(short(name), value) for _, verb, name, value, _ in repair if verb is Verb.SET}
     if len(values) != 1:
         return "the fix"
     name, value = values.pop()
+    if stage and isinstance(value, float):
+        path, _, column, *_ = next(opinion for opinion in repair if opinion.verb is Verb.SET)
+        return f"{name} at {with_unit(stage.prim(path), column, value)}"
     return (
         f"{name} cleared"
         if value is None

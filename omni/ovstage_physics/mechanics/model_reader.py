@@ -48,7 +48,7 @@ class ModelReader:
             fixed += self._shapes("")
             for body in (body for body in bodies if body.usd and not self._is_moving(body)):
                 shapes = self._shapes(body.path)
-                fixed += shapes if body.path in self._poses else (_made_static(one, body) for one in shapes)
+                fixed += shapes if body.path in self._poses else (_made_static(shape, body) for shape in shapes)
         mechanisms = tuple(self.mechanisms(self._poses if about is None else about))
         kinematic = {shape.body: self._poses[shape.body] for shape in fixed if shape.body}
         return RobotModel(mechanisms, tuple(fixed), pull, -np.array(stage.units.down), kinematic)

@@ -65,7 +65,9 @@ def _shape(prim: Subject, body: str, to_body: Array) -> Shape | None:
 def _triangles(stage: Usd.Stage, path: str, time: Usd.TimeCode, to_shape: Array) -> Array:
     mesh = UsdGeom.Mesh(stage.GetPrimAtPath(path))
     attributes = (mesh.GetPointsAttr(), mesh.GetFaceVertexCountsAttr(), mesh.GetFaceVertexIndicesAttr()) if mesh else ()
-    points, counts, indices = (np.asarray(one.Get(time) or []) for one in attributes) if mesh else [np.empty(0)] * 3
+    points, counts, indices = (
+        (np.asarray(attribute.Get(time) or []) for attribute in attributes) if mesh else [np.empty(0)] * 3
+    )
     if not is_a_mesh(points, counts, indices):
         return np.empty((0, 3, 3))
     triangles = (points @ to_shape[:3, :3] + to_shape[3, :3])[fans(counts, indices)]

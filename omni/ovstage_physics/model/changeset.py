@@ -1,4 +1,4 @@
-"""What the engine is told to do. Plain data, so that it can cross to a worker process."""
+"""Instructions for the engine, as plain data that can cross to a worker process."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field

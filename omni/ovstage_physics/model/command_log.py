@@ -1,4 +1,4 @@
-"""What a robot was told over time, whatever the source. Values are in SI units and radians."""
+"""A robot's commands over time, from any source. Values are in SI units and radians."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What touches what."""
+"""Contacts between colliders."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple

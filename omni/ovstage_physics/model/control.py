@@ -1,4 +1,4 @@
-"""Robots as the engine has them, and what it is told to do with them. All is in USD's units, with degrees."""
+"""Robots as the engine has built them, and their commands. All is in USD's units, with degrees."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -16,7 +16,7 @@ TARGETS = (Quantity.TARGET_POSITION, Quantity.TARGET_VELOCITY, Quantity.APPLIED_
 COMMANDS = (
     *GAINS,
     *TARGETS,
-)  # in the order in which they are written. A gain may bring a drive, and so precedes its cap
+)  # in the order in which they are written. A gain may bring a drive, and so precedes its effort limit
 
 
 class AxisName(NamedTuple):
@@ -76,7 +76,7 @@ class Push(NamedTuple):
 
 
 class Orders(NamedTuple):
-    """What goes with some substeps. States and then commands are written before the first, and pushes act in each."""
+    """The commands for some substeps. States and then commands are written before the first, and pushes act in each."""
 
     commands: Sequence[Command] = ()
     pushes: Sequence[Push] = ()

@@ -20,10 +20,10 @@ class Coverage:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, for JSON."""
-        skipped = [{"prims": list(one.prims), "reason": one.reason} for one in self.skipped]
+        skipped = [{"prims": list(skipped.prims), "reason": skipped.reason} for skipped in self.skipped]
         return {"watched": self.watched, "of": self.of, "under": self.under, "skipped": skipped}
 
     def __str__(self) -> str:
         bodies = f"{self.watched:,} of {self.of:,} {'body' if self.of == 1 else 'bodies'}"
-        reasons = dict.fromkeys(one.reason for one in self.skipped)
+        reasons = dict.fromkeys(skipped.reason for skipped in self.skipped)
         return " ".join([f"Watched {bodies}{f' {self.under}' if self.under else ''}.", *reasons])

@@ -49,7 +49,7 @@ class JointSheet(Axis):
 
     @property
     def is_servo(self) -> bool:
-        """Whether it goes where its own target says."""
+        """Whether it is under position control, and mimics no other joint."""
         return self.stiffness > 0 and not self.mimic
 
     def to_dict(self) -> dict[str, Any]:

@@ -129,12 +129,12 @@ class Finding:
 
     @property
     def has_sound_proposal(self) -> bool:
-        """Whether an experiment has borne its proposal out, against a symptom that is not likely to be meant."""
+        """Whether an experiment confirmed the proposal, for a symptom that is unlikely to be intended."""
         return bool(self.proposal and self.confirmed_by) and self.severity is not Severity.INFO
 
     @property
     def marks(self) -> list[Mark]:
-        """What it is known by at each of its prims, whatever numbers its message has."""
+        """A key for the finding at each of its prims, which ignores the numbers in its message."""
         return [(self.id, self.column or "", prim) for prim in self.prims]
 
     def without(self, known: Collection[Mark]) -> "Finding | None":

@@ -1,4 +1,4 @@
-"""How one file is checked, and what makes it fail. `check` and `batch` both go by this."""
+"""The configuration for checking one file: what is checked, and what fails it. `check` and `batch` share it."""
 
 import hashlib
 import os
@@ -41,9 +41,12 @@ class Gate(NamedTuple):
         return (*self.commands, *filter(None, [self.isaaclab]))
 
     def standing(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Each finding, for just those of its prims where it is neither ignored nor accepted."""
+        """The findings, without the prims at which they are ignored or in the baseline."""
         new = filter(None, (finding.without(self.accepted) for finding in findings))
-        kept = ((one, tuple(prim for prim in one.prims if not self._is_ignored(one.id, prim))) for one in new)
+        kept = (
+            (finding, tuple(prim for prim in finding.prims if not self._is_ignored(finding.id, prim)))
+            for finding in new
+        )
         return [replace(finding, prims=prims) for finding, prims in kept if prims]
 
     def options(self) -> Options:

@@ -27,7 +27,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """With no commands and no animation, it ends early once all is at rest."""
+    """One run to make. With no commands and no animation, it ends early once all is at rest."""
 
     seconds: float = AT_REST_SECONDS
     commands: CommandLog | Controller | None = None
@@ -54,7 +54,7 @@ class Failure(NamedTuple):
 
 
 class Experiment(NamedTuple):
-    """What it takes to see a finding again."""
+    """The scenario and the change that reproduce a finding."""
 
     scenario: Scenario  # with the cures of the causes that were found before
     change: Change | None = None  # that ended the symptom

@@ -41,7 +41,7 @@ class Admission:
         self.admit(left_out, retry=True)
 
     def admit(self, edited: Iterable[str], *, retry: bool) -> tuple[dict[str, RowDiff], list[Edit]]:
-        """Takes in the valid edits. Returns what that changes in `stored`, and the refusals that are news."""
+        """Accepts the valid edits. Returns the changes to `stored`, and the new refusals."""
         edited, earlier = set(edited), self.held if retry else {}
         held: dict[str, Fault] = {}
         changes, refusals = {}, []
@@ -81,7 +81,7 @@ class Admission:
         return stand_in.row if stand_in else self.accepted.get(path)
 
     def _turn(self, path: str) -> tuple[bool, bool, str]:
-        """A row comes after those that it cannot do without: prototypes, parents and a joint's bodies."""
+        """A sort key that puts a row after its prototypes, its parents and a joint's bodies."""
         layout = self._wanted.layout(path)
         return not in_prototype(path), layout is not None and layout.type_name in names.JOINT_TYPES, path
 
@@ -103,7 +103,7 @@ class Admission:
             )
         for needed in _needs(path, new):
             if needed in held and needed not in self.accepted:
-                return Fault("", f"it needs {needed}, which is held back", "Mend that first")
+                return Fault("", f"it needs {needed}, which is held back", "Fix that first")
         return None
 
     def _screen(self, changes: dict[str, RowDiff], edited: Collection[str]) -> dict[str, RowDiff]:

@@ -62,7 +62,7 @@ def carry(topology: Topology, paths: Collection[str] | None, origins: Origins) -
 
 
 def lost_by_renaming(changes: Mapping[str, RowDiff], origins: Origins) -> Iterator[str]:
-    """A body that went as its double came was most likely renamed, in a way that USD does not tell of."""
+    """The bodies that were removed as an identical one was added, which suggests a rename that USD did not report."""
     gone: dict[tuple[str, bytes], str] = {}
     come: dict[tuple[str, bytes], str] = {}
     followed = set(origins.values())

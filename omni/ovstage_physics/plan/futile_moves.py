@@ -1,4 +1,4 @@
-"""Moves that come to nothing, because a joint holds the bodies to a place that has not moved."""
+"""Moves that have no effect, because a joint anchors the bodies to something that has not moved."""
 
 from collections.abc import Iterator
 

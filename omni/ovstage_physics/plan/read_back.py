@@ -41,9 +41,9 @@ def of_update(change: RowDiff, topology: Topology, caution: Caution) -> list[Exp
     """What confirms an update in place. None unless every column of the change can be confirmed."""
     expected = []
     for column in change.columns:
-        found = _of_state(change, column, topology)
+        found = _state_expectation(change, column, topology)
         if found is None and caution is Caution.GPU:
-            found = _of_property(change, column, topology)
+            found = _property_expectation(change, column, topology)
         if found is None:
             return None
         expected.append(found)
@@ -58,7 +58,7 @@ def of_rebuild(path: str, topology: Topology) -> list[Expectation]:
     return []
 
 
-def _of_state(change: RowDiff, column: str, topology: Topology) -> Expectation | None:
+def _state_expectation(change: RowDiff, column: str, topology: Topology) -> Expectation | None:
     path = change.path
     if column == names.XFORM and topology.bodies_under(path) == [path]:
         quantity = Quantity.KINEMATIC_TARGET if topology.is_kinematic(path) else Quantity.POSITION
@@ -69,7 +69,7 @@ def _of_state(change: RowDiff, column: str, topology: Topology) -> Expectation |
     return Expectation(path, drive, _value(change, column)) if drive and topology.is_articulated(path) else None
 
 
-def _of_property(change: RowDiff, column: str, topology: Topology) -> Expectation | None:
+def _property_expectation(change: RowDiff, column: str, topology: Topology) -> Expectation | None:
     path = change.path
     if column in _LIMITS and topology.is_articulated(path):
         return Expectation(path, Quantity.LIMITS, [change.row.number(end, 0) for end in _LIMITS])

@@ -215,6 +215,8 @@ def physics_schema_folders() -> list[Path]:
         spec = PathFinder.find_spec(package, _package_folders) or importlib.util.find_spec(package)
         if spec is None or not spec.submodule_search_locations:
             wanted = package.replace("_", "-")
-            raise EngineError(f"The package {wanted} is not installed. `ovstage-physics doctor` says how to mend it.")
+            raise EngineError(
+                f"The package {wanted} is not installed. `ovstage-physics doctor` says how to install it."
+            )
         folders += [Path(spec.submodule_search_locations[0], subfolder) for subfolder in subfolders]
     return folders

@@ -1,4 +1,4 @@
-"""From the gap in each trial to its causes, until the rest is noise."""
+"""Finding the causes of the gap in each trial, until the rest is noise."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -42,8 +42,8 @@ def compared(
             findings[key] = known if known and known.severity.rank <= finding.severity.rank else finding
     agrees = all(run.agrees for run in runs)
     # Where two repairs set one value, that of a cause comes last, and so stays.
-    noted = (one.repair for one in findings.values() if not one.confirmed_by)
-    repair = tuple(opinion for own in (*noted, *(one.change.repair for one in causes)) for opinion in own)
+    noted = (finding.repair for finding in findings.values() if not finding.confirmed_by)
+    repair = tuple(opinion for own in (*noted, *(cause.change.repair for cause in causes)) for opinion in own)
     last = tuple(dict.fromkeys(repair[::-1]))[::-1]
     return CompareResult(reference.name, agrees, gravest_first(findings.values()), tuple(runs), last)
 
@@ -85,13 +85,15 @@ class _Study:
             others = [other for other in self.causes if other is not cause]
             before = self._step("the other causes removed" * bool(others), others)
             self._shown_by.append((finding, [before, self._step(cause.change.text, self.causes)]))
-        self.findings += (self._noted(one) for one in known if one not in self.causes)
+        self.findings += (self._noted(difference) for difference in known if difference not in self.causes)
         self.findings += trial.remarks()
 
     def summary(self) -> ComparedRun:
         before, after = self._gap([]), self._gap(self.causes)
         # Where it is chaotic from the start, nothing was seen to agree.
-        is_judged = not any(one.id == "run-chaotic" and (one.time or 0) < SHORTEST_RUN for one in self.findings)
+        is_judged = not any(
+            finding.id == "run-chaotic" and (finding.time or 0) < SHORTEST_RUN for finding in self.findings
+        )
         agrees = is_judged and (before.size < 1 or (self._is_noise and not self.causes))
         return ComparedRun(self._trial.name, round(self._start.seconds, 3), before.text, after.text, agrees)
 
@@ -112,14 +114,14 @@ class _Study:
             self.causes = self._needed(suspected) or self._needed([*self.causes, guessed])
 
     def _needed(self, differences: list[Difference]) -> list[Difference]:
-        """Less each without which the gap is no larger. Dropping a harmful one can make another needless."""
+        """Drops each difference that does not reduce the gap. Dropping a harmful one can make another unnecessary."""
         kept, best, count = differences, self._tried(differences), None
         while count != len(kept):
             count = len(kept)
             for difference in kept[::-1]:
-                gap = self._tried(rest := [one for one in kept if one is not difference])
+                gap = self._tried(rest := [other for other in kept if other is not difference])
                 if gap.size < _WELL_WITHIN or (gap.score <= _ALIKE * best.score and (gap.size < 1 or best.size >= 1)):
-                    kept, best = rest, min(best, gap, key=lambda one: one.score)
+                    kept, best = rest, min(best, gap, key=lambda candidate: candidate.score)
         left = self._gap(kept)
         return kept if left.size < 1 or left.score < _LEFT_BY_A_FIT * self._gap([]).score else []
 
@@ -137,13 +139,17 @@ class _Study:
         search = Search(attempt, self._trial.holds)
         search.among(list(map(_suspect, guesses)))
         self._is_cut_short = search.is_cut_short
-        self._ruled_out = [short(one.hit.column or one.changes[0].text) for one in search.ruled_out]
+        self._ruled_out = [short(suspect.hit.column or suspect.changes[0].text) for suspect in search.ruled_out]
         if not search.cause:
             return None
-        proof = min((one for one in search.proofs if one.is_cause), key=lambda one: round(one.outcome.left, 1))
+        proof = min(
+            (proof for proof in search.proofs if proof.is_cause), key=lambda proof: round(proof.outcome.left, 1)
+        )
         hit = proof.suspect.hit
-        guess = next(one for one in guesses if one.finding.column == hit.column and hit.prims[0] in one.finding.prims)
-        others = (one.suspect.hit for one in search.proofs if one is not proof)
+        guess = next(
+            guess for guess in guesses if guess.finding.column == hit.column and hit.prims[0] in guess.finding.prims
+        )
+        others = (other.suspect.hit for other in search.proofs if other is not proof)
         alternatives = tuple(Alternative(other.prims[0], other.column) for other in others)
         finding = replace(guess.finding, prims=hit.prims, repair=proof.change.repair, alternatives=alternatives)
         return replace(guess, finding=finding, change=proof.change)
@@ -159,7 +165,7 @@ class _Study:
         return self._gaps[key]
 
     def _confirmed(self, cause: Difference) -> Finding:
-        others = [one for one in self.causes if one is not cause]
+        others = [other for other in self.causes if other is not cause]
         alone, closed, finding = self._gap(others), self._gap(self.causes), cause.finding
         falls = f"the gap falls from {alone.text} to {closed.text}"
         if closed.size > alone.size / _ALIKE:
@@ -170,9 +176,9 @@ class _Study:
         beside = ", once the other causes are removed" if others else ""
         return replace(
             finding,
-            severity=min(finding.severity, Severity.WARNING, key=lambda one: one.rank),
+            severity=min(finding.severity, Severity.WARNING, key=lambda severity: severity.rank),
             confirmed_by=f"with {cause.change.text}, {falls}{beside}. "
-            f"The two first part at {alone.prim}, after {number(alone.time)} s {self._trial.name}.",
+            f"The two first diverge at {alone.prim}, after {number(alone.time)} s {self._trial.name}.",
             time=round(alone.time, 3),
             affected=(alone.prim,),
             repair=cause.change.repair,
@@ -180,7 +186,7 @@ class _Study:
         )
 
     def _noted(self, difference: Difference) -> Finding:
-        """Its repair is kept only if that is tried, and does no harm."""
+        """A difference as a note. Its repair is kept only if a run shows it to be harmless."""
         now = self._gap(self.causes)
         try:
             gap = self._tried([*self.causes, difference])
@@ -191,11 +197,15 @@ class _Study:
 
     def _unexplained(self, left: Gap) -> Finding:
         lead = "With the causes above removed, it" if self.causes else "It"
-        parts = [f"{lead} parts from the reference after {number(left.time)} s {self._trial.name}, by {left.text}."]
+        parts = [f"{lead} diverges from the reference after {number(left.time)} s {self._trial.name}, by {left.text}."]
         parts += [f"Ruled out: {listed(dict.fromkeys(self._ruled_out), _MOST_RULED_OUT)}."] if self._ruled_out else []
         parts.append(self._trial.caveat())
         audit = self._bench.audit(without(self.causes, self._start))
-        if suspected := [f"{one.id} ({one.column})" if one.column else one.id for one in audit if not one.repair]:
+        if suspected := [
+            f"{finding.id} ({finding.column})" if finding.column else finding.id
+            for finding in audit
+            if not finding.repair
+        ]:
             parts.append(f"These findings of check have no fix to try: {listed(dict.fromkeys(suspected))}.")
         parts += ["The budget ran out."] if self._is_cut_short else []
         return RULES["motion-differs"].finding(

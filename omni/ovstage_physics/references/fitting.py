@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 def candidates_of(run: Run, concerned: Sequence[AxisName]) -> Iterator[Candidate]:
     own = list(filter(None, map(run.axis, concerned)))
     for signals in own:
-        yield from _of_an_axis(run, signals)
+        yield from _axis_candidates(run, signals)
     for body in dict.fromkeys(body for signals in own for body in signals.subtree):
         yield Candidate(f"the mass of {name_of(body.path)}", body.mass, 1.5 * body.mass, partial(_mass, body))
 
@@ -54,7 +54,7 @@ class Fit:
             self._tried[value] = probed = residuals_at(value)
             if probed.cost > _WORSE * self.cost:
                 break
-        self.is_excited = not all(one.is_like(now) for one in self._tried.values())
+        self.is_excited = not all(tried.is_like(now) for tried in self._tried.values())
 
     @property
     def value(self) -> float:
@@ -71,14 +71,16 @@ class Fit:
     def refine(self) -> None:
         for _ in range(_ROUNDS):
             cost, value = self._prediction()
-            if cost > _WORTH_A_RUN * self.cost or any(math.isclose(value, one, rel_tol=1e-3) for one in self._tried):
+            if cost > _WORTH_A_RUN * self.cost or any(
+                math.isclose(value, tried, rel_tol=1e-3) for tried in self._tried
+            ):
                 return
             self._tried[value] = self._residuals_at(value)
 
     def _prediction(self) -> tuple[float, float]:
         """The least cost and its value, were the residuals linear between two runs, and some way beyond them."""
         power = -1 if self.candidate.is_inverse else 1
-        runs = sorted((value**power, one.vector) for value, one in self._tried.items())
+        runs = sorted((value**power, residuals.vector) for value, residuals in self._tried.items())
         places, found = [place for place, _ in runs], [(self.cost, self.value)]
         for index, ((low, first), (high, second)) in enumerate(pairwise(runs)):
             way, reach = second - first, (high - low) * (1 if self.candidate.is_limit else _LONGEST_STEP)
@@ -91,7 +93,7 @@ class Fit:
         return min(found)
 
 
-def _of_an_axis(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
+def _axis_candidates(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
     axis = signals.axis
     efforts = np.abs(signals.demand if signals.efforts is None else signals.efforts).clip(max=signals.effort_limits)
     peak, typical = float(np.percentile(efforts, 99)), float(efforts.mean())
@@ -100,7 +102,7 @@ def _of_an_axis(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
     def candidate(field: str, now: float, probe: float, **kind: bool) -> Iterator[Candidate]:
         if math.isfinite(probe) and probe not in (now, 0):
             name = f"the {field.replace('_', ' ')} of {name_of(axis.joint)}"
-            yield Candidate(name, now, probe, partial(_of_a_field, axis, field), **kind)
+            yield Candidate(name, now, probe, partial(_field_setting, axis, field), **kind)
 
     yield from candidate("friction", axis.friction, 2 * axis.friction + typical / 4)
     yield from candidate("armature", axis.armature, axis.armature + run.inertia(signals))
@@ -119,7 +121,7 @@ def _of_an_axis(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
     yield from candidate("speed_limit", min(axis.speed_limit, fastest), 0.85 * fastest, is_limit=True)
 
 
-def _of_a_field(axis: Axis, field: str, stage: Evidence, value: float) -> Setting:
+def _field_setting(axis: Axis, field: str, stage: Evidence, value: float) -> Setting:
     return axis_setting(stage.prim(axis.joint), axis, field, value)
 
 

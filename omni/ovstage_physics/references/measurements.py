@@ -1,4 +1,4 @@
-"""A log of the real robot as a reference: which one parameter, fitted, brings the model to it."""
+"""A real robot's log as a reference, and the parameters whose fit brings the model to it."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -60,7 +60,7 @@ class _Trial:
         self._bench, self._measured, self.name = bench, Measured.of(log), f"of {log.name}"
         stage, model = bench.read(Scenario())
         self._units, self._slack = stage.units, 1 / bench.runner.pipeline.rate + self._measured.period / 2
-        self._own = [axis.name for one in model.mechanisms for joint in one.joints for axis in joint.axes]
+        self._own = [axis.name for mechanism in model.mechanisms for joint in mechanism.joints for axis in joint.axes]
         self._unexcited: list[str] = []
         self.motion: Motion | None = None
         edits: list[Opinion] = []
@@ -71,7 +71,7 @@ class _Trial:
         self.scenario = Scenario(log.seconds, log, (tuple(edits),))
 
     def gap(self, scenario: Scenario) -> Gap:
-        """It is judged on the rows that no fit has seen."""
+        """The gap on the rows that no fit has seen."""
         residuals = self._residuals(scenario, self._simulated(scenario))
         errors, ratios = residuals.errors(is_held_out=True), residuals.ratios()
         worst = int(ratios.argmax())
@@ -87,11 +87,11 @@ class _Trial:
         return []
 
     def guesses(self, scenario: Scenario) -> list[Difference]:
-        """The best fit, and those that cannot be told from it."""
+        """The best fit, and those that fit as well."""
         rollout = self._bench.rollout(scenario, interval=_INTERVAL)
         simulated = Simulated.of(rollout, self._measured.axes)
         now = self._residuals(scenario, simulated)
-        fits = [*self._of_the_log(scenario, simulated, now)]
+        fits = [*self._log_differences(scenario, simulated, now)]
         # What is off on several joints, and goes with one delay, is no one joint's parameter.
         if len(now.concerned()) > 1 and fits[0].cost < _AT_THE_NOISE * max(now.noise_cost, 0.1 * len(now.vector)):
             return [replace(fits[0].difference(), is_fitted=True)]
@@ -102,21 +102,27 @@ class _Trial:
             repair = candidate.setting(self._bench.read(scenario)[0], value).repair
             return self._residuals(scenario, self._simulated(scenario.with_change(Change("", repair))))
 
-        screened = [Fit(one, now, partial(residuals_with, one)) for one in candidates]
+        screened = [Fit(candidate, now, partial(residuals_with, candidate)) for candidate in candidates]
         self._unexcited = [fit.candidate.name for fit in screened if not fit.is_excited]
         for fit in sorted(screened, key=lambda fit: fit.promise)[:_REFINED]:
             fit.refine()
-            fits.append(_Explanation(fit.cost, partial(self._of_a_parameter, scenario, fit.candidate, fit.value)))
+            fits.append(_Explanation(fit.cost, partial(self._parameter_difference, scenario, fit.candidate, fit.value)))
         fits.sort(key=lambda fit: fit.cost)
         margin = _AS_GOOD * min(now.cost - fits[0].cost, max(fits[0].cost - now.noise_cost, now.noise_cost / 2))
         # Fits that come within the tolerance are all as good: what they leave may be the solver's own.
         most = min(max(fits[0].cost + margin, now.noise_cost + len(now.vector) / len(now.measured.axes)), now.cost / 2)
         alike = (fit.difference() for fit in fits if fit.cost <= max(most, fits[0].cost) < now.cost)
-        found = sorted((replace(one, is_fitted=True) for one in alike), key=_surprise)
+        found = sorted((replace(difference, is_fitted=True) for difference in alike), key=_surprise)
         if len(found) > 1:
-            others = listed(f"{short(one.finding.column or '')} of {name_of(one.finding.prim)}" for one in found)
+            others = listed(
+                f"{short(difference.finding.column or '')} of {name_of(difference.finding.prim)}"
+                for difference in found
+            )
             remark = f" This log cannot tell {others} apart."
-            found = [replace(one, finding=replace(one.finding, message=one.finding.message + remark)) for one in found]
+            found = [
+                replace(difference, finding=replace(difference.finding, message=difference.finding.message + remark))
+                for difference in found
+            ]
         return found
 
     def allow_for_scatter(self, scenario: Scenario | None) -> None:
@@ -137,10 +143,10 @@ class _Trial:
         measured, found = self._measured, []
         travel = np.nanmax(measured.positions, axis=0) - np.nanmin(measured.positions, axis=0)
         left_out: dict[str, list[AxisName]] = {
-            "The log has no measured position for it.": [one for one in self._own if one not in measured.axes],
-            "It hardly moves in the log, which so says little of its friction, inertia and speed limit.": [
-                one
-                for one, far, noise in zip(measured.axes, travel, measured.noise, strict=True)
+            "The log has no measured position for it.": [axis for axis in self._own if axis not in measured.axes],
+            "It hardly moves in the log, which therefore says little of its friction, inertia and velocity limit.": [
+                axis
+                for axis, far, noise in zip(measured.axes, travel, measured.noise, strict=True)
                 if far < _STILL * noise
             ],
         }
@@ -164,24 +170,26 @@ class _Trial:
         assert isinstance(scenario.commands, CommandLog)
         return Residuals.of(self._measured.as_in(scenario.commands), simulated, -self._slack, self._slack)
 
-    def _of_the_log(self, scenario: Scenario, simulated: Simulated, now: Residuals) -> Iterator[_Explanation]:
+    def _log_differences(self, scenario: Scenario, simulated: Simulated, now: Residuals) -> Iterator[_Explanation]:
         """A delay and an offset need no run: each only shifts what is compared."""
         late = Residuals.of(now.measured, simulated, self._slack, _LONGEST_DELAY)
-        yield _Explanation(late.cost, partial(self._of_a_delay, late.delay))
+        yield _Explanation(late.cost, partial(self._delay_difference, late.delay))
         for column, axis in enumerate(now.measured.axes):
             offset = now.mean(column)
             cost = now.shifted(column, offset).cost
-            yield _Explanation(cost, partial(self._of_an_offset, Channel(axis, Quantity.JOINT_POSITION), offset))
+            yield _Explanation(cost, partial(self._offset_difference, Channel(axis, Quantity.JOINT_POSITION), offset))
 
-    def _of_a_parameter(self, scenario: Scenario, candidate: Candidate, value: float) -> Difference:
+    def _parameter_difference(self, scenario: Scenario, candidate: Candidate, value: float) -> Difference:
         stage = self._bench.read(scenario)[0]
         path, column, old, new, repair = candidate.setting(stage, value)
-        model, fit = (shown(stage.prim(path), column, one) for one in (old, new))
+        model, fit = (shown(stage.prim(path), column, value) for value in (old, new))
         hit = Hit(f"Its {short(column)} is {model}, and the log fits {fit}.", column, prims=(path,), repair=repair)
-        measured = {name: float(f"{one:.4g}") for name, one in (("model", old), ("fitted", new)) if math.isfinite(one)}
+        measured = {
+            name: float(f"{value:.4g}") for name, value in (("model", old), ("fitted", new)) if math.isfinite(value)
+        }
         return Difference.of(replace(_FINDING.finding(hit), measured=measured), f"{short(column)} at {fit}")
 
-    def _of_a_delay(self, seconds: float) -> Difference:
+    def _delay_difference(self, seconds: float) -> Difference:
         log, delay = self._log, f"{number(seconds * 1000)} ms"
         prims = tuple(dict.fromkeys(channel.axis.joint for channel in log.commands))
         fix = "Delay the commands by as much in your simulation, or find the delay in the robot."
@@ -191,7 +199,7 @@ class _Trial:
         finding = replace(_FINDING.finding(hit), file=log.file, measured={"model": 0.0, "fitted": round(seconds, 4)})
         return Difference(finding, Change(f"a delay of {delay}"), partial(_delayed, seconds))
 
-    def _of_an_offset(self, channel: Channel, offset: float) -> Difference:
+    def _offset_difference(self, channel: Channel, offset: float) -> Difference:
         is_angular, header = channel.axis.is_angular, self._log.header(channel)
         value = offset / self._units.si_factor(Quantity.JOINT_POSITION, is_angular)
         amount = position(value, is_angular, self._units)
@@ -213,7 +221,7 @@ class _Trial:
 
 
 def _surprise(difference: Difference) -> float:
-    """By what factor the model would be wrong. Of two fits that are as good, the smaller error is the likelier."""
+    """The factor by which the model would be wrong. Of two equal fits, the smaller error is the likelier."""
     model, fit = (difference.finding.measured.get(name, 0.0) for name in ("model", "fitted"))
     return abs(math.log(fit / model)) if model * fit > 0 else math.log(10)
 
@@ -226,4 +234,6 @@ def _delayed(seconds: float, log: CommandLog) -> CommandLog:
     def moved(channel: Channel, values: Array) -> Array:
         return np.asarray(np.concatenate([empty, values] if channel in log.commands else [values, empty])[order])
 
-    return replace(log, times=times[order], channels={one: moved(one, values) for one, values in log.channels.items()})
+    return replace(
+        log, times=times[order], channels={channel: moved(channel, values) for channel, values in log.channels.items()}
+    )

@@ -76,7 +76,7 @@ def distances(ours: Motion, theirs: Motion, tolerance: Tolerance) -> Distances:
     ratios = (metres / (tolerance.metres + gone), radians / (tolerance.radians + turned))
     # Two runs that have both blown up are not told apart.
     is_lost = np.isnan(own.positions).any(axis=2) & np.isnan(aligned.positions).any(axis=2)
-    return Distances(metres, radians, *(np.nan_to_num(one, nan=FAR).clip(max=FAR) * ~is_lost for one in ratios))
+    return Distances(metres, radians, *(np.nan_to_num(ratio, nan=FAR).clip(max=FAR) * ~is_lost for ratio in ratios))
 
 
 def stride_for(steps: int, bodies: int) -> int:

@@ -52,8 +52,8 @@ class Mujoco:
         stage, ours = bench.read(Scenario())
         self._parts = parts = parts_of(self._model, stage, ours)
         if not parts.bodies:
-            theirs = listed(filter(None, (self._model.body(one).name for one in range(self._model.nbody))))
-            raise InputError(f"{self._file} has {theirs}, and the stage no body of such a name. Name its own source.")
+            theirs = listed(filter(None, (self._model.body(index).name for index in range(self._model.nbody))))
+            raise InputError(f"{self._file} has {theirs}, and the stage has no body of such a name. Name its own MJCF.")
         remarks = []
         if parts.ours_alone or parts.theirs_alone:
             sides = (("the stage", map(name_of, parts.ours_alone)), (self._file.name, parts.theirs_alone))
@@ -92,11 +92,11 @@ class Mujoco:
 
     def differences(self, bench: Bench, scenario: Scenario) -> list[Difference]:
         """The fixes of `check` come first: they do what the settings that the conversion kept say."""
-        found = [Difference.of(one) for one in bench.audit(scenario) if one.repair]
+        found = [Difference.of(finding) for finding in bench.audit(scenario) if finding.repair]
         stage, ours = bench.read(without(found, scenario))
         theirs = built_values(self._model, self._data(self._model), self._parts)
         found += value_differences(stage, ours, theirs, _SHORT_NAME)
-        found += (difference_of(stage, [one], _SHORT_NAME) for one in self._of_the_scene(stage, ours))
+        found += (difference_of(stage, [setting], _SHORT_NAME) for setting in self._scene_settings(stage, ours))
         contacts = bench.rollout(without(found, scenario), with_contacts=True).trace.contacts
         touching = {(pair.collider, pair.other_collider) for pair in contacts.pairs} if contacts else set()
         stage, ours = bench.read(without(found, scenario))
@@ -104,7 +104,7 @@ class Mujoco:
 
     def caveat(self, staging: Staging) -> str:
         model, log = self._model, staging.scenario.commands
-        commanded = [self._parts.axes[one.axis] for one in log.commands] if isinstance(log, CommandLog) else []
+        commanded = [self._parts.axes[channel.axis] for channel in log.commands] if isinstance(log, CommandLog) else []
         modelled = sum(len(actuators_on(model, joint)) for joint in self._parts.axes.values())
         has = {
             "MuJoCo's soft contacts (solref, solimp)": self._touched and not staging.is_held,
@@ -166,17 +166,21 @@ class Mujoco:
                 for quantity in (Quantity.TARGET_POSITION, Quantity.TARGET_VELOCITY, Quantity.APPLIED_EFFORT)
             )
             actuators, zero = actuators_on(model, joint), model.qpos0[model.jnt_qposadr[joint]]
-            servos = [one for one in actuators if one.stiffness]
+            servos = [actuator for actuator in actuators if actuator.stiffness]
             if not servos and not np.isnan(position).all() and not is_ours:
                 raise InputError(
                     f"{log.name} has position targets for {name_of(axis.joint)}, which has no position actuator in "
                     f"{self._file}. Give it one, or record the efforts."
                 )
-            for one in (one for one in actuators if one.stiffness or one.damping):
-                held = one.stiffness * (position + zero) if one.stiffness else np.where(np.isnan(velocity), np.nan, 0)
-                wanted = one.control_for(held + one.damping * np.nan_to_num(velocity))
-                controls[:, one.column] = np.where(np.isnan(wanted), controls[:, one.column], wanted)
-            if motor := next((one for one in actuators if not (one.stiffness or one.damping)), None):
+            for servo in (actuator for actuator in actuators if actuator.stiffness or actuator.damping):
+                held = (
+                    servo.stiffness * (position + zero) if servo.stiffness else np.where(np.isnan(velocity), np.nan, 0)
+                )
+                wanted = servo.control_for(held + servo.damping * np.nan_to_num(velocity))
+                controls[:, servo.column] = np.where(np.isnan(wanted), controls[:, servo.column], wanted)
+            if motor := next(
+                (actuator for actuator in actuators if not (actuator.stiffness or actuator.damping)), None
+            ):
                 wanted = motor.control_for(effort)
                 controls[:, motor.column] = np.where(np.isnan(wanted), controls[:, motor.column], wanted)
             else:
@@ -200,7 +204,11 @@ class Mujoco:
                 value = float(value / units.si_factor(Quantity.JOINT_POSITION, axis.is_angular))
                 if not math.isclose(own, value, rel_tol=1e-5, abs_tol=1e-6):
                     yield from with_value(prim, column, value, api=f"{STATE}:{axis.instance}")
-        for base in (one.base for one in ours.mechanisms if not one.mounts and one.base.path in self._parts.bodies):
+        for base in (
+            mechanism.base
+            for mechanism in ours.mechanisms
+            if not mechanism.mounts and mechanism.base.path in self._parts.bodies
+        ):
             body, prim = self._parts.bodies[base.path], stage.prim(base.path)
             pose = compose(np.ones(3), data.xquat[body][[1, 2, 3, 0]], data.xpos[body]) @ self._parts.world
             if not np.allclose(pose, base.pose, atol=1e-5):
@@ -220,7 +228,7 @@ class Mujoco:
                 yield from with_value(prim, "physics:velocity", own_linear.tolist(), "vector3f")
                 yield from with_value(prim, "physics:angularVelocity", own_spin.tolist(), "vector3f")
 
-    def _of_the_scene(self, stage: Evidence, ours: RobotModel) -> Iterator[Setting]:
+    def _scene_settings(self, stage: Evidence, ours: RobotModel) -> Iterator[Setting]:
         model, path = self._model, next(iter(simulated_scenes(stage.rows) or stage.rows.of_type(names.SCENE)), None)
         scene = stage.prim(path or "/PhysicsScene")
         made: Repair = () if path else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)
@@ -238,5 +246,5 @@ class Mujoco:
                 assigned(scene.path, names.GRAVITY_DIRECTION, direction, "vector3f"),
             )
             column = names.GRAVITY_DIRECTION if math.isclose(size, ours.g, rel_tol=1e-3) else names.GRAVITY_MAGNITUDE
-            old_pull, new_pull = ((one / metres).tolist() for one in (ours.gravity, pull))
+            old_pull, new_pull = ((gravity / metres).tolist() for gravity in (ours.gravity, pull))
             yield Setting(path or ROOT, column, old_pull, new_pull, (*made, *repair))

@@ -1,4 +1,4 @@
-"""Pairs of shapes that collide, or rub, otherwise than in MuJoCo."""
+"""Pairs of shapes whose filtering or friction differs from MuJoCo's."""
 
 from collections.abc import Collection, Iterator
 from itertools import combinations, product
@@ -49,7 +49,7 @@ def _why_not(model: Any, first: int, second: int) -> str:
     if _explicit(model, first, second) is not None:
         return ""
     if model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CONTACT.value:
-        return "its contacts are switched off"
+        return "its contacts are disabled"
     types, affinities = model.geom_contype, model.geom_conaffinity
     if not (types[first] & affinities[second] or types[second] & affinities[first]):
         return "their contype and conaffinity do not match"
@@ -72,7 +72,9 @@ def _explicit(model: Any, first: int, second: int) -> int | None:
 def _friction(model: Any, first: int, second: int) -> float:
     if (pair := _explicit(model, first, second)) is not None:
         return float(model.pair_friction[pair, 0] * (model.pair_dim[pair] > 1))
-    leading = [one for one in (first, second) if model.geom_priority[one] == model.geom_priority[[first, second]].max()]
+    leading = [
+        geom for geom in (first, second) if model.geom_priority[geom] == model.geom_priority[[first, second]].max()
+    ]
     return float(model.geom_friction[leading, 0].max() * (model.geom_condim[leading].max() > 1))
 
 
@@ -81,9 +83,9 @@ def _filtered(model: Any, geoms: dict[str, int], stage: Evidence, shown: Pair) -
     others: dict[str, list[str]] = {}
     graph = stage.graph
     for first, second in combinations(sorted(geoms), 2):
-        one, other = graph.body_of(first), graph.body_of(second)
-        is_joined = one and any(other in graph.bodies_of(joint) for joint in graph.joints_on(one))
-        if one != other and ((first, second) in (shown, shown[::-1]) or not is_joined):
+        body, other = graph.body_of(first), graph.body_of(second)
+        is_joined = body and any(other in graph.bodies_of(joint) for joint in graph.joints_on(body))
+        if body != other and ((first, second) in (shown, shown[::-1]) or not is_joined):
             others.setdefault(first, []).extend([second] if _why_not(model, geoms[first], geoms[second]) else [])
     repair: Repair = ()
     for prim in (stage.prim(path) for path, own in others.items() if own):
@@ -109,13 +111,13 @@ def _with_frictions(
     options = [
         [
             (value, mode)
-            for value in dict.fromkeys([kind[1], *(one[2] for one in of_kinds if kind in one)])
+            for value in dict.fromkeys([kind[1], *(entry[2] for entry in of_kinds if kind in entry)])
             for mode in _MODES
         ]
         for kind in kinds
     ]
     choices = product(
-        *(one[: len(one) if len(kinds) < 4 else 2 if len(kinds) <= _MOST_KINDS else 1] for one in options)
+        *(option[: len(option) if len(kinds) < 4 else 2 if len(kinds) <= _MOST_KINDS else 1] for option in options)
     )
 
     def misfit(choice: tuple[tuple[float, str], ...]) -> float:

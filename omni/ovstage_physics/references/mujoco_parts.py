@@ -60,11 +60,13 @@ def parts_of(model: Any, stage: Evidence, ours: RobotModel) -> Parts:
     mujoco = mujoco_module()
     mujoco.mj_kinematics(model, data := mujoco.MjData(model))
     kinds = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
-    their_bodies = {model.body(one).name or f"body {one}": one for one in range(1, model.nbody)}
-    their_joints = {model.joint(one).name or f"joint {one}": one for one in range(model.njnt)}
-    their_joints = {name: one for name, one in their_joints.items() if model.jnt_type[one] in map(int, kinds)}
-    own_bodies = {body.path: body for one in ours.mechanisms for body in one.bodies}
-    own_joints = {joint.path: joint for one in ours.mechanisms for joint in one.joints if len(joint.axes) == 1}
+    their_bodies = {model.body(index).name or f"body {index}": index for index in range(1, model.nbody)}
+    their_joints = {model.joint(index).name or f"joint {index}": index for index in range(model.njnt)}
+    their_joints = {name: index for name, index in their_joints.items() if model.jnt_type[index] in map(int, kinds)}
+    own_bodies = {body.path: body for mechanism in ours.mechanisms for body in mechanism.bodies}
+    own_joints = {
+        joint.path: joint for mechanism in ours.mechanisms for joint in mechanism.joints if len(joint.axes) == 1
+    }
     bodies, joints = _by_name(stage, own_bodies, their_bodies), _by_name(stage, own_joints, their_joints)
     poses = compose(np.ones(3), data.xquat[:, [1, 2, 3, 0]], data.xpos)
     world = _Z_UP_TO_Y_UP if stage.units.up_axis == "Y" else np.eye(4)
@@ -73,12 +75,12 @@ def parts_of(model: Any, stage: Evidence, ours: RobotModel) -> Parts:
     # What has no name is known by where it is.
     for path, body in own_bodies.items():
         there = np.flatnonzero(np.abs(poses @ world - body.pose).max(axis=(1, 2)) < 1e-4).tolist()
-        free = [one for one in there if one and not model.body(one).name and one not in bodies.values()]
+        free = [index for index in there if index and not model.body(index).name and index not in bodies.values()]
         bodies |= {path: free[0]} if free and path not in bodies else {}
     for path, joint in own_joints.items():
-        own = [one for one in their_joints.values() if model.jnt_bodyid[one] == bodies.get(joint.ends[1])]
+        own = [index for index in their_joints.values() if model.jnt_bodyid[index] == bodies.get(joint.ends[1])]
         joints |= {path: own[0]} if len(own) == 1 and not model.joint(own[0]).name and path not in joints else {}
-    moving = {name: one for name, one in their_bodies.items() if model.body_weldid[one]}
+    moving = {name: index for name, index in their_bodies.items() if model.body_weldid[index]}
     return Parts(
         bodies,
         {own_joints[path].axes[0].name: joint for path, joint in joints.items()},
@@ -98,18 +100,18 @@ def actuators_on(model: Any, joint: int) -> list[Actuator]:
     """Those whose effort is linear in their control and in the joint's state."""
     mujoco, found = mujoco_module(), []
     for index in range(model.nu):
-        one = model.actuator(index)
-        is_on_it = one.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT.value and one.trnid[0] == joint
+        actuator = model.actuator(index)
+        is_on_it = actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT.value and actuator.trnid[0] == joint
         is_linear = (
-            one.gaintype[0] == mujoco.mjtGain.mjGAIN_FIXED.value
-            and one.biastype[0] <= mujoco.mjtBias.mjBIAS_AFFINE.value
+            actuator.gaintype[0] == mujoco.mjtGain.mjGAIN_FIXED.value
+            and actuator.biastype[0] <= mujoco.mjtBias.mjBIAS_AFFINE.value
         )
-        is_direct = one.dyntype[0] != mujoco.mjtDyn.mjDYN_INTEGRATOR.value
-        if is_on_it and is_linear and is_direct and (gear := one.gear[0]) and one.gainprm[0]:
-            offset, slope, drag = one.biasprm[:3] * bool(one.biastype[0]) * gear
-            controls = tuple(one.ctrlrange) if one.ctrllimited[0] else _UNLIMITED
-            low, high = sorted(one.forcerange * gear) if one.forcelimited[0] else _UNLIMITED
-            gain = one.gainprm[0] * gear
+        is_direct = actuator.dyntype[0] != mujoco.mjtDyn.mjDYN_INTEGRATOR.value
+        if is_on_it and is_linear and is_direct and (gear := actuator.gear[0]) and actuator.gainprm[0]:
+            offset, slope, drag = actuator.biasprm[:3] * bool(actuator.biastype[0]) * gear
+            controls = tuple(actuator.ctrlrange) if actuator.ctrllimited[0] else _UNLIMITED
+            low, high = sorted(actuator.forcerange * gear) if actuator.forcelimited[0] else _UNLIMITED
+            gain = actuator.gainprm[0] * gear
             found.append(Actuator(index, gain, offset, -slope * gear, -drag * gear, controls, (low, high)))
     return found
 
@@ -126,10 +128,10 @@ def built_values(model: Any, data: Any, parts: Parts) -> BuiltValues:
                 "has_gravity": bool(model.body_gravcomp[body] != 1),
                 "dampings": (0.0, 0.0),
             }
-    return BuiltValues(bodies, {axis: _of_a_joint(model, data, joint) for axis, joint in parts.axes.items()})
+    return BuiltValues(bodies, {axis: _joint_values(model, data, joint) for axis, joint in parts.axes.items()})
 
 
-def _of_a_joint(model: Any, data: Any, joint: int) -> dict[str, Any]:
+def _joint_values(model: Any, data: Any, joint: int) -> dict[str, Any]:
     """Its servos and its spring are one drive. Positions count from the pose that USD authors."""
     address, dof, actuators = model.jnt_qposadr[joint], model.jnt_dofadr[joint], actuators_on(model, joint)
     zero, spring = model.qpos0[address], float(np.ravel(model.jnt_stiffness[joint])[0])
@@ -142,17 +144,19 @@ def _of_a_joint(model: Any, data: Any, joint: int) -> dict[str, Any]:
     }
     if len(actuators) != np.count_nonzero(model.actuator_trnid[:, 0][model.actuator_trntype == 0] == joint):
         return values
-    servos = [one for one in actuators if one.stiffness or one.damping]
-    stiffness, damping = spring + sum(one.stiffness for one in servos), sum(one.damping for one in servos)
+    servos = [actuator for actuator in actuators if actuator.stiffness or actuator.damping]
+    stiffness, damping = spring + sum(servo.stiffness for servo in servos), sum(servo.damping for servo in servos)
     constant = spring * model.qpos_spring[address]
-    constant += sum(one.gain * np.clip(data.ctrl[one.column], *one.controls) + one.offset for one in servos)
+    constant += sum(servo.gain * np.clip(data.ctrl[servo.column], *servo.controls) + servo.offset for servo in servos)
     values |= {"stiffness": stiffness, "damping": damping}
     if stiffness or damping:
         values |= {"target": constant / stiffness - zero} if stiffness else {"target_velocity": constant / damping}
     if actuators and not spring:
         reaches = (
-            one.efforts if one in servos else np.clip(sorted(one.gain * np.array(one.controls)), *one.efforts)
-            for one in actuators
+            actuator.efforts
+            if actuator in servos
+            else np.clip(sorted(actuator.gain * np.array(actuator.controls)), *actuator.efforts)
+            for actuator in actuators
         )
         bounds = tuple(model.jnt_actfrcrange[joint]) if model.jnt_actfrclimited[joint] else _UNLIMITED
         values["effort_limit"] = float(np.abs(np.clip(np.sum(list(reaches), axis=0), *bounds)).max())
@@ -173,8 +177,10 @@ def _by_name(stage: Evidence, paths: Iterable[str], theirs: dict[str, int]) -> d
 def _geoms(model: Any, centres: Array, ours: RobotModel, bodies: dict[str, int]) -> dict[str, int]:
     """Each collider's is the geom of its name on its body, or else the nearest there that collides."""
     found, is_solid = {}, (model.geom_contype | model.geom_conaffinity) != 0
-    poses = {body.path: body.pose for one in ours.mechanisms for body in one.bodies}
-    for shape in (one for one in ours.shape_at.values() if one.is_solid and (not one.body or one.body in bodies)):
+    poses = {body.path: body.pose for mechanism in ours.mechanisms for body in mechanism.bodies}
+    for shape in (
+        shape for shape in ours.shape_at.values() if shape.is_solid and (not shape.body or shape.body in bodies)
+    ):
         is_there = model.geom_bodyid == bodies[shape.body] if shape.body else model.body_weldid[model.geom_bodyid] == 0
         centre = placed(placed((shape.low + shape.high) / 2, shape.frame), poses.get(shape.body, np.eye(4)))
         ranks = [

@@ -98,7 +98,7 @@ class OmniPhysx:
                 if _NOT_RIGID.search(" ".join((stage.rows[path].type_name, *stage.rows[path].schemas)))
             ],
             "The instances of a point instancer are not compared.": stage.rows.of_type(names.POINT_INSTANCER),
-            "omni.physx is not played its animation.": [one for one in animated if not stage.graph.is_joint(one)],
+            "omni.physx is not given its animation.": [path for path in animated if not stage.graph.is_joint(path)],
         }
         hits = (
             Hit(text, prims=tuple(sorted(prims)), fix="Nothing to do.") for text, prims in left_out.items() if prims
@@ -110,12 +110,16 @@ class OmniPhysx:
         stage, model = bench.read(scenario)
         rates = (rate_of(stage.prim(path)) for path in stage.rows.of_type(names.SCENE))
         units, dt = stage.units, 1 / max(rates, default=DEFAULT_RATE)
-        axes = [axis.name for one in model.mechanisms for joint in one.joints for axis in joint.axes]
+        axes = [axis.name for mechanism in model.mechanisms for joint in mechanism.joints for axis in joint.axes]
         bodies = [path for path in _body_paths(stage) if not stage.prim(path).parsed("physics:kinematicEnabled")]
         steps, log = math.ceil(scenario.seconds / dt - 1e-6), scenario.commands
         assert isinstance(log, CommandLog)
         length = NUDGE_METRES / units.meters_per_unit
-        loose = [one.name for one in model.mechanisms if not any(joint.is_articulated for joint in one.joints)]
+        loose = [
+            mechanism.name
+            for mechanism in model.mechanisms
+            if not any(joint.is_articulated for joint in mechanism.joints)
+        ]
         request = {
             "bodies": bodies,
             "robots": list(_robots(pipeline.robots.robots(pipeline.engine), axes)),
@@ -124,7 +128,7 @@ class OmniPhysx:
             "rows": log.times.searchsorted((np.arange(steps) + 0.01) * dt, "right") - 1,
             "commands": dict(_commands(log, axes, units)),
             "nudge": is_nudged
-            and ([math.radians(NUDGE_DEGREES) if one.is_angular else length for one in axes], length, loose),
+            and ([math.radians(NUDGE_DEGREES) if axis.is_angular else length for axis in axes], length, loose),
         }
         with tempfile.TemporaryDirectory(prefix="ovstage-physics-") as folder, usd_diagnostics():
             # Flattened, it names no other layer, so Omniverse's resolver has nothing to fetch.
@@ -139,20 +143,24 @@ class OmniPhysx:
         return _with_our_bodies(theirs, Motion.of(bench.rollout(replace(scenario, seconds=0.0))), set(bodies))
 
     def differences(self, bench: Bench, scenario: Scenario) -> list[Difference]:
-        found = [Difference.of(one) for one in bench.audit(scenario) if one.repair and one.at_fault is AtFault.ENGINE]
-        found += map(_of_ovphysx, _defaults(bench.read(without(found, scenario))[0]))
+        found = [
+            Difference.of(finding)
+            for finding in bench.audit(scenario)
+            if finding.repair and finding.at_fault is AtFault.ENGINE
+        ]
+        found += map(_as_ovphysx_only, _defaults(bench.read(without(found, scenario))[0]))
         stage, model = bench.read(without(found, scenario))
-        return [*found, *map(_of_ovphysx, value_differences(stage, model, self._built, _SHORT_NAME))]
+        return [*found, *map(_as_ovphysx_only, value_differences(stage, model, self._built, _SHORT_NAME))]
 
     def caveat(self, staging: Staging) -> str:
         log = staging.scenario.commands
-        commanded = {one.axis for one in log.commands} if isinstance(log, CommandLog) else set()
+        commanded = {channel.axis for channel in log.commands} if isinstance(log, CommandLog) else set()
         lost = sorted({name_of(axis.joint) for axis in commanded - self._built.axes.keys()})
         return f"omni.physx has {listed(lost)} in no articulation, and so took no commands there." if lost else ""
 
     def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
         changed = staging._replace(scenario=staging.scenario.with_change(change))
-        first, second = (self.motion(bench, one) for one in (changed, staging))
+        first, second = (self.motion(bench, variant) for variant in (changed, staging))
         return bool(distances(first, second, self.tolerance).ratios.max(initial=0) < 1)
 
     def _run(self, request: dict[str, Any]) -> Any:
@@ -169,7 +177,7 @@ class OmniPhysx:
             child.end(0)
 
 
-def _of_ovphysx(difference: Difference) -> Difference:
+def _as_ovphysx_only(difference: Difference) -> Difference:
     return replace(difference, finding=replace(difference.finding, is_ovphysx_only=True))
 
 
@@ -209,10 +217,12 @@ def _built_values(reply: dict[str, Any], axes: list[AxisName], units: Units) -> 
             "centre": centre[:3].astype(float) * metres,
             "inertia": inertia.reshape(3, 3).astype(float) * kilograms * metres**2,
         }
-    return BuiltValues(bodies, {axes[at]: _of_an_axis(one, axes[at], units) for at, one in reply["of_axes"].items()})
+    return BuiltValues(
+        bodies, {axes[at]: _axis_values(values, axes[at], units) for at, values in reply["of_axes"].items()}
+    )
 
 
-def _of_an_axis(read: dict[str, Any], axis: AxisName, units: Units) -> dict[str, Any]:
+def _axis_values(read: dict[str, Any], axis: AxisName, units: Units) -> dict[str, Any]:
     def in_si(value: float, quantity: Quantity, most: float = 1e30) -> float:
         return value * units.si_factor(quantity, axis.is_angular, 1.0) if abs(value) < most else value * math.inf
 

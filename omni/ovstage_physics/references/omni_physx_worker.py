@@ -35,7 +35,7 @@ class _Run:
         self._robots: dict[str, dict[int, int]] = {}
         for paths, axes in request["robots"]:
             found = ((path, self._bound("ARTICULATION_DOF_POSITION", [path])) for path in paths)
-            if robot := next((one for one in found if one[1]), None):
+            if robot := next((entry for entry in found if entry[1]), None):
                 self._robots[robot[0]] = dict(_columns(robot[1].dof_names, axes))
 
     def result(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Gap(NamedTuple):
     size: float  # at its largest
     score: float  # over the whole run
     text: str  # the largest, with its unit
-    prim: str  # where the two first part
+    prim: str  # where the two first diverge
     time: float
     curves: tuple[GapCurve, ...] = ()
 
@@ -80,7 +80,11 @@ class Bench:
     def audit(self, scenario: Scenario) -> list[Finding]:
         self.runner.load(scenario)
         found = self.runner.pipeline.diagnosis.findings(0.0)
-        return [one for one in found if not one.is_verdict and (one.repair or one.severity is not Severity.INFO)]
+        return [
+            finding
+            for finding in found
+            if not finding.is_verdict and (finding.repair or finding.severity is not Severity.INFO)
+        ]
 
     def rollout(self, scenario: Scenario, interval: float | None = FRAME, *, with_contacts: bool = False) -> Rollout:
         return self.runner.rollout(replace(scenario, with_contacts=with_contacts), interval=interval)

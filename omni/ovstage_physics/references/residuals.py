@@ -1,4 +1,4 @@
-"""Measured joint positions, less simulated ones. All is in SI units and radians."""
+"""Measured minus simulated joint positions, in SI units and radians."""
 
 import math
 from dataclasses import dataclass, replace
@@ -33,9 +33,9 @@ class Measured:
 
     @classmethod
     def of(cls, log: CommandLog) -> "Measured":
-        channels = [one for one in log.channels if one.quantity is Quantity.JOINT_POSITION]
-        columns = np.column_stack([log.channels[one] for one in channels]).astype(float)
-        given = [log.given(one)[1].astype(float) for one in channels]
+        channels = [channel for channel in log.channels if channel.quantity is Quantity.JOINT_POSITION]
+        columns = np.column_stack([log.channels[channel] for channel in channels]).astype(float)
+        given = [log.given(channel)[1].astype(float) for channel in channels]
         rows = np.flatnonzero(~np.isnan(columns).all(axis=1) & (log.times >= min(_SETTLING, log.seconds / 10)))
         if min(map(len, given)) < _LEAST_ROWS or len(rows) < _LEAST_ROWS:
             raise InputError(f"{log.file} has under {_LEAST_ROWS} measurements of a joint. Record a longer motion.")
@@ -102,7 +102,7 @@ class Residuals:
 
         low, high = earliest, latest
         for _ in range(4):
-            best = min(map(at, np.linspace(low, high, 9).tolist()), key=lambda one: one.cost)
+            best = min(map(at, np.linspace(low, high, 9).tolist()), key=lambda residuals: residuals.cost)
             low, high = max(earliest, best.delay - (high - low) / 8), min(latest, best.delay + (high - low) / 8)
         return best
 
@@ -117,7 +117,7 @@ class Residuals:
 
     @property
     def noise_cost(self) -> float:
-        """What a perfect model would leave."""
+        """The cost of a perfect model, from the noise alone."""
         counts = (~np.isnan(self.values[~self.measured.is_held_out])).sum(axis=0)
         return float(counts @ (self.measured.noise / self.measured.tolerances) ** 2)
 

@@ -84,11 +84,11 @@ class Simulated(NamedTuple):
         if log:
             return
         stage, model = bench.read(start)
-        for setup in (one for one in setups_of(stage, model, start) if one.floor is not None):
+        for setup in (setup for setup in setups_of(stage, model, start) if setup.floor is not None):
             landing = replace(
                 setup.scenario, seconds=_SECONDS_ON_THE_FLOOR, edits=(*start.edits, *setup.scenario.edits)
             )
-            coarse = Tolerance(_LANDING * max(one.size for one in model.mechanisms), math.inf)
+            coarse = Tolerance(_LANDING * max(mechanism.size for mechanism in model.mechanisms), math.inf)
             yield _Trial(bench, simulator, Staging("on a ground plane", landing, setup.floor), coarse)
         # The servos are those that the reference has.
         alike = without(first.differences(start), replace(start, seconds=0.0))
@@ -119,12 +119,14 @@ class _Trial:
         self._scatter = np.zeros(self._theirs.positions.shape[:2])  # over the tolerance, at their times
         model = bench.read(self.scenario)[1]
         mechanisms = [model.mechanism_of.get(body) for body in self._theirs.bodies]
-        walks = np.array([bool(one and one.joints and not one.mounts) for one in mechanisms])
+        walks = np.array([bool(mechanism and mechanism.joints and not mechanism.mounts) for mechanism in mechanisms])
         self._tolerance = tolerance._replace(share=tolerance.share * np.where(walks, _DRIFT_OF_A_WALKER, 1))
-        self._groups = np.unique([one.name if one else "" for one in mechanisms], return_inverse=True)[1]
+        self._groups = np.unique(
+            [mechanism.name if mechanism else "" for mechanism in mechanisms], return_inverse=True
+        )[1]
         self._depths = [
-            len(list(one.carrying(body))) if one else 0
-            for one, body in zip(mechanisms, self._theirs.bodies, strict=True)
+            len(list(mechanism.carrying(body))) if mechanism else 0
+            for mechanism, body in zip(mechanisms, self._theirs.bodies, strict=True)
         ]
 
     def gap(self, scenario: Scenario) -> Gap:
@@ -158,7 +160,9 @@ class _Trial:
         return list(filter(_is_of_the_stage, self._simulator.differences(self._bench, scenario)))
 
     def guesses(self, scenario: Scenario) -> list[Difference]:
-        fixes = [Difference.of(one) for one in self._bench.audit(scenario) if one.repair or one.proposal]
+        fixes = [
+            Difference.of(finding) for finding in self._bench.audit(scenario) if finding.repair or finding.proposal
+        ]
         ours = {(opinion.prim, opinion.name) for repair in scenario.edits for opinion in repair}
         return [*filter(_is_of_the_stage, fixes), *_settings(self._bench.read(scenario)[0], ours, self._simulator.name)]
 

@@ -70,11 +70,11 @@ def value_differences(stage: Evidence, model: RobotModel, theirs: BuiltValues, r
 
 
 def difference_of(stage: Evidence, group: list[Setting], reference: str) -> Difference:
-    (path, column, old, new, _), prims = group[0], tuple(dict.fromkeys(one.prim for one in group))
+    (path, column, old, new, _), prims = group[0], tuple(dict.fromkeys(setting.prim for setting in group))
     prim, others = stage.prim(path), prims[1:]
     message = f"Its {short(column)} is {shown(prim, column, old)}, and {shown(prim, column, new)} in {reference}."
     message += f" It also differs on {listed(map(name_of, others))}." if others else ""
-    repair = tuple(opinion for one in group for opinion in one.repair)
+    repair = tuple(opinion for setting in group for opinion in setting.repair)
     finding = RULES["built-differently"].finding(Hit(message, column, prims=prims, repair=repair))
     if all(isinstance(value, float) and math.isfinite(value) for value in (old, new)):
         finding.measured.update(model=old, reference=new)
@@ -91,16 +91,18 @@ def axis_setting(joint: Subject, axis: Axis, field: str, value: float) -> Settin
     columns, seed = [f"physxJointAxis:{axis.instance}:{ending}" for ending in endings], NEWTON_SEEDS[endings[0]]
     if joint.number(seed) and not any(map(joint.is_authored, columns)):
         return Setting(joint.path, seed, old, new, with_value(joint, seed, new))
-    repair = (one for column in columns for one in with_value(joint, column, new, api=f"{AXIS}:{axis.instance}"))
+    repair = (
+        opinion for column in columns for opinion in with_value(joint, column, new, api=f"{AXIS}:{axis.instance}")
+    )
     return Setting(joint.path, columns[0], old, new, (*repair, *blocked(joint, seed)))
 
 
 def mass_setting(prim: Subject, body: Body, mass: float) -> Setting:
     """An authored inertia is scaled with it, as one that follows from the shapes is."""
-    old, new = (float(one / prim.units.kilograms_per_unit) for one in (body.mass, max(mass, _LEAST_MASS)))
+    old, new = (float(value / prim.units.kilograms_per_unit) for value in (body.mass, max(mass, _LEAST_MASS)))
     repair = with_value(prim, "physics:mass", new, api=names.MASS)
     if prim.is_authored(column := "physics:diagonalInertia"):
-        repair += with_value(prim, column, [one * new / old for one in prim.parsed(column)], "float3")
+        repair += with_value(prim, column, [moment * new / old for moment in prim.parsed(column)], "float3")
     return Setting(prim.path, "physics:mass", old, new, repair)
 
 
@@ -119,12 +121,12 @@ def shown(prim: Subject, column: str, value: Any) -> str:
 def _settings(stage: Evidence, model: RobotModel, theirs: BuiltValues) -> Iterator[Setting]:
     for mechanism in model.mechanisms:
         for body in (body for body in mechanism.bodies if body.path in theirs.bodies):
-            yield from _of_a_body(stage.prim(body.path), body, theirs.bodies[body.path], mechanism.size)
+            yield from _body_settings(stage.prim(body.path), body, theirs.bodies[body.path], mechanism.size)
         for axis in (axis for joint in mechanism.joints for axis in joint.axes if axis.name in theirs.axes):
-            yield from _of_an_axis(stage.prim(axis.joint), axis, theirs.axes[axis.name])
+            yield from _axis_settings(stage.prim(axis.joint), axis, theirs.axes[axis.name])
 
 
-def _of_a_body(prim: Subject, body: Body, theirs: Mapping[str, Any], size: float) -> Iterator[Setting]:
+def _body_settings(prim: Subject, body: Body, theirs: Mapping[str, Any], size: float) -> Iterator[Setting]:
     metres, kilograms = prim.units.meters_per_unit, prim.units.kilograms_per_unit
     mass, inertia = max(theirs["mass"], _LEAST_MASS), theirs["inertia"]
     inertia = inertia if np.trace(inertia) > 0 else np.eye(3) * mass * (size / 100) ** 2
@@ -150,12 +152,12 @@ def _of_a_body(prim: Subject, body: Body, theirs: Mapping[str, Any], size: float
         ("linearDamping", body.dampings[0], theirs.get("dampings", body.dampings)[0], "float"),
         ("angularDamping", body.dampings[1], theirs.get("dampings", body.dampings)[1], "float"),
     )
-    for name, old, new, usd_type in (one for one in switches if one[1] != one[2]):
+    for name, old, new, usd_type in (switch for switch in switches if switch[1] != switch[2]):
         column = f"physxRigidBody:{name}"
         yield Setting(prim.path, column, old, new, with_value(prim, column, new, usd_type, "PhysxRigidBodyAPI"))
 
 
-def _of_an_axis(joint: Subject, axis: Axis, theirs: Mapping[str, Any]) -> Iterator[Setting]:
+def _axis_settings(joint: Subject, axis: Axis, theirs: Mapping[str, Any]) -> Iterator[Setting]:
     for field in (*_OF_A_DRIVE, *_OF_AN_AXIS):
         if field in theirs and not _is_alike(getattr(axis, field), theirs[field]):
             yield axis_setting(joint, axis, field, theirs[field])

@@ -29,7 +29,7 @@ def joint_sheets(rig: Rig) -> Iterator[JointSheet]:
     masses = _dynamics(rig, Dynamics.MASS_MATRIX).reshape(size, size) + np.diag(armatures)
     inertias = masses.diagonal()[-count:]
     levers = np.linalg.norm(_dynamics(rig, Dynamics.JACOBIAN).reshape(-1, 6, size)[:, :3, -count:], axis=1).max(axis=0)
-    kinds, caps = rig.read(Quantity.DRIVE_TYPE), rig.read(Quantity.MAX_FORCE)
+    kinds, effort_limits = rig.read(Quantity.DRIVE_TYPE), rig.read(Quantity.MAX_FORCE)
     # PhysX scales an acceleration drive by what the axis moves while the others are free.
     responses = np.linalg.pinv(np.nan_to_num(masses)).diagonal()[-count:]
     scales = np.where(kinds == _ACCELERATION_DRIVE, 1 / responses.clip(1 / FLT_MAX), kinds != _NO_DRIVE)
@@ -48,7 +48,7 @@ def joint_sheets(rig: Rig) -> Iterator[JointSheet]:
             limits=(low, high),
             stiffness=float(stiffnesses[index]),
             damping=float(dampings[index]),
-            effort_limit=float(unbounded(caps[index])) if kinds[index] != _NO_DRIVE else 0.0,
+            effort_limit=float(unbounded(effort_limits[index])) if kinds[index] != _NO_DRIVE else 0.0,
             gravity_effort=float(loads[index - count]),
             inertia=inertia,
             lever=float(levers[index]),

@@ -22,7 +22,7 @@ _FASTEST_FINGER = 300.0  # Hz. An effort limit that asks for more stands for non
 
 
 def why_left(joint: JointSheet, robot: Robot) -> str | None:
-    """Why the joint must get no spring."""
+    """Why the joint must not get a stiffness."""
     prim = robot.stage.prim(joint.joint)
     if joint.mimic:
         return "it follows another joint"
@@ -31,7 +31,7 @@ def why_left(joint: JointSheet, robot: Robot) -> str | None:
     if joint.stiffness:
         return None
     if joint.instance in prim.instances(DRIVE) and prim.parsed(f"drive:{joint.instance}:physics:targetVelocity"):
-        return "it is driven by speed"
+        return "it is a velocity drive"
     if _has_loop(robot):
         return "it has no stiffness, and may be a passive joint of a closed linkage"
     is_loaded = abs(joint.gravity_effort) > joint.inertia * math.radians(_SAG_DEGREES)  # it would sag within a second
@@ -74,15 +74,15 @@ def drive(path: str, joint: JointSheet, stiffness: float, damping_ratio: float, 
 def _is_finger(joint: JointSheet, sheet: RobotSheet, robot: Robot) -> bool:
     """Whether it is on a short branch that has another short one beside it."""
 
-    def is_short(one: JointSheet) -> bool:
-        reach = one.lever if one.is_angular else one.limits[1] - one.limits[0]
+    def is_short(axis: JointSheet) -> bool:
+        reach = axis.lever if axis.is_angular else axis.limits[1] - axis.limits[0]
         return reach * sheet.units.meters_per_unit < _LONGEST_FINGER
 
     if not is_short(joint):
         return False
-    carried = {one.joint: _carried_joints(one, robot) for one in sheet.joints}
+    carried = {axis.joint: _carried_joints(axis, robot) for axis in sheet.joints}
     above = {path: {other for other in carried if path in carried[other]} for path in carried}
-    short = [one.joint for one in sheet.joints if is_short(one)]
+    short = [axis.joint for axis in sheet.joints if is_short(axis)]
     starts = (path for path in short if path == joint.joint or path in above[joint.joint])
     return any(above[other] == above[start] for start in starts for other in short if other != start)
 

@@ -56,7 +56,7 @@ def hold(rig: Rig, joints: Sequence[JointSheet]) -> tuple[TestResult, Array]:
     measured = {"link_drift": moved, "joint_drift": float(drifts[index])}
     distance, rest = (
         quantity(moved, "length", rig.units),
-        run.trace.joint_positions[-1, [run.trace.axis_names.index(one) for one in rig.robot.axes]] / rig.to_si,
+        run.trace.joint_positions[-1, [run.trace.axis_names.index(axis) for axis in rig.robot.axes]] / rig.to_si,
     )
     if shares[index] <= _MOST_DRIFT:
         return TestResult(Verdict.PASS, f"The links' origins stay within {distance} of the pose.", measured), rest
@@ -105,12 +105,12 @@ def step(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> tuple[TestResul
 
 @reported("Running the range test")
 def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> TestResult:
-    """Leads each servo to both its limits. It is no fault that the robot's own parts are in the way."""
+    """Drives each servo to both its limits. Being stopped by self-contact is no fault."""
     goals = [
         (index, limit)
-        for index, one in enumerate(joints)
-        if one.is_servo and one.is_limited and one.span
-        for limit in one.limits
+        for index, joint in enumerate(joints)
+        if joint.is_servo and joint.is_limited and joint.span
+        for limit in joint.limits
     ]
     if not goals:
         return _skipped("No joint has both a stiffness and limits.")
@@ -132,8 +132,8 @@ def range_of_motion(rig: Rig, joints: Sequence[JointSheet], rest: Array) -> Test
         if against[Term.CONTACT] > 0.25 * max(against.values()) > 0:
             blocked.append(joint.label)
         else:
-            cap = ", at its effort limit" * bool(signals.is_saturated[-1])
-            faults[joint.label] = f"stops at {number(end)} of {_shown(limit, joint, rig.units)}{cap}"
+            saturation = ", at its effort limit" * bool(signals.is_saturated[-1])
+            faults[joint.label] = f"stops at {number(end)} of {_shown(limit, joint, rig.units)}{saturation}"
     shares = np.diff(ends)[::2] / [joints[index].span for index, _ in goals[::2]]
     but = f", but for {listed(dict.fromkeys(blocked))}, where the robot touches itself" if blocked else ""
     return _judged(faults, f"Every drive reaches both its limits{but}.", {"least_share": float(shares.min())})
@@ -174,7 +174,7 @@ def _held(start: Array, targets: Array) -> Episode:
 
 
 def _loads(run: Run, signals: AxisSignals, units: Units) -> str:
-    """The effort budget while it gives way."""
+    """The effort budget of an axis while it gives way."""
     if not signals.stiffnesses.any():
         return "It follows another joint." if signals.axis.mimic else "Nothing drives it to a position."
     errors, is_angular = signals.targets - signals.positions, signals.axis.is_angular

@@ -36,7 +36,9 @@ class Rig:
     """Its arrays have the robot's axes in the engine's order, in degrees or lengths."""
 
     def __init__(self, pipeline: Pipeline, root_link: str) -> None:
-        robot = next((one for one in pipeline.robots.robots(pipeline.engine) if root_link in one.built.links), None)
+        robot = next(
+            (robot for robot in pipeline.robots.robots(pipeline.engine) if root_link in robot.built.links), None
+        )
         if robot is None:
             raise EngineError(f"The robot of {root_link} is no articulation once it is alone, so it cannot be tested.")
         self.pipeline, self.robot, self.units = pipeline, robot, robot.stage.units
@@ -74,7 +76,8 @@ class Rig:
         }
         starts = np.cumsum([0, *(len(episode.targets) for episode in episodes)]) * FRAME
         events = tuple(
-            Event(float(time), Orders(self.at_rest_in(one.start))) for time, one in zip(starts, episodes, strict=False)
+            Event(float(time), Orders(self.at_rest_in(episode.start)))
+            for time, episode in zip(starts, episodes, strict=False)
         )
         log = CommandLog(np.flatnonzero(is_new) * FRAME, float(starts[-1]), channels, events)
         scenario = Scenario(log.seconds, log, (fixture,), with_contacts=with_contacts)

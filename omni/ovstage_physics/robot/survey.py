@@ -75,6 +75,10 @@ def _tested(stage: Usd.Stage, family: list[Robot], mass: float, load: Loader, wa
     elif "floor" in wanted:
         with rig_of(stage, robot, load, is_held=False) as rig:
             tests["floor"] = motion_tests.floor(rig)
-    sheets = tuple(replace(one, step=steps[one.label].response) if one.label in steps else one for one in joints)
+    sheets = tuple(
+        replace(joint, step=steps[joint.label].response) if joint.label in steps else joint for joint in joints
+    )
     curves = {name: step.progress for name, step in steps.items()}
-    return RobotSheet(tuple(one.path for one in family), robot.built.is_fixed, mass, rig.units, sheets, tests, curves)
+    return RobotSheet(
+        tuple(robot.path for robot in family), robot.built.is_fixed, mass, rig.units, sheets, tests, curves
+    )

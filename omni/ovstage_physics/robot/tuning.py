@@ -93,7 +93,7 @@ def _joints(stage: Evidence) -> Iterator[Subject]:
 def _from_the_source(joint: Subject) -> Repair:
     """The servo and the effort limit that its MJCF or URDF gives. They are the robot's own, so they are not tried."""
     if not mjcf.has_gain(joint):
-        return mjcf.conversion(joint) if any(not one.is_motor for one in mjcf.actuators_of(joint)) else ()
+        return mjcf.conversion(joint) if any(not actuator.is_motor for actuator in mjcf.actuators_of(joint)) else ()
     column, limit = f"drive:{mjcf.instance_of(joint)}:physics:maxForce", mjcf.effort_limit(joint)
     is_unlimited = joint.parsed(column) > 1e30 and not mjcf.is_mere_spring(joint)
     return with_value(joint, column, limit) if limit and is_unlimited else ()
@@ -155,14 +155,17 @@ class _Choice:
     def among(self, candidates: Sequence[_Candidate], remarks: list[Remark], *, is_asked: bool) -> list[_Candidate]:
         wanted = list(candidates) if is_asked else self._needed(candidates)
         harms = harmful_among(wanted, self._harm_of)
-        for one in candidates:
-            if one in harms:
+        for candidate in candidates:
+            if candidate in harms:
                 remarks.append(
-                    Remark(one.joint, f"It is left as it is: new gains were tried, with this result {harms[one]}")
+                    Remark(
+                        candidate.joint,
+                        f"It is left as it is: new gains were tried, with this result {harms[candidate]}",
+                    )
                 )
-            elif one not in wanted:
-                remarks.append(Remark(one.joint, "It is left as it is: its gains pass."))
-        return [one for one in wanted if one not in harms]
+            elif candidate not in wanted:
+                remarks.append(Remark(candidate.joint, "It is left as it is: its gains pass."))
+        return [candidate for candidate in wanted if candidate not in harms]
 
     def _needed(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         """A joint that now holds passes its load on, so the tests are run again until no other joint fails."""
@@ -217,7 +220,9 @@ class _Choice:
 
     def _faults_with(self, repair: Repair) -> dict[Mark, str]:
         with closing(self._load(_with(self._stage, repair))) as pipeline:
-            findings = (one for one in pipeline.diagnosis.findings(0.0) if one.severity is not Severity.INFO)
+            findings = (
+                finding for finding in pipeline.diagnosis.findings(0.0) if finding.severity is not Severity.INFO
+            )
             return {mark: finding.message for finding in findings for mark in finding.marks}
 
 
@@ -233,7 +238,7 @@ def _by_robot(sheets: Sequence[RobotSheet]) -> dict[str, RobotSheet]:
 
 
 def _joined(candidates: Sequence[_Candidate]) -> Repair:
-    return tuple(opinion for one in candidates for opinion in one.repair)
+    return tuple(opinion for candidate in candidates for opinion in candidate.repair)
 
 
 def _with(stage: Usd.Stage, repair: Repair) -> Usd.Stage:

@@ -61,11 +61,15 @@ def _samples(path: Path) -> tuple[list[list[_Sample]], list[str]]:
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
         raise InputError(f"Reading {path} needs rosbags. Run: {install_command('ros')}") from None
-    readers = {_JOINT_STATE: _of_a_joint_state, _CONTROLLER_STATE: _of_a_controller, _TRAJECTORY: _of_a_trajectory}
+    readers = {
+        _JOINT_STATE: _joint_state_samples,
+        _CONTROLLER_STATE: _controller_samples,
+        _TRAJECTORY: _trajectory_samples,
+    }
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as reader:
-            wanted = [one for kind in readers for one in reader.connections if one.msgtype == kind]
-            found: dict[str, list[_Sample]] = {one.topic: [] for one in wanted}
+            wanted = [connection for kind in readers for connection in reader.connections if connection.msgtype == kind]
+            found: dict[str, list[_Sample]] = {connection.topic: [] for connection in wanted}
             for connection, received, data in reader.messages(wanted) if wanted else ():
                 message: Any = reader.deserialize(data, connection.msgtype)
                 time, samples = _nanoseconds(message.header.stamp) or received, found[connection.topic]
@@ -77,25 +81,25 @@ def _samples(path: Path) -> tuple[list[list[_Sample]], list[str]]:
         raise InputError(f"{path} cannot be read as a ROS bag: {error}. Try `ros2 bag reindex`.") from None
 
 
-def _of_a_joint_state(message: Any, time: int, topic: str) -> Iterator[_Sample]:
+def _joint_state_samples(message: Any, time: int, topic: str) -> Iterator[_Sample]:
     quantities = TARGETS if _IS_A_COMMAND.search(topic) else _MEASURED
     return _named(time, message.name, quantities, (message.position, message.velocity, message.effort))
 
 
-def _of_a_controller(message: Any, time: int, topic: str) -> Iterator[_Sample]:
+def _controller_samples(message: Any, time: int, topic: str) -> Iterator[_Sample]:
     """Older releases call the two desired and actual. Most hardware is sent the positions alone."""
     for names, quantities in ((("reference", "desired"), TARGETS[:1]), (("feedback", "actual"), _MEASURED[:1])):
         points = (getattr(message, name) for name in names if hasattr(message, name))
-        if point := next((one for one in points if len(one.positions)), None):
+        if point := next((point for point in points if len(point.positions)), None):
             yield from _named(time, message.joint_names, quantities, (point.positions,))
 
 
-def _of_a_trajectory(message: Any, time: int, topic: str) -> Iterator[_Sample]:
-    points = [one for one in message.points if len(one.positions) == len(message.joint_names)]
-    knots = np.array([_nanoseconds(one.time_from_start) for one in points])
+def _trajectory_samples(message: Any, time: int, topic: str) -> Iterator[_Sample]:
+    points = [point for point in message.points if len(point.positions) == len(message.joint_names)]
+    knots = np.array([_nanoseconds(point.time_from_start) for point in points])
     between = np.arange(knots[0], knots[-1], 10**9 // _TRAJECTORY_RATE) if points else knots
     for offset in np.union1d(between, knots).tolist():
-        values = [np.interp(offset, knots, column) for column in np.transpose([one.positions for one in points])]
+        values = [np.interp(offset, knots, column) for column in np.transpose([point.positions for point in points])]
         yield from _named(time + offset, message.joint_names, TARGETS[:1], (values,))
 
 

@@ -35,7 +35,9 @@ class LogDriver:
 
     def __init__(self, log: CommandLog, stage: StageView) -> None:
         self._log, self._row, self._event = log, 0, 0
-        by_quantity = {one: [channel for channel in log.channels if channel.quantity is one] for one in COMMANDS}
+        by_quantity = {
+            quantity: [channel for channel in log.channels if channel.quantity is quantity] for quantity in COMMANDS
+        }
         self._blocks = [_block(log, channels, stage) for channels in by_quantity.values() if channels]
         self.due = 0.0
 
@@ -83,9 +85,9 @@ def user_error(error: BaseException) -> str:
     """An error in the user's code, with the last line of theirs that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [
-        one
-        for one in frames
-        if not one.filename.startswith((_PACKAGE_FOLDER, "<frozen")) and "site-packages" not in one.filename
+        frame
+        for frame in frames
+        if not frame.filename.startswith((_PACKAGE_FOLDER, "<frozen")) and "site-packages" not in frame.filename
     ]
     place = f"{own[-1].filename}, line {own[-1].lineno}: " if own else ""
     return f"{place}{'' if isinstance(error, InputError) else f'{type(error).__name__}: '}{error}"

@@ -24,7 +24,7 @@ _MOVE, _HOLD = 1.25, 0.5  # seconds
 _SWEEP, _REACH = 0.4, 0.9  # of the way to a limit
 _MOST_SWEEP, _MOST_REACH = np.radians(30), np.radians(150)  # a slide goes as many tolerances
 _TOP_SPEED = np.radians(60)
-_LEAST_REAL_CAP = np.radians(10)  # a second. Above it, a speed limit is respected, and below it found out
+_LEAST_REAL_LIMIT = np.radians(10)  # a second. Above it, a speed limit is respected, and below it found out
 _POSES, _ROUNDS = 64, 4
 _WORTH_REACHING = 0.5  # of what the drive can hold
 _PEAK = 1.875  # the top speed of a minimum-jerk move, over its mean
@@ -37,7 +37,7 @@ def exercise_of(stage: Evidence, run: Run, robots: Sequence[Mechanism]) -> Setup
         return None
     waypoints = {signals: poses for plan in plans.values() for signals, poses in plan.items()}
     count = max(map(len, waypoints.values()))
-    poses = np.array([np.pad(one, (0, count - len(one)), "edge") for one in waypoints.values()])
+    poses = np.array([np.pad(path, (0, count - len(path)), "edge") for path in waypoints.values()])
     speeds = np.array([_top_speed(signals) for signals in waypoints])
     rows = [poses[:, :1]]
     for start, end in zip(poses.T, poses.T[1:], strict=False):
@@ -46,14 +46,15 @@ def exercise_of(stage: Evidence, run: Run, robots: Sequence[Mechanism]) -> Setup
         rows.append(start[:, None] + np.outer(end - start, share**3 * (10 - 15 * share + 6 * share**2)))
     targets = np.hstack(rows)
     channels = {
-        Channel(one.axis.name, Quantity.TARGET_POSITION): values for one, values in zip(waypoints, targets, strict=True)
+        Channel(signals.axis.name, Quantity.TARGET_POSITION): values
+        for signals, values in zip(waypoints, targets, strict=True)
     }
     log = CommandLog(np.arange(targets.shape[1]) * FRAME, targets.shape[1] * FRAME, channels)
     links = (stage.prim(body.path) for robot in plans for body in robot.bodies)
     ghosts = (
-        one
+        opinion
         for link in links
-        for one in (
+        for opinion in (
             Opinion(link.path, Verb.APPLY, "PhysxRigidBodyAPI"),  # even if it is now: that may be by another edit
             *with_value(link, "physxRigidBody:solveContact", False, "bool"),
         )
@@ -69,16 +70,18 @@ def exercise_of(stage: Evidence, run: Run, robots: Sequence[Mechanism]) -> Setup
 
 
 def _judged(run: Run, symptom: Symptom) -> Symptom | None:
-    """The motion is ours, so a drive that is merely soft or slow is only noted."""
+    """A symptom of our own commands. A drive that is only soft or slow is a note."""
     signals = run.axis((symptom.prim, symptom.part))
     if symptom.kind is not Kind.OFF_TARGET or not signals or not signals.is_commanded:
         return None
     then = slice(run.sample_at(symptom.onset), run.sample_at(symptom.evident) + 1)
-    is_capped = np.abs(signals.speeds[then]).max() > 0.9 * signals.axis.speed_limit
+    is_at_velocity_limit = np.abs(signals.speeds[then]).max() > 0.9 * signals.axis.speed_limit
     is_far = abs(symptom.values["error"]) > 3 * signals.tolerance
     return replace(
         symptom,
-        may_be_meant=not (is_far and (is_capped or signals.is_saturated[then].any() or signals.axis.is_limited)),
+        may_be_meant=not (
+            is_far and (is_at_velocity_limit or signals.is_saturated[then].any() or signals.axis.is_limited)
+        ),
     )
 
 
@@ -108,7 +111,7 @@ def _ranges(run: Run, robot: Mechanism) -> Iterator[tuple[AxisSignals, tuple[flo
         ):
             continue
         low, high = axis.limits if axis.instance in ("angular", "linear") else np.clip(axis.limits, -0.5, 0.5)
-        for follower in (one.axis for one in axes if one.axis.mimic and one.axis.mimic.leader == axis.name):
+        for follower in (other.axis for other in axes if other.axis.mimic and other.axis.mimic.leader == axis.name):
             if follower.mimic and follower.mimic.ratio:
                 ends = sorted((end - follower.mimic.offset) / follower.mimic.ratio for end in follower.limits)
                 low, high = max(low, ends[0]), min(high, ends[1])
@@ -117,19 +120,23 @@ def _ranges(run: Run, robot: Mechanism) -> Iterator[tuple[AxisSignals, tuple[flo
 
 
 def _hardest_pose(run: Run, robot: Mechanism, servos: list[AxisSignals], rooms: Array) -> Array | None:
-    """The move to where a drive is nearest to what it can hold, by a seeded search. None if none comes near."""
-    capacities = [min(one.axis.effort_limit, one.stiffnesses[0] * 3 * one.tolerance) for one in servos]
-    offsets = np.array([one.targets[0] - one.positions[0] for one in servos])[:, None]
+    """The move to the pose in which a drive is nearest to its effort limit, by a seeded search.
+
+    None if none is near.
+    """
+    capacities = [min(servo.axis.effort_limit, servo.stiffnesses[0] * 3 * servo.tolerance) for servo in servos]
+    offsets = np.array([servo.targets[0] - servo.positions[0] for servo in servos])[:, None]
     random, best, most = np.random.default_rng(0), np.zeros((len(servos), 1)), 0.0
     spans = np.ptp(rooms, axis=1, keepdims=True)
     for spread in 0.5 ** np.arange(1, _ROUNDS + 1):
         moves = (best + spread * spans * random.normal(size=(len(servos), _POSES))).clip(rooms[:, :1], rooms[:, 1:])
         moves[:, :1] = best
         loads = gravity_loads(
-            robot, {one.axis: move for one, move in zip(servos, moves + offsets, strict=True)}, run.model.gravity
+            robot, {servo.axis: move for servo, move in zip(servos, moves + offsets, strict=True)}, run.model.gravity
         )
         shares = np.max(
-            [np.abs(loads[one.axis]) / (held or np.inf) for one, held in zip(servos, capacities, strict=True)], axis=0
+            [np.abs(loads[servo.axis]) / (held or np.inf) for servo, held in zip(servos, capacities, strict=True)],
+            axis=0,
         )
         shares *= 1 - 0.02 * (np.abs(moves) / spans.clip(1e-9)).sum(axis=0)  # of two poses that load alike, the nearer
         best, most = moves[:, [shares.argmax()]], float(shares.max())
@@ -142,5 +149,5 @@ def _scale(signals: AxisSignals) -> float:
 
 
 def _top_speed(signals: AxisSignals) -> float:
-    usual, cap = _TOP_SPEED * _scale(signals), signals.axis.speed_limit
-    return float(min(usual, 0.8 * cap) if cap > _LEAST_REAL_CAP * _scale(signals) else usual)
+    usual, velocity_limit = _TOP_SPEED * _scale(signals), signals.axis.speed_limit
+    return float(min(usual, 0.8 * velocity_limit) if velocity_limit > _LEAST_REAL_LIMIT * _scale(signals) else usual)

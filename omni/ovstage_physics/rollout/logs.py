@@ -108,11 +108,15 @@ def _from_table(table: LogTable, pipeline: Pipeline) -> LoadedLog:
         example = f"{table.columns[0].joint}.position_target"
         raise InputError(f"{place}: every column is a measurement, and none a command. Add one such as {example}.")
     reached = set(built)
-    usable = {one: values for one, values in channels.items() if one.axis in reached and not np.isnan(values).all()}
+    usable = {
+        channel: values
+        for channel, values in channels.items()
+        if channel.axis in reached and not np.isnan(values).all()
+    }
     gaps = np.diff(table.times)
     seconds = float(table.times[-1] + np.median(gaps[gaps > 0])) if gaps.any() else _SECONDS_OF_ONE_ROW
     log = CommandLog(table.times, seconds, usable, file=table.file, headers=headers)
-    empty = [headers[one] for one, values in channels.items() if np.isnan(values).all()]
+    empty = [headers[channel] for channel, values in channels.items() if np.isnan(values).all()]
     return LoadedLog(log, [*table.others, *empty], sorted({axis.joint for axis in commanded - reached}))
 
 

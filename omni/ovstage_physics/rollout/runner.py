@@ -72,7 +72,9 @@ class Runner:
         channels = (channel_of(opinion.prim, opinion.name) for opinion in opinions)
         pipeline.commands.pinned = {channel for channel in channels if channel and channel.quantity in GAINS}
         shaping = tuple(
-            one for one in opinions if one.verb is not Verb.UNINSTANCE and not _KEEPS_GEOMETRY.match(one.name)
+            opinion
+            for opinion in opinions
+            if opinion.verb is not Verb.UNINSTANCE and not _KEEPS_GEOMETRY.match(opinion.name)
         )
         self._shapes = {key: self._shapes.get(key, {}) for key in ((), *list(self._shapes)[-1:], shaping)}
         return ModelReader(pipeline.diagnosis.evidence(), self._shapes[shaping])
@@ -198,13 +200,13 @@ def _nudged(state: Orders, seed: int, units: Units) -> Orders:
     """A tiny change to where each joint and each loose body is."""
     random, length = np.random.default_rng(seed), NUDGE_METRES / units.meters_per_unit
     commands = [
-        one._replace(
-            values=one.values
-            + random.uniform(-1, 1, len(one.axes))
-            * [length if its == "linear" else NUDGE_DEGREES for its in one.instances]
+        command._replace(
+            values=command.values
+            + random.uniform(-1, 1, len(command.axes))
+            * [length if its == "linear" else NUDGE_DEGREES for its in command.instances]
         )
-        for one in state.commands
-        if one.quantity is Quantity.JOINT_POSITION
+        for command in state.commands
+        if command.quantity is Quantity.JOINT_POSITION
     ]
-    bodies = [one._replace(position=one.position + random.uniform(-length, length, 3)) for one in state.bodies]
+    bodies = [body._replace(position=body.position + random.uniform(-length, length, 3)) for body in state.bodies]
     return Orders(commands, bodies=bodies)

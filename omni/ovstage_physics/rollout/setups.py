@@ -67,32 +67,37 @@ def unsupported(model: RobotModel) -> list[Mechanism]:
     def is_over(own: Array, below: Array) -> Array:
         return np.asarray((below[:, 0] <= own[1]).all(axis=1) & (below[:, 1, :2] >= own[0, :2]).all(axis=1))
 
-    shapes = [one for one in model.fixed_shapes if one.kind != "Plane" or abs(one.normal @ model.up) > 0.3]
+    shapes = [shape for shape in model.fixed_shapes if shape.kind != "Plane" or abs(shape.normal @ model.up) > 0.3]
     poses = model.kinematic_poses
-    grounds = np.reshape([box(placed(one.corners, poses.get(one.body, np.eye(4)))) for one in shapes], (-1, 2, 3))
-    widths = np.array([np.inf if one.is_solid else one.sides[1] for one in shapes])
+    grounds = np.reshape([box(placed(shape.corners, poses.get(shape.body, np.eye(4)))) for shape in shapes], (-1, 2, 3))
+    widths = np.array([np.inf if shape.is_solid else shape.sides[1] for shape in shapes])
     boxes = {
-        one: box(np.vstack([one.corners, *(body.pose[3:, :3] for body in one.bodies)])) for one in model.mechanisms
+        mechanism: box(np.vstack([mechanism.corners, *(body.pose[3:, :3] for body in mechanism.bodies)]))
+        for mechanism in model.mechanisms
     }
     free = [
-        one
-        for one in model.mechanisms
-        if not one.mounts and not (is_over(boxes[one], grounds) & (widths > one.size)).any()
+        mechanism
+        for mechanism in model.mechanisms
+        if not mechanism.mounts and not (is_over(boxes[mechanism], grounds) & (widths > mechanism.size)).any()
     ]
-    free = [one for one in free if not floor_beside(model.fixed_shapes, one.base.pose[3, :3], model.up, one.size)]
-    held = np.reshape([boxes[one] for one in boxes.keys() - free], (-1, 2, 3))
-    return [one for one in free if not is_over(boxes[one], held).any()]
+    free = [
+        mechanism
+        for mechanism in free
+        if not floor_beside(model.fixed_shapes, mechanism.base.pose[3, :3], model.up, mechanism.size)
+    ]
+    held = np.reshape([boxes[mechanism] for mechanism in boxes.keys() - free], (-1, 2, 3))
+    return [mechanism for mechanism in free if not is_over(boxes[mechanism], held).any()]
 
 
 def _on_the_floor(run: Run, symptom: Symptom) -> Symptom | None:
-    """A hand or a gripper lies there any old how. Only what stands on its links should carry itself."""
+    """The setup on a ground plane. Only a robot that stands on its links must carry itself: a hand just lies there."""
     mechanism = run.model.mechanism_of[symptom.mechanism]
-    contacts = [one for one in run.outer_contacts(mechanism) if one.other == fixtures.FLOOR]
+    contacts = [contact for contact in run.outer_contacts(mechanism) if contact.other == fixtures.FLOOR]
     if symptom.kind in _OF_A_FLOOR:
         return symptom if symptom.part == fixtures.FLOOR else None
     if symptom.kind in (Kind.BLOW_UP, Kind.WHEELSPIN, Kind.OFF_COURSE, Kind.BUMPING):
         return symptom
-    feet = {one.body for one in contacts if one.samples[0] <= run.samples(tolerances.LANDING / 4)}
+    feet = {contact.body for contact in contacts if contact.samples[0] <= run.samples(tolerances.LANDING / 4)}
     if mechanism.base.path in feet:
         return None
     if run.is_commanded(mechanism):

@@ -48,7 +48,7 @@ def bodies_are_never_nested(prim: Subject) -> Iterator[Hit]:
     ovphysx simulates such bodies all the same.
     """
     if prim.has_row and prim.parsed("physics:rigidBodyEnabled") and not resets_stack(prim.row):
-        outer = next((one for one in prim.ancestors() if one.is_dynamic or resets_stack(one.row)), None)
+        outer = next((above for above in prim.ancestors() if above.is_dynamic or resets_stack(above.row)), None)
         if outer and outer.is_dynamic:
             yield Hit("The rigid body is nested in a dynamic one.", names.RESET_XFORM_STACK)
 
@@ -107,7 +107,7 @@ def nested_bodies_are_joined(prim: Subject) -> Iterator[Hit]:
 
     Without one they move apart, whatever the hierarchy suggests.
     """
-    outer = next((one for one in prim.ancestors() if names.RIGID_BODY in one.schemas), None)
+    outer = next((above for above in prim.ancestors() if names.RIGID_BODY in above.schemas), None)
     if outer and not any(outer in joint.joined_bodies for joint in prim.joints):
         yield Hit("No joint ties the body to the one that it is nested in.")
 

@@ -1,4 +1,4 @@
-"""What a user has told the joints to do. It is state of the simulation, and never of the stage."""
+"""The joints' current commands. They are state of the simulation, and never of the stage."""
 
 from collections.abc import Collection, Iterable, Mapping
 

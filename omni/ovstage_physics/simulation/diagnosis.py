@@ -94,10 +94,7 @@ class Diagnosis:
         )
 
     def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
-        """The inspection of a path that has no prim.
-
-        USD composes nothing below an inactive or unloaded prim, so there it cannot be said what exists.
-        """
+        """The inspection of a path that has no prim. Below an inactive or unloaded prim, it is unknown what exists."""
         above = next(filter(None, map(evidence.usd.GetPrimAtPath, lineage(path))), None)
         if above and not (above.IsActive() and above.IsLoaded()):
             state = "not loaded. Load it" if above.IsActive() else "inactive. Activate it"

@@ -28,7 +28,7 @@ class NanWatch:
         return self._edit is not None and seconds > self._next_look
 
     def look(self, paths: Sequence[str], positions: Array, orientations: Array, seconds: float) -> str | None:
-        """A warning, if there is news."""
+        """A warning, if more bodies have become NaN."""
         if self._edit is None:
             return None
         self._next_look = seconds + (seconds - self._edited_at)

@@ -121,9 +121,9 @@ class Pipeline:
                 if isinstance(contacts, bool)
                 else len(population.rows.with_schema(names.RIGID_BODY)) <= contacts
             )
-            asked = Placement(wanted, contacts=has_contacts, threads=threads)
+            requested = Placement(wanted, contacts=has_contacts, threads=threads)
             check = partial(self_check, cls) if checks_gpu else None
-            engine = yield from start_engine(asked, population.rows, isolated, unless_loaded, check)
+            engine = yield from start_engine(requested, population.rows, isolated, unless_loaded, check)
             follower = Follower(population, engine, watcher, contacts=has_contacts)
             yield from follower.attach()
             if session := stage.GetSessionLayer():

@@ -1,4 +1,4 @@
-"""Keeping Ctrl-C, and other signals whose handlers may raise, for a moment at which the work is whole."""
+"""Deferring Ctrl-C, and other signals whose handlers may raise, until the state is consistent."""
 
 import _signal  # type: ignore[import-not-found]
 import ctypes

@@ -1,4 +1,4 @@
-"""Work that a host can spread over its frames, and that everyone else does at once."""
+"""Coroutines: work that a host can spread over its frames, and that other callers run at once."""
 
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -7,7 +7,7 @@ Result = TypeVar("Result")
 
 
 class Errand(NamedTuple):
-    """A part that may take long. It uses no USD, so a host does it on another thread."""
+    """A call that may block. It uses no USD, so a host runs it on another thread."""
 
     run: Callable[[], object]
     what: str  # for the user who waits

@@ -22,12 +22,12 @@ _STARTING = "Starting the engine"
 
 
 def start_engine(
-    asked: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, check: GpuCheck | None
+    requested: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, check: GpuCheck | None
 ) -> Slices[Engine]:
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
-    placement = yield from _placement(asked.device, rows, worker, check)
-    placement = placement._replace(contacts=asked.contacts, threads=asked.threads)
+    placement = yield from _placement(requested.device, rows, worker, check)
+    placement = placement._replace(contacts=requested.contacts, threads=requested.threads)
     if most_mesh_bytes() and slow_meshes(rows):
         placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
     if not isolated:

@@ -30,7 +30,7 @@ class CachedLayers:
                 if layer.dirty:
                     _warn(layer, "has unsaved edits in this process. Save them, or drop them with the layer's Reload()")
                 elif not _reloads(layer):
-                    _warn(layer, "cannot be read any more, and is still open in this process. Mend the file")
+                    _warn(layer, "cannot be read any more, and is still open in this process. Fix the file")
 
 
 def _reloads(layer: Sdf.Layer) -> bool:

@@ -119,7 +119,7 @@ def _diagnose(path: Path, head: bytes, error: Exception | None) -> str:
     if suffix != real_format and (suffix != ".usd" or real_format == ".usdz"):
         return f"holds {real_format} data, and USD goes by the name. Rename it to end in {real_format}."
     reason = f" USD says: {usd_reason(error)}" if error else ""
-    return f"is damaged or cut short. Mend it, or export or download it again.{reason}"
+    return f"is damaged or cut short. Repair it, or export or download it again.{reason}"
 
 
 def _selections(variants: object) -> list[str]:

@@ -168,14 +168,18 @@ class PhysxBackend:
         return Outcome(followers=followers, displaced=displaced)
 
     def confirms_state(self, expected: Sequence[Expectation]) -> bool:
-        return all(expectations.holds(self.objects, one) for one in expected if one.quantity in expectations.STATE)
+        return all(
+            expectations.holds(self.objects, expectation)
+            for expectation in expected
+            if expectation.quantity in expectations.STATE
+        )
 
     def confirms_properties(self, expected: Sequence[Expectation]) -> bool:
-        wanted = (one for one in expected if one.quantity not in expectations.STATE)
-        unconfirmed = [one for one in wanted if not expectations.holds(self.objects, one)]
-        if any(one.quantity is Quantity.MASS for one in unconfirmed):
+        wanted = (expectation for expectation in expected if expectation.quantity not in expectations.STATE)
+        unconfirmed = [expectation for expectation in wanted if not expectations.holds(self.objects, expectation)]
+        if any(expectation.quantity is Quantity.MASS for expectation in unconfirmed):
             state.take_a_tiny_step(self.objects, self.physx)
-        return all(expectations.holds(self.objects, one) for one in unconfirmed)
+        return all(expectations.holds(self.objects, expectation) for expectation in unconfirmed)
 
     def plain_joints(self, among: Collection[str]) -> list[str]:
         """The joints that are built outside any articulation."""

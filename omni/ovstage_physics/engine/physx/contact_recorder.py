@@ -75,15 +75,19 @@ class ContactRecorder:
     def _work_through(self) -> None:
         waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
         with np.errstate(all="ignore"):
-            table = table_of([one.report for one in waiting], [one.dt for one in waiting]).touching(self._ids)
+            table = table_of([sample.report for sample in waiting], [sample.dt for sample in waiting]).touching(
+                self._ids
+            )
             places = places_of(table.ids[:, :2], self._ids)
             is_first_view = (places[:, 1] < 0) | (table.ids[:, 0] < table.ids[:, 1])
             table, places = table.chosen(is_first_view), places[is_first_view]
             if len(places):
                 # Only the bodies that touch, each once for each of its pairs.
                 steps, own = np.repeat(table.steps, 2), places.reshape(-1)
-                now, before = (np.stack(poses)[steps, own] for poses in zip(*(one[3:] for one in waiting), strict=True))
-                elapsed = np.array([one.elapsed for one in waiting])[steps, None]
+                now, before = (
+                    np.stack(poses)[steps, own] for poses in zip(*(sample[3:] for sample in waiting), strict=True)
+                )
+                elapsed = np.array([sample.elapsed for sample in waiting])[steps, None]
                 rows = np.where(own < 0, -1, np.arange(len(own))).reshape(-1, 2)
                 speeds = slip_speeds(table, rows, self._offsets[own], now, before, elapsed)
                 self._done.append(_entries(table, speeds, self._count))

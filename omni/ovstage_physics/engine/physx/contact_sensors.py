@@ -48,7 +48,7 @@ class ContactSensors:
             return
         self._unseen = 0.0
         now = table_of([self.read(with_materials=True)], [self._dt])
-        bodies, (is_asleep,) = self._of_bodies(("isSleeping",))
+        bodies, (is_asleep,) = self._rows_of_bodies(("isSleeping",))
         asleep, awake = bodies[is_asleep[:, 0] != 0], bodies[is_asleep[:, 0] == 0]
         now = now.touching(bodies)
         rests = np.isin(self._known.ids[:, 0], asleep) & ~np.isin(self._known.ids[:, 1], awake)
@@ -89,7 +89,7 @@ class ContactSensors:
         return found
 
     def paths_of(self, ids: Array) -> list[str]:
-        return [self._objects.path_of(one) if one else "" for one in ids.tolist()]
+        return [self._objects.path_of(path_id) if path_id else "" for path_id in ids.tolist()]
 
     def read(self, *, with_materials: bool = False) -> Report:
         """What PhysX reports of the last step."""
@@ -104,13 +104,13 @@ class ContactSensors:
     def _slip_speeds(self, table: ContactTable) -> Array:
         if not len(table.ids):
             return np.empty(0)
-        bodies, (*motion, offsets) = self._of_bodies(_MOTION)
+        bodies, (*motion, offsets) = self._rows_of_bodies(_MOTION)
         now, (paths, poses) = np.hstack(motion), self._start
         is_known = np.array_equal(self._ids(paths), bodies)
         before, elapsed = (np.hstack(poses), self._elapsed) if is_known else (now, 0.0)
         return slip_speeds(table, places_of(table.ids[:, :2], bodies), offsets, now, before, np.array(elapsed))
 
-    def _of_bodies(self, attributes: tuple[str, ...]) -> tuple[Array, list[Array]]:
+    def _rows_of_bodies(self, attributes: tuple[str, ...]) -> tuple[Array, list[Array]]:
         paths, columns = self._objects.of_all_bodies(attributes)[:2]
         return self._ids(paths), columns
 

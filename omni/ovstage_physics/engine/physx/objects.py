@@ -139,7 +139,7 @@ class Objects:
         """Values by attribute and by path. A point instancer has its own, plural, names for its arrays."""
         values: Values = defaultdict(dict)
         for group in self._read_once(kind, tuple(attributes), paths):
-            values[self.name_of(group.attribute)].update(zip(group.paths, _of_each_prim(group), strict=True))
+            values[self.name_of(group.attribute)].update(zip(group.paths, _by_prim(group), strict=True))
         return values
 
     def write(self, kind: SimObjectType, attribute: str, values: Mapping[str, Any]) -> None:
@@ -188,7 +188,7 @@ class Objects:
                     pieces[name].append(group.values)
                     paths += group.paths if name == attributes[0] else ()
                     continue
-                for path, values in zip(group.paths, _of_each_prim(group), strict=True):
+                for path, values in zip(group.paths, _by_prim(group), strict=True):
                     instancers.setdefault(path, {})[name] = values
         columns = [
             np.concatenate(pieces[name] or [np.empty((0, _LANES.get(name, 3)), np.float32)]) for name in attributes
@@ -264,7 +264,7 @@ def prim_of(key: str) -> str:
     return key.partition("#")[0]
 
 
-def _of_each_prim(group: Group) -> Iterable[Array]:
+def _by_prim(group: Group) -> Iterable[Array]:
     values = group.values[:, 0] if group.values.shape[1] == 1 else group.values
     if group.sizes is None:
         return values

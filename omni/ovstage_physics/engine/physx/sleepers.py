@@ -11,7 +11,7 @@ _BODY = SimObjectType.RIGID_BODY
 
 
 class Sleepers:
-    """A body that is authored to start asleep waits to be touched, whatever else is edited."""
+    """The bodies that are authored to start asleep. Only a contact wakes them, and no edit."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects

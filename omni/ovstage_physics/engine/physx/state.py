@@ -187,7 +187,7 @@ def _restore_bodies(objects: Objects, saved: State, carry: Carry) -> None:
 
 
 def _usable(saved: Values, name: str, carry: Carry) -> dict[str, Array]:
-    """The saved values, without what the user has just set, and without NaN: an edit may be what mends it."""
+    """The saved values, without those that the user has just set, and without NaN, which an edit may fix."""
     user_set = {path for path, quantity in carry.user_set if ATTRIBUTES[quantity] == name}
     values = {path: value for path, value in saved[name].items() if path not in user_set}
     if values and np.isfinite(np.concatenate(list(values.values()))).all():

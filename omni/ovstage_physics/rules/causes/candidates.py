@@ -197,7 +197,7 @@ def _is_near(holder: Holder, parameter: Parameter) -> bool:
     """Whether being unusual is reason enough to try it: it is on an active drive, or on something in contact."""
     if holder.signals:
         is_servo = parameter.effect is not Effect.VELOCITY_GAIN
-        is_controlled = holder.signals.is_servo if is_servo else holder.signals.is_motor
+        is_controlled = holder.signals.is_servo if is_servo else holder.signals.is_velocity_drive
         return (
             is_controlled
             and parameter.effect is not Effect.CRUSHING
@@ -290,7 +290,12 @@ def _repair(candidate: Candidate, value: Any) -> Repair:
     holder, parameter = candidate.holder, candidate.parameter
     repair = _set(holder, value)
     for other in (holder.beside(name) for name in parameter.along if name != parameter.name):
-        if other.column.startswith("drive:") and not parameter.way and holder.signals and holder.signals.is_motor:
+        if (
+            other.column.startswith("drive:")
+            and not parameter.way
+            and holder.signals
+            and holder.signals.is_velocity_drive
+        ):
             continue  # its damping is what turns it
         if not parameter.way:
             repair += _set(other, value if other.column.startswith("drive:") else None) if not value else ()

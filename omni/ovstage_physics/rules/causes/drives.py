@@ -75,7 +75,7 @@ def wheels_opposed(case: Case) -> Iterator[Suspect]:
 
     One side was mirrored, and its axles with it.
     """
-    wheels = [wheel for wheel in wheels_of(case.run, case.mechanism) if wheel.signals.is_motor]
+    wheels = [wheel for wheel in wheels_of(case.run, case.mechanism) if wheel.signals.is_velocity_drive]
     opposed = [wheel for wheel in wheels if wheel.forwards[0] @ wheels[0].forwards[0] < -0.9]
     if not opposed or (opposed[0].signals.target_speeds * wheels[0].signals.target_speeds).sum() <= 0:
         return

@@ -127,7 +127,7 @@ class Forces:
             wanted = (mimic.ratio * leader.positions[last] + mimic.offset if leader else 0) - signals.positions[last]
         elif self._case.kind is Kind.STRETCH:
             wanted = np.mean(signals.axis.limits) - signals.positions[last]
-        elif signals.is_motor:
+        elif signals.is_velocity_drive:
             wanted = signals.target_speeds[last] - signals.speeds[last]
         elif signals.is_servo or (signals.axis.has_drive and not signals.applied.any()):
             wanted = signals.targets[last] - signals.positions[last]
@@ -172,7 +172,7 @@ class Forces:
                 or self._case.kind is Kind.LIMP
             )
             self._add(Effect.EFFORT_LIMIT, signals, saturation * (each * (load + against[Term.UNEXPLAINED]) or share))
-            gain = Effect.VELOCITY_GAIN if coarse.is_motor else Effect.STIFFNESS
+            gain = Effect.VELOCITY_GAIN if coarse.is_velocity_drive else Effect.STIFFNESS
             self._add(gain, signals, share if is_limp else (1 - saturation) * each * (load + lag / 2))
         is_servo, has_position_commands = coarse.is_servo and not is_moved, coarse.is_servo and coarse.is_commanded
         self._add(Effect.LAG if is_servo else Effect.HOLDING_DAMPER, signals, each * lag)
@@ -281,7 +281,7 @@ class Forces:
             saturation = float(grasp.is_pinched and signals.is_saturated[then].mean() > 0.5)
             self._add(Effect.EFFORT_LIMIT, signals, saturation)
             self._add(
-                Effect.VELOCITY_GAIN if signals.is_motor else Effect.STIFFNESS,
+                Effect.VELOCITY_GAIN if signals.is_velocity_drive else Effect.STIFFNESS,
                 signals,
                 (1 - saturation) * grasp.is_pinched,
             )
@@ -335,7 +335,7 @@ class Forces:
         self._friction(
             Effect.TRACTION, [contact for contact in run.outer_contacts(mechanism) if contact.body in tyres], 1.0
         )
-        motors = [wheel.signals for wheel in wheels if wheel.signals.is_motor]
+        motors = [wheel.signals for wheel in wheels if wheel.signals.is_velocity_drive]
         lags = [float((motor.target_speeds - motor.speeds)[: self._case.window[1] + 1].mean()) for motor in motors]
         for signals, lag in zip(motors, lags, strict=True):
             self._resistance(signals, np.sign(lag), min(1, 5 * abs(lag) / np.abs(signals.target_speeds).mean()))
@@ -382,7 +382,7 @@ class Forces:
             )
             most = float(np.minimum(np.abs(signals.demand), signals.effort_limits)[: case.window[1] + 1].max())
             allowed = weight * (reach if signals.axis.is_angular else 1)
-            is_wheelie = case.kind is Kind.TIPPING and signals.is_motor
+            is_wheelie = case.kind is Kind.TIPPING and signals.is_velocity_drive
             self._add(
                 Effect.CRUSHING,
                 signals,

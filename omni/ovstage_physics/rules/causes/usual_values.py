@@ -174,7 +174,10 @@ def effort_for_the_weight(holder: Holder) -> float | None:
     weight = min(mechanism.mass for mechanism in holder.case.mechanisms) * holder.case.run.g
     reach = float(np.ptp(own.subtree[0].corners, axis=0).max()) if own.axis.is_angular and own.subtree[0].outline else 1
     return (
-        weight * reach * (0.02 if own.is_motor and not own.mechanism.mounts else 100) / holder.factor(Quantity.EFFORT)
+        weight
+        * reach
+        * (0.02 if own.is_velocity_drive and not own.mechanism.mounts else 100)
+        / holder.factor(Quantity.EFFORT)
     )
 
 
@@ -219,7 +222,7 @@ def limit_for_the_target(holder: Holder) -> float | None:
     if (mimic := own.axis.mimic) and (leader := holder.case.run.axis(mimic.leader)):
         targets = mimic.ratio * leader.targets + mimic.offset
     if (beyond := float(((targets - limit) * way).max())) <= 0:
-        whole = (math.tau if own.is_motor else math.pi / 2) if own.axis.is_angular else own.mechanism.size
+        whole = (math.tau if own.is_velocity_drive else math.pi / 2) if own.axis.is_angular else own.mechanism.size
         beyond = max(own.axis.span, whole, float(np.abs(own.target_speeds).sum()) * holder.case.run.dt)
     return (limit + way * (beyond + own.tolerance / 10)) / holder.factor(Quantity.JOINT_POSITION)
 
