@@ -1,4 +1,4 @@
-"""A batch's throughput beside one `check` process for each file, and its memory as the library grows.
+"""A batch's throughput beside one `check` process for each file, and its time and memory as the library grows.
 
 Run: python benchmarks/batch.py [--jobs N] [--checked FILES] [--only throughput|memory]
 """
@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-SMALL, LARGE = 200, 2000
+SMALL, LARGE = 50, 500
 COMMAND = [sys.executable, "-m", "omni.ovstage_physics"]
 CRATE = """#usda 1.0
 (
@@ -83,9 +83,9 @@ def throughput(scratch, jobs, checked):
 
 def memory(scratch, jobs):
     """Few steps, since it is the number of files that is in question."""
-    small, large = (batch(library(scratch / str(size), size), jobs, steps=2)[1:] for size in (SMALL, LARGE))
-    print(f"{'peak MB':<20}{SMALL:>8,}{LARGE:>8,}{'ratio':>8}")
-    for name, few, many in zip(("parent", "largest worker"), small, large, strict=True):
+    small, large = (batch(library(scratch / str(size), size), jobs, steps=2) for size in (SMALL, LARGE))
+    print(f"{'files':<20}{SMALL:>8,}{LARGE:>8,}{'ratio':>8}")
+    for name, few, many in zip(("seconds", "parent, MB", "largest worker, MB"), small, large, strict=True):
         print(f"{name:<20}{few:>8.0f}{many:>8.0f}{many / few:>8.2f}")
 
 

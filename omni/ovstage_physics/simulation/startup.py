@@ -32,7 +32,8 @@ def start_engine(
         placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
     if not isolated:
         return (yield from errand(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
-    engine = exits.enter_context(closing(RemoteEngine(worker, placement.device)))
+    has_no_gpu = placement.device is Device.AUTO and check and not cuda.gpu_count()  # known by now
+    engine = exits.enter_context(closing(RemoteEngine(worker, Device.CPU if has_no_gpu else placement.device)))
     yield from errand(partial(engine.start, placement), _STARTING, engine.abort)
     return engine
 
