@@ -147,7 +147,7 @@ def test_a_wrapper_that_prints_and_an_answer_that_is_garbled(tmp_path):
     wrapper.chmod(0o755)
     with Pool(1, WorkerLimits(60), python=str(wrapper)) as pool:
         (result,) = pool.examine([Job("a.usda", "a.usda", Gate())])
-    assert (result["status"], result["versions"]) == ("crashed", {"format": 1}) and "garbled" in result["reason"]
+    assert (result["status"], result["versions"]) == ("crashed", {"format": 1}) and "corrupt" in result["reason"]
 
 
 def test_merge_refuses_a_damaged_manifest(tmp_path):
