@@ -12,7 +12,7 @@ Seen = TypeVar("Seen")
 
 POINTED_AT = 0.2  # the least share of the forces
 _ENOUGH = 0.4  # evidence, for a cure to be called the cause
-STANDS_OUT = 0.5  # powers of ten
+STANDS_OUT, _TENFOLD = 0.5, 1.0  # powers of ten
 _SHRUNK, _NEARLY_GONE = 0.9, 0.25  # of the symptom
 _MOST_ALTERNATIVES = 3  # that are tried once a cause is confirmed
 _HALVINGS = 2  # of the range in which the least change that cures lies
@@ -67,11 +67,13 @@ class Search(Generic[Seen]):
         One that would hide any symptom leads only where no other passes.
         """
         causes = [proof for proof in self.proofs if proof.is_cause]
-        return min(
+        best = min(
             causes,
             key=lambda proof: (proof.suspect.hides, proof.outcome.others_left, _rank(proof.suspect)),
             default=None,
         )
+        rivals = (proof for proof in causes if best and _is_rival(proof.suspect, best.suspect))
+        return next((proof for proof in rivals if best and _cures_better(proof.outcome, best.outcome)), best)
 
     def among(self, suspects: Sequence[Suspect]) -> None:
         ranked = sorted(suspects, key=_rank)
@@ -88,6 +90,10 @@ class Search(Generic[Seen]):
                 settings = [suspect for suspect in ranked if suspect.is_setting and suspect not in singly]
                 for is_odd in (True, False)[: 1 if self.cause else 2]:
                     self._bisect([suspect for suspect in settings if (suspect.oddness >= STANDS_OUT) == is_odd])
+            if cause := self.cause:
+                settled = [*self.ruled_out, *(proof.suspect for proof in self.proofs)]
+                rivals = (suspect for suspect in ranked if _is_rival(suspect, cause.suspect) and suspect not in settled)
+                self._bisect(list({suspect.hit.column: suspect for suspect in rivals}.values()))
             if not self.cause:
                 self._one_by_one(
                     [
@@ -215,6 +221,16 @@ class Search(Generic[Seen]):
         if change not in self._outcomes:
             self._outcomes[change] = self.attempt(change, suspect)
         return self._outcomes[change]
+
+
+def _is_rival(suspect: Suspect, cause: Suspect) -> bool:
+    """Whether it is a tenfold outlier on the same prim. New gains can make up for that, and would take the blame."""
+    is_outlier = suspect.is_setting and suspect.oddness >= _TENFOLD and not suspect.hides
+    return is_outlier and not (cause.is_setting or cause.is_seen) and cause.hit.prims[0] in suspect.hit.prims
+
+
+def _cures_better(first: Outcome[Seen], second: Outcome[Seen]) -> bool:
+    return first.left < second.left / 2 and first.others_left <= second.others_left
 
 
 def _together(settings: Sequence[Suspect]) -> Change:

@@ -1,0 +1,22 @@
+"""Which of several cures is called the cause."""
+
+import pytest
+
+from omni.ovstage_physics.diagnose.search import Outcome, Search
+from omni.ovstage_physics.lint.rule import Hit
+from omni.ovstage_physics.model.scenario import Change
+from omni.ovstage_physics.rules.causes.case import Suspect
+
+
+def suspect(prim, column, **evidence):
+    return Suspect(Hit("", column, prims=(prim,)), [Change(column, ())], **evidence)
+
+
+@pytest.mark.parametrize(
+    ("prim", "left", "cause"), [("/hip", 0.02, "armature"), ("/hip", 0.3, "damping"), ("/knee", 0.02, "damping")]
+)
+def test_gains_do_not_take_the_blame_for_an_outlier_on_their_joint_that_cures_better(prim, left, cause):
+    search = Search(lambda change, _: Outcome({"damping": 0.4, "armature": left}[change.text], True, False, None))
+    damping = suspect("/hip", "damping", share=0.9, oddness=0.9)
+    search.among([damping, suspect(prim, "armature", share=0.1, oddness=1.0, is_setting=True)])
+    assert search.cause.suspect.hit.column == cause
