@@ -50,7 +50,7 @@ class JointOverrides:
             if own:
                 self._add_group(group, list(own))
         if rest := [joint for joint in self._joints if joint not in owners]:
-            message = f"no group has {_names(rest)}, which so keep what the USD authors."
+            message = f"no group has {_names(rest)}, which therefore keep what the USD authors."
             self._overrides.slip("configuration-left-out", groups, message, rest)
 
     def add_start(self, state: Entry) -> None:
@@ -141,7 +141,7 @@ class JointOverrides:
             return dict.fromkeys(joints, _Value(entry.number(), entry)) if entry else {}
         matched = self._matched([(child.name, child) for child in entry.children()], joints)
         if (rest := [joint for joint in joints if joint not in matched]) and not is_zero_meant:
-            message = f"{entry.name} has no pattern for {_names(rest)}, which so get 0."
+            message = f"{entry.name} has no pattern for {_names(rest)}, which therefore get 0."
             self._overrides.slip("joint-gets-zero", entry, message, rest)
         return {
             joint: _Value(matched[joint].number(), matched[joint]) if joint in matched else _Value(0.0, entry)

@@ -32,7 +32,7 @@ _declared(
     "joint-gets-zero",
     Severity.WARNING,
     "A joint of a group is matched by none of the patterns of a value.",
-    "Isaac Lab then gives it 0 without a word, and not the USD's value.",
+    "Isaac Lab then silently gives it 0, and not the USD's value.",
     "Add a pattern for it.",
 )
 _declared(

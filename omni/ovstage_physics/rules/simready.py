@@ -163,7 +163,7 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     """
     if (skew := prim.distortion.skew) > _TOLERANCE:
         degrees = number(math.degrees(math.asin(min(skew, 1))))
-        yield Hit(f"The body's world transform is skewed: its axes are {degrees} degrees off square.", names.XFORM)
+        yield Hit(f"The body's world transform is skewed: its axes are {degrees} deg off square.", names.XFORM)
 
 
 @rule(
