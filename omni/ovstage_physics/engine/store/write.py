@@ -10,6 +10,7 @@ import ovstage
 
 from ...model.cells import Array, ColumnType
 from ...model.changeset import Ordinal, Write, WriteGroup
+from .dictionary import PathDictionary
 
 _MANY = 16
 
@@ -17,7 +18,7 @@ _MANY = 16
 class Store:
     def __init__(self) -> None:
         self.stage = ovstage.Stage("ovstage-physics")
-        self.names = ovstage.PathDictionary(self.stage)
+        self.names = PathDictionary(self.stage)
         self.ordinal = 0
         self._tokens: dict[str, int] = {}
         self._paths: dict[int, str] = {}
