@@ -18,8 +18,8 @@ from omni.ovstage_physics import EngineError, Opinion, Trace, Verb, apply_repair
 from omni.ovstage_physics.analysis.signals import excursion
 from omni.ovstage_physics.contract.joints import BOUNDS, is_bound
 from omni.ovstage_physics.diagnose.delivery import scenario_of
+from omni.ovstage_physics.lint.contexts import PrimContext
 from omni.ovstage_physics.lint.repairs import with_value
-from omni.ovstage_physics.lint.subject import Subject
 from omni.ovstage_physics.lint.wording import short
 from omni.ovstage_physics.model.repair import Repair
 from omni.ovstage_physics.model.scenario import Change, Scenario
@@ -102,7 +102,7 @@ def _draws(stage: Usd.Stage, random: Random) -> list[list[Fault]]:
         apis = [api for kind in kinds for api in APIS.get(kind, ())]
         apply_repair(with_apis, tuple(Opinion(str(prim.GetPath()), Verb.APPLY, api) for api in apis))
     with closing(Pipeline.load(with_apis, "cpu", "resolved", False)) as pipeline:
-        evidence = pipeline.diagnosis.evidence()
+        evidence = pipeline.diagnosis.stage_context()
         for prim in (evidence.prim(str(prim.GetPath())) for prim in with_apis.Traverse()):
             for column, default in _columns(prim) if prim.has_row else ():
                 holders[short(column)].append((prim, column, default))
@@ -112,7 +112,7 @@ def _draws(stage: Usd.Stage, random: Random) -> list[list[Fault]]:
         ]
 
 
-def _columns(prim: Subject) -> Iterator[tuple[str, Any]]:
+def _columns(prim: PrimContext) -> Iterator[tuple[str, Any]]:
     """Less those that say what a thing is, such as a joint's frames: nothing in a run says what they should be."""
     unset = {f"physxMimicJoint:{axis}:{name}": 0.0 for axis in prim.instances("PhysxMimicJointAPI") for name in _MIMIC}
     for column, default in (unset | columns_of(prim)).items():
@@ -123,7 +123,7 @@ def _columns(prim: Subject) -> Iterator[tuple[str, Any]]:
 _MIMIC = ("naturalFrequency", "offset")
 
 
-def _fault(prim: Subject, column: str, default: Any, random: Random) -> Fault | None:
+def _fault(prim: PrimContext, column: str, default: Any, random: Random) -> Fault | None:
     attribute, slot = prim.usd.GetAttribute(column), prim.slot(column)
     api = slot.group if slot and slot.component.is_api else ""
     declared = schema.properties.get(column) if api and (schema := catalog().api(api)) else None

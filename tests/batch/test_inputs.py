@@ -12,7 +12,7 @@ from omni.ovstage_physics.batch.asset_roots import part_layers
 from omni.ovstage_physics.batch.assets import files_to_check
 from omni.ovstage_physics.batch.inputs import gather, identity
 from omni.ovstage_physics.batch.layer_outline import outline
-from omni.ovstage_physics.checker.gates import Gates
+from omni.ovstage_physics.checker.configs import CheckConfigs
 
 pytestmark = pytest.mark.engine
 
@@ -141,5 +141,7 @@ def test_neither_an_excluded_file_nor_our_own_output_hides_the_asset_that_it_sub
     (over := tmp_path / "lib" / name).parent.mkdir(exist_ok=True)
     over.write_text(f"#usda 1.0\n(\n{metadata}\nsubLayers = [@{tmp_path}/lib/a.usda@]\n)\n")
     for arguments, used_in in ((["lib"], []), (["lib/a.usda"], ["."])):
-        found = files_to_check(arguments, used_in, Gates({}), lambda files: {file: outline(file) for file in files})
+        found = files_to_check(
+            arguments, used_in, CheckConfigs({}), lambda files: {file: outline(file) for file in files}
+        )
         assert "lib/a.usda" in map(str, found)

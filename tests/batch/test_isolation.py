@@ -17,7 +17,7 @@ from omni.ovstage_physics.batch.merge import merge_shards
 from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
-from omni.ovstage_physics.model.gate import Gate
+from omni.ovstage_physics.model.check_config import CheckConfig
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
@@ -131,7 +131,7 @@ def test_a_variant_is_selected_in_each_file_and_one_that_lacks_it_fails(tmp_path
     assert chosen["built"]["bodies"] == 2 and chosen["options"]["variants"] == ["/set{size=big}"]
     assert lacking["status"] == "error" and "b.usda has no prim /set" in lacking["reason"]
     assert done.returncode == 1 and "selecting /set{size=big}" in done.stdout
-    assert "variants" not in Gate().options()
+    assert "variants" not in CheckConfig().options()
 
 
 def test_a_wrapper_that_prints_and_an_answer_that_is_garbled(tmp_path):
@@ -146,7 +146,7 @@ def test_a_wrapper_that_prints_and_an_answer_that_is_garbled(tmp_path):
     )
     wrapper.chmod(0o755)
     with Pool(1, WorkerLimits(60), python=str(wrapper)) as pool:
-        (result,) = pool.examine([Job("a.usda", "a.usda", Gate())])
+        (result,) = pool.examine([Job("a.usda", "a.usda", CheckConfig())])
     assert (result["status"], result["versions"]) == ("crashed", {"format": 1}) and "corrupt" in result["reason"]
 
 

@@ -22,7 +22,7 @@ from omni.ovstage_physics.batch.fingerprints import fingerprint
 from omni.ovstage_physics.batch.pool import Pool
 from omni.ovstage_physics.batch.request import Request, WorkerLimits
 from omni.ovstage_physics.batch.tasks import Job
-from omni.ovstage_physics.model.gate import Gate
+from omni.ovstage_physics.model.check_config import CheckConfig
 from omni.ovstage_physics.model.options import Device
 
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
@@ -81,7 +81,7 @@ def test_a_local_ray_cluster_matches_the_plain_run(folder):
 
 def test_a_ray_node_follows_the_limits_of_the_command(monkeypatch):
     monkeypatch.setattr(ray_pool, "_pools", pools := {})
-    job = Job("a.usda", str(stages.EXAMPLE), Gate(device=Device.CPU))
+    job = Job("a.usda", str(stages.EXAMPLE), CheckConfig(device=Device.CPU))
     try:
         assert "more than 3 prims" in ray_pool._examine(job, WorkerLimits(60), "prims=3")[0]["reason"]
     finally:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from omni.ovstage_physics import Finding, InputError, Severity
-from omni.ovstage_physics.checker.gates import Gates
-from omni.ovstage_physics.model.gate import Gate
+from omni.ovstage_physics.checker.configs import CheckConfigs
+from omni.ovstage_physics.model.check_config import CheckConfig
 
 ARM = Path("robots/arm/arm.usda")
 
@@ -17,25 +17,27 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def gate(text, file=ARM, **options):
+def config(text, file=ARM, **options):
     Path("ovstage-physics.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Gates(options).gate_of(file)
+    return CheckConfigs(options).config_of(file)
 
 
 def test_the_nearest_file_wins_whole_and_a_pyproject_needs_our_table():
-    assert gate("steps = 5\nstatic = true") == Gate(steps=5, static=True)
+    assert config("steps = 5\nstatic = true") == CheckConfig(steps=5, static=True)
     Path("robots/pyproject.toml").write_text("[project]\nname = 'robots'")
-    assert Gates({}).gate_of(ARM).steps == 5
+    assert CheckConfigs({}).config_of(ARM).steps == 5
     Path("robots/pyproject.toml").write_text("[tool.ovstage-physics]\nsteps = 7")
-    assert Gates({}).gate_of(ARM) == Gate(steps=7)
-    assert Gates({}, Path("ovstage-physics.toml")).gate_of(ARM).steps == 5
-    assert Gates({}, no_config=True).gate_of(ARM) == Gate()
+    assert CheckConfigs({}).config_of(ARM) == CheckConfig(steps=7)
+    assert CheckConfigs({}, Path("ovstage-physics.toml")).config_of(ARM).steps == 5
+    assert CheckConfigs({}, no_config=True).config_of(ARM) == CheckConfig()
 
 
 def test_options_override_settings():
     settings = 'steps = 5\nstatic = true\nignore = ["RB"]\nfail-on = "warning"'
-    assert gate(settings, steps=0, static=False, ignore=["trial-*"]) == Gate(0, ignore=("trial-*",), fail_on="warning")
-    assert gate(settings, select=["RB.007"]).ignore == ()
+    assert config(settings, steps=0, static=False, ignore=["trial-*"]) == CheckConfig(
+        0, ignore=("trial-*",), fail_on="warning"
+    )
+    assert config(settings, select=["RB.007"]).ignore == ()
 
 
 @pytest.mark.parametrize(
@@ -47,18 +49,18 @@ def test_options_override_settings():
     ],
 )
 def test_ignores_for_files(pattern, holds):
-    assert gate(f"[per-file-ignores]\n'{pattern}' = ['RB']").ignore == ("RB",) * holds
+    assert config(f"[per-file-ignores]\n'{pattern}' = ['RB']").ignore == ("RB",) * holds
 
 
 def test_ignores_for_prims_hold_below_them_and_only_in_their_files():
     settings = '[per-prim-ignores]\n"/a" = ["RB"]\n"arm.usda:/*/b" = "RB.007"\n"other.usda:/c" = ["RB"]'
     finding = Finding("RB.007", Severity.WARNING, ("/a", "/a/x", "/ab", "/x/b/y", "/c"), "", "")
-    assert [one.prims for one in gate(settings).standing([finding])] == [("/ab", "/c")]
+    assert [one.prims for one in config(settings).standing([finding])] == [("/ab", "/c")]
 
 
 @pytest.mark.parametrize("text", [b"\xef\xbb\xbfsteps = 5\r\n", "[tool.ovstage_physics]\nsteps = 5"])
 def test_a_file_as_users_save_it(text):
-    assert gate(text).steps == 5
+    assert config(text).steps == 5
 
 
 @pytest.mark.parametrize(
@@ -77,12 +79,12 @@ def test_a_file_as_users_save_it(text):
 )
 def test_bad_settings_name_the_file_and_the_remedy(text, message):
     with pytest.raises(InputError, match=f"ovstage-physics.toml.*{message}"):
-        gate(text)
+        config(text)
 
 
 def test_logs_are_found_from_the_settings_folder_and_code_is_refused():
-    assert gate('[commands]\n"robots" = "motions/pick.csv"').commands == (str(Path("motions/pick.csv").absolute()),)
-    assert gate('[commands]\n"props" = ["motions/pick.csv"]').commands == ()
+    assert config('[commands]\n"robots" = "motions/pick.csv"').commands == (str(Path("motions/pick.csv").absolute()),)
+    assert config('[commands]\n"props" = ["motions/pick.csv"]').commands == ()
     for text in ('[commands]\n"robots" = ["pick.py:pick"]', 'controller = "pick.py:pick"'):
         with pytest.raises(InputError, match=r"no settings can run|not a setting"):
-            gate(text)
+            config(text)

@@ -31,7 +31,7 @@ CONCAVE = {
 
 
 def drawn(simulation, budget=ON_A_PAGE, first=()):
-    return draw(simulation._pipeline.diagnosis.evidence(), budget, first)
+    return draw(simulation._pipeline.diagnosis.stage_context(), budget, first)
 
 
 def points_of(drawing, instance):

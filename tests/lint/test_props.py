@@ -73,7 +73,7 @@ def test_the_findings_are_those_of_asking_each_prop(edit, tmp_path, simulate, mo
     UsdPhysics.RigidBodyAPI.Apply(stage.GetPrimAtPath("/World/g2"))
     sim = simulate(stage)
     monkeypatch.setattr("omni.ovstage_physics.lint.props._FEWEST", 2)
-    by_column, evidence = sim.findings(), sim._pipeline.diagnosis.evidence()
+    by_column, evidence = sim.findings(), sim._pipeline.diagnosis.stage_context()
     evidence.prefetch(None)
     assert sum(len(props.paths) for props in props_of(evidence)) > 10
     monkeypatch.setattr(ledger, "props_of", lambda stage: ())

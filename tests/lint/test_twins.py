@@ -22,7 +22,7 @@ def assert_both_ways_agree(stage):
 
     def gathered():
         with patch.object(Ledger, "_raise_on", autospec=True, side_effect=Ledger._raise_on) as raise_on:
-            found = Ledger(RULES).gather(simulation._pipeline.diagnosis.evidence())
+            found = Ledger(RULES).gather(simulation._pipeline.diagnosis.stage_context())
         calls = sum(len(call.args[2]) for call in raise_on.call_args_list)
         return [(one, one.repair, one.proposal, set(one.affected)) for one in found], calls
 

@@ -102,7 +102,7 @@ def test_cancelling_a_load_ends_its_worker(playing):
     controller.restart()
     while controller.activity.what != "Starting the engine":
         controller.frame(0)
-    worker = controller._loading._errand[0].abort.__self__.process
+    worker = controller._loading._call[0].abort.__self__.process
     os.kill(worker.pid, signal.SIGSTOP)
     controller.cancel()
     assert controller.state is State.CANCELLED and worker.wait(10)

@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
+from omni.ovstage_physics.model.check_config import CheckConfig
 from omni.ovstage_physics.model.coverage import Coverage, Skipped
-from omni.ovstage_physics.model.gate import Gate
 from omni.ovstage_physics.model.options import Mode
 from omni.ovstage_physics.report.headline import check_headline
 from omni.ovstage_physics.report.invocation import Invocation
@@ -26,11 +26,13 @@ def test_only_a_check_that_judged_everything_is_an_all_clear(coverage, tone, end
 
 
 def test_a_command_has_the_options_that_bear_on_the_findings():
-    gate = Gate(steps=0, static=True, mode=Mode.AUTHORED, variant=("/R{hand=$(id)}",), commands=("/logs/a b.csv",))
-    invocation = Invocation.of_check("-x; y.usda", gate)
+    config = CheckConfig(
+        steps=0, static=True, mode=Mode.AUTHORED, variant=("/R{hand=$(id)}",), commands=("/logs/a b.csv",)
+    )
+    invocation = Invocation.of_check("-x; y.usda", config)
     assert shlex.split(invocation.line())[1:] == [
         *("check", "./-x; y.usda", "--commands", "/logs/a b.csv", "--steps", "0", "--static"),
         *("--mode", "authored", "--variant", "/R{hand=$(id)}"),
     ]
     assert "--commands" not in invocation.tuning() and "--variant" in invocation.tuning()
-    assert Invocation.of_check("a.usda", Gate(isaaclab="env.yaml")).tuning() == ""
+    assert Invocation.of_check("a.usda", CheckConfig(isaaclab="env.yaml")).tuning() == ""

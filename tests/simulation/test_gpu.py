@@ -102,7 +102,7 @@ def test_the_device_is_the_cpu_once_an_edit_turns_gpu_dynamics_off(simulate):
 def edited_in_flight(case, caution):
     editor = stage_editor.build(*case.exhibits)
     with Simulation(editor.stage, "cpu") as simulation:
-        simulation._pipeline.follower.caution = caution
+        simulation._pipeline.synchroniser.caution = caution
         simulation.step(12)
         case.edit(editor)
         report = simulation.sync()
@@ -132,7 +132,7 @@ def test_a_slider_stays_in_place_on_a_gpu_and_re_attaches_if_it_does_not_read_ba
     for is_deaf, route in ((False, Route.UPDATE), (True, Route.REATTACH)):
         editor = stage_editor.build(stage_editor.props, stage_editor.articulations)
         simulation = simulate(editor.stage)
-        simulation._pipeline.follower.caution = Caution.GPU
+        simulation._pipeline.synchroniser.caution = Caution.GPU
         simulation.step(3)
         before = pytest.approx(simulation.bodies()["/free"]["position"], abs=1e-4)
         if is_deaf:

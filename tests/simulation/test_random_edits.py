@@ -182,8 +182,8 @@ def apply(edits, batch):
 
 def assert_in_step(simulation):
     fresh = Population(simulation.stage)
-    fresh.update(Notices(), simulation._pipeline.follower.population.time)
-    held = {*simulation._pipeline.follower.admission.held, *dangling_rows(fresh.rows)}
+    fresh.update(Notices(), simulation._pipeline.synchroniser.population.time)
+    held = {*simulation._pipeline.synchroniser.admission.held, *dangling_rows(fresh.rows)}
     in_ovstage, wanted = stored(read_rows(simulation.ovstage, simulation.ordinal)), stored(fresh.rows)
     for expected, excused in ((stored(simulation.rows), ()), (wanted, held)):
         for path in sorted((in_ovstage.keys() | expected.keys()).difference(excused)):

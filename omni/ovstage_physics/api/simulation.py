@@ -14,7 +14,7 @@ from pxr import Sdf, Usd
 from ..contract.view import StageView
 from ..diagnose.examination import Examination
 from ..diagnose.replay import Replay
-from ..lint.subject import Intent
+from ..lint.contexts import Intent
 from ..model.cells import strict
 from ..model.check_result import CheckResult
 from ..model.contact import Contact
@@ -62,7 +62,7 @@ class Simulation:
         threads: int | None = None,
         isaaclab: str | os.PathLike[str] | Configured | None = None,
     ) -> None:
-        """A `Pipeline` in place of the stage is one that a host has loaded in slices."""
+        """A `Pipeline` in place of the stage is one that a host has loaded over several frames."""
         if isinstance(stage, Pipeline):
             self._pipeline = stage
             self._configured = isaaclab if isinstance(isaaclab, Configured) else Configured(stage.stage)
@@ -173,7 +173,7 @@ class Simulation:
 
         With a body or a collider, only its own. It needs `contacts=True`.
         """
-        if not self._pipeline.follower.has_contacts:
+        if not self._pipeline.synchroniser.has_contacts:
             raise InputError("Contacts are off. Turn them on with Simulation(stage, contacts=True).")
         wanted = None if path is None else prim_path(path)
         if wanted is not None:
@@ -204,7 +204,7 @@ class Simulation:
             raise InputError(f"{wanted} has no row. The command `columns` without a prim lists those that do.")
         rows = {
             prim: {name: strict(cell.plain()) for name, cell in row.cells().items()}
-            for prim, row in self._pipeline.follower.read_back(wanted).items()
+            for prim, row in self._pipeline.synchroniser.read_back(wanted).items()
         }
         return rows if wanted is None else rows[wanted]
 
@@ -305,7 +305,7 @@ class Simulation:
     @property
     def ordinal(self) -> int:
         """The last ordinal that we sealed. Whoever seals later ones may do so: we go on above them."""
-        return self._pipeline.follower.ordinal
+        return self._pipeline.synchroniser.ordinal
 
     def _warn_of_nan(self, bodies: Poses | BodyArrays) -> None:
         if warning := self._pipeline.nan_watch.look(bodies.paths, bodies.positions, bodies.orientations, self.time):

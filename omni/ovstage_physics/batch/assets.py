@@ -4,43 +4,47 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
-from ..checker.gates import Gates
+from ..checker.configs import CheckConfigs
 from .asset_roots import Outline, part_layers
 from .inputs import Input, gather, identity, stands_for_many
 
 Outliner = Callable[[list[str]], Mapping[str, Outline]]
 
 
-def files_to_check(arguments: Sequence[str], used_in: Sequence[str], gates: Gates, outlines_of: Outliner) -> list[Path]:
+def files_to_check(
+    arguments: Sequence[str], used_in: Sequence[str], configs: CheckConfigs, outlines_of: Outliner
+) -> list[Path]:
     """The assets for `check`'s arguments. Files that are all named keep their order."""
     if used_in:
         layers = [given.name for given in gather(arguments)]
-        names = _assets_using(layers, gather(used_in), gates, outlines_of)
-        return [Path(name) for name in names if not gates.is_excluded(Path(name))]
+        names = _assets_using(layers, gather(used_in), configs, outlines_of)
+        return [Path(name) for name in names if not configs.is_excluded(Path(name))]
     if not any(map(stands_for_many, arguments)):
         return list(dict.fromkeys(map(Path, arguments)))
     inputs = gather(arguments)
-    return list(map(Path, wanted(assets_among(inputs, gates, outlines_of), gates)))
+    return list(map(Path, wanted(assets_among(inputs, configs, outlines_of), configs)))
 
 
-def assets_among(inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[Input]:
+def assets_among(inputs: list[Input], configs: CheckConfigs, outlines_of: Outliner) -> list[Input]:
     """The files, without unnamed ones that are only layers of other assets."""
     if len(inputs) == 1 or all(given.is_named for given in inputs):
         return inputs
-    left_out = part_layers(outlines_of([identity(given.name) for given in inputs]), _excluded(inputs, gates))
+    left_out = part_layers(outlines_of([identity(given.name) for given in inputs]), _excluded(inputs, configs))
     return [given for given in inputs if given.is_named or identity(given.name) not in left_out]
 
 
-def wanted(inputs: list[Input], gates: Gates) -> list[str]:
+def wanted(inputs: list[Input], configs: CheckConfigs) -> list[str]:
     """The files, without unnamed ones that the settings exclude."""
-    return [given.name for given in inputs if given.is_named or not gates.is_excluded(Path(given.name))]
+    return [given.name for given in inputs if given.is_named or not configs.is_excluded(Path(given.name))]
 
 
-def _excluded(inputs: list[Input], gates: Gates) -> set[str]:
-    return {identity(given.name) for given in inputs if gates.is_excluded(Path(given.name))}
+def _excluded(inputs: list[Input], configs: CheckConfigs) -> set[str]:
+    return {identity(given.name) for given in inputs if configs.is_excluded(Path(given.name))}
 
 
-def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, outlines_of: Outliner) -> list[str]:
+def _assets_using(
+    layers: Collection[str], inputs: list[Input], configs: CheckConfigs, outlines_of: Outliner
+) -> list[str]:
     """The assets among the inputs that are one of those layers, use one at any depth, or are checked under that log."""
     known = {identity(given.name) for given in inputs}
     logs = {identity(name) for name in layers if name.lower().endswith(".csv")}
@@ -58,8 +62,8 @@ def _assets_using(layers: Collection[str], inputs: list[Input], gates: Gates, ou
         fresh = set(users.get(waiting.pop(), ())) - reached
         reached |= fresh
         waiting += fresh
-    reached -= part_layers(outlines, _excluded(inputs, gates))
+    reached -= part_layers(outlines, _excluded(inputs, configs))
     for given in inputs if logs else ():
-        if not logs.isdisjoint(map(identity, gates.gate_of(Path(given.name)).inputs)):
+        if not logs.isdisjoint(map(identity, configs.config_of(Path(given.name)).inputs)):
             reached.add(identity(given.name))
     return [given.name for given in inputs if identity(given.name) in reached]

@@ -13,7 +13,7 @@ import numpy as np
 from pxr import Usd
 
 from ..api.isaac_lab import Configured
-from ..checker.check import gated_check
+from ..checker.check import configured_check
 from ..diagnose.illustration import illustrate
 from ..engine.physx.log import LOGGER_NAME
 from ..lint.folding import gravest_first
@@ -48,20 +48,20 @@ _ECHO = logging.StreamHandler()  # or the engine's last warnings would die with 
 
 def examine(job: Job) -> Result:
     logging.getLogger(LOGGER_NAME).addHandler(_ECHO)
-    gate, began, stopwatch = job.gate, time.time(), _Stopwatch(job.name)
+    config, began, stopwatch = job.config, time.time(), _Stopwatch(job.name)
     try:
         stopwatch.start("open")
-        stage = open_stage(job.path, gate.variant)
+        stage = open_stage(job.path, config.variant)
         with usd_diagnostics():
-            checked = gated_check(stage, gate, False, stopwatch.start)
+            checked = configured_check(stage, config, False, stopwatch.start)
             compared: dict[Finding, Invocation] = {}
-            if gate.reference:
+            if config.reference:
                 stopwatch.start("compare")
                 compared = _differences(job, stage, isolated=checked.device == Device.GPU)
                 checked = _with_differences(checked, compared)
     except InputError as error:
         return failed(job.name, Status.ERROR, str(error).replace(job.path, job.name))
-    files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *gate.inputs)))
+    files = layer_files(stage.GetUsedLayers()) | set(map(os.path.abspath, (job.path, *config.inputs)))
     result = finished(job.name, checked)
     result["poses"] = _summary(checked.poses)
     result["device"] = checked.device
@@ -69,13 +69,18 @@ def examine(job: Job) -> Result:
     result["layers"] = {file: fingerprint(file, began) for file in sorted(files)}
     if job.wants_page and result["status"] is Status.FINDINGS:
         print("Drawing", file=sys.stderr, flush=True)
-        stage = Configured.of(stage, gate.isaaclab or None).stage
+        stage = Configured.of(stage, config.isaaclab or None).stage
         has_gpu = checked.device == Device.GPU
         with usd_diagnostics():  # the pictures are made on the CPU, to which this process must not be tied
             illustration = illustrate(
-                stage, checked.findings, gate.mode, moves=gate.wants_motion, isolated=has_gpu, scenario=checked.scenario
+                stage,
+                checked.findings,
+                config.mode,
+                moves=config.wants_motion,
+                isolated=has_gpu,
+                scenario=checked.scenario,
             )
-        invocation, headline = Invocation.of_check(job.name, gate), check_headline(checked.findings, checked.coverage)
+        invocation, headline = Invocation.of_check(job.name, config), check_headline(checked.findings, checked.coverage)
         page = asset_page(
             invocation,
             headline,
@@ -90,14 +95,14 @@ def examine(job: Job) -> Result:
 
 
 def _differences(job: Job, stage: Usd.Stage, *, isolated: bool) -> dict[Finding, Invocation]:
-    """The faults that a comparison with the gate's reference finds, each with the command that finds it."""
-    gate, found = job.gate, {}
-    wanted, isaaclab = RULES.selection(gate.select, gate.ignore), gate.isaaclab or None
-    for log in gate.commands or [None]:
-        result = compare(stage, gate.reference, commands=log, isaaclab=isaaclab, mode=gate.mode, isolated=isolated)
-        options = {"with": gate.reference, "commands": log, "isaaclab": isaaclab, "variant": gate.variant}
-        invocation = Invocation.of("compare", job.name, {**options, "mode": gate.mode})
-        for finding in gate.standing(result.findings):
+    """The faults that a comparison with the configuration's reference finds, each with the command that finds it."""
+    config, found = job.config, {}
+    wanted, isaaclab = RULES.selection(config.select, config.ignore), config.isaaclab or None
+    for log in config.commands or [None]:
+        result = compare(stage, config.reference, commands=log, isaaclab=isaaclab, mode=config.mode, isolated=isolated)
+        options = {"with": config.reference, "commands": log, "isaaclab": isaaclab, "variant": config.variant}
+        invocation = Invocation.of("compare", job.name, {**options, "mode": config.mode})
+        for finding in config.standing(result.findings):
             if finding.id in wanted and finding.severity is not Severity.INFO:
                 found[replace(finding, experiment=None)] = invocation  # the page replays only the check's own runs
     return found

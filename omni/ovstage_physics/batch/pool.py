@@ -63,7 +63,7 @@ class Pool:
         versions = self.versions()
         for job, value, seconds in self.run("examine", jobs):
             result: Result = failed(job.name, *value) if isinstance(value, Failure) else value
-            yield {**result, "seconds": round(seconds, 3), "options": job.gate.options(), "versions": versions}
+            yield {**result, "seconds": round(seconds, 3), "options": job.config.options(), "versions": versions}
 
     def run(self, task: str, arguments: Iterable[Any]) -> Iterator[Done]:
         """Each argument's outcome, in the order in which they finish."""

@@ -41,7 +41,7 @@ def examine_on_ray(jobs: Iterable[Job], request: Request, versions: Versions) ->
         running: dict[Any, Job] = {}
         while True:
             for job in islice(waiting, (request.jobs or _SUBMITTED_AT_ONCE) - len(running)):
-                sized = task.options(num_gpus=gpus_for(job.gate.device))
+                sized = task.options(num_gpus=gpus_for(job.config.device))
                 running[sized.remote(job, request.limits(), os.environ.get(STAGE_LIMITS, ""))] = job
             if not running:
                 return
@@ -88,7 +88,7 @@ def _collect(ray: Any, done: Any, job: Job, versions: Versions) -> Result:
         result = failed(
             job.name, Status.CRASHED, f"Ray stopped retrying it ({type(error).__name__}).", str(error)[-2000:]
         )
-        return result | {"seconds": 0.0, "options": job.gate.options(), "versions": versions}
+        return result | {"seconds": 0.0, "options": job.config.options(), "versions": versions}
     return _with_layers_verified(result, node)
 
 

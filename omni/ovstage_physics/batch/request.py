@@ -57,7 +57,7 @@ class Request:
         if self.reference not in (None, OMNI_PHYSX):
             raise InputError(f"A batch compares with {OMNI_PHYSX} only. For {self.reference}, use the command compare.")
         # Each of these refuses what it cannot read.
-        self.gate_options()
+        self.check_options()
         self.limits()
         self.share()
         for variant in self.variant:
@@ -85,7 +85,7 @@ class Request:
             values[name] = value
         return cls(**values)
 
-    def gate_options(self) -> dict[str, Any]:
+    def check_options(self) -> dict[str, Any]:
         plain = ("steps", "static", "budget", "select", "ignore", "variant", "baseline", "reference")
         choices = {"device": Device, "mode": Mode, "fail_on": FailOn, "simready": Edition}
         chosen = {name: kind(getattr(self, name)) for name, kind in choices.items() if getattr(self, name) is not None}

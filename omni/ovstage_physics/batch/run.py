@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from ..checker.gates import Gates
+from ..checker.configs import CheckConfigs
 from ..files.writer import Writer
 from ..model.batch_result import FAILURES, FORMAT, Manifest, Result, Versions
 from ..model.errors import DeviceError, InputError
@@ -40,15 +40,17 @@ def run_batch(request: Request) -> int:
     if request.ray and not find_spec("ray"):
         raise InputError(f"--ray needs Ray. Run: {install_command('ray')}")
     inputs, old = gather(request.inputs), baseline(request.compare, out)
-    gates = Gates(request.gate_options(), Path(request.config) if request.config else None, no_config=request.no_config)
-    devices = {gates.gate_of(Path(given.name)).device for given in inputs}  # bad settings are refused now
+    configs = CheckConfigs(
+        request.check_options(), Path(request.config) if request.config else None, no_config=request.no_config
+    )
+    devices = {configs.config_of(Path(given.name)).device for given in inputs}  # bad settings are refused now
     gpus = [] if devices == {Device.CPU} or request.ray else visible_gpus()
     if Device.GPU in devices and not gpus and not request.ray:
         raise DeviceError("The GPU was asked for, but CUDA finds none. Check nvidia-smi, or use --device cpu.")
     try:
-        folder = results_folder.OutFolder(out, _writer(inputs, request, gates), compares=bool(request.compare))
+        folder = results_folder.OutFolder(out, _writer(inputs, request, configs), compares=bool(request.compare))
         with folder.locked():
-            counts = _work_through(inputs, request, gates, folder, gpus, console)
+            counts = _work_through(inputs, request, configs, folder, gpus, console)
             return publish(folder, old, is_whole=shards == 1, as_json=request.json, **counts)
     except KeyboardInterrupt:
         console.print(text(f"Stopped. What finished is in {out / results_folder.RESULTS}. The same command resumes."))
@@ -57,13 +59,13 @@ def run_batch(request: Request) -> int:
         return INTERRUPTED
 
 
-def _writer(inputs: list[Input], request: Request, gates: Gates) -> Writer:
+def _writer(inputs: list[Input], request: Request, configs: CheckConfigs) -> Writer:
     """The writer, with the inputs that it must protect.
 
     Opening every input takes long. It is needed only where --force would replace what is not one of our reports.
     """
     files: list[str | Path] = [*map(os.path.expanduser, request.inputs), *(given.name for given in inputs)]
-    files += gates.files_of([Path(given.name) for given in inputs])
+    files += configs.files_of([Path(given.name) for given in inputs])
     if request.compare:
         files += results_folder.files_in(Path(request.compare))
     if request.force and results_folder.has_foreign_files(Path(request.out)):
@@ -76,7 +78,7 @@ def _writer(inputs: list[Input], request: Request, gates: Gates) -> Writer:
 def _work_through(
     inputs: list[Input],
     request: Request,
-    gates: Gates,
+    configs: CheckConfigs,
     out: results_folder.OutFolder,
     gpus: list[str],
     console: Console,
@@ -85,8 +87,8 @@ def _work_through(
     local_jobs = 0 if request.ray not in ("", "local") else request.jobs
     with Pool(local_jobs, request.limits(), gpus, request.python) as pool:
         versions = pool.versions()
-        found = inputs if request.all_layers else assets_among(inputs, gates, partial(_outlines, pool, console))
-        assets = wanted(found, gates)
+        found = inputs if request.all_layers else assets_among(inputs, configs, partial(_outlines, pool, console))
+        assets = wanted(found, configs)
         if excluded := len(found) - len(assets):
             console.print(text(f"Left out {words.count(excluded, 'file')} that the settings exclude.", "dim"))
         if left_out := len(inputs) - len(found):
@@ -98,16 +100,16 @@ def _work_through(
             "shard": [index, shards],
             "files": len(names),
             "inputs": _digest(assets),
-            "options": gates.common.options(),
+            "options": configs.common.options(),
         }
-        kept = out.begin(manifest, names, partial(_holds, gates=gates, versions=versions))
+        kept = out.begin(manifest, names, partial(_holds, configs=configs, versions=versions))
         if kept:
             console.print(
                 text(f"Kept {words.count(len(kept), 'result')} from before: nothing in them has changed.", "dim")
             )
         if remaining := len(names) - len(kept):
             waiting = (name for name in names if name not in kept)
-            jobs = (Job(name, os.path.abspath(name), gates.gate_of(Path(name)), request.pages) for name in waiting)
+            jobs = (Job(name, os.path.abspath(name), configs.config_of(Path(name)), request.pages) for name in waiting)
             if request.ray:
                 pool.close()
             with closing(examine_on_ray(jobs, request, versions) if request.ray else pool.examine(jobs)) as results:
@@ -121,14 +123,14 @@ def _outlines(pool: Pool, console: Console, files: list[str]) -> dict[str, Outli
     return {file: value if isinstance(value, Outline) else Outline() for file, value, _ in read}
 
 
-def _holds(result: Result, gates: Gates, versions: Versions) -> bool:
+def _holds(result: Result, configs: CheckConfigs, versions: Versions) -> bool:
     """Whether an earlier result still holds.
 
     A file that failed runs again: the cause may have been the machine, or a limit.
     """
     return (
         result["status"] not in FAILURES
-        and (result["options"], result["versions"]) == (gates.gate_of(Path(result["file"])).options(), versions)
+        and (result["options"], result["versions"]) == (configs.config_of(Path(result["file"])).options(), versions)
         and os.path.abspath(result["file"]) in result["layers"]
         and all(fingerprint(file) == earlier for file, earlier in result["layers"].items())
     )

@@ -3,13 +3,13 @@
 from typing import Any, NamedTuple
 
 from ..model.batch_result import Status
-from ..model.gate import Gate
+from ..model.check_config import CheckConfig
 
 
 class Job(NamedTuple):
     name: str
     path: str  # absolute, for workers on other machines
-    gate: Gate
+    config: CheckConfig
     wants_page: bool = False  # if it has a fault
 
 

@@ -51,7 +51,7 @@ def _load_tasks() -> dict[str, Callable[[Any], Reply]]:
 
     def examine_and_mind_the_device(job: Job) -> Reply:
         result = examine(job)
-        wanted_the_gpu = job.gate.device is not Device.CPU and gpu_count() > 0
+        wanted_the_gpu = job.config.device is not Device.CPU and gpu_count() > 0
         has_left_it = wanted_the_gpu and result.get("device") == Device.CPU
         return Reply(result, is_last=has_left_it and not gpu_probes.has_failed())  # a new worker would fail too
 

@@ -12,11 +12,11 @@ from ..api.controllers import UsersController, controller_of
 from ..api.isaac_lab import Configured, control_rate_in
 from ..diagnose.delivery import Source
 from ..diagnose.examination import Examination, Phase
+from ..lint.contexts import Intent
 from ..lint.folding import gravest_first
-from ..lint.subject import Intent
+from ..model.check_config import CheckConfig
 from ..model.check_result import CheckResult
 from ..model.errors import InputError
-from ..model.gate import Gate
 from ..model.options import BUDGET, CONTROL_RATE, Edition, RobotTest
 from ..model.paths import ROOT
 from ..model.scenario import Scenario
@@ -104,32 +104,32 @@ def check(
     return replace(result, findings=configured.located(result.findings))
 
 
-def gated_check(
+def configured_check(
     stage: Usd.Stage,
-    gate: Gate,
+    config: CheckConfig,
     isolated: bool | Worker,
     on_phase: Callable[[Phase], object] = lambda phase: None,
     **more: Any,
 ) -> CheckResult:
-    """As `check`, less what the gate ignores or accepts. `more` has the arguments that no settings can give."""
+    """As `check`, without ignored and accepted findings. `more` has the arguments that no settings can give."""
     result = check(
         stage,
-        gate.steps,
-        gate.static,
-        gate.select,
-        gate.ignore,
-        budget=gate.budget,
-        simready=gate.simready,
-        require=gate.require,
-        device=gate.device,
-        mode=gate.mode,
+        config.steps,
+        config.static,
+        config.select,
+        config.ignore,
+        budget=config.budget,
+        simready=config.simready,
+        require=config.require,
+        device=config.device,
+        mode=config.mode,
         isolated=isolated,
         on_phase=on_phase,
-        commands=None if more.get("controller") else gate.commands,
-        isaaclab=gate.isaaclab or None,
+        commands=None if more.get("controller") else config.commands,
+        isaaclab=config.isaaclab or None,
         **more,
     )
-    return replace(result, findings=gate.standing(result.findings))
+    return replace(result, findings=config.standing(result.findings))
 
 
 def sources_of(

@@ -1,4 +1,4 @@
-"""Checking several files one after another, each with its gate and in a worker."""
+"""Checking several files one after another, each with its configuration and in a worker."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -13,19 +13,19 @@ from ..diagnose.illustration import illustrate
 from ..diagnose.side_effects import change_trials, without_harmful_repairs
 from ..drawing.spotlight import Illustration
 from ..files.writer import Destination
+from ..model.check_config import CheckConfig
 from ..model.check_result import CheckResult
 from ..model.errors import EngineError
 from ..model.finding import INCOMPLETE, Finding
-from ..model.gate import Gate
 from ..usd.open_stage import open_stage, usd_diagnostics
 from ..usd.source_lines import Place, SourceLines
-from .check import gated_check
+from .check import configured_check
 from .fix import FixOutcome, write_fix_layer
 
 
 class CheckedFile(NamedTuple):
     file: Path  # the fix layer, where one was written
-    gate: Gate
+    config: CheckConfig
     result: CheckResult
     seconds: float
     fix: FixOutcome | None
@@ -34,7 +34,7 @@ class CheckedFile(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        return any(self.gate.fail_on.covers(finding.severity) for finding in self.result.findings)
+        return any(self.config.fail_on.covers(finding.severity) for finding in self.result.findings)
 
 
 @dataclass(kw_only=True)
@@ -60,32 +60,32 @@ class FileChecks:
             finding.id == INCOMPLETE for _, found in self.findings_by_file for finding in found
         )
 
-    def check(self, file: Path, gate: Gate) -> CheckedFile:
-        started, check_stage = time.perf_counter(), partial(self._check_stage, file, gate)
+    def check(self, file: Path, config: CheckConfig) -> CheckedFile:
+        started, check_stage = time.perf_counter(), partial(self._check_stage, file, config)
         with usd_diagnostics():
-            stage = open_stage(file, gate.variant)
+            stage = open_stage(file, config.variant)
             fix = write_fix_layer(stage, self.fix_layer, check_stage, self.with_proposals) if self.fix_layer else None
             result = fix.after if fix else check_stage(stage)
             seconds, illustration = round(time.perf_counter() - started, 3), None
             shown = open_stage(self.fix_layer.location) if self.fix_layer else stage
             if self.with_pictures:
-                run = Configured.of(shown, gate.isaaclab or None).stage
+                run = Configured.of(shown, config.isaaclab or None).stage
                 illustration = illustrate(
-                    run, result.findings, gate.mode, moves=gate.wants_motion, scenario=result.scenario
+                    run, result.findings, config.mode, moves=config.wants_motion, scenario=result.scenario
                 )
             places = (
                 [self.lines.place_of(shown, finding.prim, finding.column) for finding in result.findings]
                 if self.lines
                 else []
             )
-        self.checked.append(CheckedFile(fix.layer if fix else file, gate, result, seconds, fix, illustration, places))
+        self.checked.append(CheckedFile(fix.layer if fix else file, config, result, seconds, fix, illustration, places))
         return self.checked[-1]
 
-    def _check_stage(self, file: Path, gate: Gate, stage: Usd.Stage) -> CheckResult:
+    def _check_stage(self, file: Path, config: CheckConfig, stage: Usd.Stage) -> CheckResult:
         try:
-            result = gated_check(stage, gate, isolated=True, **self.controlled)
-            if self.fix_layer and not gate.wants_motion and any(finding.repair for finding in result.findings):
-                with change_trials(stage, gate.mode, isolated=True) as harm:  # the experiments would have done it
+            result = configured_check(stage, config, isolated=True, **self.controlled)
+            if self.fix_layer and not config.wants_motion and any(finding.repair for finding in result.findings):
+                with change_trials(stage, config.mode, isolated=True) as harm:  # the experiments would have done it
                     return replace(result, findings=without_harmful_repairs(result.findings, harm))
         except EngineError as error:
             raise type(error)(f"{file}: {error}") from error

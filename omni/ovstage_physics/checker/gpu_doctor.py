@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..model.errors import EngineError
 from ..model.options import Device
+from ..simulation.coroutines import at_once
 from ..simulation.gpu_probes import PROBES, TOLERANCE, results
 from ..simulation.pipeline import Pipeline
-from ..simulation.slices import at_once
 from ..workers.interpreter import Worker
 
 MODES = {"GPU": Device.AUTO, "DirectGPU": Device.GPU}

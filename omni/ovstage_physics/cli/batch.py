@@ -12,7 +12,7 @@ import typer
 
 from ..batch.request import Request
 from ..model.errors import InputError
-from . import gate_options
+from . import check_options
 from .options import AsJson, Force, Install, Variants
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results and reports.", show_default=False)]
@@ -43,19 +43,19 @@ def batch(
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run shard I of N, from 1; `merge` joins them.")] = "1/1",
     ray: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster. `local` starts one.")] = "",
     kit: Annotated[bool, typer.Option("--kit", help="Run in the headless Kit app.")] = False,
-    static: gate_options.Static = None,
-    steps: gate_options.Steps = None,
-    budget: gate_options.Budget = None,
-    select: gate_options.Select = None,
-    ignore: gate_options.Ignore = None,
-    fail_on: gate_options.Threshold = None,
-    baseline: gate_options.BaselineFile = None,
-    simready: gate_options.SimReady = None,
-    require: gate_options.Require = None,
-    config: gate_options.Config = None,
-    no_config: gate_options.NoConfig = False,
-    device: gate_options.GateDevice = None,
-    mode: gate_options.GateMode = None,
+    static: check_options.Static = None,
+    steps: check_options.Steps = None,
+    budget: check_options.Budget = None,
+    select: check_options.Select = None,
+    ignore: check_options.Ignore = None,
+    fail_on: check_options.Threshold = None,
+    baseline: check_options.BaselineFile = None,
+    simready: check_options.SimReady = None,
+    require: check_options.Require = None,
+    config: check_options.Config = None,
+    no_config: check_options.NoConfig = False,
+    device: check_options.CheckDevice = None,
+    mode: check_options.CheckMode = None,
     variant: Variants = None,
     force: Force = False,
     as_json: AsJson = False,

@@ -9,7 +9,7 @@ import typer
 
 from ..model.errors import InputError, OvstagePhysicsError
 from ..model.options import FailOn
-from . import gate_options
+from . import check_options
 from .options import AsJson, AsPage, ControllerName, ControlRate, Force, IsaacLab, Seconds, Variants
 
 
@@ -45,25 +45,25 @@ def check(
     proposals: Annotated[
         bool, typer.Option("--proposals", help="With --fix, also write the changes that experiments confirmed.")
     ] = False,
-    static: gate_options.Static = None,
-    steps: gate_options.Steps = None,
-    budget: gate_options.Budget = None,
-    select: gate_options.Select = None,
-    ignore: gate_options.Ignore = None,
-    fail_on: gate_options.Threshold = None,
-    baseline: gate_options.BaselineFile = None,
-    simready: gate_options.SimReady = None,
-    require: gate_options.Require = None,
-    config: gate_options.Config = None,
-    no_config: gate_options.NoConfig = False,
+    static: check_options.Static = None,
+    steps: check_options.Steps = None,
+    budget: check_options.Budget = None,
+    select: check_options.Select = None,
+    ignore: check_options.Ignore = None,
+    fail_on: check_options.Threshold = None,
+    baseline: check_options.BaselineFile = None,
+    simready: check_options.SimReady = None,
+    require: check_options.Require = None,
+    config: check_options.Config = None,
+    no_config: check_options.NoConfig = False,
     write_baseline: Annotated[
         Path | None, _file("FILE.json", "Accept the current findings, by listing them here.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Show notes (severity info) too.")] = False,
     form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
     html: AsPage = None,
-    device: gate_options.GateDevice = None,
-    mode: gate_options.GateMode = None,
+    device: check_options.CheckDevice = None,
+    mode: check_options.CheckMode = None,
     variant: Variants = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -72,9 +72,9 @@ def check(
     from ..batch.assets import files_to_check
     from ..batch.layer_outline import outline
     from ..checker.baseline import BASELINE, Baseline
+    from ..checker.configs import CheckConfigs
     from ..checker.file_checks import FileChecks
     from ..checker.fix import FIX_LAYER
-    from ..checker.gates import Gates
     from ..files.kinds import PAGE
     from ..files.writer import Outputs, Writer
     from ..report.check_outputs import check_document, check_page, check_sarif
@@ -96,9 +96,11 @@ def check(
         "isaaclab": os.path.abspath(isaaclab) if isaaclab else None,
     }
     more = {"fail_on": fail_on, "simready": simready, "require": require, "device": device, "mode": mode}
-    gates = Gates({**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config)
-    assets = files_to_check(files, used_in or (), gates, lambda names: {name: outline(name) for name in names})
-    gate_of = {file: gates.gate_of(file) for file in assets}
+    configs = CheckConfigs(
+        {**options, **more, "baseline": "" if write_baseline else baseline}, config, no_config=no_config
+    )
+    assets = files_to_check(files, used_in or (), configs, lambda names: {name: outline(name) for name in names})
+    config_of = {file: configs.config_of(file) for file in assets}
     _refuse_clashes(assets, fix, proposals, as_json and form is Format.SARIF)
     controlled = controller_arguments(controller, seconds, control_rate, commands)
     form = Format.JSON if as_json else form
@@ -107,9 +109,12 @@ def check(
         output.say([text("There is nothing to check: the settings exclude those files, or no asset uses them.")])
 
     protected: list[str | Path] = (
-        [*used_files(assets), *gates.files_of(assets)] if fix or html or write_baseline else []
+        [*used_files(assets), *configs.files_of(assets)] if fix or html or write_baseline else []
     )
-    protected += (*controllers_files(controller), *(log for gate in gate_of.values() for log in gate.inputs))
+    protected += (
+        *controllers_files(controller),
+        *(log for file_config in config_of.values() for log in file_config.inputs),
+    )
     if baseline and not (write_baseline and os.path.realpath(baseline) == os.path.realpath(write_baseline)):
         protected.append(baseline)
     writer = Writer(protected, force=force)
@@ -124,16 +129,16 @@ def check(
         with_pictures=bool(html) and len(assets) == 1,
         lines=SourceLines() if form is Format.SARIF else None,
     )
-    for file, gate in gate_of.items():
+    for file, file_config in config_of.items():
         try:
-            checked = checks.check(file, gate)
+            checked = checks.check(file, file_config)
         except OvstagePhysicsError as error:
             if len(assets) == 1:
                 raise
             checks.errors[file] = str(error)  # the other files are still worth checking
             output.errors.print(text(f"error: {error}"), soft_wrap=True)
             continue
-        with_notes = everything or bool(select) or gate.fail_on is FailOn.INFO
+        with_notes = everything or bool(select) or file_config.fail_on is FailOn.INFO
         if form is Format.TEXT and checked.fix:
             output.say(fix_summary(checked.fix, with_notes))
         elif form is Format.TEXT:

@@ -25,7 +25,9 @@ def compare(
     ] = None,
     html: AsPage = None,
     install: Install = False,
-    budget: Annotated[int, typer.Option(min=0, metavar="STEPS", help="For the search for causes.")] = COMPARE_BUDGET,
+    budget: Annotated[
+        int, typer.Option(min=0, metavar="STEPS", help="The search's limit, in simulation steps.")
+    ] = COMPARE_BUDGET,
     everything: Annotated[bool, typer.Option("--all", help="Show notes (severity info) too.")] = False,
     device: Annotated[Device, typer.Option(help="It always runs on the CPU, whose runs repeat.")] = Device.CPU,
     mode: InMode = Mode.RESOLVED,

@@ -62,7 +62,7 @@ def robot(
             check = Invocation.of("check", file, {"isaaclab": isaaclab, "variant": variant, "mode": mode})
             has_failing_joints = any(test.failing for sheet in found.sheets for test in sheet.tests.values())
             tune = check.tuning() if has_failing_joints else ""
-            step = ("To work out gains, and test again", tune) if tune else None
+            step = ("To compute gains, and test again", tune) if tune else None
             headline = robot_headline(found.findings, found.sheets, found.coverage)
             page.write(
                 asset_page(check, headline, found.findings, illustration, next_command=step, robots=found.sheets)
@@ -76,9 +76,9 @@ def tune(
     out: Annotated[Path, typer.Option(metavar="OUT.usda", help="The layer to write.", readable=False)],
     frequency: Annotated[
         float | None,
-        typer.Option(metavar="HZ", callback=_positive, help="By default 10, and more where a joint would sag."),
+        typer.Option(metavar="HZ", callback=_positive, help="The natural frequency: 10, or more where a joint sags."),
     ] = None,
-    damping_ratio: Annotated[float, typer.Option(callback=_positive, help="1 is critical damping.")] = 1.0,
+    damping_ratio: Annotated[float, typer.Option(callback=_positive, help="The damping ratio. 1 is critical.")] = 1.0,
     for_isaaclab: Annotated[
         bool, typer.Option("--for-isaaclab", help="Also print the gains as an Isaac Lab actuator's configuration.")
     ] = False,

@@ -23,7 +23,7 @@ class RunPage:
     def __init__(self, pipeline: Pipeline, check: Invocation, destination: Destination) -> None:
         self.file = destination.file
         self._pipeline, self._check, self._destination = pipeline, check, destination
-        first, stage = prims_at_fault(pipeline.diagnosis.findings(0.0)), pipeline.diagnosis.evidence()
+        first, stage = prims_at_fault(pipeline.diagnosis.findings(0.0)), pipeline.diagnosis.stage_context()
         self._drawing = draw(stage, ON_A_PAGE, first)
         self._model = ModelReader(stage).model(self._drawing.bodies, with_surroundings=False)
         has_axes = any(joint.axes for mechanism in self._model.mechanisms for joint in mechanism.joints)
@@ -42,7 +42,7 @@ class RunPage:
         with np.errstate(all="ignore"):
             replay = replay_of("As authored.", self._drawing, self._model, trace, trace if is_exact else None, stride)
             spotlights = {finding: spotlight_on(finding, [replay]) for finding in findings}
-            overview, stage = overview_of(replay), self._pipeline.diagnosis.evidence()
+            overview, stage = overview_of(replay), self._pipeline.diagnosis.stage_context()
         changes = {finding: attribute_changes(finding, stage) for finding in findings}
         illustration = Illustration([overview], spotlights, changes, tuple(stage.rows))
         judge = ("To judge the motion", self._check.line("--html", self._check.output("_check.html")))

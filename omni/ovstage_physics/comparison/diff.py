@@ -66,7 +66,7 @@ class Side(NamedTuple):
     @classmethod
     def of(cls, pipeline: Pipeline) -> "Side":
         """Reads the stage. Call it before the first step."""
-        return cls(pipeline.stage, pipeline.mode, pipeline.follower.population.is_animated, parts_of(pipeline))
+        return cls(pipeline.stage, pipeline.mode, pipeline.synchroniser.population.is_animated, parts_of(pipeline))
 
 
 def changes_between(old: Side, new: Side) -> tuple[list[Change], Counterparts]:

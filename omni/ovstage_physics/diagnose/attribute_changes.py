@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ..contract import components
-from ..lint.subject import Evidence, Subject
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.wording import per_radian
 from ..model.cells import FLT_MAX
 from ..model.finding import Finding
@@ -15,7 +15,7 @@ _MOST_ITEMS = 4  # of an array
 _APPLIED = "applied"
 
 
-def attribute_changes(finding: Finding, stage: Evidence) -> list[AttributeChange]:
+def attribute_changes(finding: Finding, stage: StageContext) -> list[AttributeChange]:
     """`stage` is as authored. A finding with no fix to write gives only its attribute's value now."""
     opinions = finding.repair or finding.proposal
     applied: dict[str, set[str]] = {}
@@ -35,7 +35,7 @@ def attribute_changes(finding: Finding, stage: Evidence) -> list[AttributeChange
     return sorted(changes, key=lambda change: (change.name != column, change.new == _APPLIED))
 
 
-def _row(prim: Subject, opinion: Opinion, applied: set[str]) -> tuple[str, str, str] | None:
+def _row(prim: PrimContext, opinion: Opinion, applied: set[str]) -> tuple[str, str, str] | None:
     _, verb, name, value, _ = opinion
     if verb is Verb.SET:
         unit = _unit(prim, name, applied)
@@ -53,17 +53,17 @@ def _row(prim: Subject, opinion: Opinion, applied: set[str]) -> tuple[str, str, 
     }.get(verb)
 
 
-def _unit(prim: Subject, name: str, applied: set[str]) -> str:
+def _unit(prim: PrimContext, name: str, applied: set[str]) -> str:
     slot = components.slot(name, prim.type_name, prim.schemas | applied) if prim.has_row else None
     return prim.units.spelled(slot.units).replace("*", " ") if slot else ""
 
 
-def _value_now(prim: Subject, name: str, unit: str) -> str:
+def _value_now(prim: PrimContext, name: str, unit: str) -> str:
     authored = prim.authoring.opinion(name) if prim.usd and prim.usd.HasProperty(name) else None
     return _shown(authored.value, unit) if authored else _default(prim, name, unit)
 
 
-def _default(prim: Subject, name: str, unit: str) -> str:
+def _default(prim: PrimContext, name: str, unit: str) -> str:
     default = columns_of(prim).get(name) if prim.has_row and prim.usd else None
     return "not set" if default is None else f"{_shown(default, unit)}, the default"
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.repairs import cleared, editable
 from ..lint.rule import Hit
-from ..lint.subject import Evidence, Subject
 from ..lint.wording import listed, short, value_of
 from ..model import names
 from ..model.finding import Finding
@@ -54,7 +54,7 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
     if not isinstance(source, LogTable) or not any(known.id == NOT_DELIVERED.id for known in results.audit):
         return scenario
     runner.load(scenario)
-    joints, stage = loaded_log(source, runner.pipeline).undelivered, runner.pipeline.diagnosis.evidence()
+    joints, stage = loaded_log(source, runner.pipeline).undelivered, runner.pipeline.diagnosis.stage_context()
     bodies = {body: None for joint in joints for body in stage.graph.bodies_of(joint)}
     for remedy in list(_remedies(stage, joints))[:_MOST_TRIED]:
         runner.load(cured := scenario.with_change(remedy.change))
@@ -75,7 +75,7 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
     return scenario
 
 
-def _remedies(stage: Evidence, joints: Sequence[str]) -> Iterator[_Remedy]:
+def _remedies(stage: StageContext, joints: Sequence[str]) -> Iterator[_Remedy]:
     """Changes to try: each switch of the robot that is not at its default, and then a missing articulation root."""
     joined = dict.fromkeys(path for joint in joints for path in stage.graph.connected(joint))
     prims = [stage.prim(path) for path in dict.fromkeys(above for path in joined for above in lineage(path))]
@@ -92,7 +92,7 @@ def _remedies(stage: Evidence, joints: Sequence[str]) -> Iterator[_Remedy]:
         yield _Remedy(root.path, names.ARTICULATION_ROOT, state, "Apply it here.", Change("that API here", repair))
 
 
-def _root_of(stage: Evidence, joined: Sequence[str]) -> Subject:
+def _root_of(stage: StageContext, joined: Sequence[str]) -> PrimContext:
     """The prim for an articulation root: the robot's mount, or else a body."""
     mounts = (path for path in joined if stage.graph.is_joint(path) and len(stage.graph.bodies_of(path)) == 1)
     return stage.prim(next(mounts, None) or next(path for path in joined if not stage.graph.is_joint(path)))

@@ -11,7 +11,7 @@ from ..analysis import tolerances
 from ..analysis.grasps import gripping
 from ..analysis.robot_model import Mechanism, RobotModel
 from ..analysis.symptom import Kind
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..lint.wording import number
 from ..mechanics import fixtures
 from ..model import names
@@ -62,7 +62,7 @@ class Diagnosis:
 
     def _finish(self) -> None:
         model = self._runner.load(self._scenario).model()
-        stage = self._runner.pipeline.diagnosis.evidence()
+        stage = self._runner.pipeline.diagnosis.stage_context()
         mechanisms = self._watchable(stage, model)
         self.watched = {body.path for mechanism in mechanisms for body in mechanism.bodies}
         if not mechanisms:
@@ -70,7 +70,7 @@ class Diagnosis:
         if self._within != ROOT:
             self._scenario = self._isolated(self._scenario, model, _near(model, mechanisms))
             model = self._runner.load(self._scenario).model()
-        setups = list(setups_of(self._runner.pipeline.diagnosis.evidence(), model, self._scenario))
+        setups = list(setups_of(self._runner.pipeline.diagnosis.stage_context(), model, self._scenario))
         first, shown = None, set[str]()
         if len(setups) > 1 and self._scenario.commands and self._is_pushed():  # as a drone is, which needs no floor
             setups = [Setup(self._scenario)]
@@ -86,7 +86,7 @@ class Diagnosis:
         if first and self._budget and not is_replay:
             self._exercise(first)
 
-    def _watchable(self, stage: Evidence, model: RobotModel) -> list[Mechanism]:
+    def _watchable(self, stage: StageContext, model: RobotModel) -> list[Mechanism]:
         has_scenes, found = len(stage.rows.of_type(names.SCENE)) > 1, []
         for mechanism in model.mechanisms:
             prims = [stage.prim(body.path) for body in mechanism.bodies]
@@ -131,7 +131,9 @@ class Diagnosis:
         if self._budget and whole.symptoms:
             runner.load(setup.scenario)
             self._study(
-                setup, whole, families_of(runner.pipeline.diagnosis.evidence(), islands_of(whole.runs, whole.symptoms))
+                setup,
+                whole,
+                families_of(runner.pipeline.diagnosis.stage_context(), islands_of(whole.runs, whole.symptoms)),
             )
         return whole
 
@@ -153,7 +155,7 @@ class Diagnosis:
         runner.load(scenario)
         self._log = commands if isinstance(commands, CommandLog) else log_of(whole.rollout.trace, runner.pipeline)
         starts = {signals.axis.name: float(signals.positions[0]) for signals in axes}
-        found = command_findings(runner.pipeline.diagnosis.evidence(), run.model, self._log, starts)
+        found = command_findings(runner.pipeline.diagnosis.stage_context(), run.model, self._log, starts)
         self._of_commands = {
             finding: change for finding, change in found if any(name.joint in finding.prims for name in starts)
         }
@@ -249,11 +251,11 @@ class Diagnosis:
         if not robots or any(symptom.kind is Kind.BLOW_UP for symptom in at_rest.symptoms):
             return
         runner.load(start := replace(self._scenario, edits=(*self._scenario.edits, *self._cures)))
-        families = families_of(runner.pipeline.diagnosis.evidence(), (Island((robot,)) for robot in robots))
+        families = families_of(runner.pipeline.diagnosis.stage_context(), (Island((robot,)) for robot in robots))
         start = self._isolated(start, model, [family.island.mechanisms[0] for family in families])
         still = next(runner.rollout(replace(start, seconds=0.0, with_contacts=False)).runs())
         chosen = [still.model.mechanism_of[family.island.mechanisms[0].name] for family in families]
-        if not (setup := exercise_of(runner.pipeline.diagnosis.evidence(), still, chosen)):
+        if not (setup := exercise_of(runner.pipeline.diagnosis.stage_context(), still, chosen)):
             return
         setup = setup._replace(scenario=replace(setup.scenario, edits=(*start.edits, *setup.scenario.edits)))
         families = [family for family in families if family.island.mechanisms[0].name in setup.changed]
@@ -269,7 +271,7 @@ class Diagnosis:
         if others <= _MOST_BYSTANDERS or isinstance(commands, Controller) or (commands and commands.events):
             return scenario
         self._runner.load(scenario)
-        stage = self._runner.pipeline.diagnosis.evidence()
+        stage = self._runner.pipeline.diagnosis.stage_context()
         if commands:
             joints = {joint.path for mechanism in kept for joint in mechanism.joints}
             commands = replace(

@@ -12,10 +12,10 @@ from pxr import Usd
 
 from ..analysis import tolerances
 from ..analysis.detectors import GRAVE, measures_of
+from ..lint.contexts import Intent, StageContext
 from ..lint.failures import failure
 from ..lint.folding import gravest_first
 from ..lint.rule import Hit, Reads
-from ..lint.subject import Evidence, Intent
 from ..lint.trial import Trial
 from ..lint.wording import number
 from ..model.check_result import CheckResult
@@ -85,12 +85,14 @@ class Examination:
                 self.intent, self.edition, self.selected, partial(self._trial, runner, scenarios[0])
             )
             device, poses, paths = pipeline.device, pipeline.engine.poses(), tuple(pipeline.stored_rows)
-            results = Results([*findings, *remarks], pipeline.diagnosis.evidence().units)
+            results = Results([*findings, *remarks], pipeline.diagnosis.stage_context().units)
             searches = any(RULES[id].reads is Reads.SYMPTOM for id in self.selected)
             needs_runs = moves and (
                 searches or any(finding.repair for finding in findings if finding.id in self.selected)
             )
-            if needs_runs and (device is Device.GPU or (not pipeline.follower.has_contacts and self.within != ROOT)):
+            if needs_runs and (
+                device is Device.GPU or (not pipeline.synchroniser.has_contacts and self.within != ROOT)
+            ):
                 pipeline.close()  # a GPU's contacts name no colliders, and its runs do not repeat
                 worker = pipeline.worker or device is Device.GPU
                 runner = Runner(
@@ -115,7 +117,7 @@ class Examination:
             paths,
         )
 
-    def _trial(self, runner: Runner, scenario: Scenario, evidence: Evidence) -> Trial:
+    def _trial(self, runner: Runner, scenario: Scenario, evidence: StageContext) -> Trial:
         if not self.steps:
             return Trial(evidence, runner.pipeline.engine.take_log())
         scenario = replace(
@@ -127,14 +129,14 @@ class Examination:
     def _diagnose(
         self, runner: Runner, scenarios: Sequence[Scenario], results: Results, budget: int | None, *, needs_runs: bool
     ) -> Coverage:
-        stage, poses = runner.pipeline.diagnosis.evidence(), runner.pipeline.engine.poses()
+        stage, poses = runner.pipeline.diagnosis.stage_context(), runner.pipeline.engine.poses()
         bodies = sorted(path for path in poses.paths if stage.prim(path).is_dynamic)
         count = len(bodies) + sum(
             int(instancer.orientations.any(axis=1).sum()) for instancer in poses.instancers.values()
         )
         if count > len(bodies):
             results.skip(poses.instancers, "The instances of a point instancer are not judged.")
-        if not needs_runs or not runner.pipeline.follower.has_contacts:
+        if not needs_runs or not runner.pipeline.synchroniser.has_contacts:
             self._without_a_run(runner, scenarios, results)
             reason = (
                 "The asset is meant not to move."
@@ -181,7 +183,9 @@ class Examination:
                 }
                 results.audit += (
                     finding
-                    for finding, _ in command_findings(runner.pipeline.diagnosis.evidence(), run.model, log, starts)
+                    for finding, _ in command_findings(
+                        runner.pipeline.diagnosis.stage_context(), run.model, log, starts
+                    )
                 )
 
 
@@ -193,7 +197,7 @@ def _as_authored(pipeline: Pipeline) -> Scenario:
 
 
 def _last_samples(pipeline: Pipeline) -> Iterator[float]:
-    for prim in filter(None, map(pipeline.stage.GetPrimAtPath, pipeline.follower.population.animated)):
+    for prim in filter(None, map(pipeline.stage.GetPrimAtPath, pipeline.synchroniser.population.animated)):
         yield from (time for attribute in prim.GetAuthoredAttributes() for time in attribute.GetTimeSamples()[-1:])
 
 

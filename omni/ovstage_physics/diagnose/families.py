@@ -10,7 +10,7 @@ from ..analysis.run import Run
 from ..analysis.symptom import Symptom
 from ..contract.derived import material_of
 from ..contract.likeness import likeness, parts_of, values_of
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..model.paths import lineage
 from ..model.repair import Repair
 
@@ -88,7 +88,7 @@ def islands_of(runs: Sequence[Run], symptoms: Sequence[Symptom]) -> Iterator[Isl
             )
 
 
-def families_of(stage: Evidence, islands: Iterable[Island]) -> list[Family]:
+def families_of(stage: StageContext, islands: Iterable[Island]) -> list[Family]:
     """Groups islands that have the same engine values, contacts and symptoms."""
     candidates: dict[Hashable, list[tuple[Family, list[str]]]] = {}
     families = []

@@ -24,7 +24,7 @@ class Replay(NamedTuple):
     def of(cls, pipeline: Pipeline) -> "Replay":
         history = pipeline.history
         log = history.log(StageView(pipeline.stored_rows).units)
-        stage_seconds = pipeline.stage_seconds + history.start if pipeline.follower.population.is_animated else None
+        stage_seconds = pipeline.stage_seconds + history.start if pipeline.synchroniser.population.is_animated else None
         return cls(Scenario(log.seconds, log, stage_seconds=stage_seconds), history.start, tuple(history.edited))
 
     def annotated(self, result: CheckResult) -> CheckResult:

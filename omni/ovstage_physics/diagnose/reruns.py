@@ -52,7 +52,9 @@ class Reruns:
         """
         scenario, symptom, runner = self.scenario, self.symptom, self.runner
         start, end = max(symptom.onset - _LEAD, 0.0), min(symptom.evident + _TAIL, scenario.seconds)
-        is_resumable = isinstance(scenario.commands, CommandLog) and not runner.pipeline.follower.population.is_animated
+        is_resumable = (
+            isinstance(scenario.commands, CommandLog) and not runner.pipeline.synchroniser.population.is_animated
+        )
         if not is_resumable or end - start > _LONGEST_EXCERPT * scenario.seconds or not self._can_afford():
             return None
         runner.load(scenario)

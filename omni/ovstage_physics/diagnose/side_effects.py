@@ -54,7 +54,7 @@ def change_trials(stage: Usd.Stage, mode: str, isolated: bool | Worker) -> Itera
     """A function that says what a change makes worse. It does not edit the stage."""
     with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=True)) as pipeline:
         runner, at_rest = Runner(pipeline), Scenario()
-        setups = list(setups_of(pipeline.diagnosis.evidence(), runner.load(at_rest).model(), at_rest))
+        setups = list(setups_of(pipeline.diagnosis.stage_context(), runner.load(at_rest).model(), at_rest))
         readings = [Reading(runner.rollout(setup.scenario), setup, bool) for setup in setups]
 
         def harm(repair: Repair) -> str | None:

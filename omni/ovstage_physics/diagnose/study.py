@@ -184,7 +184,7 @@ class Study:
             )
             close_up = next(self.runner.rollout(scenario, interval=None, since=since).runs())
         self.runner.load(self.scenario)
-        return Case(self.runner.pipeline.diagnosis.evidence(), run, symptom, others, close_up, self.log)
+        return Case(self.runner.pipeline.diagnosis.stage_context(), run, symptom, others, close_up, self.log)
 
     def _report(self, case: Case) -> SymptomReport:
         forces, units, loads, measured = forces_of(case), case.stage.units, "", {}
@@ -230,7 +230,7 @@ class Study:
         """Other commands take the place of animated targets only once those hold still."""
         if not change.log or self.scenario.commands:
             return change
-        stage = self.runner.pipeline.diagnosis.evidence()
+        stage = self.runner.pipeline.diagnosis.stage_context()
         animated: list[Channel] = [channel for channel in change.log.channels if channel.quantity in DRIVE_COLUMNS]
         columns = (
             (stage.prim(axis.joint), f"drive:{axis.instance}:physics:{DRIVE_COLUMNS[quantity]}")

@@ -9,7 +9,7 @@ from ..analysis.robot_model import Mechanism
 from ..contract.joint_columns import PRISMATIC, REVOLUTE
 from ..engine.interface import Readings
 from ..lint.bounds import corners_of, is_drawn, is_solid, solid_parts
-from ..lint.subject import Evidence, Subject
+from ..lint.contexts import PrimContext, StageContext
 from ..mechanics.model_reader import ModelReader
 from ..model import names
 from ..model.cells import Array
@@ -35,7 +35,9 @@ class DrawingBudget(NamedTuple):
 ON_A_PAGE = DrawingBudget(bodies=500, statics=300, visual_triangles=50_000)
 
 
-def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), meshes: MeshCache | None = None) -> Drawing:
+def draw(
+    stage: StageContext, budget: DrawingBudget, first: Sequence[str] = (), meshes: MeshCache | None = None
+) -> Drawing:
     """`first` has the prims that matter most, in order. With no budget for statics, only what is at them is drawn."""
     engine, now = stage.engine, stage.poses()
     poses = dict(zip(now.paths, compose(np.ones(3), now.orientations, now.positions), strict=True))
@@ -85,7 +87,9 @@ def draw(stage: Evidence, budget: DrawingBudget, first: Sequence[str] = (), mesh
     return Drawing(tuple(instances), bodies, values, stage.units, left_out)
 
 
-def _chosen(stage: Evidence, built: Collection[str], budget: DrawingBudget, first: Sequence[str]) -> list[Mechanism]:
+def _chosen(
+    stage: StageContext, built: Collection[str], budget: DrawingBudget, first: Sequence[str]
+) -> list[Mechanism]:
     """The mechanisms at the first prims, then robots, and then what is nearest to the first of those."""
     ranks = _ranks(stage, built, first)
     candidates = built if budget.statics else ranks
@@ -104,7 +108,7 @@ def _chosen(stage: Evidence, built: Collection[str], budget: DrawingBudget, firs
     return found[: max(1, int(fitting))]
 
 
-def _ranks(stage: Evidence, built: Collection[str], first: Sequence[str]) -> dict[str, int]:
+def _ranks(stage: StageContext, built: Collection[str], first: Sequence[str]) -> dict[str, int]:
     """For each body that is at, above or below one of the first prims, or is joined by one: the place of that prim."""
     graph, ranks = stage.graph, dict[str, int]()
     for rank, prim in enumerate(first):
@@ -117,8 +121,8 @@ def _ranks(stage: Evidence, built: Collection[str], first: Sequence[str]) -> dic
 
 
 def _statics(
-    stage: Evidence, bodies: Collection[str], centre: Array, most: int, first: Sequence[str]
-) -> tuple[list[Subject], int]:
+    stage: StageContext, bodies: Collection[str], centre: Array, most: int, first: Sequence[str]
+) -> tuple[list[PrimContext], int]:
     """The colliders and Gprims that belong to no moving body, and how many more the budget leaves out."""
     named = set(first) - {ROOT}
 
@@ -136,13 +140,15 @@ def _statics(
     return prims[:budget], max(0, len(prims) - budget)
 
 
-def _distance(prim: Subject, point: Array) -> float:
+def _distance(prim: PrimContext, point: Array) -> float:
     if prim.type_name == "Plane" or not len(prim.corners):
         return 0.0
     return float(np.linalg.norm(point - point.clip(prim.corners.min(axis=0), prim.corners.max(axis=0))))
 
 
-def _joint_instances(stage: Evidence, bodies: dict[str, Body], values: dict[str, dict[str, str]]) -> Iterator[Instance]:
+def _joint_instances(
+    stage: StageContext, bodies: dict[str, Body], values: dict[str, dict[str, str]]
+) -> Iterator[Instance]:
     """Also notes each joint's values."""
     sizes = {joint: body.size for path, body in bodies.items() for joint in stage.prim(path).joints}
     in_engine = _engine_limits(sizes, stage.engine)
@@ -153,7 +159,7 @@ def _joint_instances(stage: Evidence, bodies: dict[str, Body], values: dict[str,
         yield from joints.joint_instances(joint, limits, size, bodies)
 
 
-def _engine_limits(among: Iterable[Subject], engine: Readings) -> dict[str, Array]:
+def _engine_limits(among: Iterable[PrimContext], engine: Readings) -> dict[str, Array]:
     of_one_axis = (joint for joint in among if joint.type_name in (REVOLUTE, PRISMATIC))
     paths = tuple(joint.path for joint in of_one_axis if joint.is_built_as(BuiltKind.LINK_JOINT))
     limits = engine.joint_values(paths, (Quantity.LIMITS,))[0].reshape(-1, 2) if paths else ()

@@ -8,7 +8,7 @@ from ..analysis.symptom import Kind
 from ..contract.derived import material_of
 from ..contract.friction import combined_friction
 from ..lint.accounts import position
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..lint.wording import number
 from ..model.cells import Array
 from ..model.changeset import Quantity
@@ -19,7 +19,7 @@ _LEAST_SLIP, _LEAST_FORCE, _LEAST_TILT = 0.002, 0.01, 2.0  # m, N and deg
 _BEFORE_THE_SLIP = 0.1  # seconds, over which a finding averages the grip's friction
 
 
-def body_plots(run: Run, samples: Array, failure: Failure, stage: Evidence) -> list[Plot]:
+def body_plots(run: Run, samples: Array, failure: Failure, stage: StageContext) -> list[Plot]:
     """`stage` is that of the run, for its materials and units."""
     if failure.kind == Kind.TIPPING:
         tilts = np.degrees(run.tilts(failure.prim))
@@ -33,7 +33,7 @@ def body_plots(run: Run, samples: Array, failure: Failure, stage: Evidence) -> l
     return [_slip(run, samples, grasp, stage), _grip(run, samples, grasp, stage, failure.window[0])]
 
 
-def _slip(run: Run, samples: Array, grasp: Grasp, stage: Evidence) -> Plot:
+def _slip(run: Run, samples: Array, grasp: Grasp, stage: StageContext) -> Plot:
     metres, slips = stage.units.meters_per_unit, np.full(run.count, np.nan)
     slips[grasp.start : grasp.end + 1] = slips_of(run, grasp) / metres
     line = Line("slip", Role.MEASURED, run.times[samples], slips[samples])
@@ -41,7 +41,7 @@ def _slip(run: Run, samples: Array, grasp: Grasp, stage: Evidence) -> Plot:
     return Plot("Slip in the grip", stage.units.length_name, [line], _LEAST_SLIP / metres, note)
 
 
-def _grip(run: Run, samples: Array, grasp: Grasp, stage: Evidence, onset: float) -> Plot:
+def _grip(run: Run, samples: Array, grasp: Grasp, stage: StageContext, onset: float) -> Plot:
     newtons, times = stage.units.si_factor(Quantity.EFFORT, False), run.times[samples]
     available, used = np.zeros((2, run.count))
     for contact in contacts_with(run, grasp):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..contract.derived import Derived, derive, material_of
 from ..engine.interface import Readings
-from ..lint.subject import Subject
+from ..lint.contexts import PrimContext
 from ..lint.wording import number, quantity
 from ..model import names
 from ..model.cells import Array
@@ -26,8 +26,8 @@ _MESH_COLUMNS = ("points", "faceVertexCounts", "faceVertexIndices")
 
 
 class Shape(NamedTuple):
-    collider: Subject
-    geometry: Subject  # the collider itself, or the child that gives it its shape
+    collider: PrimContext
+    geometry: PrimContext  # the collider itself, or the child that gives it its shape
     body: str
     sizes: Derived
 
@@ -40,7 +40,7 @@ class Shape(NamedTuple):
         return within(self.geometry, self.body, rigid(self.geometry.world))
 
 
-def shape_of(collider: Subject, body: str) -> Shape | None:
+def shape_of(collider: PrimContext, body: str) -> Shape | None:
     """None where the engine built none."""
     sizes = derive(collider)
     geometry = collider.stage.prim(sizes.get("shape_from", collider.path))
@@ -49,7 +49,7 @@ def shape_of(collider: Subject, body: str) -> Shape | None:
     return Shape(collider, geometry, body, sizes) if is_built and is_sound else None
 
 
-def within(prim: Subject, body: str, world: Array) -> Array:
+def within(prim: PrimContext, body: str, world: Array) -> Array:
     """An authored transform in world space, as one in a body's frame."""
     return world if body == WORLD else world @ np.linalg.inv(rigid(prim.stage.graph.world(body)))
 

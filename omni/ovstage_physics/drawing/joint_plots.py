@@ -12,7 +12,7 @@ from ..analysis.signals import smoothed
 from ..analysis.symptom import Kind
 from ..analysis.tracking import judged_samples
 from ..lint.accounts import position
-from ..lint.wording import number
+from ..lint.wording import number, term_name
 from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.scenario import Failure
@@ -117,13 +117,13 @@ class JointPlots:
             if term is not Term.ACTUATOR and (sizes[term] > least or abs(means[term]) > least_mean)
         ]
         lines = [Line("actuator", Role.MEASURED, times, curves[Term.ACTUATOR])]
-        lines += (Line(_name(term), Role.LOAD, times, curves[term]) for term in loads)
+        lines += (Line(term_name(term), Role.LOAD, times, curves[term]) for term in loads)
         title = "Effort budget" if way > 0 else "Effort budget in the negative direction"
         plot = Plot(title, unit, [*lines, *bounds], _LEAST_EFFORT / factor)
         if not failure:
             return plot
         named = [Term.ACTUATOR, *(term for term in loads if abs(means[term]) > least_mean)]
-        figures = ", ".join(f"{_name(term)} {number(means[term] * scales[term])}" for term in named)
+        figures = ", ".join(f"{term_name(term)} {number(means[term] * scales[term])}" for term in named)
         return plot._replace(note=f"Means over the shaded time: {figures}.", window=failure.window)
 
     def _line(self, name: str, role: Role, values: Array) -> Line:
@@ -134,10 +134,6 @@ class JointPlots:
         return self.units.si_factor(
             Quantity.JOINT_POSITION, is_angular
         ), "deg" if is_angular else self.units.length_name
-
-
-def _name(term: Term) -> str:
-    return term.replace("_", " ")
 
 
 def _means_between(times: Array, substeps: Run, values: Array) -> Array:

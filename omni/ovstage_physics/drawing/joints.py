@@ -8,7 +8,7 @@ from ..analysis.robot_model import WELD
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE
 from ..lint.bounds import corners_of
-from ..lint.subject import Subject
+from ..lint.contexts import PrimContext
 from ..lint.wording import effort, number, per_radian
 from ..model.cells import Array
 from ..model.drawing import WORLD, Instance, Layer, Mesh
@@ -25,7 +25,7 @@ _FREE = (-np.inf, np.inf)
 _NEEDLE = 1.25  # of the radius of the limits' arc
 
 
-def limits_of(joint: Subject, in_engine: Array | None) -> Limits:
+def limits_of(joint: PrimContext, in_engine: Array | None) -> Limits:
     """Those of each axis that is not locked. `in_engine` has an articulation's, which need not be the parser's."""
     parsed = {name: limit.values for name, limit in joints.limits(joint).items() if limit.active}
     if joint.type_name in (REVOLUTE, PRISMATIC):
@@ -35,7 +35,7 @@ def limits_of(joint: Subject, in_engine: Array | None) -> Limits:
     return free | {name: values for name, values in parsed.items() if name == "cone" or values[0] <= values[1]}
 
 
-def joint_instances(joint: Subject, limits: Limits, size: float, drawn: Container[str]) -> Iterator[Instance]:
+def joint_instances(joint: PrimContext, limits: Limits, size: float, drawn: Container[str]) -> Iterator[Instance]:
     """`size` is its mechanism's, and `drawn` has the bodies that move. One that was not built is its two frames."""
     graph = joint.stage.graph
     worlds = graph.joint_frames(joint.path)
@@ -52,7 +52,7 @@ def joint_instances(joint: Subject, limits: Limits, size: float, drawn: Containe
         yield Instance(Layer.JOINTS, joint.path, bodies[side], mesh, own @ frames[side], bool(len(mesh.lines)))
 
 
-def joint_values(joint: Subject, limits: Limits, fixed_bases: Container[str]) -> dict[str, str]:
+def joint_values(joint: PrimContext, limits: Limits, fixed_bases: Container[str]) -> dict[str, str]:
     """`fixed_bases` has the root links of the articulations that are fixed to the world."""
     values, units = {"type": joint.type_name + _standing(joint, fixed_bases)}, joint.units
     for name, (low, high) in limits.items():
@@ -73,7 +73,7 @@ def joint_values(joint: Subject, limits: Limits, fixed_bases: Container[str]) ->
     return values
 
 
-def _standing(joint: Subject, fixed_bases: Container[str]) -> str:
+def _standing(joint: PrimContext, fixed_bases: Container[str]) -> str:
     """The engine has no object for the joint that fixes a base: it builds the articulation as fixed instead."""
     if _is_built(joint):
         return ""
@@ -84,23 +84,23 @@ def _standing(joint: Subject, fixed_bases: Container[str]) -> str:
     )
 
 
-def _marks(joint: Subject, name: str, limits: tuple[float, float], reach: float, link: Array) -> Iterator[_Mark]:
+def _marks(joint: PrimContext, name: str, limits: tuple[float, float], reach: float, link: Array) -> Iterator[_Mark]:
     """`link` is the middle of the second body, in its frame. A hinge's needle points that way, along the link."""
     turn = along(name[-1] if joint.type_name == D6 else joint.parsed("physics:axis") or "X")
     is_servo = name in joint.instances(DRIVE) and _drive(joint, name, "stiffness") > 0
     target = _drive(joint, name, "targetPosition") if is_servo else None
     if name == "cone":
-        marks = _of_a_cone(limits, reach)
+        marks = _cone_marks(limits, reach)
     elif _is_angular(name):
-        marks, (x, y, _) = _of_a_hinge(limits, target, reach), link @ turn[:3, :3].T
+        marks, (x, y, _) = _hinge_marks(limits, target, reach), link @ turn[:3, :3].T
         half = np.arctan2(y, x) / 2 if np.hypot(x, y) > 0.1 * reach else 0
         turn = compose(np.ones(3), np.array([0, 0, np.sin(half), np.cos(half)]), np.zeros(3)) @ turn
     else:
-        marks = _of_a_slide(limits, target, reach)
+        marks = _slide_marks(limits, target, reach)
     return ((side, mesh, own @ turn) for side, mesh, own in marks if np.isfinite(own).all())
 
 
-def _of_a_hinge(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
+def _hinge_marks(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = sorted(np.clip(np.nan_to_num(limits), -360, 360).round(1).tolist())
     is_endless = high - low >= 720
     yield 1, geometry.ROD, placing(_NEEDLE * reach) @ along("X")
@@ -111,7 +111,7 @@ def _of_a_hinge(limits: tuple[float, float], target: float | None, reach: float)
         yield 0, geometry.DIAMOND, placing(0.14 * reach, _NEEDLE * reach * way)
 
 
-def _of_a_slide(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
+def _slide_marks(limits: tuple[float, float], target: float | None, reach: float) -> Iterator[_Mark]:
     low, high = (bound if joints.is_bound(bound) else np.sign(bound) * 2 * reach for bound in limits)
     yield 1, geometry.ROD, placing(0.8 * reach) @ along("X")
     yield 0, geometry.ROD, placing((reach, reach, high - low), (0, 0, low))
@@ -121,14 +121,14 @@ def _of_a_slide(limits: tuple[float, float], target: float | None, reach: float)
         yield 0, geometry.DIAMOND, placing(0.14 * reach, (0, 0, target))
 
 
-def _of_a_cone(angles: tuple[float, float], reach: float) -> Iterator[_Mark]:
+def _cone_marks(angles: tuple[float, float], reach: float) -> Iterator[_Mark]:
     first, second = (min(angle, 180) for angle in angles)
     yield 0, geometry.sector(90 - first, 90 + first), placing(reach) @ along("X")
     yield 0, geometry.sector(-second, second), placing(reach) @ along("Y")
     yield 1, geometry.ROD, placing(_NEEDLE * reach)
 
 
-def _is_built(joint: Subject) -> bool:
+def _is_built(joint: PrimContext) -> bool:
     return joint.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT)
 
 
@@ -136,5 +136,5 @@ def _is_angular(name: str) -> bool:
     return name in ("angular", "cone") or name.startswith("rot")
 
 
-def _drive(joint: Subject, instance: str, name: str) -> float:
+def _drive(joint: PrimContext, instance: str, name: str) -> float:
     return float(joint.parsed(f"drive:{instance}:physics:{name}"))

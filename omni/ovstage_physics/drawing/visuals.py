@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from ..lint.subject import Subject
+from ..lint.contexts import PrimContext
 from ..model.cells import Array
 from ..model.drawing import Instance, Layer, Mesh
 from ..model.meshes import is_a_mesh
@@ -16,7 +16,7 @@ _FEWEST_TRIANGLES = 40  # to which a mesh is simplified
 _ROUND = ("Sphere", "Capsule", "Cylinder", "Cone")
 
 
-def visual_instances(gprims: Sequence[tuple[Subject, str]], most_triangles: int) -> Iterator[Instance]:
+def visual_instances(gprims: Sequence[tuple[PrimContext, str]], most_triangles: int) -> Iterator[Instance]:
     """For Gprims, each with its body. Meshes are simplified alike, to about that many triangles in all."""
     meshes: dict[Hashable, Mesh] = {}
     found = [(gprim, body, *form) for gprim, body in gprims if (form := _form(gprim, meshes))]
@@ -31,7 +31,7 @@ def visual_instances(gprims: Sequence[tuple[Subject, str]], most_triangles: int)
             yield Instance(Layer.VISUALS, gprim.path, body, simple.get(mesh, mesh), frame, is_transparent=True)
 
 
-def _form(gprim: Subject, meshes: dict[Hashable, Mesh]) -> tuple[Mesh, Array] | None:
+def _form(gprim: PrimContext, meshes: dict[Hashable, Mesh]) -> tuple[Mesh, Array] | None:
     def value(name: str) -> Array:
         read = gprim.usd.GetAttribute(name).Get(gprim.stage.time_code)
         return np.asarray([] if read is None else read)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.options import Device
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
@@ -47,7 +47,7 @@ class Readings(Protocol):
     def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
         """One flat row of the quantity for each of some identical robots."""
 
-    def touches(self, path: str | None) -> list[Touch]:
+    def engine_contacts(self, path: str | None) -> list[EngineContact]:
         """The pairs that a body or a collider is in, or all, each once. It needs a Placement with contacts."""
 
     def recent_trace(self, axes: Axes) -> Trace:

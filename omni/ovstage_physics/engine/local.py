@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import Carry, ChangeSet, Ordinal, Outcome, Quantity
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.readback import BodyArrays, Built, DeviceState, Inventory, LogLine, MassProperties, Poses
@@ -106,9 +106,9 @@ class LocalEngine:
         with self._doing("read the links"):
             return robots.centres_of_mass(self.backend.objects, links)
 
-    def touches(self, path: str | None) -> list[Touch]:
+    def engine_contacts(self, path: str | None) -> list[EngineContact]:
         with self._doing("read contacts"):
-            return self.backend.sensors.touches(path) if self.backend.sensors else []
+            return self.backend.sensors.engine_contacts(path) if self.backend.sensors else []
 
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
         with self._doing("read the masses"):

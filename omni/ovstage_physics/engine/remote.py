@@ -12,7 +12,7 @@ import numpy as np
 from ..model.actuators import Actuator
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Outcome, Quantity
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.control import Axes, BuiltRobot, Dynamics, Orders
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.options import Device
@@ -108,8 +108,8 @@ class RemoteEngine:
     def centres_of_mass(self, links: tuple[str, ...]) -> Array:
         return np.array(self._call("centres_of_mass", links))
 
-    def touches(self, path: str | None) -> list[Touch]:
-        return list(self._call("touches", path))
+    def engine_contacts(self, path: str | None) -> list[EngineContact]:
+        return list(self._call("engine_contacts", path))
 
     def mass_properties(self, bodies: tuple[str, ...]) -> dict[str, MassProperties]:
         return dict(self._call("mass_properties", bodies))

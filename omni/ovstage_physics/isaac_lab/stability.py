@@ -6,9 +6,9 @@ import numpy as np
 
 from ..analysis.geometry import Shape, placed
 from ..analysis.robot_model import Mechanism
+from ..lint.contexts import StageContext
 from ..lint.repairs import with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence
 from ..lint.wording import number, quantity
 from ..mechanics.model_reader import ModelReader
 from ..model.axis import Axis
@@ -27,7 +27,7 @@ _DEEP = 0.02  # of the robot's size
 
 def built_slips(pipeline: Pipeline, overrides: Overrides) -> list[Finding]:
     """Of a pipeline that has not been stepped. They stand at USD's columns until they are located."""
-    stage = pipeline.diagnosis.evidence()
+    stage = pipeline.diagnosis.stage_context()
     model, explicit, found = (
         ModelReader(stage).model(),
         {actuator.joint for actuator in overrides.actuators},
@@ -46,7 +46,7 @@ def built_slips(pipeline: Pipeline, overrides: Overrides) -> list[Finding]:
     return found + [finding for robot in placed_robots for finding in _in_the_floor(stage, robot, overrides)]
 
 
-def _unstable(stage: Evidence, axes: list[Axis], masses: Array, explicit: set[str], dt: float) -> Iterator[Finding]:
+def _unstable(stage: StageContext, axes: list[Axis], masses: Array, explicit: set[str], dt: float) -> Iterator[Finding]:
     """An effort that is held through a step is stable while each eigenvalue of M^-1 (kp dt^2 + 2 kd dt) is below 4.
 
     What the solver computes, as a drive or viscous friction, adds to M.
@@ -88,7 +88,7 @@ def _unstable(stage: Evidence, axes: list[Axis], masses: Array, explicit: set[st
     )
 
 
-def _in_the_floor(stage: Evidence, robot: Mechanism, overrides: Overrides) -> Iterator[Finding]:
+def _in_the_floor(stage: StageContext, robot: Mechanism, overrides: Overrides) -> Iterator[Finding]:
     """Isaac Lab's ground is at a height of 0."""
     lows = [(_lowest(shape, body.pose), body.path) for body in robot.bodies for shape in body.colliders]
     if not robot.mounts and lows and (low := min(lows))[0] < -_DEEP * robot.size:

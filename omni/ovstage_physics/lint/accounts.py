@@ -7,7 +7,7 @@ from ..analysis.budget import Term
 from ..analysis.symptom import Kind, Symptom
 from ..model.changeset import Quantity
 from ..model.units import Units
-from .wording import effort, listed, number, quantity
+from .wording import effort, listed, number, quantity, term_name
 
 _OF_AN_AXIS = frozenset("error final_error target swing excess travel free_travel velocity target_velocity".split())
 _ANGLES = frozenset({"tilt", "turn", "rolled_turn"})
@@ -121,7 +121,7 @@ def loads(terms: Mapping[Term, float], way: float, is_angular: bool, units: Unit
     named = sorted((term for term in against if against[term] > least), key=against.__getitem__, reverse=True)
     lead, given = ("Its actuator gives", terms[Term.ACTUATOR] * way) if limit is None else (_SATURATED, limit)
     gives = f"{lead} {effort(given, units, is_torque=is_angular)}"
-    parts = [f"{term.replace('_', ' ')} {effort(against[term], units, is_torque=is_angular)}" for term in named]
+    parts = [f"{term_name(term)} {effort(against[term], units, is_torque=is_angular)}" for term in named]
     return f"{gives}, against {listed(parts, len(Term))}." if parts else f"{gives}."
 
 

@@ -12,14 +12,14 @@ from ..model.paths import lineage, parent_of
 from ..model.readback import BuiltKind
 from ..model.transforms import unscaled
 from .bounds import bounds_in
-from .subject import Subject
+from .contexts import PrimContext
 
 # The rules that report a lost articulation, at the prims that `lost_articulation` gives.
 LOST_ARTICULATION = ("articulation-not-built", "articulation-link-kinematic")
 _OFF_CENTRE = 0.1  # of a body's size
 
 
-def assembly(start: Subject) -> list[Subject]:
+def assembly(start: PrimContext) -> list[PrimContext]:
     """The bodies that an articulation would take, from a body or a joint."""
     stage, graph = start.stage, start.stage.graph
     members = graph.connected(
@@ -28,7 +28,7 @@ def assembly(start: Subject) -> list[Subject]:
     return [stage.prim(path) for path in members if not graph.is_joint(path)]
 
 
-def lost_articulation(start: Subject) -> list[str]:
+def lost_articulation(start: PrimContext) -> list[str]:
     """The assembly's roots that built no articulation, and its bodies. Empty if there is no such root."""
     stage, bodies = start.stage, assembly(start)
     if any(body.is_built_as(BuiltKind.LINK) for body in bodies):
@@ -41,13 +41,13 @@ def lost_articulation(start: Subject) -> list[str]:
     return [prim.path for prim in (*lost, *bodies)] if lost else []
 
 
-def axis_of(joint: Subject) -> tuple[Array, Array]:
+def axis_of(joint: PrimContext) -> tuple[Array, Array]:
     """A point on the axis of a revolute or prismatic joint, and its direction, in world space."""
     frame = joint.stage.graph.joint_frames(joint.path)[0]
     return frame[3, :3], frame["XYZ".index(joint.parsed("physics:axis")), :3]
 
 
-def posed_at(joint: Subject) -> float:
+def posed_at(joint: PrimContext) -> float:
     """A hinge's or slider's position by its bodies' transforms. An angle is wrapped towards its range."""
     first, second = joint.stage.graph.joint_frames(joint.path)
     own = "XYZ".index(joint.parsed("physics:axis"))
@@ -63,19 +63,19 @@ def posed_at(joint: Subject) -> float:
     return middle + math.remainder(angle - middle, 360) if math.isfinite(angle) else angle
 
 
-def start_of(joint: Subject, instance: str) -> float:
+def start_of(joint: PrimContext, instance: str) -> float:
     """Where an axis starts. An articulation goes by the joint state, and a plain joint by its bodies."""
     if joint.is_built_as(BuiltKind.LINK_JOINT):
         return float(joint.parsed(f"state:{instance}:physics:position"))
     return posed_at(joint) if instance in ("angular", "linear") else 0.0
 
 
-def is_rotor(joint: Subject) -> bool:
+def is_rotor(joint: PrimContext) -> bool:
     """Whether it is a hinge without limits, whose body carries nothing and is centred on it, as a wheel is."""
     return is_hub(joint) and not limits(joint)["angular"].active
 
 
-def is_hub(joint: Subject) -> bool:
+def is_hub(joint: PrimContext) -> bool:
     """As `is_rotor`, with or without limits."""
     if not joint.has_row or joint.type_name != REVOLUTE:
         return False
@@ -87,5 +87,5 @@ def is_hub(joint: Subject) -> bool:
     return bool(np.linalg.norm(np.cross(centre - point, direction)) < _OFF_CENTRE * math.dist(*box))
 
 
-def is_enabled_root(root: Subject) -> bool:
+def is_enabled_root(root: PrimContext) -> bool:
     return bool(root.parsed("physxArticulation:articulationEnabled"))

@@ -8,10 +8,10 @@ from pxr import UsdGeom
 
 from ..model.cells import Array
 from ..model.transforms import unscaled
-from .subject import Subject
+from .contexts import PrimContext
 
 
-def bounds_in(frame: Subject, geometry: Sequence[Subject]) -> Array | None:
+def bounds_in(frame: PrimContext, geometry: Sequence[PrimContext]) -> Array | None:
     """The lowest and highest corner of a box about the geometry, along the frame's axes, in the stage's lengths."""
     if len(geometry) == 1 and geometry[0] is frame and frame.has_row and (box := _own_box(frame)) is not None:
         return box
@@ -23,7 +23,7 @@ def bounds_in(frame: Subject, geometry: Sequence[Subject]) -> Array | None:
     return np.array([points.min(axis=0), points.max(axis=0)]) if np.isfinite(points).all() else None
 
 
-def _own_box(gprim: Subject) -> Array | None:
+def _own_box(gprim: PrimContext) -> Array | None:
     """The usual case, at a fraction of the cost: a shape in its own frame, with neither skew nor mirror."""
     scale, skew, is_mirrored = gprim.distortion
     if gprim.extent is None or skew > 1e-6 or is_mirrored:
@@ -33,21 +33,21 @@ def _own_box(gprim: Subject) -> Array | None:
     return box if all(-math.inf < start <= end < math.inf for start, end in zip(low, high, strict=True)) else None
 
 
-def corners_of(geometry: Iterable[Subject]) -> Array:
+def corners_of(geometry: Iterable[PrimContext]) -> Array:
     return np.concatenate([np.empty((0, 3)), *(gprim.corners for gprim in geometry)])
 
 
-def solid_parts(body: Subject) -> list[Subject]:
+def solid_parts(body: PrimContext) -> list[PrimContext]:
     """The body's colliders that are switched on."""
     return [collider for collider in body.colliders if is_solid(collider)]
 
 
-def is_solid(collider: Subject) -> bool:
+def is_solid(collider: PrimContext) -> bool:
     is_on = collider.parsed("physics:collisionEnabled") and "PhysxTriggerAPI" not in collider.schemas
     return bool(is_on and collider.usd)
 
 
-def is_drawn(gprim: Subject) -> bool:
+def is_drawn(gprim: PrimContext) -> bool:
     imageable = UsdGeom.Imageable(gprim.usd)
     return bool(
         imageable.ComputePurpose() != "guide" and imageable.ComputeVisibility(gprim.stage.time_code) != "invisible"

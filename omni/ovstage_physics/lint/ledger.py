@@ -12,13 +12,13 @@ from ..model.errors import OvstagePhysicsError
 from ..model.finding import INCOMPLETE, Finding, Severity
 from ..model.paths import ROOT, PathTree, in_prototype, lineage, parent_of
 from ..populate.kinds import kind_for
+from .contexts import Intent, PrimContext, StageContext
 from .failures import failure
 from .folding import fold, gravest_first
 from .log_causes import with_log
 from .props import Props, props_of
 from .registry import Registry
 from .rule import Reads, Rule, Trait, alike
-from .subject import Evidence, Intent, Subject
 from .suppression import Raised, Suppression
 from .trial import Trial
 from .twins import feels_its_place, twins_of
@@ -54,12 +54,12 @@ class Ledger:
         run_trial: moves the simulation on, and so is called once all else has been judged.
         """
         with np.errstate(all="ignore"):  # a transform may hold anything
-            overall = list(self._raise(Reads.STAGE, stage, stage)) if isinstance(stage, Evidence) else []
+            overall = list(self._raise(Reads.STAGE, stage, stage)) if isinstance(stage, StageContext) else []
             if at is None:
                 self._bring_up_to_date(stage)
             trial = run_trial() if run_trial else None
             overall += self._raise(Reads.RUN, stage, trial) if trial else ()
-            overall += self._raise(Reads.DEVICE, stage, stage) if isinstance(stage, Evidence) else ()
+            overall += self._raise(Reads.DEVICE, stage, stage) if isinstance(stage, StageContext) else ()
             if at is None:
                 found = self._raised_everywhere(overall, selected)
                 found = fold(with_log(found, trial.log, stage, self._rules)) if trial else found
@@ -88,7 +88,7 @@ class Ledger:
     def _weighed(self, finding: Finding, stage: StageView) -> Finding:
         if not finding.is_verdict:
             return finding
-        is_asset = isinstance(stage, Evidence) and stage.intent is not Intent.SIMULATION
+        is_asset = isinstance(stage, StageContext) and stage.intent is not Intent.SIMULATION
         return replace(finding, severity=finding.severity if is_asset else Severity.INFO, edition=stage.edition.value)
 
     def _raise(self, reads: Reads, stage: StageView, given: object) -> Iterator[Raised]:
@@ -109,7 +109,9 @@ class Ledger:
         if in_prototype(prim.path):  # a prototype is checked where it is instanced
             return ()
         rules = self._rules.matching(Reads.ROWS, prim.stage, _row_traits(prim))
-        return rules + self._rules.matching(Reads.USD, prim.stage, prim.traits) if isinstance(prim, Subject) else rules
+        return (
+            rules + self._rules.matching(Reads.USD, prim.stage, prim.traits) if isinstance(prim, PrimContext) else rules
+        )
 
     def _raise_on(self, prim: PrimView, rules: Iterable[Rule]) -> list[Raised]:
         return [raised for rule in rules for raised in self._ask(rule, prim, prim.path, prim.type_name)]
@@ -118,18 +120,18 @@ class Ledger:
         if not self._edited:
             return
         self._last = None
-        if ROOT in self._edited and isinstance(stage, Evidence):
+        if ROOT in self._edited and isinstance(stage, StageContext):
             self._check_all(stage)
         else:
             affected = self._under(stage, ROOT) if ROOT in self._edited else self._affected(stage)
             paths = [path for path in {ROOT, *affected} if not in_prototype(path)]
-            if isinstance(stage, Evidence):
+            if isinstance(stage, StageContext):
                 stage.prefetch([path for path in paths if path in stage.rows and path != ROOT])
             for prim in map(stage.prim, paths):
                 self._recheck(prim, self._rules_on(prim))
         self._edited.clear()
 
-    def _check_all(self, stage: Evidence) -> None:
+    def _check_all(self, stage: StageContext) -> None:
         stage.prefetch(None)
         self._raised, self._targets, self._checked = {}, {}, PathTree()
         twins = dict(twins_of(stage))
@@ -146,7 +148,7 @@ class Ledger:
         for first, others in twins.items():
             self._check_twins(stage, first, others)
 
-    def _check_props(self, stage: Evidence, props: Props) -> None:
+    def _check_props(self, stage: StageContext, props: Props) -> None:
         first, count = props.first, len(props.paths)
         shared: list[Raised] = []
         asked: list[list[Rule]] = [[] for _ in range(count)]
@@ -163,7 +165,7 @@ class Ledger:
             raised = [Raised(rule, replace(finding, prims=(path,)), ()) for rule, finding, _ in shared]
             self._keep(path, raised + self._raise_on(stage.prim(path), rules) if rules else raised, targets)
 
-    def _check_twins(self, stage: Evidence, first: str, others: list[str]) -> None:
+    def _check_twins(self, stage: StageContext, first: str, others: list[str]) -> None:
         """Checks the other clones with only the rules that fired in the first."""
         for path in self._under(stage, first) - {first}:
             sample = stage.prim(path)
@@ -176,7 +178,7 @@ class Ledger:
 
     def _recheck(self, prim: PrimView, rules: Iterable[Rule]) -> None:
         raised, targets = self._raise_on(prim, rules), prim.row.relationships()
-        if not targets and isinstance(prim, Subject):
+        if not targets and isinstance(prim, PrimContext):
             for target in prim.foreign_targets:
                 targets.add((target, ""))
                 self._watchers.setdefault(target, set()).add(prim.path)
@@ -197,7 +199,7 @@ class Ledger:
             self._checked.discard(path)
 
     def _under(self, stage: StageView, root: str) -> set[str]:
-        in_usd = stage.paths_under(root) if isinstance(stage, Evidence) else ()
+        in_usd = stage.paths_under(root) if isinstance(stage, StageContext) else ()
         return {root, *stage.rows.tree.under(root), *self._checked.under(root), *in_usd}
 
     def _affected(self, stage: StageView) -> set[str]:

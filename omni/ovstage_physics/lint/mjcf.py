@@ -13,7 +13,7 @@ from ..model import names
 from ..model.repair import Opinion, Repair, Verb
 from ..usd.urdf import urdf_effort
 from . import repairs
-from .subject import Subject
+from .contexts import PrimContext
 
 _UNLIMITED = (-math.inf, math.inf)
 # With one of these off, the numbers on the joints and actuators do not say what MuJoCo does.
@@ -46,29 +46,29 @@ class Drive(NamedTuple):
     has_spring: bool  # the joint's own spring is part of it
 
 
-def setting(prim: Subject, name: str, default: Any = None) -> Any:
+def setting(prim: PrimContext, name: str, default: Any = None) -> Any:
     opinion = prim.authoring.opinion(f"mjc:{name}") if f"mjc:{name}" in prim.authored.foreign else None
     return default if opinion is None or opinion.value is None else opinion.value
 
 
-def joint_of(actuator: Subject) -> Subject | None:
+def joint_of(actuator: PrimContext) -> PrimContext | None:
     """None unless it acts on one hinge or slider."""
     targets = actuator.foreign_targets
     joint = actuator.stage.prim(targets[0]) if len(targets) == 1 else None
     return joint if joint and joint.type_name in (REVOLUTE, PRISMATIC) else None
 
 
-def instance_of(joint: Subject) -> str:
+def instance_of(joint: PrimContext) -> str:
     return "angular" if joint.type_name == REVOLUTE else "linear"
 
 
-def actuators_of(joint: Subject) -> list[Actuator]:
+def actuators_of(joint: PrimContext) -> list[Actuator]:
     if joint.type_name not in (REVOLUTE, PRISMATIC) or not joint.usd:
         return []
     return [read_actuator(prim, joint) for prim in joint.stage.actuators_on(joint)]
 
 
-def read_actuator(prim: Subject, joint: Subject) -> Actuator:
+def read_actuator(prim: PrimContext, joint: PrimContext) -> Actuator:
     bias_type = setting(prim, "biasType", "none")
     offset, slope, drag = _numbers(prim, "biasPrm", 0.0, 0.0, 0.0) if bias_type != "none" else (0.0, 0.0, 0.0)
     (gain,), (gear,) = _numbers(prim, "gainPrm", 1.0), _numbers(prim, "gear", 1.0)
@@ -90,7 +90,7 @@ def read_actuator(prim: Subject, joint: Subject) -> Actuator:
     return Actuator(stiffness, damping, constant, _scaled(forces, gear), _scaled(reach, gear), is_linear)
 
 
-def effort_limit(joint: Subject) -> float | None:
+def effort_limit(joint: PrimContext) -> float | None:
     """The most that the joint's motor gives, by its MJCF or its URDF. Of two limits that differ by sign, the lesser."""
     if urdf := urdf_effort(joint.usd, joint.units, is_torque=joint.type_name != PRISMATIC):
         return urdf
@@ -99,11 +99,11 @@ def effort_limit(joint: Subject) -> float | None:
     return min((abs(end) for end in sums if 0 < abs(end) < math.inf), default=None)
 
 
-def spring_stiffness(joint: Subject) -> float:
+def spring_stiffness(joint: PrimContext) -> float:
     return _numbers(joint, "stiffness", 0.0)[0]
 
 
-def drive_of(joint: Subject) -> Drive | None:
+def drive_of(joint: PrimContext) -> Drive | None:
     """None where no drive does what the joint's servos do."""
     servos = [actuator for actuator in actuators_of(joint) if not actuator.is_motor]
     scene, zero = _scene_of(joint), _angle(joint, "ref")
@@ -133,12 +133,12 @@ def drive_of(joint: Subject) -> Drive | None:
     return Drive(stiffness, damping, constant - stiffness * zero, high, has_spring)
 
 
-def has_gain(joint: Subject) -> bool:
+def has_gain(joint: PrimContext) -> bool:
     gains = (f"drive:{axis}:physics:{gain}" for axis in joint.instances(DRIVE) for gain in ("stiffness", "damping"))
     return any(map(joint.parsed, gains))
 
 
-def is_spring_carried(joint: Subject) -> bool:
+def is_spring_carried(joint: PrimContext) -> bool:
     """Whether the joint's drive is as stiff as its spring and its servos together."""
     if joint.type_name not in (REVOLUTE, PRISMATIC) or not spring_stiffness(joint) > 0:
         return False
@@ -147,12 +147,12 @@ def is_spring_carried(joint: Subject) -> bool:
     return math.isclose(stiffness / _per_unit(joint), wanted, rel_tol=0.01)
 
 
-def is_mere_spring(joint: Subject) -> bool:
+def is_mere_spring(joint: PrimContext) -> bool:
     """Whether the drive models a passive spring, which is not meant to hold a pose."""
     return is_spring_carried(joint) and not any(actuator.stiffness for actuator in actuators_of(joint))
 
 
-def conversion(joint: Subject) -> Repair:
+def conversion(joint: PrimContext) -> Repair:
     """Gives a joint without gains its drive, and takes mjc:ref out of its limits. Empty if that cannot be exact."""
     if joint.type_name not in (REVOLUTE, PRISMATIC) or has_gain(joint) or not (drive := drive_of(joint)):
         return ()
@@ -179,16 +179,16 @@ def conversion(joint: Subject) -> Repair:
     return repairs.editable(joint, *opinions) if opinions else ()
 
 
-def _per_unit(joint: Subject) -> float:
+def _per_unit(joint: PrimContext) -> float:
     return math.radians(1) if joint.type_name == REVOLUTE else 1.0
 
 
-def _scene_of(joint: Subject) -> Subject | None:
+def _scene_of(joint: PrimContext) -> PrimContext | None:
     scenes = map(joint.stage.prim, joint.stage.rows.of_type(names.SCENE))
     return next((scene for scene in scenes if "MjcSceneAPI" in scene.authored.foreign), None)
 
 
-def _angle(joint: Subject, name: str) -> float:
+def _angle(joint: PrimContext, name: str) -> float:
     """In radians, or a length. NaN if the scene that gives its unit was left behind, as by a reference to the robot."""
     (value,) = _numbers(joint, name, 0.0)
     if not value or joint.type_name != REVOLUTE:
@@ -198,7 +198,7 @@ def _angle(joint: Subject, name: str) -> float:
     return value if setting(scene, "compiler:angle") == "radian" else math.radians(value)
 
 
-def _control_range(actuator: Subject, joint: Subject) -> tuple[float, float]:
+def _control_range(actuator: PrimContext, joint: PrimContext) -> tuple[float, float]:
     (share,), (low, high) = _numbers(actuator, "inheritRange", 0.0), map(joint.parsed, BOUNDS)
     if share > 0 and is_bound(low) and is_bound(high) and setting(actuator, "ctrlLimited") != "false":
         middle, half = (_per_unit(joint) * value / 2 for value in (high + low, share * (high - low)))
@@ -206,18 +206,18 @@ def _control_range(actuator: Subject, joint: Subject) -> tuple[float, float]:
     return _range(actuator, "ctrlRange", "ctrlLimited")
 
 
-def _joint_limits(joint: Subject) -> tuple[float, float]:
+def _joint_limits(joint: PrimContext) -> tuple[float, float]:
     return _range(joint, "actuatorfrcrange", "actuatorfrclimited")
 
 
-def _numbers(prim: Subject, name: str, *defaults: float) -> list[float]:
+def _numbers(prim: PrimContext, name: str, *defaults: float) -> list[float]:
     """The first few of a setting's numbers. What is no number is NaN."""
     value = setting(prim, name, [])
     given = [*(value if isinstance(value, list) else [value])][: len(defaults)]
     return [item if isinstance(item, int | float) else math.nan for item in (*given, *defaults[len(given) :])]
 
 
-def _range(prim: Subject, name: str, flag: str) -> tuple[float, float]:
+def _range(prim: PrimContext, name: str, flag: str) -> tuple[float, float]:
     """One of no width, or that is switched off, is no bound."""
     (low,), (high,) = (_numbers(prim, f"{name}:{end}", 0.0) for end in ("min", "max"))
     return (low, high) if low < high and setting(prim, flag) not in ("false", False) else _UNLIMITED

@@ -17,7 +17,7 @@ from ..model.readback import BuiltKind
 from ..model.rows import Table
 from ..model.transforms import is_usable, resets_stack
 from .authored_names import AuthoredNames
-from .subject import Evidence, Subject, authored_names_of
+from .contexts import PrimContext, StageContext, authored_names_of
 
 _FEWEST = 8
 _AMOUNTS = ("physics:mass", "physics:density", "size", "radius", "height")
@@ -33,7 +33,7 @@ class Props:
     Their transforms are usable, and their masses and sizes are positive and finite.
     """
 
-    first: Subject
+    first: PrimContext
     paths: list[str]
     worlds: Array  # (props, 4, 4)
     masses: Array  # as built
@@ -63,7 +63,7 @@ class Props:
         return np.asarray(width**2 * height * self.scales.prod(axis=1))
 
 
-def props_of(stage: Evidence) -> Iterator[Props]:
+def props_of(stage: StageContext) -> Iterator[Props]:
     """The stage's inventory must have been fetched."""
     if stage.has_groups:  # a group may have any of them for a member
         return
@@ -74,7 +74,7 @@ def props_of(stage: Evidence) -> Iterator[Props]:
             yield from _props_in(stage, table)
 
 
-def _props_in(stage: Evidence, table: Table) -> Iterator[Props]:
+def _props_in(stage: StageContext, table: Table) -> Iterator[Props]:
     paths, columns = table.paths, dict(zip(table.layout.fields, table.columns, strict=True))
     free = [field for field in columns if field.name in _FREE and (field.name == "extent" or not field.type.is_array)]
     if not all(field.type.dtype.startswith("float") for field in free):
@@ -104,7 +104,7 @@ def _props_in(stage: Evidence, table: Table) -> Iterator[Props]:
             yield Props(first, own, worlds[slots], masses, {name: values[slots] for name, values in numbers.items()})
 
 
-def _names_if_plain(stage: Evidence, path: str) -> AuthoredNames | None:
+def _names_if_plain(stage: StageContext, path: str) -> AuthoredNames | None:
     """None for a prim that something is tied to, that has more below it, or whose last edit was held back."""
     if stage.rows.referrers(path) or path in stage.held or path in stage.harmful or in_prototype(path):
         return None
@@ -114,7 +114,7 @@ def _names_if_plain(stage: Evidence, path: str) -> AuthoredNames | None:
     return None if call.HasAuthoredReferences(prim) or call.HasAuthoredPayloads(prim) else authored_names_of(prim)
 
 
-def _surroundings(parent: Subject) -> str:
+def _surroundings(parent: PrimContext) -> str:
     """The nearest prim above that does more than group and place."""
     rows = parent.stage.rows
     for prim in (parent, *parent.ancestors()):
@@ -124,7 +124,7 @@ def _surroundings(parent: Subject) -> str:
     return ""
 
 
-def _has_all_it_authors(prim: Subject) -> bool:
+def _has_all_it_authors(prim: PrimContext) -> bool:
     """What is not in the row could differ between two props unseen."""
     authored, rows = prim.authored, prim.stage.rows
     if authored.unknown_apis or authored.strays or authored.unknown or authored.isaac_only or authored.foreign:

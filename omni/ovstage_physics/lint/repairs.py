@@ -8,7 +8,7 @@ from ..contract.effective import override
 from ..contract.view import PrimView
 from ..model import names
 from ..model.repair import Opinion, Repair, Verb
-from .subject import Subject
+from .contexts import PrimContext
 
 _OUTRANKING_NEWTON = {
     names.PHYSX_SCENE: [("physxScene:timeStepsPerSecond", "uint")],
@@ -18,7 +18,7 @@ _OUTRANKING_NEWTON = {
 }
 
 
-def editable(prim: Subject, *opinions: Opinion) -> Repair:
+def editable(prim: PrimContext, *opinions: Opinion) -> Repair:
     """The opinions, after those that make the prim's instances editable. USD discards opinions inside an instance."""
     return (*uninstanced(prim.usd), *opinions)
 
@@ -32,7 +32,7 @@ def assigned(path: str, name: str, value: Any, usd_type: str) -> Opinion:
     return Opinion(path, Verb.SET, name, tuple(value) if isinstance(value, list) else value, usd_type)
 
 
-def with_value(prim: Subject, name: str, value: Any, usd_type: str = "float", api: str = "") -> Repair:
+def with_value(prim: PrimContext, name: str, value: Any, usd_type: str = "float", api: str = "") -> Repair:
     """Sets a property, and applies the API that it needs."""
     return editable(prim, *(applied(prim, api, name) if api else ()), assigned(prim.path, name, value, usd_type))
 
@@ -50,26 +50,26 @@ def applied(prim: PrimView, api: str, *to_be_set: str) -> Repair:
     return (Opinion(prim.path, Verb.APPLY, api), *(assigned(prim.path, *setting) for setting in kept))
 
 
-def copied(source: Subject, name: str, path: str, new_name: str | None = None) -> Repair:
+def copied(source: PrimContext, name: str, path: str, new_name: str | None = None) -> Repair:
     found = source.authoring.opinion(name)
     return (assigned(path, new_name or name, found.value, found.usd_type),) if found else ()
 
 
-def blocked(prim: Subject, name: str) -> Repair:
+def blocked(prim: PrimContext, name: str) -> Repair:
     found = prim.authoring.opinion(name) if prim.usd.HasProperty(name) else None
     return (assigned(prim.path, name, None, found.usd_type),) if found else ()
 
 
-def cleared(prim: Subject, name: str) -> Repair:
+def cleared(prim: PrimContext, name: str) -> Repair:
     """Puts a property back at its default."""
     return editable(prim, *blocked(prim, name)) if prim.usd.HasAttribute(name) else ()
 
 
-def renamed(prim: Subject, name: str, new_name: str) -> Repair:
+def renamed(prim: PrimContext, name: str, new_name: str) -> Repair:
     return (*copied(prim, name, prim.path, new_name), *blocked(prim, name))
 
 
-def is_movable(prim: Subject, *properties: str) -> bool:
+def is_movable(prim: PrimContext, *properties: str) -> bool:
     """Whether a repair may move the properties.
 
     A repair holds one value for each property, so it would flatten an animation.

@@ -21,9 +21,9 @@ class Reads(Enum):
     """What a rule's check is given."""
 
     ROWS = auto()  # the PrimView of each row. These also judge rows that were written by hand
-    USD = auto()  # the Subject of each prim: its USD, its row, and what the engine built
-    STAGE = auto()  # the Evidence, once for the stage
-    DEVICE = auto()  # the Evidence, once for the stage, and after the steps of any trial
+    USD = auto()  # the PrimContext of each prim: its USD, its row, and what the engine built
+    STAGE = auto()  # the StageContext, once for the stage
+    DEVICE = auto()  # the StageContext, once for the stage, and after the steps of any trial
     RUN = auto()  # the Trial of `check`
     SYMPTOM = auto()  # the Case of each symptom of a kind that it is `on`. It gives Suspects, for experiments to try
     LOG = auto()  # each EngineLine that no other finding accounts for

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from ..analysis.run import Run
 from ..analysis.symptom import Kind, Symptom
 from ..model.readback import LogLine
-from .subject import Evidence
+from .contexts import StageContext
 
 
 class Trial(NamedTuple):
-    stage: Evidence
+    stage: StageContext
     log: list[LogLine]  # from the load on
     run: Run | None = None  # its last episode. None where no step was taken
     symptoms: tuple[Symptom, ...] = ()

@@ -11,10 +11,10 @@ from ..model import names
 from ..model.paths import is_under, lineage
 from ..model.rows import Row
 from ..populate.clones import Template
-from .subject import Evidence
+from .contexts import StageContext
 
 
-def twins_of(stage: Evidence) -> Iterator[tuple[str, list[str]]]:
+def twins_of(stage: StageContext) -> Iterator[tuple[str, list[str]]]:
     """Each clone that is to be judged in full, and the others that are just like it."""
     if stage.harmful or stage.held or stage.stored_rows is not stage.rows:
         return
@@ -38,7 +38,7 @@ def _reaches_out(template: Template, row: Row) -> bool:
     return is_tied or bool(row.get(names.RESET_XFORM_STACK))
 
 
-def _likeness(stage: Evidence, template: Template, clone: str) -> Hashable:
+def _likeness(stage: StageContext, template: Template, clone: str) -> Hashable:
     rows, root = stage.rows, stage.prim(clone)
     inside = [clone + path for path, _ in template.rows]
     outsiders = tuple(

@@ -9,7 +9,7 @@ from ..model.units import Units
 
 if TYPE_CHECKING:  # it loads USD, which a batch leaves to its workers
     from ..contract.view import PrimView, StageView
-    from .subject import Subject
+    from .contexts import PrimContext
 
 
 def number(value: float) -> str:
@@ -43,7 +43,7 @@ def with_unit(prim: "PrimView", column: str, value: float | Sequence[float]) -> 
     return f"{digits} {unit}".rstrip() + per_radian(value, unit)
 
 
-def value_of(prim: "Subject", name: str, value: Any) -> str:
+def value_of(prim: "PrimContext", name: str, value: Any) -> str:
     if isinstance(value, list):
         shown = ", ".join(value_of(prim, "", item) for item in value[:4])
         return f"({shown}, …)" if len(value) > 4 else f"({shown})"
@@ -66,6 +66,11 @@ def without_effect(items: Iterable[str], most: int = 4) -> str:
     """A clause such as "a and b have no effect"."""
     every = list(dict.fromkeys(items))
     return f"{listed(every, most)} {'has' if len(every) == 1 else 'have'} no effect"
+
+
+def term_name(term: str) -> str:
+    """A term of the effort budget in words, from its key in JSON."""
+    return "velocity limit" if term == "speed_cap" else term
 
 
 def short(column: str) -> str:

@@ -13,8 +13,8 @@ from ..contract.derived import gravity
 from ..contract.joint_columns import GEAR, RACK
 from ..contract.joints import is_bound
 from ..contract.scene import simulated_scenes
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.mjcf import is_mere_spring
-from ..lint.subject import Evidence, Subject
 from ..model import names
 from ..model.axis import Axis
 from ..model.cells import Array
@@ -30,7 +30,7 @@ ShapeCache: TypeAlias = dict[str, tuple[Shape, ...]]  # by body, and under "" th
 class ModelReader:
     """Bodies are read where the engine has them now. A cache of shapes serves while no geometry is edited."""
 
-    def __init__(self, stage: Evidence, cache: ShapeCache | None = None, *, with_shapes: bool = True) -> None:
+    def __init__(self, stage: StageContext, cache: ShapeCache | None = None, *, with_shapes: bool = True) -> None:
         if with_shapes:
             stage.prefetch(None)
         self._stage, self._cache, self._has_shapes = stage, {} if cache is None else cache, with_shapes
@@ -97,7 +97,7 @@ class ModelReader:
                 seen.update(members := sorted(stage.graph.connected(start, through=leads_on)))
                 yield members
 
-    def _is_moving(self, body: Subject) -> bool:
+    def _is_moving(self, body: PrimContext) -> bool:
         return body.is_dynamic and body.path in self._poses and bool(body.usd)
 
     def _shapes(self, body: str) -> tuple[Shape, ...]:
@@ -108,7 +108,7 @@ class ModelReader:
                 self._cache[body] = tuple(shapes_of(self._stage.prim(body) if body else None, self._stage))
         return self._cache[body]
 
-    def _joint(self, prim: Subject) -> Joint:
+    def _joint(self, prim: PrimContext) -> Joint:
         stage, graph = self._stage, self._stage.graph
         first, second = (
             body if (body := graph.body_of(end)) and body in self._poses else "" for end in ends_of(prim.row)
@@ -135,7 +135,7 @@ class ModelReader:
         )
 
 
-def _animation(joint: Subject, axes: list[Axis]) -> Iterator[tuple[tuple[str, str], Array]]:
+def _animation(joint: PrimContext, axes: list[Axis]) -> Iterator[tuple[tuple[str, str], Array]]:
     """A trace has no targets for a joint outside an articulation."""
     usd = joint.stage.usd
     for axis, name in ((axis, name) for axis in axes for name in ("targetPosition", "targetVelocity")):
@@ -150,6 +150,6 @@ def _animation(joint: Subject, axes: list[Axis]) -> Iterator[tuple[tuple[str, st
             )
 
 
-def _made_static(shape: Shape, body: Subject) -> Shape:
+def _made_static(shape: Shape, body: PrimContext) -> Shape:
     """That of a body which the engine did not build as one."""
     return replace(shape, body="", frame=shape.frame @ rigid_pose(body.world, body.stage))

@@ -8,7 +8,7 @@ from pxr import Usd, UsdGeom
 
 from ..analysis.geometry import ENDLESS, Shape
 from ..lint.bounds import bounds_in, is_drawn, is_solid
-from ..lint.subject import Evidence, Subject
+from ..lint.contexts import PrimContext, StageContext
 from ..model import names
 from ..model.cells import Array
 from ..model.meshes import fans, is_a_mesh
@@ -16,7 +16,7 @@ from ..model.paths import ROOT, in_prototype
 from ..model.transforms import is_usable, rigid
 
 
-def shapes_of(owner: Subject | None, stage: Evidence) -> Iterator[Shape]:
+def shapes_of(owner: PrimContext | None, stage: StageContext) -> Iterator[Shape]:
     """Those of a body, in its frame. With None, those of no body, in world space."""
     if owner:
         colliders, drawn = owner.colliders, owner.geometry_below
@@ -36,14 +36,14 @@ def shapes_of(owner: Subject | None, stage: Evidence) -> Iterator[Shape]:
             yield shape
 
 
-def rigid_pose(world: Array, stage: Evidence) -> Array:
+def rigid_pose(world: Array, stage: StageContext) -> Array:
     """A transform's rotation, and its translation in metres."""
     pose = rigid(world) if is_usable(world) else np.eye(4)
     pose[3, :3] *= stage.units.meters_per_unit
     return pose
 
 
-def _shape(prim: Subject, body: str, to_body: Array) -> Shape | None:
+def _shape(prim: PrimContext, body: str, to_body: Array) -> Shape | None:
     has_collider, metres = names.COLLIDER in prim.schemas, prim.units.meters_per_unit
     geometry = [prim] if prim.usd.IsA(UsdGeom.Gprim) else prim.geometry_below
     solid, drawn = has_collider and is_solid(prim), any(map(is_drawn, geometry))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .cells import Array, strict
 
 
-class Touch(NamedTuple):
+class EngineContact(NamedTuple):
     """A pair of colliders, as the engine reports it. Forces are those on `body`, in world space."""
 
     body: str

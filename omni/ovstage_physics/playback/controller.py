@@ -15,7 +15,7 @@ from ..api.simulation import Simulation
 from ..model.errors import EngineError, OvstagePhysicsError
 from ..model.scenario import Change
 from ..populate.schemas import look_for_schemas_in
-from ..simulation.slices import Slices, errand
+from ..simulation.coroutines import Coroutine, blocking_call
 from ..workers.install import Installation, locate, packages_folder
 from ..workers.interpreter import Worker
 from .job import Activity, Job
@@ -230,16 +230,16 @@ class Controller:
         if playback:
             playback.close()
 
-    def _load(self, *, install: bool) -> Slices[Playback]:
+    def _load(self, *, install: bool) -> Coroutine[Playback]:
         options = self.options
         if install:
             self.installation = Installation(options.host_python, packages_folder())
-            yield from errand(self.installation.run, "Installing the engine", self.installation.cancel)
+            yield from blocking_call(self.installation.run, "Installing the engine", self.installation.cancel)
             self.installation = None
         worker: Worker | bool = False
         if options.isolated or options.python or importlib.util.find_spec("ovphysx") is None:
             worker = options.worker()
-            found = yield from errand(partial(locate, worker), "Looking for the engine")
+            found = yield from blocking_call(partial(locate, worker), "Looking for the engine")
             if found.missing:
                 raise _MissingPackagesError(f"{options.python or 'This Python'} lacks {', '.join(found.missing)}.")
             look_for_schemas_in(found.folders)

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Executor, Future, wait
 from typing import Generic, NamedTuple
 
-from ..simulation.slices import Errand, Result, Slices
+from ..simulation.coroutines import BlockingCall, Coroutine, Result
 
 _SECONDS_PER_FRAME = 0.03
 
@@ -21,14 +21,14 @@ class Job(Generic[Result]):
 
     result: Result
 
-    def __init__(self, slices: Slices[Result], thread: Executor) -> None:
-        self._slices, self._thread = slices, thread
-        self._errand: tuple[Errand, Future[object]] | None = None
+    def __init__(self, coroutine: Coroutine[Result], thread: Executor) -> None:
+        self._coroutine, self._thread = coroutine, thread
+        self._call: tuple[BlockingCall, Future[object]] | None = None
         self._since = time.monotonic()
 
     @property
     def activity(self) -> Activity:
-        return Activity(self._errand[0].what if self._errand else "Reading the stage", time.monotonic() - self._since)
+        return Activity(self._call[0].what if self._call else "Reading the stage", time.monotonic() - self._since)
 
     def advance(self) -> bool:
         """Does a frame's share of the work, and says whether that was the last.
@@ -37,11 +37,11 @@ class Job(Generic[Result]):
         """
         deadline = time.monotonic() + _SECONDS_PER_FRAME
         try:
-            while self._errand is None or self._errand[1].done():
-                errand = self._slices.send(self._errand[1].result if self._errand else None)
-                self._errand = (errand, self._thread.submit(errand.run)) if errand else None
-                if self._errand:
-                    wait([self._errand[1]], max(0.0, deadline - time.monotonic()))
+            while self._call is None or self._call[1].done():
+                call = self._coroutine.send(self._call[1].result if self._call else None)
+                self._call = (call, self._thread.submit(call.run)) if call else None
+                if self._call:
+                    wait([self._call[1]], max(0.0, deadline - time.monotonic()))
                 if time.monotonic() > deadline:
                     break
         except StopIteration as finished:
@@ -51,10 +51,10 @@ class Job(Generic[Result]):
 
     def abandon(self) -> None:
         """Gives the work up. A blocking call that cannot be aborted is cleaned up after when it ends."""
-        if self._errand is None:
-            self._slices.close()
+        if self._call is None:
+            self._coroutine.close()
             return
-        errand, future = self._errand
-        if errand.abort and not future.done():
-            errand.abort()
-        future.add_done_callback(lambda _: self._slices.close())
+        call, future = self._call
+        if call.abort and not future.done():
+            call.abort()
+        future.add_done_callback(lambda _: self._coroutine.close())

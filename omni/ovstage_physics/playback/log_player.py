@@ -11,8 +11,8 @@ from ..model.paths import name_of
 from ..rollout.drivers import LogDriver
 from ..rollout.log_file import LogTable
 from ..rollout.logs import loaded_log, opened
+from ..simulation.coroutines import Coroutine, blocking_call
 from ..simulation.pipeline import Pipeline
-from ..simulation.slices import Slices, errand
 
 
 class LogPlayer:
@@ -26,7 +26,7 @@ class LogPlayer:
         self._pipeline = pipeline
         self._robots_revision = -1
 
-    def start(self, corrected: CommandLog | None) -> Slices[None]:
+    def start(self, corrected: CommandLog | None) -> Coroutine[None]:
         """Call after a reset. `corrected` takes the place of the file, which is otherwise read again."""
         self.log, self.problem, self.remarks = (
             corrected,
@@ -35,19 +35,19 @@ class LogPlayer:
         )
         if self.file and not corrected:
             try:
-                yield from errand(partial(self._read, self.file), f"Reading {self.file.name}")
+                yield from blocking_call(partial(self._read, self.file), f"Reading {self.file.name}")
             except InputError as error:
                 self.problem = str(error)
         if self.log:
             self._pipeline.driver = LogDriver(self.log, StageView(self._pipeline.stored_rows))
             self._robots_revision = -1
 
-    def follow_edits(self) -> Slices[None]:
+    def follow_edits(self) -> Coroutine[None]:
         """Ends the log if an edit has taken one of its joints out of the articulations."""
         pipeline = self._pipeline
         if not self.log or self._robots_revision == pipeline.robots.revision:
             return
-        axes = yield from errand(partial(pipeline.robots.axes, pipeline.engine), "Listing joints")
+        axes = yield from blocking_call(partial(pipeline.robots.axes, pipeline.engine), "Listing joints")
         self._robots_revision = pipeline.robots.revision
         if lost := {channel.axis for channel in self.log.commands} - set(axes):
             joints = listed(sorted({name_of(axis.joint) for axis in lost}))

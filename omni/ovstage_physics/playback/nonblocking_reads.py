@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ..engine.interface import Engine
 from ..model.cells import Array
 from ..model.changeset import ChangeSet, Quantity
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.control import Axes, BuiltRobot, Dynamics
 from ..model.errors import OvstagePhysicsError
 from ..model.readback import DeviceState, Inventory, MassProperties, Poses
@@ -74,8 +74,8 @@ class NonBlockingReads:
     def dynamics(self, keys: tuple[str, ...], which: Dynamics) -> Array:
         return self._read((keys, which), partial(self._engine.dynamics, keys, which))
 
-    def touches(self, path: str | None) -> list[Touch]:
-        return self._read(("touches", path), partial(self._engine.touches, path))
+    def engine_contacts(self, path: str | None) -> list[EngineContact]:
+        return self._read(("engine_contacts", path), partial(self._engine.engine_contacts, path))
 
     def recent_trace(self, axes: Axes) -> Trace:
         return self._read(("recent_trace", axes), partial(self._engine.recent_trace, axes))

@@ -17,15 +17,15 @@ from ..contract.view import StageView
 from ..model import names
 from ..model.changeset import Quantity
 from ..model.command_log import CommandLog
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.control import Orders
 from ..model.edits import Edit, Route
 from ..model.finding import Severity
 from ..model.options import Device
 from ..model.readback import DeviceState, LogLine, Poses
+from ..simulation.coroutines import Coroutine, blocking_call
 from ..simulation.diagnosis import Diagnosis
 from ..simulation.pipeline import FRAME, Pipeline
-from ..simulation.slices import Slices, errand
 from ..workers.interpreter import Worker
 from .clock import Clock
 from .job import Activity, Job
@@ -48,7 +48,7 @@ class Playback:
         self.step_seconds = self.sync_seconds = 0.0  # of the last frame that had any
         self.log: deque[LogLine] = deque(maxlen=_MOST_LINES)  # each line once, the oldest first
         self.poses: Poses | None = None  # those that are shown
-        self.contacts: list[Touch] = []  # of a moment ago, while `wants_contacts` is set
+        self.contacts: list[EngineContact] = []  # of a moment ago, while `wants_contacts` is set
         self.wants_contacts = False
         self.player = LogPlayer(pipeline)
         self._run = self._last_run = PlayedRun(pipeline.history)  # the last one that took a step
@@ -57,7 +57,7 @@ class Playback:
         self.revision = 0  # goes up when findings, inspections or the log may have changed
         self._pipeline, self._poses, self._thread = pipeline, poses, thread
         self._reads = NonBlockingReads(pipeline.engine, thread)
-        pipeline.diagnosis = Diagnosis(pipeline.follower, self._reads, poses.hidden)
+        pipeline.diagnosis = Diagnosis(pipeline.synchroniser, self._reads, poses.hidden)
         self._clock = Clock()
         self._job: Job[None] | None = None
         self._device = DeviceState(Device.CPU, False, "", {})
@@ -67,10 +67,10 @@ class Playback:
     @classmethod
     def in_slices(
         cls, stage: Usd.Stage, device: str, mode: str, isolated: bool | Worker, thread: Executor, on_log: OnLog
-    ) -> Slices["Playback"]:
+    ) -> Coroutine["Playback"]:
         with ExitStack() as unless_loaded:
             poses = unless_loaded.enter_context(closing(PoseLayer(stage)))
-            pipeline = yield from Pipeline.load_in_slices(
+            pipeline = yield from Pipeline.load_coroutine(
                 poses.authored.stage, device, mode, isolated, contacts=MOST_BODIES_WITH_CONTACTS
             )
             unless_loaded.callback(pipeline.close)
@@ -99,7 +99,7 @@ class Playback:
         if not self._last_run.history.seconds:
             return None
         pipeline = self._pipeline
-        return self._last_run.recorded(StageView(pipeline.stored_rows).units, pipeline.follower.population.animated)
+        return self._last_run.recorded(StageView(pipeline.stored_rows).units, pipeline.synchroniser.population.animated)
 
     def load_log(self, file: Path | None) -> None:
         """Returns to time zero. That log of commands is sent from there, and again after each Stop."""
@@ -163,12 +163,12 @@ class Playback:
         self.stop()
         self._is_reset_due = True
 
-    def _work(self) -> Slices[None]:
+    def _work(self) -> Coroutine[None]:
         pipeline, clock, revision = self._pipeline, self._clock, self._pipeline.revision
         self._poses.authored.mirror()
         if self._is_reset_due:
             self._is_reset_due = False
-            yield from pipeline.reset_in_slices(clock.timeline)
+            yield from pipeline.reset_coroutine(clock.timeline)
             yield from self.player.start(self._corrected)
             self._run = PlayedRun(pipeline.history, self.player.log)
             self._invalidate()
@@ -187,12 +187,14 @@ class Playback:
             if timeline is not None:
                 pipeline.align(timeline - steps * FRAME)
                 self._run.note_timeline(timeline - steps * FRAME)
-            yield from pipeline.step_in_slices(steps)
+            yield from pipeline.step_coroutine(steps)
             self.step_seconds = (time.perf_counter() - started) / steps
             self._note_changes(pipeline.played_edits)
             self._is_show_due = True
         elif commands := pipeline.commands.take_unsent():  # so that the panel shows them while it is paused
-            yield from errand(partial(pipeline.send, Orders(commands)), "Commanding a joint", pipeline.engine.abort)
+            yield from blocking_call(
+                partial(pipeline.send, Orders(commands)), "Commanding a joint", pipeline.engine.abort
+            )
         if pipeline.revision != revision:
             self._last_run = self._run  # one that has been stopped is not of this stage any more
             self._invalidate()
@@ -201,10 +203,10 @@ class Playback:
         if time.monotonic() > self._next_log:
             yield from self._read_log()
 
-    def _take_in_edits(self) -> Slices[None]:
+    def _take_in_edits(self) -> Coroutine[None]:
         pipeline, typed, started = self._pipeline, self._poses.edits, time.perf_counter()
         has_typed = bool(typed.placed or typed.ignored)
-        report = yield from pipeline.sync_in_slices()
+        report = yield from pipeline.sync_coroutine()
         if typed.placed:
             placed, typed.placed = typed.placed, {}
             report = report.followed_by((yield from pipeline.place(placed)))
@@ -217,28 +219,28 @@ class Playback:
         if has_typed:
             self._invalidate()
 
-    def _show(self) -> Slices[None]:
+    def _show(self) -> Coroutine[None]:
         poses, hidden = (yield from self._read_poses()), dict(self._poses.hidden)
         contacts = yield from self._read_contacts()
         if self._has_played and not self._pipeline.pending.resynced:  # meanwhile, Stop or a deletion may have come
-            self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.follower.population.time)
+            self._poses.show(poses, self._pipeline.stored_rows, self._pipeline.synchroniser.population.time)
             self.poses, self.contacts, self._is_show_due = poses, contacts, False
             self._run.note_poses(poses)
             self.revision += hidden != self._poses.hidden
 
-    def _read_poses(self) -> Slices[Poses]:
+    def _read_poses(self) -> Coroutine[Poses]:
         engine = self._pipeline.engine
-        return (yield from errand(engine.poses, "Reading poses", engine.abort))
+        return (yield from blocking_call(engine.poses, "Reading poses", engine.abort))
 
-    def _read_contacts(self) -> Slices[list[Touch]]:
+    def _read_contacts(self) -> Coroutine[list[EngineContact]]:
         if not self.wants_contacts or time.monotonic() < self._next_contacts:
             return self.contacts
         engine, self._next_contacts = self._pipeline.engine, time.monotonic() + _SECONDS_BETWEEN_CONTACTS
-        return (yield from errand(partial(engine.touches, None), "Reading contacts", engine.abort))
+        return (yield from blocking_call(partial(engine.engine_contacts, None), "Reading contacts", engine.abort))
 
-    def _read_log(self) -> Slices[None]:
+    def _read_log(self) -> Coroutine[None]:
         engine = self._pipeline.engine
-        read = errand(lambda: (engine.take_log(), engine.device_state()), "Waiting for the engine", engine.abort)
+        read = blocking_call(lambda: (engine.take_log(), engine.device_state()), "Waiting for the engine", engine.abort)
         lines, device = yield from read
         self._next_log = time.monotonic() + _SECONDS_BETWEEN_LOGS
         if device.fallback != self._device.fallback:

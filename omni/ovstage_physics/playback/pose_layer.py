@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pxr import Sdf, Usd, Vt
 
-from ..lint.subject import HiddenPose
+from ..lint.contexts import HiddenPose
 from ..model.cells import Array
 from ..model.readback import InstancerPoses, Poses
 from ..model.rows import Row, Rows

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..analysis.robot_model import Body
 from ..analysis.run import AxisSignals, Run
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..model.axis import Axis
 from ..model.control import AxisName
 from ..model.paths import name_of
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     name: str
     now: float  # for a limit that the run does not reach, where it would begin to act
     probe: float  # a value that shows its effect
-    setting: Callable[[Evidence, float], Setting]
+    setting: Callable[[StageContext, float], Setting]
     is_inverse: bool = False  # its effect is linear in 1 / value
     is_limit: bool = False  # it has no effect above `now`
 
@@ -121,9 +121,9 @@ def _axis_candidates(run: Run, signals: AxisSignals) -> Iterator[Candidate]:
     yield from candidate("speed_limit", min(axis.speed_limit, fastest), 0.85 * fastest, is_limit=True)
 
 
-def _field_setting(axis: Axis, field: str, stage: Evidence, value: float) -> Setting:
+def _field_setting(axis: Axis, field: str, stage: StageContext, value: float) -> Setting:
     return axis_setting(stage.prim(axis.joint), axis, field, value)
 
 
-def _mass(body: Body, stage: Evidence, value: float) -> Setting:
+def _mass(body: Body, stage: StageContext, value: float) -> Setting:
     return mass_setting(stage.prim(body.path), body, value)

@@ -10,9 +10,9 @@ import numpy as np
 from ..analysis.robot_model import RobotModel
 from ..contract.joint_columns import STATE
 from ..contract.scene import simulated_scenes, step_rate
+from ..lint.contexts import StageContext
 from ..lint.repairs import assigned, editable, with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence
 from ..lint.wording import listed
 from ..model import names
 from ..model.cells import Array
@@ -190,7 +190,7 @@ class Mujoco:
                 efforts[:, model.jnt_dofadr[joint]] += np.ravel(model.jnt_stiffness[joint])[0] * stretch
         return controls, efforts
 
-    def _starting_pose(self, stage: Evidence, ours: RobotModel, data: Any) -> Iterator[Opinion]:
+    def _starting_pose(self, stage: StageContext, ours: RobotModel, data: Any) -> Iterator[Opinion]:
         model, units = self._model, stage.units
         for axis, joint in self._parts.axes.items():
             prim, address = stage.prim(axis.joint), model.jnt_qposadr[joint]
@@ -228,7 +228,7 @@ class Mujoco:
                 yield from with_value(prim, "physics:velocity", own_linear.tolist(), "vector3f")
                 yield from with_value(prim, "physics:angularVelocity", own_spin.tolist(), "vector3f")
 
-    def _scene_settings(self, stage: Evidence, ours: RobotModel) -> Iterator[Setting]:
+    def _scene_settings(self, stage: StageContext, ours: RobotModel) -> Iterator[Setting]:
         model, path = self._model, next(iter(simulated_scenes(stage.rows) or stage.rows.of_type(names.SCENE)), None)
         scene = stage.prim(path or "/PhysicsScene")
         made: Repair = () if path else (Opinion(scene.path, Verb.DEFINE, names.SCENE),)

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..contract.derived import material_of
 from ..contract.friction import combined, combined_friction
+from ..lint.contexts import StageContext
 from ..lint.repairs import copied, editable, with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence
 from ..lint.wording import number
 from ..model import names
 from ..model.paths import parent_of
@@ -26,7 +26,7 @@ Pair = tuple[str, str]
 
 
 def pair_differences(
-    model: Any, parts: Parts, stage: Evidence, theirs: Collection[tuple[int, int]], ours: Collection[Pair]
+    model: Any, parts: Parts, stage: StageContext, theirs: Collection[tuple[int, int]], ours: Collection[Pair]
 ) -> Iterator[Difference]:
     """`theirs` and `ours` are the pairs that touched in each run."""
     geoms = parts.geoms
@@ -78,7 +78,7 @@ def _friction(model: Any, first: int, second: int) -> float:
     return float(model.geom_friction[leading, 0].max() * (model.geom_condim[leading].max() > 1))
 
 
-def _filtered(model: Any, geoms: dict[str, int], stage: Evidence, shown: Pair) -> Difference:
+def _filtered(model: Any, geoms: dict[str, int], stage: StageContext, shown: Pair) -> Difference:
     """It filters every such pair, and not only those that touched. Joints already keep their own bodies apart."""
     others: dict[str, list[str]] = {}
     graph = stage.graph
@@ -98,7 +98,7 @@ def _filtered(model: Any, geoms: dict[str, int], stage: Evidence, shown: Pair) -
 
 
 def _with_frictions(
-    model: Any, geoms: dict[str, int], stage: Evidence, wanted: dict[Pair, float], shown: Pair, own: float
+    model: Any, geoms: dict[str, int], stage: StageContext, wanted: dict[Pair, float], shown: Pair, own: float
 ) -> Difference:
     """PhysX has no friction for a pair. So each kind of surface gets a value and a mode, to fit the most pairs."""
     kind_of = {
@@ -137,7 +137,7 @@ def _with_frictions(
     return Difference.of(RULES["built-differently"].finding(hit), "the frictions as in MuJoCo")
 
 
-def _surface(stage: Evidence, colliders: list[str], index: int, friction: float, mode: str) -> Repair:
+def _surface(stage: StageContext, colliders: list[str], index: int, friction: float, mode: str) -> Repair:
     """Binds the colliders to a material of their own, which keeps the rest of the first one's."""
     first = stage.prim(colliders[0])
     old = material_of(first)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..analysis.geometry import placed
 from ..analysis.robot_model import RobotModel
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..model.cells import Array
 from ..model.control import AxisName
 from ..model.errors import InputError
@@ -56,7 +56,7 @@ def mujoco_module() -> Any:
     return mujoco
 
 
-def parts_of(model: Any, stage: Evidence, ours: RobotModel) -> Parts:
+def parts_of(model: Any, stage: StageContext, ours: RobotModel) -> Parts:
     mujoco = mujoco_module()
     mujoco.mj_kinematics(model, data := mujoco.MjData(model))
     kinds = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
@@ -163,7 +163,7 @@ def _joint_values(model: Any, data: Any, joint: int) -> dict[str, Any]:
     return values
 
 
-def _by_name(stage: Evidence, paths: Iterable[str], theirs: dict[str, int]) -> dict[str, int]:
+def _by_name(stage: StageContext, paths: Iterable[str], theirs: dict[str, int]) -> dict[str, int]:
     """Converters replace what USD does not allow in a name, and may keep the original for display."""
     plain = {re.sub(r"\W", "_", name): index for name, index in theirs.items()} | theirs
     found: dict[str, int] = {}

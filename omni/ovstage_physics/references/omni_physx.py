@@ -16,9 +16,9 @@ from pxr import Usd
 from ..contract.joint_columns import TURNS
 from ..contract.omni_physx import EXTERNAL_FORCES, UNAUTHORED_EXTERNAL_FORCES, Divergence, divergences, rate_of
 from ..contract.scene import DEFAULT_RATE
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.repairs import applied, assigned, cleared, with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence, Subject
 from ..lint.wording import listed
 from ..model import names
 from ..model.cache_folder import cache_folder
@@ -90,7 +90,7 @@ class OmniPhysx:
 
     def start(self, bench: Bench) -> tuple[Scenario, list[Finding]]:
         stage = bench.read(Scenario())[0]
-        animated = bench.runner.pipeline.follower.population.animated
+        animated = bench.runner.pipeline.synchroniser.population.animated
         left_out = {
             "Deformables, particles and character controllers are not compared.": [
                 path
@@ -181,7 +181,7 @@ def _as_ovphysx_only(difference: Difference) -> Difference:
     return replace(difference, finding=replace(difference.finding, is_ovphysx_only=True))
 
 
-def _body_paths(stage: Evidence) -> list[str]:
+def _body_paths(stage: StageContext) -> list[str]:
     prims = map(stage.prim, stage.rows.with_schema(names.RIGID_BODY))
     return sorted(prim.path for prim in prims if prim.usd and not prim.usd.IsInPrototype())
 
@@ -197,7 +197,7 @@ def _name_of(axis: AxisName) -> str:
     return name_of(axis.joint) + (f"_{axis.instance}" if axis.instance in TURNS else "")
 
 
-def _named(stage: Evidence, axes: Sequence[AxisName]) -> Iterator[Opinion]:
+def _named(stage: StageContext, axes: Sequence[AxisName]) -> Iterator[Opinion]:
     """It names the axes of a D6 joint by these attributes, which an importer may have authored."""
     for axis in (axis for axis in axes if axis.instance in TURNS):
         yield from with_value(stage.prim(axis.joint), f"mjcf:{axis.instance}:name", _name_of(axis), "token")
@@ -248,9 +248,9 @@ def _with_our_bodies(theirs: Motion, ours: Motion, wanted: set[str]) -> Motion:
     return Motion(theirs.times, (*theirs.bodies, *(ours.bodies[column] for column in extra)), *joined)
 
 
-def _defaults(stage: Evidence) -> Iterator[Difference]:
+def _defaults(stage: StageContext) -> Iterator[Difference]:
     """The measured divergences, one for each column. A stage with no scene is given one."""
-    found: dict[str, list[tuple[Subject, Divergence]]] = {}
+    found: dict[str, list[tuple[PrimContext, Divergence]]] = {}
     paths = sorted(path for kind in (names.SCENE, *names.JOINT_TYPES) for path in stage.rows.of_type(kind))
     if not stage.rows.of_type(names.SCENE):
         found[EXTERNAL_FORCES] = [(stage.prim("/PhysicsScene"), UNAUTHORED_EXTERNAL_FORCES)]
@@ -266,7 +266,7 @@ def _defaults(stage: Evidence) -> Iterator[Difference]:
         yield Difference.of(RULES["read-differently"].finding(hit), change)
 
 
-def _as_theirs(prim: Subject, divergence: Divergence) -> Repair:
+def _as_theirs(prim: PrimContext, divergence: Divergence) -> Repair:
     column, _, theirs, _ = divergence
     if theirs is None:
         return cleared(prim, column)

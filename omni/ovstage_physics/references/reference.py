@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from ..analysis.robot_model import RobotModel
 from ..diagnose.reruns import STEPS_OF_A_RUN
 from ..diagnose.search import OutOfBudgetError
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..lint.wording import described
 from ..model.cells import Array
 from ..model.command_log import CommandLog
@@ -72,10 +72,10 @@ class Bench:
     def __init__(self, runner: Runner, budget: float) -> None:
         self.runner, self.steps = runner, budget
 
-    def read(self, scenario: Scenario) -> tuple[Evidence, RobotModel]:
+    def read(self, scenario: Scenario) -> tuple[StageContext, RobotModel]:
         """The stage at the scenario's start. The evidence does not outlive the next run."""
         model = self.runner.load(scenario).model()
-        return self.runner.pipeline.diagnosis.evidence(), model
+        return self.runner.pipeline.diagnosis.stage_context(), model
 
     def audit(self, scenario: Scenario) -> list[Finding]:
         self.runner.load(scenario)

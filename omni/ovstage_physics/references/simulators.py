@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..contract.axes import NEWTON_MIMIC
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.repairs import cleared, editable
 from ..lint.rule import Hit
-from ..lint.subject import Evidence, Subject
 from ..lint.wording import number, short
 from ..mechanics.fixtures import is_fixture
 from ..model.cells import Array
@@ -75,7 +75,7 @@ class Simulated(NamedTuple):
         start, remarks = simulator.start(bench)
         start = replace(start, seconds=_SECONDS, commands=NO_COMMANDS)
         name = f"under {log.name}" if log else "with no commands"
-        if not log and bench.runner.pipeline.follower.population.is_animated:
+        if not log and bench.runner.pipeline.synchroniser.population.is_animated:
             trace = bench.rollout(start).trace
             bench.runner.load(start)
             log, name = replace(log_of(trace, bench.runner.pipeline), events=()), "under its animated targets"
@@ -93,7 +93,7 @@ class Simulated(NamedTuple):
         # The servos are those that the reference has.
         alike = without(first.differences(start), replace(start, seconds=0.0))
         still = next(bench.rollout(alike).runs())
-        if exercise := exercise_of(bench.runner.pipeline.diagnosis.evidence(), still, still.model.mechanisms):
+        if exercise := exercise_of(bench.runner.pipeline.diagnosis.stage_context(), still, still.model.mechanisms):
             moved = replace(exercise.scenario, edits=(*start.edits, *exercise.scenario.edits))
             yield _Trial(bench, simulator, Staging("of moving its servos", moved, is_held=True), simulator.tolerance)
 
@@ -205,7 +205,7 @@ def _is_of_the_stage(difference: Difference) -> bool:
     return not any(map(is_fixture, (*difference.finding.prims, *(edit.prim for edit in difference.change.repair))))
 
 
-def _settings(stage: Evidence, ours: set[tuple[str, str]], reference: str) -> Iterator[Difference]:
+def _settings(stage: StageContext, ours: set[tuple[str, str]], reference: str) -> Iterator[Difference]:
     """Each authored setting of the table of parameters, cleared wherever it is authored."""
     holders: dict[str, list[str]] = {}  # by a column, or an API
     for prim in (stage.prim(path) for path in stage.rows if not in_prototype(path) and not is_fixture(path)):
@@ -222,7 +222,7 @@ def _settings(stage: Evidence, ours: set[tuple[str, str]], reference: str) -> It
         yield Difference(finding, Change(f"{short(column)} cleared", repair), is_guess=True)
 
 
-def _without(prim: Subject, column: str) -> Repair:
+def _without(prim: PrimContext, column: str) -> Repair:
     return editable(prim, Opinion(prim.path, Verb.REMOVE, column)) if column in prim.schemas else cleared(prim, column)
 
 

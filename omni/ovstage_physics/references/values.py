@@ -9,9 +9,9 @@ import numpy as np
 from ..analysis.robot_model import Body, RobotModel
 from ..contract.effective import NEWTON_SEEDS
 from ..contract.joint_columns import AXIS, DRIVE
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.repairs import blocked, with_value
 from ..lint.rule import Hit
-from ..lint.subject import Evidence, Subject
 from ..lint.wording import listed, number, per_radian, short
 from ..model import names
 from ..model.axis import Axis
@@ -61,7 +61,7 @@ _OF_AN_AXIS = {
 }
 
 
-def value_differences(stage: Evidence, model: RobotModel, theirs: BuiltValues, reference: str) -> list[Difference]:
+def value_differences(stage: StageContext, model: RobotModel, theirs: BuiltValues, reference: str) -> list[Difference]:
     """One for each column, with all the prims on which it differs."""
     by_column: dict[str, list[Setting]] = {}
     for setting in _settings(stage, model, theirs):
@@ -69,7 +69,7 @@ def value_differences(stage: Evidence, model: RobotModel, theirs: BuiltValues, r
     return [difference_of(stage, group, reference) for group in by_column.values()]
 
 
-def difference_of(stage: Evidence, group: list[Setting], reference: str) -> Difference:
+def difference_of(stage: StageContext, group: list[Setting], reference: str) -> Difference:
     (path, column, old, new, _), prims = group[0], tuple(dict.fromkeys(setting.prim for setting in group))
     prim, others = stage.prim(path), prims[1:]
     message = f"Its {short(column)} is {shown(prim, column, old)}, and {shown(prim, column, new)} in {reference}."
@@ -81,7 +81,7 @@ def difference_of(stage: Evidence, group: list[Setting], reference: str) -> Diff
     return Difference.of(finding, f"{short(column)} as in {reference}")
 
 
-def axis_setting(joint: Subject, axis: Axis, field: str, value: float) -> Setting:
+def axis_setting(joint: PrimContext, axis: Axis, field: str, value: float) -> Setting:
     quantity, endings = (_OF_A_DRIVE | _OF_AN_AXIS)[field]
     factor = joint.units.si_factor(quantity, axis.is_angular)
     old, new = float(getattr(axis, field) / factor), float(value / factor)
@@ -97,7 +97,7 @@ def axis_setting(joint: Subject, axis: Axis, field: str, value: float) -> Settin
     return Setting(joint.path, columns[0], old, new, (*repair, *blocked(joint, seed)))
 
 
-def mass_setting(prim: Subject, body: Body, mass: float) -> Setting:
+def mass_setting(prim: PrimContext, body: Body, mass: float) -> Setting:
     """An authored inertia is scaled with it, as one that follows from the shapes is."""
     old, new = (float(value / prim.units.kilograms_per_unit) for value in (body.mass, max(mass, _LEAST_MASS)))
     repair = with_value(prim, "physics:mass", new, api=names.MASS)
@@ -106,7 +106,7 @@ def mass_setting(prim: Subject, body: Body, mass: float) -> Setting:
     return Setting(prim.path, "physics:mass", old, new, repair)
 
 
-def shown(prim: Subject, column: str, value: Any) -> str:
+def shown(prim: PrimContext, column: str, value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list):
@@ -118,7 +118,7 @@ def shown(prim: Subject, column: str, value: Any) -> str:
     return f"{number(value)} {unit}{per_radian(value, unit)}".strip()
 
 
-def _settings(stage: Evidence, model: RobotModel, theirs: BuiltValues) -> Iterator[Setting]:
+def _settings(stage: StageContext, model: RobotModel, theirs: BuiltValues) -> Iterator[Setting]:
     for mechanism in model.mechanisms:
         for body in (body for body in mechanism.bodies if body.path in theirs.bodies):
             yield from _body_settings(stage.prim(body.path), body, theirs.bodies[body.path], mechanism.size)
@@ -126,7 +126,7 @@ def _settings(stage: Evidence, model: RobotModel, theirs: BuiltValues) -> Iterat
             yield from _axis_settings(stage.prim(axis.joint), axis, theirs.axes[axis.name])
 
 
-def _body_settings(prim: Subject, body: Body, theirs: Mapping[str, Any], size: float) -> Iterator[Setting]:
+def _body_settings(prim: PrimContext, body: Body, theirs: Mapping[str, Any], size: float) -> Iterator[Setting]:
     metres, kilograms = prim.units.meters_per_unit, prim.units.kilograms_per_unit
     mass, inertia = max(theirs["mass"], _LEAST_MASS), theirs["inertia"]
     inertia = inertia if np.trace(inertia) > 0 else np.eye(3) * mass * (size / 100) ** 2
@@ -157,7 +157,7 @@ def _body_settings(prim: Subject, body: Body, theirs: Mapping[str, Any], size: f
         yield Setting(prim.path, column, old, new, with_value(prim, column, new, usd_type, "PhysxRigidBodyAPI"))
 
 
-def _axis_settings(joint: Subject, axis: Axis, theirs: Mapping[str, Any]) -> Iterator[Setting]:
+def _axis_settings(joint: PrimContext, axis: Axis, theirs: Mapping[str, Any]) -> Iterator[Setting]:
     for field in (*_OF_A_DRIVE, *_OF_AN_AXIS):
         if field in theirs and not _is_alike(getattr(axis, field), theirs[field]):
             yield axis_setting(joint, axis, field, theirs[field])

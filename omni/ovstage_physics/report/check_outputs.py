@@ -55,7 +55,7 @@ def check_page(checks: FileChecks, controller_options: Mapping[str, Option]) -> 
     if checks.with_pictures:
         (only,) = checks.checked
         assert only.illustration
-        findings, invocation = only.result.findings, Invocation.of_check(only.file, only.gate, controller_options)
+        findings, invocation = only.result.findings, Invocation.of_check(only.file, only.config, controller_options)
         return asset_page(invocation, check_headline(findings, only.result.coverage), findings, only.illustration)
     results = []
     for checked in checks.checked:

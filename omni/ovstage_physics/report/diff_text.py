@@ -65,7 +65,7 @@ def _sections(result: DiffResult, everything: bool) -> list[_Section]:
             moved = f"After 1 s, {robot.body} is {number(robot.distance)} {result.length_unit} from where it was."
             robots.append((robot.path, "motion", moved))
     sections = [
-        _Section("Parts", ("Prim", "Change"), [(change.prim, _of_structure(change)) for change in of_structure]),
+        _Section("Parts", ("Prim", "Change"), [(change.prim, _structure_text(change)) for change in of_structure]),
         _Section("Values, the largest change first", ("Prim", "Value", "Change"), list(values)),
         _Section("New findings", ("Prim", "Finding", "Says"), _finding_rows(result.new_findings, everything)),
         _Section(
@@ -76,7 +76,7 @@ def _sections(result: DiffResult, everything: bool) -> list[_Section]:
     return [section for section in sections if section.rows]
 
 
-def _of_structure(change: Change) -> str:
+def _structure_text(change: Change) -> str:
     return f"renamed from {change.old}" if change.what == RENAMED else f"{change.old or change.new} {change.what}"
 
 

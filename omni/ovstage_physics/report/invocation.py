@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from ..model.check_config import CheckConfig
 from ..model.finding import Finding
-from ..model.gate import Gate
 from ..model.options import Mode
 
 Option = str | float | os.PathLike[str] | Iterable[str] | None
@@ -34,12 +34,14 @@ class Invocation(NamedTuple):
         return cls(command, str(file), tuple(flags))
 
     @classmethod
-    def of_check(cls, file: str | Path, gate: Gate, more: Mapping[str, Option] | None = None) -> "Invocation":
-        usual = Gate()
+    def of_check(cls, file: str | Path, config: CheckConfig, more: Mapping[str, Option] | None = None) -> "Invocation":
+        usual = CheckConfig()
         settings = ("steps", "budget", "static", "mode", "simready", "select", "ignore", "variant")
-        options = {name: getattr(gate, name) for name in settings if getattr(gate, name) != getattr(usual, name)}
-        logs = () if more and more.get("controller") else tuple(map(_nearby, gate.commands))
-        return cls.of("check", file, {"commands": logs, "isaaclab": _nearby(gate.isaaclab), **(more or {}), **options})
+        options = {name: getattr(config, name) for name in settings if getattr(config, name) != getattr(usual, name)}
+        logs = () if more and more.get("controller") else tuple(map(_nearby, config.commands))
+        return cls.of(
+            "check", file, {"commands": logs, "isaaclab": _nearby(config.isaaclab), **(more or {}), **options}
+        )
 
     def line(self, *more: str) -> str:
         return shlex.join(["ovstage-physics", self.command, _operand(self.file), *chain(*self.options), *more])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+from ..lint.wording import term_name
 from ..model.cells import FLT_MAX
 from ..model.contact import Contact
 from ..model.prim_state import AxisState, PrimState
@@ -18,11 +19,12 @@ def state_lines(state: PrimState, units: Units) -> list[tuple[str, str]]:
     lines = [
         (f"{axis.axis} {name}" if len(state.axes) > 1 else name, text)
         for axis in state.axes
-        for name, text in _of_axis(axis, units, has_stepped=state.seconds > 0)
+        for name, text in _axis_lines(axis, units, has_stepped=state.seconds > 0)
     ]
     contacts = state.contacts or ()
     lines += (
-        (contact.other_collider or contact.other, _of_contact(contact, units)) for contact in contacts[:_MOST_CONTACTS]
+        (contact.other_collider or contact.other, _contact_text(contact, units))
+        for contact in contacts[:_MOST_CONTACTS]
     )
     if len(contacts) > _MOST_CONTACTS:
         lines.append(("and", f"{len(contacts) - _MOST_CONTACTS:,} lighter contacts"))
@@ -31,7 +33,7 @@ def state_lines(state: PrimState, units: Units) -> list[tuple[str, str]]:
     return lines
 
 
-def _of_axis(axis: AxisState, units: Units, *, has_stepped: bool) -> Iterator[tuple[str, str]]:
+def _axis_lines(axis: AxisState, units: Units, *, has_stepped: bool) -> Iterator[tuple[str, str]]:
     place, effort = ("deg", "torque") if axis.is_angular else ("length", "force")
     amount, is_driven = partial(_amount, units), bool(axis.stiffness or axis.damping)
     low, high = axis.limits
@@ -40,21 +42,21 @@ def _of_axis(axis: AxisState, units: Units, *, has_stepped: bool) -> Iterator[tu
     no_target = "none: the drive has no stiffness" if is_driven else "none: nothing drives it"
     yield "target", amount(axis.target, place) if axis.stiffness else no_target
     yield "velocity", amount(axis.velocity, f"{place}/s")
-    cap = ", and the drive has no limit" if is_driven else ""
+    against_limit = ", and the drive has no limit" if is_driven else ""
     if is_driven and axis.max_effort < FLT_MAX:
         share = f"{abs(axis.effort) / axis.max_effort:.0%} of" if axis.max_effort and has_stepped else "against"
-        cap = f", {share} the drive's limit of {amount(axis.max_effort, effort)}"
-    yield "effort", (amount(axis.effort, effort) if has_stepped else "not known before the first step") + cap
+        against_limit = f", {share} the drive's limit of {amount(axis.max_effort, effort)}"
+    yield "effort", (amount(axis.effort, effort) if has_stepped else "not known before the first step") + against_limit
     yield "gravity load", amount(axis.gravity_effort, effort)
     if terms := {name: value for name, value in (axis.effort_budget or {}).items() if value is not None}:
         least = 0.005 * max(map(abs, terms.values()))
-        shown = (f"{name.replace('_', ' ')} {value:+.3g}" for name, value in terms.items() if abs(value) > least)
+        shown = (f"{term_name(name)} {value:+.3g}" for name, value in terms.items() if abs(value) > least)
         missing = [name for name, value in (axis.effort_budget or {}).items() if value is None]
         gaps = f". Unexplained includes {' and '.join(missing)}" if missing else ""
         yield "effort budget", f"{', '.join(shown)} {units.spelled(effort)}{gaps}" if least else "nothing acts on it"
 
 
-def _of_contact(contact: Contact, units: Units) -> str:
+def _contact_text(contact: Contact, units: Units) -> str:
     amount = partial(_amount, units)
     parts = [f"presses with {amount(contact.normal_force, 'force')}"]
     if math.isnan(contact.friction_force):

@@ -10,7 +10,7 @@ from pxr import Usd
 from ..api.isaac_lab import Configured
 from ..contract.likeness import likeness, parts_of
 from ..diagnose.examination import Examination
-from ..lint.subject import Intent
+from ..lint.contexts import Intent
 from ..model.coverage import Coverage
 from ..model.data_sheet import RobotSheet, TestResult, Verdict
 from ..model.finding import Finding

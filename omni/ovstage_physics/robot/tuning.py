@@ -13,8 +13,8 @@ from ..diagnose.examination import Examination
 from ..diagnose.side_effects import change_trials, harmful_among
 from ..files.writer import Destination
 from ..lint import mjcf
+from ..lint.contexts import Intent, PrimContext, StageContext
 from ..lint.repairs import editable, with_value
-from ..lint.subject import Evidence, Intent, Subject
 from ..lint.wording import number
 from ..model.data_sheet import JointSheet, RobotSheet, Verdict
 from ..model.finding import Mark, Severity
@@ -62,7 +62,7 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
     own_families, before = robot_sheets(stage, load)
     with closing(load(private_stage(stage))) as pipeline:
-        evidence, isolated = pipeline.diagnosis.evidence(), pipeline.engine.is_isolated
+        evidence, isolated = pipeline.diagnosis.stage_context(), pipeline.engine.is_isolated
         given = tuple(opinion for joint in _joints(evidence) for opinion in _from_the_source(joint))
         # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
         floating = (finding for finding in pipeline.diagnosis.findings(0.0) if finding.id == "articulation-base-floats")
@@ -71,7 +71,7 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     families, sheets = robot_sheets(base, load) if given or bolts else (own_families, before)
     remarks: list[Remark] = []
     with closing(load(private_stage(base))) as pipeline:
-        evidence, mode = pipeline.diagnosis.evidence(), pipeline.mode
+        evidence, mode = pipeline.diagnosis.stage_context(), pipeline.mode
         candidates = list(_candidates(families, sheets, evidence, frequency, damping_ratio, remarks))
     chosen: list[_Candidate] = []
     if candidates:
@@ -86,11 +86,11 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     return Tuning(before, survey(open_stage(out.location), load), tuned, list(dict.fromkeys(remarks)))
 
 
-def _joints(stage: Evidence) -> Iterator[Subject]:
+def _joints(stage: StageContext) -> Iterator[PrimContext]:
     return map(stage.prim, dict.fromkeys(joint for robot in stage.engine.robots() for joint in robot.axes))
 
 
-def _from_the_source(joint: Subject) -> Repair:
+def _from_the_source(joint: PrimContext) -> Repair:
     """The servo and the effort limit that its MJCF or URDF gives. They are the robot's own, so they are not tried."""
     if not mjcf.has_gain(joint):
         return mjcf.conversion(joint) if any(not actuator.is_motor for actuator in mjcf.actuators_of(joint)) else ()
@@ -102,7 +102,7 @@ def _from_the_source(joint: Subject) -> Repair:
 def _candidates(
     families: Sequence[list[Robot]],
     sheets: Sequence[RobotSheet],
-    stage: Evidence,
+    stage: StageContext,
     frequency: float | None,
     damping_ratio: float,
     remarks: list[Remark],
@@ -134,7 +134,7 @@ def _counterpart(joint: JointSheet, first: Robot, clone: Robot) -> str:
     return f"{clone.scope.rstrip('/')}/{first.within(joint.joint)}"
 
 
-def _effort_limit(prim: Subject, joint: JointSheet) -> float:
+def _effort_limit(prim: PrimContext, joint: JointSheet) -> float:
     own = joint.effort_limit if joint.instance in prim.instances(DRIVE) else math.inf
     return own if own < math.inf else mjcf.effort_limit(prim) or math.inf
 

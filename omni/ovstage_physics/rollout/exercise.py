@@ -10,8 +10,8 @@ from ..analysis.robot_model import Mechanism
 from ..analysis.run import AxisSignals, Run
 from ..analysis.symptom import Kind, Symptom
 from ..analysis.tracking import tracking_symptoms
+from ..lint.contexts import StageContext
 from ..lint.repairs import with_value
-from ..lint.subject import Evidence
 from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.command_log import Channel, CommandLog
@@ -30,7 +30,7 @@ _WORTH_REACHING = 0.5  # of what the drive can hold
 _PEAK = 1.875  # the top speed of a minimum-jerk move, over its mean
 
 
-def exercise_of(stage: Evidence, run: Run, robots: Sequence[Mechanism]) -> Setup | None:
+def exercise_of(stage: StageContext, run: Run, robots: Sequence[Mechanism]) -> Setup | None:
     """`run` is one of the stage at rest. Nothing collides: a pose that the user never asked for may be in the floor."""
     plans = {robot: plan for robot in robots if (plan := _waypoints(run, robot))}
     if not plans:

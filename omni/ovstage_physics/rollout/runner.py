@@ -77,7 +77,7 @@ class Runner:
             if opinion.verb is not Verb.UNINSTANCE and not _KEEPS_GEOMETRY.match(opinion.name)
         )
         self._shapes = {key: self._shapes.get(key, {}) for key in ((), *list(self._shapes)[-1:], shaping)}
-        return ModelReader(pipeline.diagnosis.evidence(), self._shapes[shaping])
+        return ModelReader(pipeline.diagnosis.stage_context(), self._shapes[shaping])
 
     def rollout(
         self,
@@ -125,7 +125,7 @@ class Runner:
                     if stop[1](so_far := Rollout(model, tracing.so_far(), units)):
                         pipeline.engine.take_trace()
                         return so_far
-                if commands is None and not pipeline.follower.population.is_animated:
+                if commands is None and not pipeline.synchroniser.population.is_animated:
                     self._step_to_rest(scenario.seconds, units)
                 else:
                     self._step_to(scenario.seconds, dt)

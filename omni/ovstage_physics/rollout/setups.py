@@ -13,7 +13,7 @@ from ..analysis.geometry import placed
 from ..analysis.robot_model import Mechanism, RobotModel
 from ..analysis.run import Run
 from ..analysis.symptom import Kind, Symptom
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..mechanics import fixtures
 from ..model.cells import Array
 from ..model.repair import Repair
@@ -30,7 +30,7 @@ class Setup(NamedTuple):
     floor: float | None = None  # the height of the ground plane that it adds, in metres
 
 
-def setups_of(stage: Evidence, model: RobotModel, scenario: Scenario) -> Iterator[Setup]:
+def setups_of(stage: StageContext, model: RobotModel, scenario: Scenario) -> Iterator[Setup]:
     loose = unsupported(model) if 0 < model.g < np.inf else []
     if not loose:
         yield Setup(scenario)
@@ -50,7 +50,7 @@ def setups_of(stage: Evidence, model: RobotModel, scenario: Scenario) -> Iterato
         )
 
 
-def mounts_for(stage: Evidence, robots: Sequence[Mechanism]) -> Repair:
+def mounts_for(stage: StageContext, robots: Sequence[Mechanism]) -> Repair:
     mounts = (
         fixtures.mount(stage, robot.base.path, f"/OvstagePhysicsMount{index}") for index, robot in enumerate(robots)
     )

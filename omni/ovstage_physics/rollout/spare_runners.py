@@ -24,7 +24,7 @@ class SpareRunners:
     def __init__(self, runner: Runner) -> None:
         pipeline = runner.pipeline
         self._runner = runner
-        self._most = spare_count() if pipeline.worker and not pipeline.follower.population.is_animated else 0
+        self._most = spare_count() if pipeline.worker and not pipeline.synchroniser.population.is_animated else 0
         self._spares: dict[Runner, Future[Rollout] | None] = {}  # each with its last rollout
         self._threads = ThreadPoolExecutor(_MOST, "rollout")
         self._first_asked: float | None = None

@@ -11,9 +11,9 @@ from ..contract.joints import can_articulate, limits
 from ..contract.view import PrimView
 from ..lint import mjcf
 from ..lint.assemblies import assembly, is_enabled_root, lost_articulation
+from ..lint.contexts import PrimContext
 from ..lint.repairs import blocked, copied, editable, with_value
 from ..lint.rule import Hit, Reads, alike, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import listed, with_unit
 from ..model import names
 from ..model.cells import FLT_MAX
@@ -39,7 +39,7 @@ _LOOSE = "its bodies are simulated one by one, with no joint state, mimic joints
     on=[names.ARTICULATION_ROOT],
     fix=f"Put {names.ARTICULATION_ROOT} on the base link, on the joint that fixes it, or on a prim above all links.",
 )
-def articulation_not_built(prim: Subject) -> Iterator[Hit]:
+def articulation_not_built(prim: PrimContext) -> Iterator[Hit]:
     """No articulation is built for an articulation root.
 
     There is no jointed body at or below it, or its links already belong to another root, or the engine refused it.
@@ -53,7 +53,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     is_nested = prim.stage.graph.nearest(parent_of(prim.path), names.ARTICULATION_ROOT) is not None
     below = [prim.stage.prim(path) for path in prim.stage.rows.tree.under(prim.path)]
     starts = [member for member in below if names.RIGID_BODY in member.schemas or member.type_name in names.JOINT_TYPES]
-    bodies: dict[str, Subject] = {}
+    bodies: dict[str, PrimContext] = {}
     for start in starts:
         if start.path not in bodies and not any(body.path in bodies for body in start.joined_bodies):
             bodies |= {body.path: body for body in assembly(start)}
@@ -84,7 +84,7 @@ def articulation_not_built(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix=_NOT_KINEMATIC,
 )
-def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
+def articulation_link_kinematic(prim: PrimContext) -> Iterator[Hit]:
     """A kinematic body keeps its articulation from being built.
 
     PhysX has no kinematic links. ovphysx builds loose bodies and plain joints instead.
@@ -106,7 +106,7 @@ def articulation_link_kinematic(prim: Subject) -> Iterator[Hit]:
     fix=f"Set {names.EXCLUDED_FROM_ARTICULATION} on the joint of the loop that matters least, "
     "or merge stacked joints into a D6 joint.",
 )
-def articulation_loop(prim: Subject) -> Iterator[Hit]:
+def articulation_loop(prim: PrimContext) -> Iterator[Hit]:
     """A joint closes a loop, and the engine chose to leave it out of the articulation.
 
     It is built as a plain joint, which is softer and has no joint state. Where it is one of several hinges between the
@@ -129,7 +129,7 @@ def articulation_loop(prim: Subject) -> Iterator[Hit]:
     on=[names.ARTICULATION_ROOT],
     fix=f"Move {names.ARTICULATION_ROOT} and its settings to that joint, or to a prim above it and all the links.",
 )
-def articulation_base_floats(prim: Subject) -> Iterator[Hit]:
+def articulation_base_floats(prim: PrimContext) -> Iterator[Hit]:
     """A robot that is bolted down is built with a floating base.
 
     A root on a body always floats. Its fixed joint to the world is then a plain joint, which gives under load, and its
@@ -155,7 +155,7 @@ def articulation_base_floats(prim: Subject) -> Iterator[Hit]:
     on=[D6],
     fix=f"Use a prismatic joint, with a link between it and any hinge, or set {names.EXCLUDED_FROM_ARTICULATION}.",
 )
-def articulation_axis_locked(prim: Subject) -> Iterator[Hit]:
+def articulation_axis_locked(prim: PrimContext) -> Iterator[Hit]:
     """A D6 joint that should slide is locked, because it is in an articulation.
 
     There a D6 joint can only turn.
@@ -173,7 +173,7 @@ def articulation_axis_locked(prim: Subject) -> Iterator[Hit]:
     on=[names.ARTICULATION_ROOT],
     fix="Set its gains from your controller, or run `ovstage-physics tune`, which computes them.",
 )
-def robot_without_drives(prim: Subject) -> Iterator[Hit]:
+def robot_without_drives(prim: PrimContext) -> Iterator[Hit]:
     """A robot hangs limp, because none of its motors has a gain.
 
     A joint counts as a motor if it has a drive, a URDF effort limit or an MJCF motor. A mechanism with none of
@@ -183,7 +183,7 @@ def robot_without_drives(prim: Subject) -> Iterator[Hit]:
         return
     stage = prim.stage
     below = map(stage.prim, stage.rows.tree.under(prim.path))
-    seen: set[Subject] = set()
+    seen: set[PrimContext] = set()
     for start in (body for member in below for body in member.joined_bodies or [member]):
         if start in seen or not start.is_built_as(BuiltKind.LINK):
             continue
@@ -264,17 +264,17 @@ def articulation_sleep_unscaled(prim: PrimView) -> Iterator[Hit]:
             yield Hit(message, _SLEEP)
 
 
-def _has_gain(joint: Subject) -> bool:
+def _has_gain(joint: PrimContext) -> bool:
     return mjcf.has_gain(joint) and not mjcf.is_mere_spring(joint)
 
 
-def _has_motor(joint: Subject) -> bool:
+def _has_motor(joint: PrimContext) -> bool:
     has_drive = joint.instances(DRIVE) and not mjcf.is_mere_spring(joint)
     has_actuator = any(actuator.is_motor for actuator in mjcf.actuators_of(joint))
     return bool(has_drive or has_actuator or urdf_effort(joint.usd, joint.units, is_torque=True))
 
 
-def _root_moved(root: Subject, joint: Subject) -> Repair:
+def _root_moved(root: PrimContext, joint: PrimContext) -> Repair:
     """Empty where a base that is fixed would not do what the joint does."""
     can_break = any(joint.parsed(f"physics:break{kind}") < FLT_MAX for kind in ("Force", "Torque"))
     anchors = (joint.stage.prim(path) for end in ends_of(joint.row) for path in lineage(end))
@@ -291,13 +291,13 @@ def _root_moved(root: Subject, joint: Subject) -> Repair:
     )
 
 
-def _is_kinematic_link(body: Subject) -> bool:
+def _is_kinematic_link(body: PrimContext) -> bool:
     if not body.parsed("physics:kinematicEnabled"):
         return False
     return names.ARTICULATION_ROOT in body.schemas or any(map(can_articulate, body.joints))
 
 
-def _roots_over(link: Subject) -> Iterator[Subject]:
+def _roots_over(link: PrimContext) -> Iterator[PrimContext]:
     bodies = assembly(link)
     members = (*bodies, *(joint for body in bodies for joint in body.joints))
     above = {above.path: above for member in members for above in (member, *member.ancestors())}

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ..contract.effective import has_skewed_axes
 from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_intangible, is_lost_body
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, declared, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
 from ..model.finding import Severity
@@ -25,7 +25,7 @@ _MOVING = BuiltKind.BODY | BuiltKind.LINK
     on=[names.RIGID_BODY],
     fix=LOOK_CLOSER,
 )
-def body_not_built(prim: Subject) -> Iterator[Hit]:
+def body_not_built(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body is not simulated.
 
     It is inside an instance, its transform is invalid, its owner is no scene, or the engine had another reason.
@@ -48,7 +48,7 @@ def body_not_built(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix=f"Apply {names.MASS} with a mass and an inertia, or add a collider. A frame need not be a body.",
 )
-def body_default_mass(prim: Subject) -> Iterator[Hit]:
+def body_default_mass(prim: PrimContext) -> Iterator[Hit]:
     """A body with neither a mass nor a collider weighs one unit of mass.
 
     The engine has nothing to compute a mass from. An empty tool or sensor frame then loads the joints that carry it.
@@ -69,7 +69,7 @@ def body_default_mass(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix=f"Apply {names.COLLIDER} to the geometry that should collide.",
 )
-def body_without_collider(prim: Subject) -> Iterator[Hit]:
+def body_without_collider(prim: PrimContext) -> Iterator[Hit]:
     """A free body has geometry and no collider, so it falls through everything.
 
     A link that joints hold needs none, and is not reported.
@@ -87,7 +87,7 @@ def body_without_collider(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix=f"Join the two with a fixed joint, or remove {names.RIGID_BODY} from the inner one to make them one body.",
 )
-def nested_body_loose(prim: Subject) -> Iterator[Hit]:
+def nested_body_loose(prim: PrimContext) -> Iterator[Hit]:
     """A body inside another has no joint, and falls away from it.
 
     The hierarchy only places a body at the start. It does not attach it.
@@ -106,7 +106,7 @@ def nested_body_loose(prim: Subject) -> Iterator[Hit]:
     on=[names.MASS],
     fix="Scale the quaternion to length 1.",
 )
-def principal_axes_not_unit(prim: Subject) -> Iterator[Hit]:
+def principal_axes_not_unit(prim: PrimContext) -> Iterator[Hit]:
     """A body's principal axes are not a unit quaternion, so its centre of mass is lost too.
 
     ovphysx does not normalise them. PhysX refuses the whole mass frame, with an error that names no prim.

@@ -8,8 +8,8 @@ from ..contract.harmful_values import harmful_faults
 from ..contract.view import PrimView
 from ..lint import repairs
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import with_unit
 from ..model import names
 from ..model.finding import AtFault, Severity
@@ -30,7 +30,7 @@ _MERGE = "PhysxMeshMergeCollisionAPI"
     is_ovphysx_only=True,
     fix=f"Move {names.COLLIDER} and its settings to each shape below, making instances editable where needed.",
 )
-def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
+def collider_without_geometry(prim: PrimContext) -> Iterator[Hit]:
     """A collision API on an Xform or a Scope gives no shape.
 
     Isaac Sim's PhysX collects all the geometry below such a prim, and its URDF importer relies on that. ovphysx looks
@@ -70,7 +70,7 @@ def collider_without_geometry(prim: Subject) -> Iterator[Hit]:
     on=[names.COLLIDER],
     fix=LOOK_CLOSER,
 )
-def shape_not_built(prim: Subject) -> Iterator[Hit]:
+def shape_not_built(prim: PrimContext) -> Iterator[Hit]:
     """A collider gives no shape.
 
     Its size, scale or mesh is invalid, or ovphysx cannot build its type, or the engine dropped it for another reason.
@@ -140,12 +140,12 @@ def contact_threshold_one(prim: PrimView) -> Iterator[Hit]:
         yield Hit(message, column, severity=severity)
 
 
-def _is_invalid_child(shape: Subject, holder: Subject) -> bool:
+def _is_invalid_child(shape: PrimContext, holder: PrimContext) -> bool:
     row = shape.stage.wanted_rows.get(shape.path)
     return parent_of(shape.path) == holder.path and row is not None and bool(harmful_faults(row))
 
 
-def _moved_down(holder: Subject, shapes: list[Subject]) -> Repair:
+def _moved_down(holder: PrimContext, shapes: list[PrimContext]) -> Repair:
     apis = [name for name in holder.authored.kind.applied if "Collision" in name and ":" not in name]
     apis += [name for name in ("PhysxTriggerAPI",) if name in holder.schemas]
     settings = {api: [name for name in holder.authored.declared if api in catalog().declaring(name)] for api in apis}

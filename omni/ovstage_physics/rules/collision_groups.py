@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..contract.view import PrimView
+from ..lint.contexts import PrimContext
 from ..lint.groups import EXCLUDES, FILTERED_GROUPS, groups_of, listed_groups
 from ..lint.rule import Hit, Reads, alike, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import listed
 from ..model import names
 from ..model.finding import AtFault, Severity
@@ -40,7 +40,7 @@ def group_inversion_ignored(prim: PrimView) -> Iterator[Hit]:
     is_ovphysx_only=False,
     fix=f"List the filters in each group's {FILTERED_GROUPS}.",
 )
-def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
+def group_merge_ignored(prim: PrimContext) -> Iterator[Hit]:
     """A collision group's mergeGroup is never read.
 
     In USD, groups with one mergeGroup share their filters. In ovphysx each has only its own.
@@ -69,7 +69,7 @@ def group_merge_ignored(prim: Subject) -> Iterator[Hit]:
     is_ovphysx_only=False,
     fix=f"Put the collider in one group that has all the filters, or name it in the {EXCLUDES} of the others.",
 )
-def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:
+def collider_in_two_groups(prim: PrimContext) -> Iterator[Hit]:
     """A collider is in several collision groups, and gets the filters of only one.
 
     ovphysx keeps one group for each collider. Groups that have the same filters are not reported.
@@ -80,7 +80,7 @@ def collider_in_two_groups(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The collider gets the filters of only one of its groups, {listed(groups)}.")
 
 
-def _merged_with(group: Subject) -> list[str]:
+def _merged_with(group: PrimContext) -> list[str]:
     """The groups that have its mergeGroup, itself among them."""
     if not (name := _merge_name(group)):
         return []
@@ -88,6 +88,6 @@ def _merged_with(group: Subject) -> list[str]:
     return [other for other in groups if _merge_name(group.stage.prim(other)) == name]
 
 
-def _merge_name(group: Subject) -> object:
+def _merge_name(group: PrimContext) -> object:
     opinion = group.authoring.opinion(_MERGE) if group.has_row and group.usd else None
     return opinion.value if opinion else None

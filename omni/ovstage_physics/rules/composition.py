@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pxr import Sdf
 
 from ..lint import repairs
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.rule import Hit, Reads, Trait, rule
-from ..lint.subject import Evidence, Subject
 from ..lint.wording import listed, without_effect
 from ..model import names
 from ..model.finding import Severity
@@ -26,7 +26,7 @@ _SIMULATED = frozenset({names.RIGID_BODY, names.COLLIDER})
     on=[Trait.INSTANCE],
     fix="Set instanceable = false on this prim, or make the change in the asset that it references.",
 )
-def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
+def opinion_inside_instance(prim: PrimContext) -> Iterator[Hit]:
     """An override below an instanceable prim is discarded.
 
     All instances share one prototype, so USD ignores what a layer says about the prims inside any one of them.
@@ -51,7 +51,7 @@ def opinion_inside_instance(prim: Subject) -> Iterator[Hit]:
     on=[Trait.WITH_VARIANTS],
     fix="Select the variant that you mean. To try one, pass --variant.",
 )
-def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
+def physics_in_unselected_variant(prim: PrimContext) -> Iterator[Hit]:
     """A prim's physics is in a variant that is not selected.
 
     The set has no selection, or names a variant that does not exist, or one that leaves the prim without physics.
@@ -77,7 +77,7 @@ def physics_in_unselected_variant(prim: Subject) -> Iterator[Hit]:
 
 
 @rule("payload-unloaded", Severity.WARNING, reads=Reads.USD, on=[Trait.DORMANT], fix="Load the prim.")
-def payload_unloaded(prim: Subject) -> Iterator[Hit]:
+def payload_unloaded(prim: PrimContext) -> Iterator[Hit]:
     """A payload that holds physics is not loaded.
 
     Nothing at or below an unloaded prim is simulated.
@@ -93,7 +93,7 @@ def payload_unloaded(prim: Subject) -> Iterator[Hit]:
     on=[Trait.DORMANT],
     fix="Rename the over to match the prim that it is for, or make it a def.",
 )
-def override_without_prim(prim: Subject) -> Iterator[Hit]:
+def override_without_prim(prim: PrimContext) -> Iterator[Hit]:
     """Physics is authored on an over that nothing defines.
 
     This is what is left when the prim that it was written for is renamed or removed.
@@ -114,7 +114,7 @@ def override_without_prim(prim: Subject) -> Iterator[Hit]:
     reads=Reads.STAGE,
     fix="Put the file there, or correct the reference, payload or sublayer that names it.",
 )
-def layer_missing(stage: Evidence) -> Iterator[Hit]:
+def layer_missing(stage: StageContext) -> Iterator[Hit]:
     """A file that the stage refers to cannot be opened.
 
     USD composes the rest, so whatever the file holds is missing.
@@ -132,7 +132,7 @@ def layer_missing(stage: Evidence) -> Iterator[Hit]:
     reads=Reads.STAGE,
     fix="Correct the reference, payload or sublayer that it names.",
 )
-def composition_error(stage: Evidence) -> Iterator[Hit]:
+def composition_error(stage: StageContext) -> Iterator[Hit]:
     """USD could not compose a part of the stage.
 
     A reference names a prim that its file lacks, or arcs form a cycle. USD leaves that arc out.
@@ -142,7 +142,7 @@ def composition_error(stage: Evidence) -> Iterator[Hit]:
             yield Hit(f"Part of the stage is missing, because USD could not compose it: {text}", prims=prims)
 
 
-def _discarded(instance: Subject, spec: Sdf.PrimSpec, path: str) -> Iterator[tuple[str, str]]:
+def _discarded(instance: PrimContext, spec: Sdf.PrimSpec, path: str) -> Iterator[tuple[str, str]]:
     """The opinions that would have changed the simulation."""
     proxy, has_row = instance.usd.GetPrimAtPath(path), path in instance.stage.rows
     applied = proxy.GetPrimTypeInfo().GetAppliedAPISchemas() if proxy else ()
@@ -164,7 +164,7 @@ def _discarded(instance: Subject, spec: Sdf.PrimSpec, path: str) -> Iterator[tup
         yield from _discarded(instance, child, f"{path}/{child.name}")
 
 
-def _is_simulated(prim: Subject) -> bool:
+def _is_simulated(prim: PrimContext) -> bool:
     rows = prim.stage.rows
     return any(not _SIMULATED.isdisjoint(rows[path].schemas) for path in rows.tree.under(prim.path))
 

@@ -7,8 +7,8 @@ from ..contract.effective import FRAMES
 from ..contract.joint_columns import GEAR, RACK, REVOLUTE
 from ..contract.view import PrimView
 from ..lint.assemblies import LOST_ARTICULATION, lost_articulation
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import short
 from ..model import names
 from ..model.finding import AtFault, Severity
@@ -27,7 +27,7 @@ _TENDONS = {"PhysxTendonAxisRootAPI": BuiltKind.FIXED_TENDON, "PhysxTendonAttach
     on=[_MIMIC],
     fix="Put both joints in one articulation, give each finite limits, and set the referenceJoint.",
 )
-def mimic_not_built(prim: Subject) -> Iterator[Hit]:
+def mimic_not_built(prim: PrimContext) -> Iterator[Hit]:
     """A mimic joint does not follow its reference.
 
     ovphysx couples only joints of one articulation, and revolute joints only if they have limits.
@@ -62,7 +62,7 @@ def mimic_not_built(prim: Subject) -> Iterator[Hit]:
     on=_TENDONS,
     fix="Keep the whole tendon in one articulation, with one instance name and an unbroken chain from its root.",
 )
-def tendon_not_built(prim: Subject) -> Iterator[Hit]:
+def tendon_not_built(prim: PrimContext) -> Iterator[Hit]:
     """No tendon is built for a tendon root.
 
     Tendons exist only in articulations.

@@ -8,16 +8,16 @@ from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
 from ..contract.view import PrimView
 from ..lint.assemblies import start_of
+from ..lint.contexts import PrimContext
 from ..lint.repairs import with_value
 from ..lint.rule import Hit, Reads, declared, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import effort, short, with_unit
 from ..model.finding import Severity
 from ..usd.urdf import urdf_effort
 
 
 @rule("drive-without-gain", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Author the gain that the target needs.")
-def drive_without_gain(prim: Subject) -> Iterator[Hit]:
+def drive_without_gain(prim: PrimContext) -> Iterator[Hit]:
     """A drive has a target, and no gain to reach it with.
 
     Its effort is stiffness * position error + damping * velocity error, up to the effort limit, maxForce.
@@ -45,7 +45,7 @@ def drive_without_gain(prim: Subject) -> Iterator[Hit]:
 
 
 @rule("driven-joint-disabled", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Set physics:jointEnabled to true.")
-def driven_joint_disabled(prim: Subject) -> Iterator[Hit]:
+def driven_joint_disabled(prim: PrimContext) -> Iterator[Hit]:
     """A joint inside a robot is disabled, so all that it carried falls away.
 
     A joint that is disabled until something is picked up has no drive, or joins bodies that other joints hold.
@@ -69,7 +69,7 @@ def driven_joint_disabled(prim: Subject) -> Iterator[Hit]:
     on=[DRIVE],
     fix="Copy the limit to the drive's maxForce, in the stage's units.",
 )
-def urdf_effort_ignored(prim: Subject) -> Iterator[Hit]:
+def urdf_effort_ignored(prim: PrimContext) -> Iterator[Hit]:
     """A drive has no maxForce, though its URDF gave an effort limit.
 
     The converter leaves the limit in urdf:limit:effort, which no engine reads. The simulated motor is then stronger

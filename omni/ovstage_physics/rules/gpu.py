@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..contract import gpu_buffers
 from ..contract.components import slots
 from ..contract.scene import simulated_scenes
+from ..lint.contexts import StageContext
 from ..lint.repairs import applied
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Evidence
 from ..model import names
 from ..model.finding import AtFault, Severity
 from ..model.repair import Opinion, Verb
@@ -24,7 +24,7 @@ _SCENE_SLOTS = slots(names.SCENE, frozenset({names.PHYSX_SCENE}))
     at_fault=AtFault.ENGINE,
     fix="Run `ovstage-physics doctor --gpu`. To do without the GPU, use the device cpu.",
 )
-def gpu_not_used(stage: Evidence) -> Iterator[Hit]:
+def gpu_not_used(stage: StageContext) -> Iterator[Hit]:
     """The device is auto and there is a GPU, but the simulation runs on the CPU.
 
     Either the GPU failed the self-check that comes before its first use, or ovphysx has left it since.
@@ -40,7 +40,7 @@ def gpu_not_used(stage: Evidence) -> Iterator[Hit]:
     log_signs=gpu_buffers.SIGNS,
     fix="Raise the attribute on the scene, which needs PhysxSceneAPI.",
 )
-def gpu_buffer_full(stage: Evidence) -> Iterator[Hit]:
+def gpu_buffer_full(stage: StageContext) -> Iterator[Hit]:
     """One of PhysX's buffers on the GPU has overflowed, and contacts were dropped.
 
     Their sizes are fixed when the scene is built. Bodies pass through each other, and only the log says so. The fix

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..contract.harmful_values import Fault, Harm, out_of_range
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.rule import Hit, Reads, Trait, alike, rule
-from ..lint.subject import Evidence, Subject
 from ..model import names
 from ..model.finding import Severity
 
@@ -27,7 +27,7 @@ _RESULTS = {
     log_signs=["Invalid limit parameters", "invalid parameter"],
     fix="Correct the value.",
 )
-def value_invalid(prim: Subject) -> Iterator[Hit]:
+def value_invalid(prim: PrimContext) -> Iterator[Hit]:
     """A value is not one that the engine can use.
 
     The engine refuses or replaces a negative mass, or limits in the wrong order, usually silently. What would
@@ -52,7 +52,7 @@ def value_invalid(prim: Subject) -> Iterator[Hit]:
     reads=Reads.STAGE,
     fix="Correct the value that the finding names. The next sync then applies it.",
 )
-def held_back(stage: Evidence) -> Iterator[Hit]:
+def held_back(stage: StageContext) -> Iterator[Hit]:
     """A prim, or an edit to it, is kept from the engine.
 
     It would crash the engine, corrupt the run, or be dropped as incomplete. The last valid version keeps running.
@@ -65,14 +65,14 @@ def held_back(stage: Evidence) -> Iterator[Hit]:
             yield Hit(f"{outcome}: {fault.problem}.", fault.column or None, fix=f"{fault.fix}.", prims=tuple(shown))
 
 
-def _may_have_own_finding(prim: Subject, fault: Fault) -> bool:
+def _may_have_own_finding(prim: PrimContext, fault: Fault) -> bool:
     """Whether the value can be what another rule reports: negative gravity, or the loss of the prim."""
     if prim.type_name == names.SCENE:
         return fault.column == names.GRAVITY_MAGNITUDE and prim.parsed(fault.column) < 0
     return fault.harm is not Harm.SETTING
 
 
-def _faults(prim: Subject) -> Iterator[Fault]:
+def _faults(prim: PrimContext) -> Iterator[Fault]:
     yield from prim.stage.harmful.get(prim.path, ())
     if prim.has_row and (prim.authored.kind.is_physics or prim.type_name == names.POINT_INSTANCER):
         yield from (fault for fault in prim.stage.value_faults(prim.row) if fault.harm is Harm.NOTHING)

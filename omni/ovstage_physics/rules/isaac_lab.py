@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..lint.actuator_prims import ACTUATOR, PID, TARGETS, apis_of, control_law, joint_of, number_of
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, declared, rule
-from ..lint.subject import Subject
 from ..model import names
 from ..model.actuators import LAYER_KEY
 from ..model.finding import Severity
@@ -72,7 +72,7 @@ _declared(
     on=[ACTUATOR],
     fix="Give the joint a drive with the same gains and effort limit, or send the efforts with set_efforts.",
 )
-def actuator_not_simulated(prim: Subject) -> Iterator[Hit]:
+def actuator_not_simulated(prim: PrimContext) -> Iterator[Hit]:
     """A NewtonActuator prim is not simulated, or only in part.
 
     ovphysx does not read it. The commands and `Simulation` compute its effort before each step, as Isaac Lab does: a

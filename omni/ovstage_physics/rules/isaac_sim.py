@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ..contract.joint_columns import AXIS, INSTANCES_READ
 from ..lint import repairs
 from ..lint.authored_names import ISAAC_JOINT, ISAAC_JOINT_API
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Subject
 from ..lint.wording import listed
 from ..model.finding import AtFault, Severity
 from ..model.readback import BuiltKind
@@ -26,7 +26,7 @@ _ISAAC = {"armature": "armature", "maxJointVelocity": "maxJointVelocity", "joint
     is_ovphysx_only=True,
     fix=f"Author it with {AXIS}. Friction there is a force or a torque, so choose a new value.",
 )
-def isaac_only_setting(prim: Subject) -> Iterator[Hit]:
+def isaac_only_setting(prim: PrimContext) -> Iterator[Hit]:
     """A joint has settings that Isaac Sim's PhysX honours and ovphysx ignores.
 
     ovphysx 0.7 no longer has PhysxJointAPI. Its armature, friction and velocity limit are silently dropped.

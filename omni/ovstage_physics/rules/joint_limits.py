@@ -8,8 +8,8 @@ from ..contract.components import instances
 from ..contract.effective import inert, override
 from ..contract.joint_columns import D6, LIMIT, LIMIT_TUNING, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.view import PrimView
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import are_absent, with_unit
 from ..model.finding import AtFault, Severity
 
@@ -94,7 +94,7 @@ def joint_limit_one_sided(prim: PrimView) -> Iterator[Hit]:
 
 
 @rule("limit-in-radians", Severity.WARNING, reads=Reads.USD, on=[D6], fix="Author angular limits in degrees.")
-def limit_in_radians(prim: Subject) -> Iterator[Hit]:
+def limit_in_radians(prim: PrimContext) -> Iterator[Hit]:
     """An angular limit looks as if it were in radians.
 
     USD's angles are in degrees, and URDF's and MJCF's in radians. It shows as a range within 2 pi whose bounds

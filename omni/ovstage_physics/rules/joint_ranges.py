@@ -8,9 +8,9 @@ from ..contract.axes import axes_of
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
 from ..lint.assemblies import is_hub, posed_at, start_of
+from ..lint.contexts import PrimContext
 from ..lint.repairs import cleared, with_value
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Subject
 from ..lint.wording import number, quantity, with_unit
 from ..model import names
 from ..model.axis import Axis
@@ -24,14 +24,14 @@ _SOON = 60  # seconds. Importers write huge limits for none
 _BAD_LIMITS = ["limit-in-radians", "joint-limit-one-sided", "joint-limit-absent"]
 
 
-def _axis_of(joint: Subject) -> Axis | None:
+def _axis_of(joint: PrimContext) -> Axis | None:
     """The one axis of a revolute or prismatic joint that was built."""
     is_built = joint.has_row and joint.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT)
     is_on = is_built and joint.type_name in (REVOLUTE, PRISMATIC) and joint.parsed("physics:jointEnabled")
     return axes_of(joint)[0] if is_on else None
 
 
-def _smallest_move(axis: Axis, joint: Subject) -> float:
+def _smallest_move(axis: Axis, joint: PrimContext) -> float:
     usual = _SMALLEST_TURN if axis.is_angular else _SMALLEST_SLIDE / joint.units.meters_per_unit
     return min(usual, _SHARE_THAT_SHOWS * axis.span or usual) if axis.is_limited else usual
 
@@ -40,7 +40,7 @@ def _state_column(axis: Axis) -> str:
     return f"state:{axis.instance}:physics:position"
 
 
-def _state(axis: Axis, joint: Subject) -> float:
+def _state(axis: Axis, joint: PrimContext) -> float:
     return float(joint.parsed(_state_column(axis))) if joint.instances(STATE) else 0.0
 
 
@@ -52,15 +52,15 @@ def _severity_of(excess: float, axis: Axis) -> Severity:
     return Severity.INFO if excess < _SHARE_THAT_SHOWS * axis.span else Severity.WARNING
 
 
-def _shown(value: float, axis: Axis, joint: Subject) -> str:
+def _shown(value: float, axis: Axis, joint: PrimContext) -> str:
     return f"{number(round(value, 2))} deg" if axis.is_angular else quantity(value, "length", joint.units)
 
 
-def _stiffness(axis: Axis, joint: Subject) -> str:
+def _stiffness(axis: Axis, joint: PrimContext) -> str:
     return with_unit(joint, axis.drive_column("stiffness"), axis.stiffness)
 
 
-def _shown_limits(axis: Axis, joint: Subject) -> str:
+def _shown_limits(axis: Axis, joint: PrimContext) -> str:
     return f"{number(axis.limits[0])} to {_shown(axis.limits[1], axis, joint)}"
 
 
@@ -72,7 +72,7 @@ def _shown_limits(axis: Axis, joint: Subject) -> str:
     explained_by=["joint-snaps"],
     fix="Author the joint's state to match the pose.",
 )
-def joint_pose_without_state(prim: Subject) -> Iterator[Hit]:
+def joint_pose_without_state(prim: PrimContext) -> Iterator[Hit]:
     """An articulation was posed by its links' transforms, and snaps straight.
 
     An articulation places its links from the state of its joints, which is 0 unless it is authored.
@@ -101,7 +101,7 @@ def joint_pose_without_state(prim: Subject) -> Iterator[Hit]:
     explained_by=["joint-snaps", "joint-pose-without-state", *_BAD_LIMITS],
     fix="Pose its bodies within the limits, or widen the limits.",
 )
-def joint_starts_outside_limits(prim: Subject) -> Iterator[Hit]:
+def joint_starts_outside_limits(prim: PrimContext) -> Iterator[Hit]:
     """A joint starts outside its limits, and is thrown to the nearer one.
 
     The jolt goes through the whole robot. Less than a tenth of the range is only noted.
@@ -129,7 +129,7 @@ def joint_starts_outside_limits(prim: Subject) -> Iterator[Hit]:
     explained_by=["joint-starts-outside-limits", *_BAD_LIMITS],
     fix="Move the target within the limits, or widen them.",
 )
-def drive_target_beyond_limit(prim: Subject) -> Iterator[Hit]:
+def drive_target_beyond_limit(prim: PrimContext) -> Iterator[Hit]:
     """A drive's target lies beyond the joint's limit.
 
     The joint stops short, and the drive presses it on the limit. That is a way to clamp, so less than a tenth of the
@@ -156,7 +156,7 @@ def drive_target_beyond_limit(prim: Subject) -> Iterator[Hit]:
     on=[DRIVE],
     fix="Set the stiffness to 0. Damping is the gain of a velocity drive.",
 )
-def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
+def drive_speed_held_by_stiffness(prim: PrimContext) -> Iterator[Hit]:
     """A drive that should keep turning has a stiffness, which pulls it back.
 
     It stalls where stiffness times the distance from the target position equals damping times the target velocity.
@@ -183,7 +183,7 @@ def drive_speed_held_by_stiffness(prim: Subject) -> Iterator[Hit]:
     explained_by=_BAD_LIMITS,
     fix="Clear both limits.",
 )
-def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
+def wheel_has_limits(prim: PrimContext) -> Iterator[Hit]:
     """A wheel with a target velocity has limits, and stops at the first.
 
     A URDF's wheel must be a continuous joint, and not a revolute one.
@@ -208,7 +208,7 @@ def wheel_has_limits(prim: Subject) -> Iterator[Hit]:
     on=[DRIVE],
     fix="If it is to hold its place, clear the target velocity, and give the drive a stiffness.",
 )
-def joint_moves_by_itself(prim: Subject) -> Iterator[Hit]:
+def joint_moves_by_itself(prim: PrimContext) -> Iterator[Hit]:
     """A joint with limits has a target velocity, and so moves as soon as the stage plays.
 
     That is how a gripper or a lift may be driven. On an arm it is most often left over from a test.
@@ -226,7 +226,7 @@ def joint_moves_by_itself(prim: Subject) -> Iterator[Hit]:
     on=[DRIVE],
     fix="If it is to swing, set the drive's stiffness and damping to 0.",
 )
-def free_hinge_held(prim: Subject) -> Iterator[Hit]:
+def free_hinge_held(prim: PrimContext) -> Iterator[Hit]:
     """A hinge that looks passive has a drive that holds it where it starts.
 
     Unlike a real servo, it has no position or effort limit. Converters give such a drive to every joint.
@@ -249,7 +249,7 @@ def free_hinge_held(prim: Subject) -> Iterator[Hit]:
     on=[DRIVE],
     fix="Raise the velocity limit, or clear it.",
 )
-def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
+def speed_cap_below_target(prim: PrimContext) -> Iterator[Hit]:
     """A velocity limit is below a drive's target velocity.
 
     The joint's maxJointVelocity and the body's maxAngularVelocity are in deg/s. A limit that was meant in
@@ -286,7 +286,7 @@ def speed_cap_below_target(prim: Subject) -> Iterator[Hit]:
     explained_by=["mimic-not-built", *_BAD_LIMITS],
     fix="Correct the sign of the gearing, or the limits.",
 )
-def mimic_against_limits(prim: Subject) -> Iterator[Hit]:
+def mimic_against_limits(prim: PrimContext) -> Iterator[Hit]:
     """A mimic joint's gearing drives it outside its limits, which locks both joints.
 
     It is held at -(gearing * reference + offset), so two joints that turn the same way have a gearing of -1.

@@ -10,8 +10,8 @@ from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE, SPHERICAL
 from ..contract.joints import can_articulate
 from ..lint.assemblies import axis_of, lost_articulation
 from ..lint.build_failures import LOOK_CLOSER, hit_with_cause, is_lost, is_lost_body
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, declared, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import quantity
 from ..model import names
 from ..model.finding import Severity
@@ -32,7 +32,7 @@ _AXES = "XYZ"
     on=[D6],
     fix=LOOK_CLOSER,
 )
-def joint_not_built(prim: Subject) -> Iterator[Hit]:
+def joint_not_built(prim: PrimContext) -> Iterator[Hit]:
     """A joint is not built.
 
     It closes a loop in an articulation, or joins nothing that can move, or the engine dropped it for another reason.
@@ -88,7 +88,7 @@ def joint_not_built(prim: Subject) -> Iterator[Hit]:
     on=[D6],
     fix="Set localPos0, localRot0, localPos1 and localRot1 so that the two frames meet, or move the bodies.",
 )
-def joint_snaps(prim: Subject) -> Iterator[Hit]:
+def joint_snaps(prim: PrimContext) -> Iterator[Hit]:
     """A joint's two frames do not meet, so its bodies jump when the simulation starts.
 
     An articulation puts its links in place as it is built, and logs nothing. A plain joint pulls in the first step.
@@ -123,7 +123,7 @@ def joint_snaps(prim: Subject) -> Iterator[Hit]:
     on=[REVOLUTE, PRISMATIC],
     fix="Put a light link between each two of them, or use one D6 joint that leaves those axes free.",
 )
-def joints_stacked(prim: Subject) -> Iterator[Hit]:
+def joints_stacked(prim: PrimContext) -> Iterator[Hit]:
     """Several joints between the same two bodies weld them.
 
     In MuJoCo their degrees of freedom add up. In PhysX each locks every axis but its own, and so locks the others.
@@ -172,28 +172,28 @@ declared(
 )
 
 
-def _is_plain_axis(joint: Subject) -> bool:
+def _is_plain_axis(joint: PrimContext) -> bool:
     is_plain = joint.type_name in (REVOLUTE, PRISMATIC) and joint.is_built_as(BuiltKind.JOINT)
     return is_plain and bool(joint.parsed("physics:jointEnabled"))
 
 
-def _moves_alike(joint: Subject, other: Subject) -> bool:
+def _moves_alike(joint: PrimContext, other: PrimContext) -> bool:
     """As the two hinges of a door do."""
     first, second = (axis_of(each)[1] for each in (joint, other))
     return joint.type_name == other.type_name and abs(float(first @ second)) > math.cos(math.radians(_LARGEST_TWIST))
 
 
-def _is_bare(joint: Subject) -> bool:
+def _is_bare(joint: PrimContext) -> bool:
     """Whether it says nothing of how it should move. Older assets fix their base with such a joint."""
     return joint.type_name == D6 and not joints.limits(joint) and not joint.instances(DRIVE)
 
 
-def _is_rigid(joint: Subject) -> bool:
+def _is_rigid(joint: PrimContext) -> bool:
     locked = [limit for limit in joints.limits(joint).values() if limit.active and limit.values[0] >= limit.values[1]]
     return joint.type_name == _FIXED or len(locked) >= (6 if joint.type_name == D6 else 1)
 
 
-def _constraints(joint: Subject) -> tuple[dict[int, tuple[float, float]], list[int]]:
+def _constraints(joint: PrimContext) -> tuple[dict[int, tuple[float, float]], list[int]]:
     """How far apart the frames may be along each axis, and the axes that must point the same way."""
     every, limits = [0, 1, 2], joints.limits(joint)
     meeting = dict.fromkeys(every, (0.0, 0.0))

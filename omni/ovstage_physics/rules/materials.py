@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ..contract.view import PrimView
 from ..lint import repairs
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import short
 from ..model import names
 from ..model.finding import AtFault, Severity
@@ -46,7 +46,7 @@ def material_friction_unauthored(prim: PrimView) -> Iterator[Hit]:
     log_signs=["restitution must be"],
     fix="Give it a restitution of at most 1.",
 )
-def restitution_out_of_range(prim: Subject) -> Iterator[Hit]:
+def restitution_out_of_range(prim: PrimContext) -> Iterator[Hit]:
     """A material's restitution is above 1, and PhysX refuses the whole material.
 
     Its shapes get the default one, and so do not bounce at all.
@@ -64,7 +64,7 @@ def restitution_out_of_range(prim: Subject) -> Iterator[Hit]:
     at_fault=AtFault.ENGINE,
     fix="If the stage must also run on stock ovphysx, set instanceable = false on the instance.",
 )
-def material_inside_instance(prim: Subject) -> Iterator[Hit]:
+def material_inside_instance(prim: PrimContext) -> Iterator[Hit]:
     """A physics material that is bound inside an instance is lost by NVIDIA's own population.
 
     The USD is valid, and this project simulates it as authored. A program that loads the file with stock ovphysx gets

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..contract.effective import gives_shape, inert, override
 from ..contract.view import PrimView
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import short
 from ..model import names
 from ..model.finding import Severity
@@ -41,7 +41,7 @@ _SAMPLES = 400
     fix="Apply PhysicsMeshCollisionAPI, and set physics:approximation to convexDecomposition or sdf. "
     "If the hull will do, set it to convexHull.",
 )
-def concave_mesh_as_hull(prim: Subject) -> Iterator[Hit]:
+def concave_mesh_as_hull(prim: PrimContext) -> Iterator[Hit]:
     """A concave mesh on a dynamic body collides as its convex hull.
 
     A dynamic body cannot have a triangle mesh. Without an approximation that it can have, ovphysx wraps the mesh in

@@ -11,8 +11,8 @@ from ..contract.scene import step_rate
 from ..lint import mjcf, repairs
 from ..lint.authored_names import other_engine
 from ..lint.comparisons import same
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Subject
 from ..lint.wording import effort, listed, number
 from ..model import names
 from ..model.finding import Severity
@@ -68,7 +68,7 @@ _MOST_MATERIALS = 6  # for which every choice of modes is tried
     among_props=alike,
     fix="Author the same with UsdPhysics or PhysX schemas.",
 )
-def other_engine_setting(prim: Subject) -> Iterator[Hit]:
+def other_engine_setting(prim: PrimContext) -> Iterator[Hit]:
     """A prim has another engine's type, APIs or attributes.
 
     ovphysx reads none of them. Each that changes the motion is a warning, unless the stage also has it in a form that
@@ -100,7 +100,7 @@ def other_engine_setting(prim: Subject) -> Iterator[Hit]:
     on=["Scope"],
     fix=f"Author {_COMBINE_MODE} on the materials. Of two modes PhysX takes the later of average, min, multiply, max.",
 )
-def friction_combined_otherwise(scope: Subject) -> Iterator[Hit]:
+def friction_combined_otherwise(scope: PrimContext) -> Iterator[Hit]:
     """The friction between two colliders from an MJCF differs from MuJoCo's.
 
     MuJoCo takes the friction of the geom with the higher mjc:priority, and else the larger. PhysX takes the mean.
@@ -121,7 +121,7 @@ def friction_combined_otherwise(scope: Subject) -> Iterator[Hit]:
         if moves or other_moves
     ]
 
-    def misfits(modes: dict[Subject, str]) -> Iterator[tuple[Subject, Subject, float, float, bool]]:
+    def misfits(modes: dict[PrimContext, str]) -> Iterator[tuple[PrimContext, PrimContext, float, float, bool]]:
         for first, second, wanted, by_priority in pairs:
             found = combined((modes[first], modes[second]), friction[first], friction[second])
             if abs(found - wanted) > 0.01 * wanted:
@@ -137,7 +137,7 @@ def friction_combined_otherwise(scope: Subject) -> Iterator[Hit]:
         yield Hit(message, _COMBINE_MODE, repair=_with_modes(list(friction), lambda modes: not any(misfits(modes))))
 
 
-def _with_modes(materials: list[Subject], fits: Callable[[dict[Subject, str]], bool]) -> Repair:
+def _with_modes(materials: list[PrimContext], fits: Callable[[dict[PrimContext, str]], bool]) -> Repair:
     count = len(materials)
     choices = product(("max", "min"), repeat=count) if count <= _MOST_MATERIALS else [("max",) * count]
     modes = next(filter(fits, (dict(zip(materials, choice, strict=True)) for choice in choices)), {})
@@ -148,7 +148,7 @@ def _with_modes(materials: list[Subject], fits: Callable[[dict[Subject, str]], b
     )
 
 
-def _actuator_hits(prim: Subject) -> Iterator[Hit]:
+def _actuator_hits(prim: PrimContext) -> Iterator[Hit]:
     if not (joint := mjcf.joint_of(prim)):
         fix = f"Drive the joints themselves with {DRIVE}, or push the body with apply_force."
         yield Hit(
@@ -170,13 +170,13 @@ def _actuator_hits(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, "mjc:dynType", fix="Filter the commands in your controller.")
 
 
-def _coupling_hits(prim: Subject) -> Iterator[Hit]:
+def _coupling_hits(prim: PrimContext) -> Iterator[Hit]:
     if any("EqualityJoint" in name for name in prim.authored.foreign) and prim.schemas.isdisjoint(_COUPLINGS):
         message = "The joint does not follow its reference: the coupling is MuJoCo's, and ovphysx does not read it."
         yield Hit(message, names.SCHEMAS, fix=f"Couple the joints with {_COUPLINGS[0]}.")
 
 
-def _joint_hits(joint: Subject) -> Iterator[Hit]:
+def _joint_hits(joint: PrimContext) -> Iterator[Hit]:
     if joint.type_name not in (REVOLUTE, PRISMATIC):
         return
     if zero := mjcf.setting(joint, "ref"):
@@ -199,7 +199,7 @@ def _joint_hits(joint: Subject) -> Iterator[Hit]:
         yield Hit(message, column, fix="Copy it to maxForce.", repair=repairs.with_value(joint, column, limit))
 
 
-def _gravity_hits(body: Subject) -> Iterator[Hit]:
+def _gravity_hits(body: PrimContext) -> Iterator[Hit]:
     name = next((name for name in ("body:gravcomp", "gravcomp") if mjcf.setting(body, name)), None)
     column = "physxRigidBody:disableGravity"
     if name and body.is_dynamic and not ((share := mjcf.setting(body, name)) == 1 and body.parsed(column)):
@@ -211,7 +211,7 @@ def _gravity_hits(body: Subject) -> Iterator[Hit]:
         )
 
 
-def _other_hits(prim: Subject) -> Iterator[Hit]:
+def _other_hits(prim: PrimContext) -> Iterator[Hit]:
     if prim.authored.kind.is_physics and (lost := [name for name in prim.authored.foreign if _is_lost(prim, name)]):
         message = f"It moves as if it had no {listed(lost, 8)}, which only {other_engine(lost[0])} reads."
         is_replaceable = lost[0].partition(":")[2] in _COUNTERPARTS
@@ -220,7 +220,7 @@ def _other_hits(prim: Subject) -> Iterator[Hit]:
         yield Hit(message, lost[0], fix=fix if is_replaceable else other_fix)
 
 
-def _is_lost(prim: Subject, attribute: str) -> bool:
+def _is_lost(prim: PrimContext, attribute: str) -> bool:
     namespace, _, name = attribute.partition(":")
     if (
         not name
@@ -248,7 +248,7 @@ def _is_lost(prim: Subject, attribute: str) -> bool:
     return any(value) if isinstance(value, list) else bool(value)
 
 
-def _note(prim: Subject) -> Hit:
+def _note(prim: PrimContext) -> Hit:
     foreign = prim.authored.foreign
     message = f"It has settings for {other_engine(foreign[0])}, which ovphysx does not read."
     fix = "None of them is known to change the motion."

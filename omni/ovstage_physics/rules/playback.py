@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from ..lint.contexts import StageContext
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Evidence
 from ..model.finding import Severity
 
 
 @rule("pose-not-shown", Severity.WARNING, reads=Reads.STAGE, fix="Make the instance above it uninstanceable.")
-def pose_not_shown(stage: Evidence) -> Iterator[Hit]:
+def pose_not_shown(stage: StageContext) -> Iterator[Hit]:
     """A body moves in the engine, and not in the viewport.
 
     Poses are shown from a sublayer of the session layer. A transform in the session layer itself is stronger, and USD

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..contract.effective import effective
 from ..lint.bounds import bounds_in
+from ..lint.contexts import PrimContext
 from ..lint.repairs import cleared
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Subject
 from ..lint.wording import number, quantity, with_unit
 from ..model import names
 from ..model.finding import Severity
@@ -29,7 +29,7 @@ _FAR_TOO_LITTLE, _FAR_TOO_MUCH = 1e-3, 1e2  # times the inertia of a solid box o
     on=[names.MASS],
     fix=f"Correct {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
 )
-def inertia_impossible(prim: Subject) -> Iterator[Hit]:
+def inertia_impossible(prim: PrimContext) -> Iterator[Hit]:
     """No real body has this inertia.
 
     One moment cannot be more than the sum of the other two. The engine takes it as written, and the body tumbles as
@@ -53,7 +53,7 @@ def inertia_impossible(prim: Subject) -> Iterator[Hit]:
     explained_by=["inertia-impossible", "density-absurd"],
     fix=f"Check the units of {_INERTIA}, or clear it, so that the engine computes it from the colliders.",
 )
-def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
+def inertia_off_scale(prim: PrimContext) -> Iterator[Hit]:
     """A body's inertia does not fit its mass and size.
 
     With a thousandth of a solid box's, it spins too easily. With a hundred times as much, it hardly turns. Inertia is
@@ -85,7 +85,7 @@ def inertia_off_scale(prim: Subject) -> Iterator[Hit]:
     explained_by=["principal-axes-not-unit"],
     fix=f"Correct {_CENTRE}, which is along the body's own axes and is scaled with it, or clear it.",
 )
-def centre_of_mass_outside(prim: Subject) -> Iterator[Hit]:
+def centre_of_mass_outside(prim: PrimContext) -> Iterator[Hit]:
     """A body's centre of mass lies outside all its geometry.
 
     A free body then falls over by itself. A link may stand for parts that are not drawn, and is only noted.
@@ -112,7 +112,7 @@ def centre_of_mass_outside(prim: Subject) -> Iterator[Hit]:
     on=["PhysxCollisionAPI"],
     fix=f"Clear {_REST_OFFSET}, or make it a small part of the collider's size.",
 )
-def rest_offset_off_scale(prim: Subject) -> Iterator[Hit]:
+def rest_offset_off_scale(prim: PrimContext) -> Iterator[Hit]:
     """A collider's rest offset is over a quarter of its length, so it hovers.
 
     Two shapes come to rest with the sum of their offsets between them.
@@ -130,11 +130,11 @@ def rest_offset_off_scale(prim: Subject) -> Iterator[Hit]:
         )
 
 
-def _is_moving(prim: Subject) -> bool:
+def _is_moving(prim: PrimContext) -> bool:
     return prim.has_row and prim.is_dynamic and prim.is_built_as(BuiltKind.BODY | BuiltKind.LINK)
 
 
-def _moments(body: Subject) -> list[float] | None:
+def _moments(body: PrimContext) -> list[float] | None:
     """The authored moments of inertia, from the smallest up. Those that are not positive are judged elsewhere."""
     moments = sorted(body.written(_INERTIA) or [0]) if _is_moving(body) else [0]
     return moments if all(0 < moment < math.inf for moment in moments) else None

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pxr import Sdf
 
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Subject
 from ..model import names
 from ..model.finding import Severity
 from ..model.paths import is_under
@@ -39,7 +39,7 @@ _WITHOUT_TARGET = {
     log_signs=["disjointed body transforms"],
     fix="Point the relationship at a prim that exists.",
 )
-def target_missing(prim: Subject) -> Iterator[Hit]:
+def target_missing(prim: PrimContext) -> Iterator[Hit]:
     """A relationship points at nothing.
 
     The target was renamed, removed or deactivated, or lies outside the prim that was referenced, and so out of reach.
@@ -75,7 +75,7 @@ def target_missing(prim: Subject) -> Iterator[Hit]:
     explained_by=["api-unknown"],
     fix="Name another prim, or give the target the right type or API.",
 )
-def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
+def target_of_wrong_kind(prim: PrimContext) -> Iterator[Hit]:
     """A relationship points at the wrong kind of prim.
 
     A physics binding needs a physics material, an owner must be a scene, and a coupling needs joints.
@@ -99,7 +99,7 @@ def target_of_wrong_kind(prim: Subject) -> Iterator[Hit]:
     on=["PhysxMimicJointAPI", "NewtonMimicAPI", names.POINT_INSTANCER, names.COLLISION_GROUP, *_TENDON_PARTS],
     fix="Point one relationship of the cycle elsewhere.",
 )
-def relationship_cycle(prim: Subject) -> Iterator[Hit]:
+def relationship_cycle(prim: PrimContext) -> Iterator[Hit]:
     """Relationships form a cycle.
 
     Mimic joints that follow each other, tendon attachments that are each other's parents, collections that include each
@@ -117,14 +117,14 @@ def relationship_cycle(prim: Subject) -> Iterator[Hit]:
             yield Hit(f"{column} forms a cycle, back to this prim.", column)
 
 
-def _absence(prim: Subject, path: Sdf.Path) -> str | None:
+def _absence(prim: PrimContext, path: Sdf.Path) -> str | None:
     target = prim.usd.GetPrimAtPath(path.GetPrimPath())
     if not target:
         return "does not exist"
     return None if target.IsActive() and target.IsDefined() else "is inactive, or only an over"
 
 
-def _leads_to(prim: Subject, column: str) -> Iterator[tuple[str, str]]:
+def _leads_to(prim: PrimContext, column: str) -> Iterator[tuple[str, str]]:
     """The relationships, each as (prim, column), that carry on from this one."""
     rows, name = prim.stage.rows, column.rpartition(":")[2]
     if name not in _FOLLOWED:

@@ -9,10 +9,10 @@ from pxr import Pcp, Usd
 from ..contract.joint_columns import REVOLUTE
 from ..lint.assemblies import axis_of, is_rotor
 from ..lint.bounds import bounds_in, is_drawn, solid_parts
+from ..lint.contexts import PrimContext
 from ..lint.props import Props
 from ..lint.repairs import with_value
 from ..lint.rule import Hit, Reads, Trait, alike, rule
-from ..lint.subject import Subject
 from ..lint.wording import number, quantity
 from ..model import names
 from ..model.cells import Array
@@ -39,7 +39,7 @@ def _may_be_absurd(props: Props) -> Array:
     explained_by=["reference-units-differ", "stage-units-unauthored"],
     fix="Check the units of physics:mass and physics:density. Grams that are read as kilograms are the usual mistake.",
 )
-def density_absurd(prim: Subject) -> Iterator[Hit]:
+def density_absurd(prim: PrimContext) -> Iterator[Hit]:
     """A body is denser than any metal, or lighter than air.
 
     Its mass is divided by the volume of its bounding box. A light body, a tiny one, and one of less than ten times
@@ -76,7 +76,7 @@ def density_absurd(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="Give the collider the transform of the visual geometry. Check its axis and its scale.",
 )
-def collider_off_visual(prim: Subject) -> Iterator[Hit]:
+def collider_off_visual(prim: PrimContext) -> Iterator[Hit]:
     """A body's colliders reach far outside its visual geometry.
 
     It then touches things that it seems to be clear of. A collider that is smaller than its visual is common, and is
@@ -114,7 +114,7 @@ def collider_off_visual(prim: Subject) -> Iterator[Hit]:
     explained_by=["collider-off-visual"],
     fix="Correct the joint's physics:axis or its frames, or turn the wheel.",
 )
-def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
+def wheel_across_its_axle(prim: PrimContext) -> Iterator[Hit]:
     """A driven wheel turns about a diameter, like a spun coin.
 
     The wheel is a disc whose one collider is a Cylinder, on a hinge with a target velocity and no limits.
@@ -141,7 +141,7 @@ def wheel_across_its_axle(prim: Subject) -> Iterator[Hit]:
     on=[Trait.ANY],
     fix="Scale the prim that has the reference.",
 )
-def reference_units_differ(prim: Subject) -> Iterator[Hit]:
+def reference_units_differ(prim: PrimContext) -> Iterator[Hit]:
     """A referenced file has another unit of length, and no scale makes up for it.
 
     USD never converts units. A part that was drawn in millimetres is a thousand times too large in a stage in metres.

@@ -8,9 +8,9 @@ from ..contract.effective import effective
 from ..contract.scene import foreign_apis
 from ..contract.view import PrimView
 from ..lint.comparisons import is_near
+from ..lint.contexts import PrimContext
 from ..lint.repairs import applied
 from ..lint.rule import Hit, Reads, recorded_as, rule
-from ..lint.subject import Subject
 from ..lint.wording import number, with_unit
 from ..model import names
 from ..model.finding import AtFault, Severity
@@ -82,7 +82,7 @@ def gravity_direction_zero(prim: PrimView) -> Iterator[Hit]:
     on=[names.SCENE],
     fix="Author a direction of length 1, and a magnitude in stage units per s^2.",
 )
-def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
+def gravity_off_scale(prim: PrimContext) -> Iterator[Hit]:
     """A scene's gravity is Earth's in other units than the stage's, or is scaled by its direction.
 
     The magnitude is in stage units, and ovphysx multiplies it by the direction as it stands.
@@ -116,7 +116,7 @@ def gravity_off_scale(prim: Subject) -> Iterator[Hit]:
     on=[names.PHYSX_SCENE],
     fix="Set it to Synchronous, or remove it.",
 )
-def scene_disabled(prim: Subject) -> Iterator[Hit]:
+def scene_disabled(prim: PrimContext) -> Iterator[Hit]:
     """A scene whose update type is Disabled is never stepped.
 
     In Kit, a script can step such a scene by itself. ovphysx steps all scenes together, and leaves this one out.
@@ -159,7 +159,7 @@ def scene_passed_over(prim: PrimView) -> Iterator[Hit]:
     at_fault=AtFault.ENGINE,
     fix="Run with --device gpu.",
 )
-def needs_gpu(prim: Subject) -> Iterator[Hit]:
+def needs_gpu(prim: PrimContext) -> Iterator[Hit]:
     """Deformable bodies and particles are not simulated on the CPU.
 
     PhysX has them only on the GPU.

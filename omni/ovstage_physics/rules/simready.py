@@ -7,9 +7,9 @@ import numpy as np
 
 from ..lint import repairs
 from ..lint.build_failures import is_intangible
+from ..lint.contexts import Intent, PrimContext, StageContext
 from ..lint.props import Props
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Evidence, Intent, Subject
 from ..lint.wording import number
 from ..model import names
 from ..model.cells import Array
@@ -33,7 +33,7 @@ _TOLERANCE = 1e-4  # relative; rotations that were stored in single precision st
     only_in=Edition.FIRST,
     fix=f"Apply {names.RIGID_BODY} to each part that moves. If nothing should, check with --static.",
 )
-def assets_have_a_body(stage: Evidence) -> Iterator[Hit]:
+def assets_have_a_body(stage: StageContext) -> Iterator[Hit]:
     """An asset must contain a rigid body.
 
     Without one, nothing in it can move. `check --static` waives this.
@@ -51,7 +51,7 @@ def assets_have_a_body(stage: Evidence) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="Make the prim an Xform, or move the API to one.",
 )
-def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
+def bodies_are_xformable(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body must be an Xformable.
 
     Any other prim has no transform for the motion to be written to.
@@ -69,7 +69,7 @@ def bodies_are_xformable(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="Put the body on the instance's root or above it, or set instanceable = false.",
 )
-def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
+def bodies_are_not_instanced(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body must not be inside an instance.
 
     All instances share the prims inside, so those cannot move apart. As in OpenUSD's validator, a body that is
@@ -89,7 +89,7 @@ def bodies_are_not_instanced(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="For older tools, make the bodies siblings, or start the inner one's xformOpOrder with !resetXformStack!.",
 )
-def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
+def bodies_are_not_nested(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body should not be nested in another, unless it resets the transform stack.
 
     This is advice: OpenUSD has allowed nested bodies since 25.11.
@@ -116,7 +116,7 @@ def bodies_are_not_nested(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix=f"Apply {names.MASS}, and author physics:mass.",
 )
-def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
+def bodies_have_mass(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body, or its colliders, should specify a mass.
 
     A mass or a density counts, with PhysicsMassAPI on the body or on every collider, and so does a material's density.
@@ -136,7 +136,7 @@ def bodies_have_mass(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="If you know them, author physics:density, physics:centerOfMass or physics:diagonalInertia.",
 )
-def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
+def bodies_may_detail_mass(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body, or its colliders, may give a density, a centre of mass and an inertia.
 
     Without any of them, the engine spreads the mass evenly through the colliders.
@@ -155,7 +155,7 @@ def bodies_may_detail_mass(prim: Subject) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="Remove the shear, or the uneven scale above the rotation. Scale the geometry below the body instead.",
 )
-def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
+def bodies_are_not_skewed(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body's world transform must have no skew.
 
     A pose is a rotation and a translation, with a scale along the body's own axes. An uneven scale above a rotation
@@ -176,7 +176,7 @@ def bodies_are_not_skewed(prim: Subject) -> Iterator[Hit]:
     on=[names.COLLIDER, names.RIGID_BODY, _MESH_COLLIDER, "PhysxCollisionAPI"],
     fix=f"Apply {names.COLLIDER} to each Gprim that should collide.",
 )
-def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
+def colliders_are_gprims(prim: PrimContext) -> Iterator[Hit]:
     """Geometry that collides must have the collision API itself.
 
     It fails where the API is on a prim that is no Gprim, where a Gprim has collision settings without the API, and
@@ -200,7 +200,7 @@ def colliders_are_gprims(prim: Subject) -> Iterator[Hit]:
     only_in=Edition.FIRST,
     fix=f"Remove {names.RIGID_BODY}, and keep the colliders.",
 )
-def static_assets_have_no_body(stage: Evidence) -> Iterator[Hit]:
+def static_assets_have_no_body(stage: StageContext) -> Iterator[Hit]:
     """An asset that is meant not to move must have colliders only.
 
     A rigid body would let it move. Only `check --static` asks for this.
@@ -217,7 +217,7 @@ def static_assets_have_no_body(stage: Evidence) -> Iterator[Hit]:
     on=[_MESH_COLLIDER],
     fix=f"Remove {_MESH_COLLIDER}, or move it to a Mesh.",
 )
-def mesh_colliders_are_meshes(prim: Subject) -> Iterator[Hit]:
+def mesh_colliders_are_meshes(prim: PrimContext) -> Iterator[Hit]:
     """The mesh collision API belongs on a Mesh only.
 
     Other shapes are built exactly, and have nothing to approximate. On them it changes nothing, and is only noted.
@@ -245,7 +245,7 @@ def _may_be_uneven(props: Props) -> Array:
     on=_ROUND,
     fix="Scale it evenly, here and above, and set its radius and height instead. For an ellipsoid, use a Mesh.",
 )
-def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
+def round_colliders_scale_evenly(prim: PrimContext) -> Iterator[Hit]:
     """A Sphere, Capsule, Cylinder, Cone or Points collider must have a uniform world scale.
 
     The engine keeps such a shape round, so it would differ from what is drawn.
@@ -257,13 +257,13 @@ def round_colliders_scale_evenly(prim: Subject) -> Iterator[Hit]:
             yield Hit(f"The {prim.authored.kind.type_name} is scaled unevenly in the world, by {factors}.", names.XFORM)
 
 
-def _has_mass(prim: Subject) -> bool:
+def _has_mass(prim: PrimContext) -> bool:
     if names.MASS in prim.schemas and max(prim.parsed("physics:mass"), prim.parsed("physics:density")) > 0:
         return True
     material = prim.first_target(names.PHYSICS_BINDING)
     return material is not None and (prim.stage.prim(material).number("physics:density") or 0) > 0
 
 
-def _bodies(stage: Evidence) -> tuple[str, ...]:
+def _bodies(stage: StageContext) -> tuple[str, ...]:
     """The rigid bodies that the stage authors, whether or not they are held back."""
     return tuple(sorted(path for path in stage.wanted_rows.with_schema(names.RIGID_BODY) if not in_prototype(path)))

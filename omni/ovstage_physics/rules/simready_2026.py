@@ -6,8 +6,8 @@ from functools import partial
 
 from pxr import UsdGeom
 
+from ..lint.contexts import Intent, PrimContext, StageContext
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Evidence, Intent, Subject
 from ..lint.wording import number
 from ..model import names
 from ..model.finding import Severity
@@ -21,7 +21,7 @@ verdict = partial(rule, reads=Reads.USD, is_verdict=True, only_in=Edition.OF_202
 
 
 @verdict("RB.001-2026", Severity.ERROR, reads=Reads.STAGE, fix="Set the default prim to the one above the bodies.")
-def default_prim_has_a_body(stage: Evidence) -> Iterator[Hit]:
+def default_prim_has_a_body(stage: StageContext) -> Iterator[Hit]:
     """An asset must have a default prim, with a rigid body at or below it.
 
     A reference to the asset brings in nothing else. `check --static` waives this.
@@ -42,7 +42,7 @@ def default_prim_has_a_body(stage: Evidence) -> Iterator[Hit]:
     on=[names.RIGID_BODY],
     fix="Make the bodies siblings, or start the inner one's xformOpOrder with !resetXformStack!.",
 )
-def bodies_are_never_nested(prim: Subject) -> Iterator[Hit]:
+def bodies_are_never_nested(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body must not be nested in a dynamic one, unless it resets the transform stack.
 
     ovphysx simulates such bodies all the same.
@@ -54,7 +54,7 @@ def bodies_are_never_nested(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.007-2026", Severity.ERROR, on=[names.RIGID_BODY], fix=f"Apply {names.MASS}, and author physics:mass.")
-def masses_are_authored(prim: Subject) -> Iterator[Hit]:
+def masses_are_authored(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body, or else each of its colliders, must author physics:mass.
 
     A density does not count.
@@ -64,7 +64,7 @@ def masses_are_authored(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.008-2026", Severity.ERROR, on=[names.MASS], fix="Take the inertia and its axes from CAD again.")
-def inertia_is_possible(prim: Subject) -> Iterator[Hit]:
+def inertia_is_possible(prim: PrimContext) -> Iterator[Hit]:
     """No moment of inertia may exceed the sum of the other two, and the principal axes must be a unit quaternion.
 
     No body has any other.
@@ -78,7 +78,7 @@ def inertia_is_possible(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.010", Severity.WARNING, on=[names.COLLIDER], fix='Set purpose = "guide" on it.')
-def hidden_colliders_are_guides(prim: Subject) -> Iterator[Hit]:
+def hidden_colliders_are_guides(prim: PrimContext) -> Iterator[Hit]:
     """A collider that is invisible should have the purpose guide.
 
     Otherwise it is rendered as soon as someone makes the asset visible.
@@ -89,7 +89,7 @@ def hidden_colliders_are_guides(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.011", Severity.ERROR, on=[names.RIGID_BODY], fix=f"Apply {names.MASS}, and author a mass above zero.")
-def masses_are_positive(prim: Subject) -> Iterator[Hit]:
+def masses_are_positive(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body, or one of its colliders, must have a mass above zero, and none may have one below.
 
     The colliders of bodies that are nested in it do not count.
@@ -102,7 +102,7 @@ def masses_are_positive(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.012", Severity.ERROR, on=[names.RIGID_BODY], fix="Join it to the body above it, or make them siblings.")
-def nested_bodies_are_joined(prim: Subject) -> Iterator[Hit]:
+def nested_bodies_are_joined(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body that is nested in another must have a joint to it.
 
     Without one they move apart, whatever the hierarchy suggests.
@@ -113,7 +113,7 @@ def nested_bodies_are_joined(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.013", Severity.ERROR, on=[names.RIGID_BODY], fix=f"Apply {names.COLLIDER} to its geometry.")
-def bodies_have_a_collider(prim: Subject) -> Iterator[Hit]:
+def bodies_have_a_collider(prim: PrimContext) -> Iterator[Hit]:
     """A rigid body must have a collider at or below it.
 
     One that belongs to a nested body counts too.
@@ -125,7 +125,7 @@ def bodies_have_a_collider(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.COL.001-2026", Severity.ERROR, on=[names.COLLIDER], fix=f"Apply {names.COLLIDER} to each Gprim instead.")
-def only_gprims_collide(prim: Subject) -> Iterator[Hit]:
+def only_gprims_collide(prim: PrimContext) -> Iterator[Hit]:
     """The collision API belongs on a Gprim only.
 
     PHYSX.COL.001 allows it on a prim that merges meshes, as ovphysx does. That is only noted.
@@ -135,7 +135,7 @@ def only_gprims_collide(prim: Subject) -> Iterator[Hit]:
 
 
 @verdict("RB.COL.002-2026", Severity.ERROR, on=[_MESH_COLLIDER], fix=f"Keep {_MESH_COLLIDER} to Meshes that collide.")
-def mesh_colliders_are_colliding_meshes(prim: Subject) -> Iterator[Hit]:
+def mesh_colliders_are_colliding_meshes(prim: PrimContext) -> Iterator[Hit]:
     """The mesh collision API belongs only on a Mesh that has the collision API too.
 
     PHYSX.COL.002 allows it on a prim that merges meshes, as ovphysx does. That is only noted.
@@ -147,9 +147,9 @@ def mesh_colliders_are_colliding_meshes(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"{_MESH_COLLIDER} is on a prim that is not a Mesh.", names.SCHEMAS, severity=_unless_merged(prim))
 
 
-def _authors_mass(prim: Subject) -> bool:
+def _authors_mass(prim: PrimContext) -> bool:
     return bool(prim.usd and (mass := prim.usd.GetAttribute("physics:mass")) and mass.HasAuthoredValue())
 
 
-def _unless_merged(prim: Subject) -> Severity | None:
+def _unless_merged(prim: PrimContext) -> Severity | None:
     return Severity.INFO if _MERGED in prim.authored.kind.traits else None

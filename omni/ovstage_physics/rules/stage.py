@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ..contract.scene import simulated_scenes
 from ..contract.view import PrimView
 from ..lint.comparisons import is_near
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, Trait, rule
-from ..lint.subject import Subject
 from ..model import names
 from ..model.cells import Origin
 from ..model.finding import Severity
@@ -41,7 +41,7 @@ def stage_units_absent(prim: PrimView) -> Iterator[Hit]:
     on=[Trait.STAGE],
     fix="Author metersPerUnit in the root layer: 1 for metres, 0.01 for centimetres.",
 )
-def stage_units_unauthored(prim: Subject) -> Iterator[Hit]:
+def stage_units_unauthored(prim: PrimContext) -> Iterator[Hit]:
     """The stage does not say what its unit of length is, so it counts as centimetres.
 
     Default gravity, density and tolerances follow the unit. USD reads it from the root layer only, and not from the

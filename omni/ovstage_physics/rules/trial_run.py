@@ -6,8 +6,8 @@ import numpy as np
 
 from ..analysis.symptom import Kind, Symptom
 from ..contract.scene import simulated_scenes
+from ..lint.contexts import PrimContext, StageContext
 from ..lint.rule import Hit, Reads, rule
-from ..lint.subject import Evidence, Subject
 from ..lint.trial import Trial
 from ..lint.wording import number
 from ..model import names
@@ -40,7 +40,7 @@ def trial_nan(trial: Trial) -> Iterator[Hit]:
     reads=Reads.STAGE,
     fix="Run `ovstage-physics check`, which traces it to the first body and step.",
 )
-def pose_nan(stage: Evidence) -> Iterator[Hit]:
+def pose_nan(stage: StageContext) -> Iterator[Hit]:
     """A body's pose has become NaN.
 
     Values that are finite but extreme, or forces that overflow, spread from one body to all that it touches.
@@ -116,7 +116,7 @@ def _bodies(trial: Trial, symptoms: list[Symptom]) -> tuple[str, ...]:
     return tuple(sorted(body.path for mechanism in mechanisms for body in mechanism.bodies))
 
 
-def _is_exempt(prim: Subject) -> bool:
+def _is_exempt(prim: PrimContext) -> bool:
     """Whether the stage says that some of its contacts are not to happen."""
     rows = prim.stage.rows
     for part in (*prim.ancestors(), prim, *prim.colliders):

@@ -9,8 +9,8 @@ from ..contract.components import NEVER_READ, template
 from ..lint import repairs
 from ..lint.authored_names import AuthoredNames, nearest
 from ..lint.comparisons import same
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Subject
 from ..lint.wording import listed, short
 from ..model import names
 from ..model.finding import Severity
@@ -27,7 +27,7 @@ _UNPUBLISHED = ("physxConvexGeometry:margin", "physxScene:envIdInBoundsBitCount"
 @rule(
     "type-unknown", Severity.ERROR, reads=Reads.USD, among_props=alike, fix="Give the prim a type that ovphysx knows."
 )
-def type_unknown(prim: Subject) -> Iterator[Hit]:
+def type_unknown(prim: PrimContext) -> Iterator[Hit]:
     """A prim's type is misspelt or obsolete.
 
     USD accepts any name as a type. ovphysx builds nothing for one that it does not know, and logs nothing.
@@ -50,7 +50,7 @@ def type_unknown(prim: Subject) -> Iterator[Hit]:
     among_props=alike,
     fix="Replace it with an API that ovphysx knows, or remove it.",
 )
-def api_unknown(prim: Subject) -> Iterator[Hit]:
+def api_unknown(prim: PrimContext) -> Iterator[Hit]:
     """An applied API is misspelt, obsolete, or lacks its instance name.
 
     USD keeps any name in apiSchemas. Population drops those that the schemas of ovphysx do not have.
@@ -85,7 +85,7 @@ def api_unknown(prim: Subject) -> Iterator[Hit]:
     among_props=alike,
     fix="Remove it, or author the attribute that took its place.",
 )
-def attribute_unknown(prim: Subject) -> Iterator[Hit]:
+def attribute_unknown(prim: PrimContext) -> Iterator[Hit]:
     """An attribute is misspelt or obsolete.
 
     No schema that ovphysx knows declares the name, so its value never reaches the engine.
@@ -123,7 +123,7 @@ def attribute_unknown(prim: Subject) -> Iterator[Hit]:
     among_props=alike,
     fix="Author it with the type that its schema declares.",
 )
-def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
+def attribute_type_wrong(prim: PrimContext) -> Iterator[Hit]:
     """A property has a type that cannot be converted to its schema's.
 
     Numbers of one shape convert. A string for a number, a number for a vector, or an attribute for a relationship
@@ -151,7 +151,7 @@ def attribute_type_wrong(prim: Subject) -> Iterator[Hit]:
     among_props=alike,
     fix="Use one of the tokens that the attribute allows.",
 )
-def token_unknown(prim: Subject) -> Iterator[Hit]:
+def token_unknown(prim: PrimContext) -> Iterator[Hit]:
     """A token is not one of those that its attribute allows.
 
     Tokens are case-sensitive. The parser takes its default for one that it does not know, and logs nothing.

@@ -11,8 +11,8 @@ from ..lint import repairs
 from ..lint.assemblies import is_rotor, lost_articulation
 from ..lint.column_report import raw_fallback
 from ..lint.comparisons import same
+from ..lint.contexts import PrimContext
 from ..lint.rule import Hit, Reads, alike, rule
-from ..lint.subject import Subject
 from ..lint.wording import listed, quantity, value_of, without_effect
 from ..model import names
 from ..model.finding import Severity
@@ -48,7 +48,7 @@ _HAVE_OWN_RULE = ("maxBiasCoefficient", "contactDistance")
     explained_by=["api-unknown"],
     fix="Apply the API, or remove the attribute.",
 )
-def attribute_without_api(prim: Subject) -> Iterator[Hit]:
+def attribute_without_api(prim: PrimContext) -> Iterator[Hit]:
     """An attribute is authored without the API or the type that declares it.
 
     The parser reads an API's attributes only where that API is applied. A stiffness that was left on a free wheel or
@@ -97,7 +97,7 @@ def attribute_without_api(prim: Subject) -> Iterator[Hit]:
     on=_HOSTS,
     fix="Move the API to a prim that can take it.",
 )
-def api_misplaced(prim: Subject) -> Iterator[Hit]:
+def api_misplaced(prim: PrimContext) -> Iterator[Hit]:
     """An API is on a prim that cannot take it.
 
     Most APIs only add to another, or to one type of prim: a drive needs a joint, and a mass needs a body or a collider.
@@ -123,7 +123,7 @@ def api_misplaced(prim: Subject) -> Iterator[Hit]:
     on=[*PER_AXIS, MIMIC],
     fix="Use an instance that the joint reads.",
 )
-def instance_not_read(prim: Subject) -> Iterator[Hit]:
+def instance_not_read(prim: PrimContext) -> Iterator[Hit]:
     """A per-axis API is applied under an instance name that this type of joint never reads.
 
     A revolute joint reads only angular, and a prismatic one only linear. A mimic joint is read only as rotX, rotY or
@@ -162,7 +162,7 @@ def instance_not_read(prim: Subject) -> Iterator[Hit]:
     among_props=alike,
     fix="Change the setting that overrides it, or remove this one.",
 )
-def setting_overruled(prim: Subject) -> Iterator[Hit]:
+def setting_overruled(prim: PrimContext) -> Iterator[Hit]:
     """A setting is not read, because of another.
 
     Joint state, armature and friction work only in an articulation, soft limits only outside one, and cooking settings
@@ -186,13 +186,13 @@ def setting_overruled(prim: Subject) -> Iterator[Hit]:
         yield Hit(f"The engine does not use {listed(columns)}: {reason}.", columns[0], severity=severity)
 
 
-def _only_soften_a_link(joint: Subject, columns: Iterable[str]) -> bool:
+def _only_soften_a_link(joint: PrimContext, columns: Iterable[str]) -> bool:
     """The limit holds all the same, and no edit can make it soft."""
     soften = (name.startswith("physxLimit:") and name.endswith((":stiffness", ":damping")) for name in columns)
     return all(soften) and in_articulation(joint)
 
 
-def _can_take(prim: Subject, applied: str) -> bool:
+def _can_take(prim: PrimContext, applied: str) -> bool:
     api, _, instance = applied.partition(":")
     if api in (*PER_AXIS, MIMIC):
         return instance in _read(prim.authored.meant.type_name, api)
@@ -207,12 +207,12 @@ def _read(type_name: str, api: str) -> tuple[str, ...]:
     return INSTANCES_READ.get(type_name, {}).get(api, ())
 
 
-def _has_host(prim: Subject, applied: str) -> bool:
+def _has_host(prim: PrimContext, applied: str) -> bool:
     hosts = _HOSTS.get(applied.partition(":")[0])
     return hosts is None or not prim.authored.meant.traits.isdisjoint(hosts)
 
 
-def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, Any]:
+def _meant(prim: PrimContext, properties: Iterable[str], owner: str) -> dict[str, Any]:
     """The values that ask for something. Exporters spell out every fallback, and those lose nothing."""
     found = {}
     for name in properties:
@@ -223,13 +223,13 @@ def _meant(prim: Subject, properties: Iterable[str], owner: str) -> dict[str, An
     return found
 
 
-def _properties(prim: Subject, applied: str) -> list[str]:
+def _properties(prim: PrimContext, applied: str) -> list[str]:
     api = catalog().api(applied)
     own = {instantiate(name, applied) for name in api.properties} if api else set()
     return [name for name in prim.authored.declared if name in own]
 
 
-def _reapplied(prim: Subject, old: str, new: str) -> Repair:
+def _reapplied(prim: PrimContext, old: str, new: str) -> Repair:
     properties = _properties(prim, old)
     before, after = (f":{name.partition(':')[2]}:" for name in (old, new))
     moves = {name: name.replace(before, after, 1) for name in properties}
@@ -239,5 +239,5 @@ def _reapplied(prim: Subject, old: str, new: str) -> Repair:
     return repairs.editable(prim, Opinion(prim.path, Verb.REMOVE, old), Opinion(prim.path, Verb.APPLY, new), *values)
 
 
-def _existing(prim: Subject, properties: Iterable[str]) -> Iterator[str]:
+def _existing(prim: PrimContext, properties: Iterable[str]) -> Iterator[str]:
     return filter(prim.usd.HasProperty, properties)

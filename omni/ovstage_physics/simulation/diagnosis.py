@@ -9,9 +9,9 @@ from pxr import Sdf, Usd
 from ..contract.view import StageView
 from ..engine.interface import Readings
 from ..lint.authored_values import Authoring
+from ..lint.contexts import HiddenPose, Intent, StageContext
 from ..lint.inspector import inspect, unknown_prim
 from ..lint.ledger import Ledger
-from ..lint.subject import Evidence, HiddenPose, Intent
 from ..lint.trial import Trial
 from ..model.collector import collector_paused
 from ..model.command_log import Channel
@@ -23,9 +23,9 @@ from ..model.paths import ROOT, is_under, lineage
 from ..model.prim_state import PrimState
 from ..model.progress import reported
 from ..rules import RULES
-from .follower import Follower
 from .live_budget import with_budget
 from .prim_state import prim_state
+from .synchroniser import Synchroniser
 
 
 class Diagnosis:
@@ -35,34 +35,34 @@ class Diagnosis:
     """
 
     def __init__(
-        self, follower: Follower, engine: Readings, hidden_poses: Mapping[str, HiddenPose] | None = None
+        self, synchroniser: Synchroniser, engine: Readings, hidden_poses: Mapping[str, HiddenPose] | None = None
     ) -> None:
         self._hidden_poses = {} if hidden_poses is None else hidden_poses  # a host keeps them up to date
-        self._follower = follower
+        self._synchroniser = synchroniser
         self._engine = engine
         self._ledger = Ledger(RULES)
 
     def invalidate(self, paths: Iterable[str]) -> None:
         for path in paths:
-            self._ledger.invalidate((path, *self._follower.population.prototypes.shown_at(path)))
+            self._ledger.invalidate((path, *self._synchroniser.population.prototypes.shown_at(path)))
 
     @reported("Applying the rules")
     def findings(self, seconds: float) -> list[Finding]:
         """The findings of a simulation that has run that long."""
         with collector_paused():
-            return self._in_file(self._ledger.gather(self.evidence(seconds)))
+            return self._in_file(self._ledger.gather(self.stage_context(seconds)))
 
     @reported("Applying the rules")
     def judge(
-        self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[Evidence], Trial]
+        self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[StageContext], Trial]
     ) -> list[Finding]:
         """The findings of an asset that has not been stepped yet."""
-        evidence = self.evidence(0.0, intent)
+        evidence = self.stage_context(0.0, intent)
         evidence.edition = edition
         return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
 
     def inspect(self, path: str, seconds: float, commanded: Collection[Channel] = ()) -> Inspection:
-        population, evidence = self._follower.population, self.evidence(seconds)
+        population, evidence = self._synchroniser.population, self.stage_context(seconds)
         if not _is_prim_path(path):
             raise self._unknown_prim(path, evidence)
         prim = population.prim(path) or population.stage.GetPrimAtPath(path)
@@ -79,21 +79,23 @@ class Diagnosis:
         return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
 
     def state(self, path: str, seconds: float) -> PrimState | None:
-        follower = self._follower
-        stage = StageView(follower.stored_rows)
-        state = prim_state(stage, self._engine, follower.robots, path, seconds, with_contacts=follower.has_contacts)
-        if not (state and seconds and (robot := state.axes and follower.robots.robot_with(path, self._engine))):
+        synchroniser = self._synchroniser
+        stage = StageView(synchroniser.stored_rows)
+        state = prim_state(
+            stage, self._engine, synchroniser.robots, path, seconds, with_contacts=synchroniser.has_contacts
+        )
+        if not (state and seconds and (robot := state.axes and synchroniser.robots.robot_with(path, self._engine))):
             return state
-        evidence = self.evidence(seconds)
+        evidence = self.stage_context(seconds)
         return replace(state, axes=tuple(with_budget(axis, path, robot, evidence) for axis in state.axes))
 
-    def evidence(self, seconds: float = 0.0, intent: Intent = Intent.SIMULATION) -> Evidence:
-        population, admission = self._follower.population, self._follower.admission
-        return Evidence(
+    def stage_context(self, seconds: float = 0.0, intent: Intent = Intent.SIMULATION) -> StageContext:
+        population, admission = self._synchroniser.population, self._synchroniser.admission
+        return StageContext(
             population, admission, self._engine, self._version, self._hidden_poses, seconds=seconds, intent=intent
         )
 
-    def _beyond_stage(self, path: str, evidence: Evidence) -> Inspection:
+    def _beyond_stage(self, path: str, evidence: StageContext) -> Inspection:
         """The inspection of a path that has no prim. Below an inactive or unloaded prim, it is unknown what exists."""
         above = next(filter(None, map(evidence.usd.GetPrimAtPath, lineage(path))), None)
         if above and not (above.IsActive() and above.IsLoaded()):
@@ -101,7 +103,7 @@ class Diagnosis:
             return Inspection(path, "", (), {}, no_row=f"Its ancestor {above.GetPath()} is {state}.")
         raise self._unknown_prim(path, evidence)
 
-    def _unknown_prim(self, path: str, evidence: Evidence) -> InputError:
+    def _unknown_prim(self, path: str, evidence: StageContext) -> InputError:
         known = (prim.GetPath().pathString for prim in evidence.usd.Traverse(Usd.TraverseInstanceProxies()))
         error = unknown_prim(path, known, self._file or "The stage")
         for _, prims, layer in evidence.composition_errors:
@@ -115,7 +117,7 @@ class Diagnosis:
 
     @property
     def _file(self) -> str | None:
-        return self._follower.population.stage.GetRootLayer().realPath or None
+        return self._synchroniser.population.stage.GetRootLayer().realPath or None
 
     @cached_property
     def _version(self) -> str:

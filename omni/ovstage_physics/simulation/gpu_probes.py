@@ -15,8 +15,8 @@ from ..model.edits import Route
 from ..model.errors import DeviceError, EngineError
 from ..model.options import Device, Mode
 from ..workers.interpreter import Worker
+from .coroutines import Coroutine
 from .probe_scenes import arm, box, stage_of
-from .slices import Slices
 
 if TYPE_CHECKING:
     from .pipeline import Pipeline
@@ -96,11 +96,11 @@ class Result(NamedTuple):
 
 def results(
     kind: "type[Pipeline]", device: Device, worker: Worker, probes: Sequence[Probe] = PROBES
-) -> Slices[tuple[list[Result], str]]:
+) -> Coroutine[tuple[list[Result], str]]:
     """Those of the probes that ran, and why the next did not."""
     stage, found = stage_of(*_PRIMS), list[Result]()
     try:
-        pipeline = yield from kind.load_in_slices(stage, device, Mode.RESOLVED, worker, checks_gpu=False)
+        pipeline = yield from kind.load_coroutine(stage, device, Mode.RESOLVED, worker, checks_gpu=False)
         # A driver that hangs keeps a core busy, so the watchdog would wait for ever.
         alarm = threading.Timer(_MOST_SECONDS, pipeline.engine.abort, [f"it had not finished after {_MOST_SECONDS} s"])
         alarm.daemon = True
@@ -114,7 +114,7 @@ def results(
     return found, ""
 
 
-def self_check(kind: "type[Pipeline]", worker: Worker, direct: bool) -> Slices[str]:
+def self_check(kind: "type[Pipeline]", worker: Worker, direct: bool) -> Coroutine[str]:
     """Why the GPU is not to be trusted, or nothing. Only the first call for an interpreter and a mode takes time."""
     if (key := (worker.python, worker.packages, direct)) not in _failures:
         probes = PROBES[:_OF_THE_SELF_CHECK]
@@ -133,11 +133,11 @@ def has_failed() -> bool:
     return any(_failures.values())
 
 
-def _result(pipeline: "Pipeline", probe: Probe, device: Device) -> Slices[Result]:
+def _result(pipeline: "Pipeline", probe: Probe, device: Device) -> Coroutine[Result]:
     if probe.edit:
         probe.edit(pipeline.stage)
-    routes = [edit.route for edit in (yield from pipeline.sync_in_slices()).edits]
-    yield from pipeline.step_in_slices(_STEPS, None)
+    routes = [edit.route for edit in (yield from pipeline.sync_coroutine()).edits]
+    yield from pipeline.step_coroutine(_STEPS, None)
     if device is not Device.CPU and (state := pipeline.engine.device_state()).device is Device.CPU:
         raise EngineError(state.fallback or "CUDA finds no GPU in a worker")
     pose = pipeline.engine.poses().to_dict().get(probe.body)

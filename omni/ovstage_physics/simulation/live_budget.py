@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis.budget import Term, budget_of
 from ..analysis.run import Run
-from ..lint.subject import Evidence
+from ..lint.contexts import StageContext
 from ..mechanics.model_reader import ModelReader
 from ..model.changeset import Quantity
 from ..model.prim_state import AxisState
@@ -17,7 +17,7 @@ from .robot_layout import Robot
 _STILL = 1e-3  # m/s and rad/s
 
 
-def with_budget(state: AxisState, joint: str, robot: Robot, stage: Evidence) -> AxisState:
+def with_budget(state: AxisState, joint: str, robot: Robot, stage: StageContext) -> AxisState:
     """The state with its mean effort budget, in the stage's units of force or torque.
 
     The first call has a single sample, and so no inertia term for a robot that moves.

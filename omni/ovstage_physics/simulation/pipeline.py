@@ -29,15 +29,15 @@ from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
 from ..usd.open_stage import open_stage
 from ..workers.interpreter import Worker
+from .coroutines import Coroutine, at_once, blocking_call
 from .diagnosis import Diagnosis
-from .follower import Follower
 from .gpu_probes import self_check
 from .history import History
 from .nan_watch import NanWatch
 from .signals import HeldSignals
-from .slices import Slices, at_once, errand
 from .snapshot import snapshot
 from .startup import start_engine
+from .synchroniser import Synchroniser
 
 FRAME = 1 / 60
 _MOST_STEPS_AT_ONCE = 600
@@ -61,14 +61,14 @@ class Driver(Protocol):
 class Pipeline:
     """A stage, its rows and the engine that runs them. `Simulation` is its public face."""
 
-    def __init__(self, follower: Follower, engine: Engine, watcher: Watcher, mode: Mode) -> None:
-        self.stage: Usd.Stage = follower.population.stage
+    def __init__(self, synchroniser: Synchroniser, engine: Engine, watcher: Watcher, mode: Mode) -> None:
+        self.stage: Usd.Stage = synchroniser.population.stage
         self.mode = mode
         self.worker: bool | Worker = False  # as it was asked for
-        self.follower, self.commands, self.robots = follower, follower.commands, follower.robots
+        self.synchroniser, self.commands, self.robots = synchroniser, synchroniser.commands, synchroniser.robots
         self.before_next_step: list[Callable[[], None]] = []
         self.moment = 0  # goes up whenever the engine's state may have changed
-        self.diagnosis = Diagnosis(follower, engine)
+        self.diagnosis = Diagnosis(synchroniser, engine)
         self.time = 0.0
         self.remainder = 0.0  # the seconds of the frames so far that made no whole substep
         self.recent_edits: deque[Edit] = deque(maxlen=200)
@@ -97,10 +97,10 @@ class Pipeline:
         threads: int | None = None,
     ) -> Self:
         with collector_paused(), reported("Loading the stage"):
-            return at_once(cls.load_in_slices(source, device, mode, isolated, contacts=contacts, threads=threads))
+            return at_once(cls.load_coroutine(source, device, mode, isolated, contacts=contacts, threads=threads))
 
     @classmethod
-    def load_in_slices(
+    def load_coroutine(
         cls,
         source: StageOrPath,
         device: str,
@@ -110,7 +110,7 @@ class Pipeline:
         contacts: bool | int = False,
         threads: int | None = None,
         checks_gpu: bool = True,
-    ) -> Slices[Self]:
+    ) -> Coroutine[Self]:
         """`contacts` may be the number of bodies up to which they are turned on."""
         wanted, chosen_mode, stage = Device(device), Mode(mode), stage_of(source)
         with ExitStack() as unless_loaded:  # the load may fail, or be given up
@@ -124,13 +124,13 @@ class Pipeline:
             requested = Placement(wanted, contacts=has_contacts, threads=threads)
             check = partial(self_check, cls) if checks_gpu else None
             engine = yield from start_engine(requested, population.rows, isolated, unless_loaded, check)
-            follower = Follower(population, engine, watcher, contacts=has_contacts)
-            yield from follower.attach()
+            synchroniser = Synchroniser(population, engine, watcher, contacts=has_contacts)
+            yield from synchroniser.attach()
             if session := stage.GetSessionLayer():
                 explicit = session.customLayerData.get(actuators.LAYER_KEY, {}).items()
                 if own := [actuators.Actuator(joint, *values) for joint, values in explicit]:
                     engine.actuate(own)
-            pipeline = cls(follower, engine, watcher, chosen_mode)
+            pipeline = cls(synchroniser, engine, watcher, chosen_mode)
             pipeline.worker = isolated
             unless_loaded.pop_all()
         return pipeline
@@ -143,7 +143,7 @@ class Pipeline:
 
     @property
     def stored_rows(self) -> Rows:
-        return self.follower.stored_rows
+        return self.synchroniser.stored_rows
 
     @property
     def device(self) -> Device:
@@ -168,29 +168,29 @@ class Pipeline:
     def sync(self) -> SyncReport:
         if self._has_work():
             with HeldSignals():
-                self._unread = self._unread.followed_by(at_once(self.sync_in_slices()))
+                self._unread = self._unread.followed_by(at_once(self.sync_coroutine()))
         report, self._unread = self._unread, _NOTHING
         return report
 
     def step(self, count: int = 1, dt: float | None = None) -> None:
         """Takes steps without a sync first. A signal's handler runs only between two of them."""
         with HeldSignals() as signals:
-            at_once(self.step_in_slices(count, dt, between=signals.deliver))
+            at_once(self.step_coroutine(count, dt, between=signals.deliver))
 
     def reset(self, stage_seconds: float | None = None) -> SyncReport:
         """Returns to time zero. The report has the edits since the last sync, if they did not take effect."""
         recovered = self.sync() if self._has_work() and self._is_cut_short else SyncReport()
         with HeldSignals():
-            return recovered.followed_by(at_once(self.reset_in_slices(stage_seconds)))
+            return recovered.followed_by(at_once(self.reset_coroutine(stage_seconds)))
 
-    def sync_in_slices(self) -> Slices[SyncReport]:
+    def sync_coroutine(self) -> Coroutine[SyncReport]:
         if not self._has_work():
             return SyncReport()
         return self._noted((yield from self._sync(self.time)))
 
-    def step_in_slices(
+    def step_coroutine(
         self, count: int, dt: float | None = None, between: Callable[[], None] = lambda: None
-    ) -> Slices[None]:
+    ) -> Coroutine[None]:
         self._refuse_a_controller("step")
         start, taken, substeps, self.history.dt = self.time, 0, 0, dt
         self.played_edits = set()
@@ -214,12 +214,12 @@ class Pipeline:
             if taken and not self.driver:
                 self.commands.end_pushes(have_acted=substeps > 0)
 
-    def reset_in_slices(self, stage_seconds: float | None = None) -> Slices[SyncReport]:
+    def reset_coroutine(self, stage_seconds: float | None = None) -> Coroutine[SyncReport]:
         self._refuse_a_controller("reset")
         self._is_cut_short, self._origin = True, stage_seconds
         self.history, self.driver = History(self.snapshot), None
         self.moment += 1
-        report, changed = yield from self.follower.reset(self._time_code(0.0))
+        report, changed = yield from self.synchroniser.reset(self._time_code(0.0))
         self.time, self.remainder, self.nan_watch = 0.0, 0.0, NanWatch()
         self.diagnosis.invalidate([*changed, *self.stored_rows.of_type(names.SCENE)])
         self.rate = scene.step_rate(self.stored_rows)
@@ -227,9 +227,9 @@ class Pipeline:
         self.recent_edits.extend(report.edits)
         return report
 
-    def place(self, worlds: Mapping[str, Array]) -> Slices[SyncReport]:
+    def place(self, worlds: Mapping[str, Array]) -> Coroutine[SyncReport]:
         """Puts bodies at the poses in some world matrices, until the next reset."""
-        return self._noted((yield from self.follower.place(worlds)))
+        return self._noted((yield from self.synchroniser.place(worlds)))
 
     def command(self, commands: Sequence[Command], roots: Sequence[BodyState] = ()) -> None:
         """Writes the commands that wait for a step, and then these, at once."""
@@ -261,30 +261,30 @@ class Pipeline:
         """Says which of the stage's times it is now. Animation goes on from there."""
         self._origin = stage_seconds - self.time - self.remainder
 
-    def seek(self, stage_seconds: float) -> Slices[tuple[Edit, ...]]:
+    def seek(self, stage_seconds: float) -> Coroutine[tuple[Edit, ...]]:
         """Jumps to another time of the stage's animation. Returns what that changed."""
         self.align(stage_seconds)
-        if not self.follower.population.is_animated:
+        if not self.synchroniser.population.is_animated:
             return ()
         played, rows = (yield from self._play(self.time)), self.stored_rows
         moved = (path for edit in played if names.XFORM in edit.columns for path in rows.tree.under(edit.path))
         # Left to themselves they would sweep there within one step, and fling all that is in the way.
         if kinematic := [path for path in moved if path in rows and rows[path].get("physics:kinematicEnabled")]:
-            yield from self.follower.place({path: world_matrix(rows, path) for path in kinematic})
+            yield from self.synchroniser.place({path: world_matrix(rows, path) for path in kinematic})
         return played
 
     def _has_work(self) -> bool:
         if self._engine is None:
             raise EngineError(_CLOSED)
-        return bool(self.pending) or self.follower.population.is_animated or self._is_cut_short
+        return bool(self.pending) or self.synchroniser.population.is_animated or self._is_cut_short
 
     def _noted(self, report: SyncReport) -> SyncReport:
         self.recent_edits.extend(report.edits)
         self.nan_watch.note(report, self.time)
         return report
 
-    def _sync(self, seconds: float) -> Slices[SyncReport]:
-        follow = self.follower.recover if self._is_cut_short else self.follower.sync
+    def _sync(self, seconds: float) -> Coroutine[SyncReport]:
+        follow = self.synchroniser.recover if self._is_cut_short else self.synchroniser.sync
         self._is_cut_short = True
         self.revision += bool(self.pending)
         self.moment += 1
@@ -300,9 +300,9 @@ class Pipeline:
         self._is_cut_short = False
         return report
 
-    def _play(self, seconds: float) -> Slices[tuple[Edit, ...]]:
+    def _play(self, seconds: float) -> Coroutine[tuple[Edit, ...]]:
         """Takes the time samples of a moment to the engine. Animation that plays smoothly is no news."""
-        edited = (yield from self.sync_in_slices()).edits if self.pending else ()  # a host's user edits at any time
+        edited = (yield from self.sync_coroutine()).edits if self.pending else ()  # a host's user edits at any time
         played = (yield from self._sync(seconds)).edits
         self.recent_edits.extend(edit for edit in played if edit.route is not Route.UPDATE)
         return (*edited, *played)
@@ -312,12 +312,12 @@ class Pipeline:
         totals = [math.floor((self.remainder + frame * FRAME) / length + 1e-4) for frame in range(1, frames + 1)]
         return [total - before for before, total in pairwise([0, *totals])]
 
-    def _advance(self, substeps: list[int], length: float) -> Slices[int]:
+    def _advance(self, substeps: list[int], length: float) -> Coroutine[int]:
         """Takes one or more of the steps, and says how many."""
         if self.driver:
             yield from self._drive(self.driver, sum(substeps), length)
             return len(substeps)
-        if not self.follower.population.is_animated:
+        if not self.synchroniser.population.is_animated:
             return (yield from self._request_steps(substeps, length, self._orders_for(len(substeps))))
         start = self.time
         for done in range(1, substeps[0] + 1):
@@ -327,15 +327,15 @@ class Pipeline:
             self.time = start + done * length
         return 1
 
-    def _drive(self, driver: Driver, count: int, length: float) -> Slices[None]:
+    def _drive(self, driver: Driver, count: int, length: float) -> Coroutine[None]:
         """Takes that many substeps under the driver. Those that it need not see go to the engine in one request."""
-        start, origin, is_animated = self.time, self.history.seconds, self.follower.population.is_animated
+        start, origin, is_animated = self.time, self.history.seconds, self.synchroniser.population.is_animated
         done, substeps, orders = 0, list[int](), list[Orders]()
         while done < count:
             while driver.due <= origin + (done + _SOON) * length:
                 self._act(driver)
             if self.pending:  # a controller may edit the stage
-                yield from self.sync_in_slices()
+                yield from self.sync_coroutine()
             if is_animated:
                 self.played_edits.update((yield from self._play(start + (done + 1) * length)))
             until_due = (driver.due - origin) / length - done - _SOON
@@ -361,10 +361,12 @@ class Pipeline:
         orders = self.commands.take_orders()
         return [orders, *[Orders(pushes=orders.pushes)] * (steps - 1)] if orders else []
 
-    def _request_steps(self, substeps: list[int], length: float, orders: list[Orders]) -> Slices[int]:
+    def _request_steps(self, substeps: list[int], length: float, orders: list[Orders]) -> Coroutine[int]:
         engine = self.engine
         self.moment += 1
-        taken: int = yield from errand(partial(self._step_engine, substeps, length, orders), "Stepping", engine.abort)
+        taken: int = yield from blocking_call(
+            partial(self._step_engine, substeps, length, orders), "Stepping", engine.abort
+        )
         return taken
 
     def _step_engine(self, substeps: list[int], length: float, orders: list[Orders]) -> int:

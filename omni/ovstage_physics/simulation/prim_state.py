@@ -7,7 +7,7 @@ from ..contract.view import StageView
 from ..engine.interface import Readings
 from ..model import names
 from ..model.changeset import Quantity
-from ..model.contact import Contact, Touch
+from ..model.contact import Contact, EngineContact
 from ..model.control import Dynamics
 from ..model.prim_state import AxisState, PrimState
 from .robot_index import RobotIndex
@@ -35,12 +35,13 @@ def prim_state(
 def contacts_of(stage: StageView, engine: Readings, path: str | None) -> list[Contact]:
     """The contacts of a body or a collider as it sees them, or all, the hardest first."""
     touches = (
-        _turned(touch) if path in (touch.other, touch.other_collider) else touch for touch in engine.touches(path)
+        _turned(touch) if path in (touch.other, touch.other_collider) else touch
+        for touch in engine.engine_contacts(path)
     )
     return sorted((_contact(stage, touch) for touch in touches), key=lambda contact: -contact.normal_force)
 
 
-def _turned(touch: Touch) -> Touch:
+def _turned(touch: EngineContact) -> EngineContact:
     return touch._replace(
         body=touch.other,
         other=touch.body,
@@ -50,7 +51,7 @@ def _turned(touch: Touch) -> Touch:
     )
 
 
-def _contact(stage: StageView, touch: Touch) -> Contact:
+def _contact(stage: StageView, touch: EngineContact) -> Contact:
     pressing, rubbing = (float(np.linalg.norm(force)) for force in (touch.normal_force, touch.friction_force))
     static, dynamic = combined_friction(stage, touch.materials)
     # What rides on a conveyor moves over it, and yet needs no friction to.

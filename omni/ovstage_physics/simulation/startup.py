@@ -15,34 +15,34 @@ from ..model.errors import DeviceError
 from ..model.options import Device
 from ..model.rows import Rows
 from ..workers.interpreter import Worker
-from .slices import Slices, errand
+from .coroutines import Coroutine, blocking_call
 
-GpuCheck = Callable[[Worker, bool], Slices[str]]  # says why the GPU, or DirectGPU, is not to be trusted
+GpuCheck = Callable[[Worker, bool], Coroutine[str]]  # says why the GPU, or DirectGPU, is not to be trusted
 _STARTING = "Starting the engine"
 
 
 def start_engine(
     requested: Placement, rows: Rows, isolated: bool | Worker, exits: ExitStack, check: GpuCheck | None
-) -> Slices[Engine]:
+) -> Coroutine[Engine]:
     """The engine for some rows. `exits` closes it, even if the start is given up."""
     worker = isolated if isinstance(isolated, Worker) else Worker()
     placement = yield from _placement(requested.device, rows, worker, check)
     placement = placement._replace(contacts=requested.contacts, threads=requested.threads)
     if most_mesh_bytes() and slow_meshes(rows):
-        placement = placement._replace(meshes=(yield from errand(partial(meshes_key, rows), _STARTING)))
+        placement = placement._replace(meshes=(yield from blocking_call(partial(meshes_key, rows), _STARTING)))
     if not isolated:
-        return (yield from errand(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
+        return (yield from blocking_call(lambda: exits.enter_context(closing(local_engine(placement))), _STARTING))
     has_no_gpu = placement.device is Device.AUTO and check and not cuda.gpu_count()  # known by now
     engine = exits.enter_context(closing(RemoteEngine(worker, Device.CPU if has_no_gpu else placement.device)))
-    yield from errand(partial(engine.start, placement), _STARTING, engine.abort)
+    yield from blocking_call(partial(engine.start, placement), _STARTING, engine.abort)
     return engine
 
 
-def _placement(wanted: Device, rows: Rows, worker: Worker, check: GpuCheck | None) -> Slices[Placement]:
+def _placement(wanted: Device, rows: Rows, worker: Worker, check: GpuCheck | None) -> Coroutine[Placement]:
     if wanted is Device.CPU or (wanted is Device.AUTO and scene.opts_out_of_gpu(rows)):
         return Placement(Device.CPU)
     placement = Placement(wanted, direct=wanted is Device.GPU and scene.allows_direct_gpu(rows))
-    if not check or not (yield from errand(cuda.gpu_count, "Looking for a GPU")):
+    if not check or not (yield from blocking_call(cuda.gpu_count, "Looking for a GPU")):
         return placement
     failure = yield from check(worker, placement.direct)
     if failure and wanted is Device.GPU:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pxr import Sdf, Usd
 
-from ..checker.gates import gate_at
+from ..checker.configs import config_at
 from ..lint.wording import described, listed
+from ..model.check_config import CheckConfig
 from ..model.finding import INCOMPLETE, Finding
-from ..model.gate import Gate
 from ..model.paths import name_of
 from ..model.scenario import Change
 from ..report import words
@@ -37,8 +37,8 @@ class StageCopy(NamedTuple):
         stage.SetInterpolationType(self.interpolation)
         return stage
 
-    def settings(self) -> Gate:
-        return gate_at(self.file)
+    def settings(self) -> CheckConfig:
+        return config_at(self.file)
 
 
 class Answer(NamedTuple):
@@ -47,7 +47,7 @@ class Answer(NamedTuple):
     notes: tuple[str, ...] = ()  # on what was judged, and what was not
 
 
-def filtered(settings: Gate, findings: Iterable[Finding]) -> tuple[list[Finding], str]:
+def filtered(settings: CheckConfig, findings: Iterable[Finding]) -> tuple[list[Finding], str]:
     """The findings that the project's settings and baseline keep, and a sentence on the others, if there are any."""
     found, selected = list(findings), RULES.selection(settings.select, settings.ignore)
     kept = settings.standing(finding for finding in found if finding.id in selected or finding.id == INCOMPLETE)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..analysis.budget import Term
 from ..contract.view import StageView
+from ..lint.wording import term_name
 from ..model import names
 from ..model.prim_state import AxisState
 from ..model.units import Units
@@ -89,7 +90,7 @@ def budget_chart(axis: AxisState, units: Units, *, is_alone: bool) -> BudgetChar
     limit = axis.max_effort if is_driven and axis.max_effort <= _FURTHEST_LIMIT * largest else 0.0
     reach, bars = _HEADROOM * max(largest, limit) or 1.0, []
     for name, effort in terms.items():
-        bar = Bar(name.replace("_", " "), f"{effort:+.3g}" if abs(effort) > 1e-6 else "0", effort / reach)
+        bar = Bar(term_name(name), f"{effort:+.3g}" if abs(effort) > 1e-6 else "0", effort / reach)
         if name == Term.ACTUATOR and limit:
             bar = bar._replace(limit=limit / reach, is_saturated=abs(effort) >= _SATURATED * limit)
         if name in _ALWAYS_SHOWN or abs(effort) > _LEAST_SHARE * largest:

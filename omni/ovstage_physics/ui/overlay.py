@@ -9,7 +9,7 @@ from ..drawing.assembly import DrawingBudget, draw
 from ..drawing.colliders import MeshCache
 from ..drawing.loads import arrow_frames
 from ..model.cells import Array
-from ..model.contact import Touch
+from ..model.contact import EngineContact
 from ..model.drawing import Drawing, Layer
 from ..model.finding import Finding, Severity
 from ..model.paths import is_under
@@ -45,7 +45,7 @@ class Overlay:
         self._meshes = MeshCache()
         self._drawn: object = None
         self._next_drawing = 0.0
-        self._followed: tuple[Poses | None, list[Touch] | None] = None, None
+        self._followed: tuple[Poses | None, list[EngineContact] | None] = None, None
 
     def refresh(self, *, now: bool = False) -> bool:
         """Says whether it is up to date."""
@@ -77,7 +77,7 @@ class Overlay:
         budget = self._budget if Layer.VISUALS in self._layers else self._budget._replace(visual_triangles=0)
         with playback.diagnosis() as diagnosis, np.errstate(all="ignore"):
             found = diagnosis.findings(playback.simulation.time) if selection else []
-            drawing = draw(diagnosis.evidence(), budget, selection, self._meshes)
+            drawing = draw(diagnosis.stage_context(), budget, selection, self._meshes)
         found, _ = filtered(settings_of(playback)[0], found)
         faults = [
             finding for finding in found if finding.severity is not Severity.INFO and _is_about(finding, selection)
@@ -108,7 +108,7 @@ def _is_about(finding: Finding, selection: Sequence[str]) -> bool:
     return any(is_under(prim, selected) for prim in finding.prims for selected in selection)
 
 
-def _arrows(drawing: Drawing, contacts: Sequence[Touch]) -> Array:
+def _arrows(drawing: Drawing, contacts: Sequence[EngineContact]) -> Array:
     own = [
         contact
         for contact in contacts

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..checker.gates import gate_at
+from ..checker.configs import config_at
 from ..lint.wording import number
+from ..model.check_config import CheckConfig
 from ..model.edits import Edit, Route
 from ..model.errors import InputError
 from ..model.finding import Finding, Severity
-from ..model.gate import Gate
 from ..model.inspection import ColumnReport, Inspection
 from ..model.readback import LogLine
 from ..playback.controller import Controller, State
@@ -159,12 +159,12 @@ def log_status(playback: Playback) -> str:
     return " ".join([f"Playing {log.name}: {progress}", *playback.player.remarks])
 
 
-def settings_of(playback: Playback) -> tuple[Gate, str]:
+def settings_of(playback: Playback) -> tuple[CheckConfig, str]:
     """The project's settings, and a sentence on what of them is not in use."""
     try:
-        settings = gate_at(playback.simulation.stage.GetRootLayer().realPath)
+        settings = config_at(playback.simulation.stage.GetRootLayer().realPath)
     except InputError as error:
-        return Gate(), f"The project's settings are not in use. {error}"
+        return CheckConfig(), f"The project's settings are not in use. {error}"
     configuration = os.path.basename(settings.isaaclab)
     return settings, f"Play runs the stage without the overrides of {configuration}." if configuration else ""
 
@@ -180,7 +180,7 @@ def _prim_page(
     inspect: Callable[[str], Inspection],
     selection: Sequence[str],
     wanted: Filter,
-    settings: Gate,
+    settings: CheckConfig,
     divergences: Sequence[Finding],
 ) -> PrimPage:
     if not selection:

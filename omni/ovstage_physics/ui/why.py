@@ -9,16 +9,16 @@ import numpy as np
 from pxr import Usd
 
 from ..analysis.tolerances import SHORTEST_RUN
-from ..checker.check import gated_check
+from ..checker.check import configured_check
 from ..diagnose.examination import Examination
+from ..lint.contexts import Intent
 from ..lint.rule import Reads
-from ..lint.subject import Intent
 from ..lint.wording import listed, number
 from ..model import names
 from ..model.cells import Array
+from ..model.check_config import CheckConfig
 from ..model.check_result import CheckResult
 from ..model.finding import Finding, Severity
-from ..model.gate import Gate
 from ..model.options import Device, Mode
 from ..model.paths import ROOT, is_under, lineage
 from ..model.readback import Poses
@@ -55,14 +55,14 @@ def why(
     """With no run, it checks the stage as `check` does, under the logs that the settings name."""
     stage, settings = copy.open(), copy.settings()
     # The findings are filtered last, so that what the settings leave out can be counted.
-    unfiltered = Gate(settings.steps or Gate().steps, settings.budget, device=Device.CPU, mode=Mode(mode))
+    unfiltered = CheckConfig(settings.steps or CheckConfig().steps, settings.budget, device=Device.CPU, mode=Mode(mode))
     if run:
         result = _replayed(stage, run, unfiltered, scope, worker, on_run)
         start = run.replay.start
         subject = f"the run from {number(start)} to {number(round(start + run.replay.scenario.seconds, 2))} s"
     else:
         configured = unfiltered._replace(commands=settings.commands, isaaclab=settings.isaaclab, ignore=("RB",))
-        result = gated_check(stage, configured, worker, within=scope, on_run=on_run)
+        result = configured_check(stage, configured, worker, within=scope, on_run=on_run)
         subject = "a run of the stage as authored"
     reasons = {skipped.reason for skipped in result.coverage.skipped}  # the coverage says those already
     relevant = [finding for finding in result.findings if _is_relevant(finding, scope)]
@@ -83,7 +83,7 @@ def why(
 
 
 def _replayed(
-    stage: Usd.Stage, run: RecordedRun, settings: Gate, scope: str, worker: Worker, on_run: Callable[[], None]
+    stage: Usd.Stage, run: RecordedRun, settings: CheckConfig, scope: str, worker: Worker, on_run: Callable[[], None]
 ) -> CheckResult:
     run.retime(stage)
     examination = Examination(

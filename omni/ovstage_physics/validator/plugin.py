@@ -24,13 +24,15 @@ class OvstagePhysicsChecker(validation.BaseRuleChecker):  # type: ignore[misc]
     worker: ClassVar[Callable[[], Worker]] = Worker  # a host may know a better one
 
     def CheckStage(self, stage: "Usd.Stage") -> None:  # noqa: N802 (the validator's name)
-        from ..checker.check import gated_check
-        from ..checker.gates import gate_at
+        from ..checker.check import configured_check
+        from ..checker.configs import config_at
 
         try:
-            gate = gate_at(stage.GetRootLayer().realPath)
+            config = config_at(stage.GetRootLayer().realPath)
             # The validator has SimReady's rules itself.
-            findings = gated_check(stage, gate._replace(ignore=(*gate.ignore, "RB")), type(self).worker()).findings
+            findings = configured_check(
+                stage, config._replace(ignore=(*config.ignore, "RB")), type(self).worker()
+            ).findings
         except OvstagePhysicsError as error:
             self._AddError(message=str(error), at=stage)
             return

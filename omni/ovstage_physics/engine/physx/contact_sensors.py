@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.cells import Array
-from ...model.contact import Touch
+from ...model.contact import EngineContact
 from .contact_table import ContactTable, Report, places_of, read_events, read_raw_points, slip_speeds, table_of
 from .objects import Objects
 
@@ -62,7 +62,7 @@ class ContactSensors:
         table = self._known.chosen(~is_second_view)
         return Touching(table, self._slip_speeds(table))
 
-    def touches(self, path: str | None) -> list[Touch]:
+    def engine_contacts(self, path: str | None) -> list[EngineContact]:
         """Those in which a body or a collider takes part, or all."""
         table, speeds = self.touching()
         is_wanted = (table.ids[:, :4] == self._objects.id_of(path)).any(axis=1) if path else np.ones(len(speeds), bool)
@@ -74,7 +74,7 @@ class ContactSensors:
             points = table.points[start : start + table.point_counts[row]].astype(np.float64)
             separation = float(table.separations[row])
             found.append(
-                Touch(
+                EngineContact(
                     body,
                     other,
                     collider,

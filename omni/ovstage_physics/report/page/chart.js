@@ -16,7 +16,7 @@ const STYLES = {
 };
 const LOAD_COLOURS = {
   gravity: "#e69f00", inertia: "#56b4e9", contact: "#009e73", friction: "#cc79a7", damping: "#8c6d31",
-  limit: "#d55e00", "speed cap": "#9467bd", mimic: "#bcbd22", unexplained: "#999999",
+  limit: "#d55e00", "velocity limit": "#9467bd", mimic: "#bcbd22", unexplained: "#999999",
 };
 const isLimit = (line) => line.role === "limit" || line.role === "changedLimit";
 const colourOf = (line) => (line.role === "load" ? LOAD_COLOURS[line.name] : themed(STYLES[line.role].colour));

@@ -11,9 +11,9 @@ from ...contract.components import template
 from ...contract.derived import material_of
 from ...contract.joint_columns import DRIVE
 from ...contract.scene import simulated_scenes
+from ...lint.contexts import PrimContext
 from ...lint.repairs import cleared, with_value
 from ...lint.rule import Hit
-from ...lint.subject import Subject
 from ...lint.wording import number, value_of, with_unit
 from ...model import names
 from ...model.changeset import Quantity
@@ -58,7 +58,7 @@ def parameter_suspects(case: Case) -> Iterator[Suspect]:
         yield from _with_siblings(sorted(group, key=lambda candidate: -round(candidate.share + candidate.oddness, 1)))
 
 
-def implicated(case: Case) -> list[Subject]:
+def implicated(case: Case) -> list[PrimContext]:
     """The prims whose values may matter, the nearest to the symptom first."""
     paths = [case.symptom.prim, *(signals.axis.joint for signals in case.axes), case.symptom.part]
     for mechanism in case.mechanisms:
@@ -75,7 +75,7 @@ def implicated(case: Case) -> list[Subject]:
     return [prim for prim in prims if prim.has_row and prim.usd]
 
 
-def _candidates_on(case: Case, prim: Subject) -> list[Candidate]:
+def _candidates_on(case: Case, prim: PrimContext) -> list[Candidate]:
     """A prim's candidates. Of columns that change together, only the most unusual is kept."""
     found: dict[object, Candidate] = {}
     for column, default in (_missing_columns(case, prim) | columns_of(prim)).items():
@@ -88,7 +88,7 @@ def _candidates_on(case: Case, prim: Subject) -> list[Candidate]:
     return list(found.values())
 
 
-def _missing_columns(case: Case, prim: Subject) -> dict[str, Any]:
+def _missing_columns(case: Case, prim: PrimContext) -> dict[str, Any]:
     """The columns that can be raised from their default, though their API is not applied."""
     found: dict[str, Any] = {}
     for site in (site for site in forces_of(case).shares if site.prim == prim.path):

@@ -9,8 +9,8 @@ from ...analysis.robot_model import Body, Mechanism
 from ...analysis.run import AxisSignals, ContactHistory, Run
 from ...analysis.symptom import Kind, Symptom
 from ...analysis.wheels import wheels_of
+from ...lint.contexts import PrimContext, StageContext
 from ...lint.rule import Hit
-from ...lint.subject import Evidence, Subject
 from ...lint.wording import effort, quantity
 from ...model.command_log import CommandLog
 from ...model.scenario import Change
@@ -47,7 +47,7 @@ class Suspect:
 class Case:
     """A symptom, the run that shows it, and that run's other unexplained symptoms."""
 
-    stage: Evidence
+    stage: StageContext
     run: Run
     symptom: Symptom
     others: Sequence[Symptom]
@@ -126,7 +126,7 @@ class Case:
             key=lambda contact: (-contact.loads[contact.during(self.window[0] - 1, self.window[1])].max(), contact[:4]),
         )
 
-    def prim(self, path: str) -> Subject:
+    def prim(self, path: str) -> PrimContext:
         return self.stage.prim(path)
 
     def length(self, metres: float) -> str:

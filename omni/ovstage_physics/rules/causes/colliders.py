@@ -11,9 +11,9 @@ from ...analysis.symptom import Kind
 from ...analysis.wheels import wheels_of
 from ...contract.derived import material_of
 from ...contract.effective import effective
+from ...lint.contexts import PrimContext
 from ...lint.repairs import assigned, editable, with_value
 from ...lint.rule import Hit, Reads, rule
-from ...lint.subject import Subject
 from ...mechanics import fixtures
 from ...model import names
 from ...model.cells import Array
@@ -257,7 +257,7 @@ def ground_loses_contact(case: Case) -> Iterator[Suspect]:
             return
 
 
-def should_touch(case: Case) -> tuple[list[Subject], list[Subject]]:
+def should_touch(case: Case) -> tuple[list[PrimContext], list[PrimContext]]:
     """The shapes of the two objects that pass through each other."""
     model = case.run.model
     own = [shape for body in case.bodies for shape in body.shapes]
@@ -296,10 +296,10 @@ def _gap(case: Case, contact: ContactHistory, shape: Shape) -> float:
     return float(np.median(gaps)) if gaps else 0.0
 
 
-def _finer(prims: list[Subject]) -> list[Change]:
+def _finer(prims: list[PrimContext]) -> list[Change]:
     """Better approximations, from the cheapest up."""
 
-    def approximated(prim: Subject, moving: str) -> Repair:
+    def approximated(prim: PrimContext, moving: str) -> Repair:
         kind = moving if prim.body and prim.body.is_dynamic else "none"
         repair = with_value(prim, _APPROXIMATION, kind, "token", "PhysicsMeshCollisionAPI")
         if kind == "sdf":
@@ -331,11 +331,11 @@ def _is_round_about(case: Case, shape: Shape, point: Array, direction: Array) ->
     return bool(is_centred and shape.kind == "Sphere")
 
 
-def _switched_off(collider: Subject) -> Repair:
+def _switched_off(collider: PrimContext) -> Repair:
     return with_value(collider, _ENABLED, False, "bool")
 
 
-def _binding(path: str, like: Subject) -> Repair:
+def _binding(path: str, like: PrimContext) -> Repair:
     """Gives a new collider the material of the one that it replaces."""
     if material := material_of(like):
         return Opinion(path, Verb.APPLY, "MaterialBindingAPI"), assigned(path, names.PHYSICS_BINDING, [material], "rel")

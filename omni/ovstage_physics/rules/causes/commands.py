@@ -6,9 +6,9 @@ from dataclasses import replace
 from ...analysis.command_checks import CommandFault, Flaw, command_faults
 from ...analysis.robot_model import RobotModel
 from ...lint.accounts import position
+from ...lint.contexts import StageContext
 from ...lint.repairs import cleared, with_value
 from ...lint.rule import Hit, Reads, Rule, declared
-from ...lint.subject import Evidence
 from ...lint.wording import effort, number, with_unit
 from ...model import names
 from ...model.changeset import Quantity
@@ -80,7 +80,7 @@ PASSED_OVER = _declared(
 
 
 def command_findings(
-    stage: Evidence, model: RobotModel, log: CommandLog, starts: Mapping[AxisName, float]
+    stage: StageContext, model: RobotModel, log: CommandLog, starts: Mapping[AxisName, float]
 ) -> Iterator[tuple[Finding, Change]]:
     """Each with the change that would confirm it."""
     for fault in command_faults(model, log, starts):
@@ -93,7 +93,7 @@ def command_findings(
         yield replace(finding, file=log.file if fault.corrected else None, alternatives=others), change
 
 
-def _log_fault(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[Hit, Change]:
+def _log_fault(log: CommandLog, fault: CommandFault, stage: StageContext) -> tuple[Hit, Change]:
     first, corrected = fault.channels[0], log.with_channels(fault.corrected)
     header = log.header(first)
     column = header if len(fault.channels) == 1 else QUANTITY_NAMES[first.quantity]
@@ -113,7 +113,7 @@ def _log_fault(log: CommandLog, fault: CommandFault, stage: Evidence) -> tuple[H
     return Hit(message, column), Change("the columns in that order", log=corrected)
 
 
-def _joint_fault(stage: Evidence, model: RobotModel, fault: CommandFault) -> tuple[Hit, Change]:
+def _joint_fault(stage: StageContext, model: RobotModel, fault: CommandFault) -> tuple[Hit, Change]:
     (name, quantity), units = fault.channels[0], stage.units
     prim, joints = stage.prim(name.joint), model.mechanism_of[name.joint].joints
     axis = next(axis for joint in joints for axis in joint.axes if axis.name == name)

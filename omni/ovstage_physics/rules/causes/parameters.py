@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ...contract.effective import inert
-from ...lint.subject import Subject
+from ...lint.contexts import PrimContext
 from ...lint.wording import short
 from ...populate.schemas import catalog, instantiate
 from . import usual_values as usual
@@ -130,7 +130,7 @@ def parameters_of(column: str) -> list[Parameter]:
     return _BY_NAME.get(name, [Parameter(name)])
 
 
-def columns_of(prim: Subject) -> dict[str, Any]:
+def columns_of(prim: PrimContext) -> dict[str, Any]:
     """The attributes that the engine reads on a prim, each with its default.
 
     Those of mimic joints, tendons and Newton are outside the contract, and take their defaults from their schemas.

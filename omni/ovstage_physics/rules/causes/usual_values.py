@@ -12,7 +12,7 @@ from ...analysis.robot_model import Body, Joint, Mechanism
 from ...analysis.run import AxisSignals
 from ...contract.effective import effective
 from ...contract.scene import step_rate
-from ...lint.subject import Subject
+from ...lint.contexts import PrimContext
 from ...model import names
 from ...model.changeset import Quantity
 from ...model.command_log import channel_of
@@ -32,7 +32,7 @@ class Holder:
     """One column of one prim, in USD's units."""
 
     case: Case
-    prim: Subject
+    prim: PrimContext
     column: str
     default: Any = None
 

@@ -50,7 +50,7 @@ class HiddenPose(NamedTuple):
     layer: str | None = None
 
 
-class Evidence(StageView):
+class StageContext(StageView):
     """All that a rule may know of a stage. It keeps what it reads, so it serves only until the next edit.
 
     Its `rows` are the accepted ones: harmful rows are among them, and edits that are held back are not.
@@ -84,10 +84,10 @@ class Evidence(StageView):
         self._inertias: dict[str, list[float]] = {}
         self._inventory: Inventory = {}
         self._has_all = False
-        self._subjects: dict[str, Subject] = {}
+        self._subjects: dict[str, PrimContext] = {}
         self._faults: dict[Row, list[Fault]] = {}
         self._matters: dict[Sdf.Path, bool] = {}
-        self._actuators: dict[str, dict[str, list[Subject]]] = {}
+        self._actuators: dict[str, dict[str, list[PrimContext]]] = {}
         device = real_device(engine.device_state().device, admission.stored)
         super().__init__(admission.accepted, version, on_gpu=device is Device.GPU)
 
@@ -95,8 +95,8 @@ class Evidence(StageView):
     def composition_errors(self) -> list[CompositionError]:
         return composition_errors(self.usd)
 
-    def prim(self, path: str) -> "Subject":
-        return self._subjects.get(path) or self._subjects.setdefault(path, Subject(self, path))
+    def prim(self, path: str) -> "PrimContext":
+        return self._subjects.get(path) or self._subjects.setdefault(path, PrimContext(self, path))
 
     def prefetch(self, paths: Collection[str] | None) -> None:
         """One read for many prims, or with None for all."""
@@ -122,7 +122,7 @@ class Evidence(StageView):
     def _robots(self) -> dict[str, BuiltRobot]:
         return {joint: robot for robot in self.engine.robots() for joint in robot.axes}
 
-    def actuators_on(self, joint: "Subject") -> list["Subject"]:
+    def actuators_on(self, joint: "PrimContext") -> list["PrimContext"]:
         """MuJoCo's actuators on a joint. They have no rows, so the asset that has the joint is searched for them."""
         assets = (prim.path for prim in joint.ancestors() if Usd.ModelAPI(prim.usd).GetKind() == "component")
         if (asset := next(assets, ROOT)) not in self._actuators:
@@ -174,10 +174,10 @@ class Evidence(StageView):
         return self._matters[key]
 
 
-class Subject(PrimView):
+class PrimContext(PrimView):
     """One prim's USD, row and built objects."""
 
-    stage: Evidence
+    stage: StageContext
 
     @cached_property
     def usd(self) -> Usd.Prim:
@@ -250,24 +250,24 @@ class Subject(PrimView):
             fault.harm is Harm.PLACE for path in lineage(self.path) for fault in self.stage.harmful.get(path, ())
         )
 
-    def ancestors(self) -> Iterator["Subject"]:
+    def ancestors(self) -> Iterator["PrimContext"]:
         return map(self.stage.prim, lineage(parent_of(self.path)))
 
-    def parts(self) -> Iterator["Subject"]:
+    def parts(self) -> Iterator["PrimContext"]:
         """The prim and the rows below it, less those of other bodies."""
         return map(self.stage.prim, self.stage.graph.parts(self.path))
 
     @cached_property
-    def colliders(self) -> list["Subject"]:
+    def colliders(self) -> list["PrimContext"]:
         return [part for part in self.parts() if names.COLLIDER in part.schemas]
 
     @cached_property
-    def joints(self) -> list["Subject"]:
+    def joints(self) -> list["PrimContext"]:
         """The joints that name this body, or one of its parts."""
         return list(map(self.stage.prim, self.stage.graph.joints_on(self.path)))
 
     @property
-    def joined_bodies(self) -> list["Subject"]:
+    def joined_bodies(self) -> list["PrimContext"]:
         """The bodies at the ends of this joint."""
         return list(map(self.stage.prim, self.stage.graph.bodies_of(self.path)))
 
@@ -296,7 +296,7 @@ class Subject(PrimView):
             return np.array(np.where(_IS_HIGH, *self.extent[::-1]) @ world[:3, :3] + world[3, :3])
 
     @cached_property
-    def geometry_below(self) -> list["Subject"]:
+    def geometry_below(self) -> list["PrimContext"]:
         """USD's Gprims at and below it, with a row or without, less those of other bodies."""
         if self.has_row and self.usd and not (Usd.Prim.GetAllChildrenNames(self.usd) or Usd.Prim.IsInstance(self.usd)):
             return [self] if "Gprim" in self.authored.kind.traits else []

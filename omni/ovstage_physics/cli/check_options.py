@@ -29,8 +29,8 @@ Steps = Annotated[int | None, _option("The trial run's length, in steps of 1/60 
 Budget = Annotated[int | None, _option("The most simulation steps that the search for causes may take.", BUDGET, min=0)]
 SimReady = Annotated[Edition | None, _option("The edition of SimReady's rules.", Edition.FIRST)]
 Require = Annotated[list[RobotTest] | None, _option("A robot test that must pass. It may be given several times.")]
-GateDevice = Annotated[Device | None, _option("auto prefers the GPU, and says which it uses.", Device.AUTO)]
-GateMode = Annotated[
+CheckDevice = Annotated[Device | None, _option("auto prefers the GPU, and says which it uses.", Device.AUTO)]
+CheckMode = Annotated[
     Mode | None,
     _option("resolved writes what NVIDIA's producer writes; authored, only what is authored.", Mode.RESOLVED),
 ]

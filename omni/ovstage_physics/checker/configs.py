@@ -1,27 +1,29 @@
-"""Each file's Gate: from the command's options, and for the rest from the settings that are nearest to the file."""
+"""Each file's CheckConfig: from the command's options, and else from the settings nearest to the file."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..model.check_config import CheckConfig
 from ..model.errors import InputError
-from ..model.gate import Gate
 from .baseline import Baseline
 from .settings import Settings, ids_meant, named_settings, nearest_settings
 
 
-class Gates:
-    """`options` has fields of a Gate, and "baseline". None stands for an option that was not given."""
+class CheckConfigs:
+    """`options` has fields of a CheckConfig, and "baseline". None stands for an option that was not given."""
 
-    def __init__(self, options: Mapping[str, Any], config: Path | None = None, *, no_config: bool = False) -> None:
+    def __init__(
+        self, options: Mapping[str, Any], settings_file: Path | None = None, *, no_config: bool = False
+    ) -> None:
         given = {name: value for name, value in options.items() if value is not None and value != []}
         self._options: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in given.items()
         }
-        self.common = _gate(self._options)  # of a file that has no settings and no baseline
+        self.common = _config(self._options)  # of a file that has no settings and no baseline
         ids_meant((*self._options.get("select", ()), *self._options.get("ignore", ())))
-        named = named_settings(config) if config else None
+        named = named_settings(settings_file) if settings_file else None
         self._settings_in: Callable[[Path], Settings | None] = cache(
             (lambda _: named) if named or no_config else nearest_settings
         )
@@ -48,7 +50,7 @@ class Gates:
         found |= {settings.file for file in files if (settings := self.settings_of(file))}
         return set(filter(None, found))
 
-    def gate_of(self, file: Path) -> Gate:
+    def config_of(self, file: Path) -> CheckConfig:
         settings = self.settings_of(file)
         values = dict(settings.values) if settings else {}
         if settings:
@@ -58,11 +60,11 @@ class Gates:
                 raise InputError(f"{settings.file}: [isaaclab] names several files for {file}. Keep one.")
         if "select" in self._options:  # whoever asks for a finding wants to see it
             values.pop("ignore", None)
-        gate = _gate(values | self._options)
+        config = _config(values | self._options)
         if baseline := self.baseline_of(file):
-            gate = gate._replace(accepted=self._baseline_at(baseline).accepted_in(file))
+            config = config._replace(accepted=self._baseline_at(baseline).accepted_in(file))
         if not settings:
-            return gate
+            return config
         by_file = values.get("per_file_ignores", {}).items()
         ignored = (id for pattern, ids in by_file if settings.matches(file, pattern) for id in ids)
         by_prim = ((*key.rpartition(":")[::2], ids) for key, ids in values.get("per_prim_ignores", {}).items())
@@ -71,13 +73,13 @@ class Gates:
             for files, prims, ids in by_prim
             if not files or settings.matches(file, files)
         )
-        return gate._replace(ignore=(*gate.ignore, *ignored), prim_ignores=prim_ignores)
+        return config._replace(ignore=(*config.ignore, *ignored), prim_ignores=prim_ignores)
 
 
-def gate_at(file: str) -> Gate:
+def config_at(file: str) -> CheckConfig:
     """For a stage that is open in a host, and which may have no file yet."""
-    return Gates({}).gate_of(Path(file)) if file else Gate()
+    return CheckConfigs({}).config_of(Path(file)) if file else CheckConfig()
 
 
-def _gate(values: Mapping[str, Any]) -> Gate:
-    return Gate(**{name: value for name, value in values.items() if name in Gate._fields})
+def _config(values: Mapping[str, Any]) -> CheckConfig:
+    return CheckConfig(**{name: value for name, value in values.items() if name in CheckConfig._fields})

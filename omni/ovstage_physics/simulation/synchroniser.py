@@ -29,11 +29,11 @@ from ..populate.ignored_edits import ignored_edits
 from ..populate.notices import Notices, Watcher
 from ..populate.population import Population
 from .commands import Commands
+from .coroutines import Coroutine, blocking_call
 from .robot_index import RobotIndex
-from .slices import Slices, errand
 
 
-class Follower:
+class Synchroniser:
     def __init__(self, population: Population, engine: Engine, watcher: Watcher, *, contacts: bool = False) -> None:
         self.has_contacts = contacts
         self.commands = Commands()
@@ -57,19 +57,19 @@ class Follower:
         rows = self._engine.rows(path)
         return without_reports(rows, self.stored_rows) if self.has_contacts else rows
 
-    def attach(self) -> Slices[None]:
+    def attach(self) -> Coroutine[None]:
         """Gives the engine all the rows."""
         rows, engine = self.stored_rows, self._engine
-        changeset = yield from errand(lambda: ChangeSet([Ordinal(groups=whole_rows(rows))]), "Reading the stage")
+        changeset = yield from blocking_call(lambda: ChangeSet([Ordinal(groups=whole_rows(rows))]), "Reading the stage")
         slow = slow_meshes(rows)
         with reported(what := f"Cooking the mesh {slow[0]}{and_others(slow)}" if slow else "Building the stage"):
             yield from self._apply(changeset, what)
-        state = yield from errand(engine.device_state, "Building the stage", engine.abort)
+        state = yield from blocking_call(engine.device_state, "Building the stage", engine.abort)
         if state.device is Device.GPU:
             self.caution = Caution.DIRECT_GPU if state.direct else Caution.GPU
         self.admission.is_direct_gpu = state.direct
 
-    def sync(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
+    def sync(self, time_code: float) -> Coroutine[tuple[SyncReport, list[str]]]:
         """Takes the edits in.
 
         Returns the report, and the paths of the rows that changed and of the prims that were edited.
@@ -77,7 +77,7 @@ class Follower:
         notices = self._watcher.notices
         return (yield from self._take_in(list(self.population.update(notices, time_code)), notices))
 
-    def recover(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
+    def recover(self, time_code: float) -> Coroutine[tuple[SyncReport, list[str]]]:
         """Does the work of a sync that an exception cut short. It trusts only the stage and ovstage."""
         in_ovstage, population = self.read_back(), self.population.anew(time_code)
         start, differing = population.rows.copy(), []
@@ -96,7 +96,7 @@ class Follower:
         news = tuple(edit for edit in report.edits if edit not in earlier.edits)
         return earlier.followed_by(replace(report, edits=news)), [ROOT]
 
-    def reset(self, time_code: float) -> Slices[tuple[SyncReport, list[str]]]:
+    def reset(self, time_code: float) -> Coroutine[tuple[SyncReport, list[str]]]:
         """Starts the engine afresh. Returns the same as `sync`, but reports only the edits that did not take effect."""
         notices = self._watcher.notices
         edited = self.population.update(notices, time_code)
@@ -107,12 +107,12 @@ class Follower:
         touched = {*edited, *changes, *notices.edited, *notices.resynced}
         return with_failures(SyncReport(), refusals, in_vain), sorted(touched)
 
-    def place(self, worlds: Mapping[str, Array]) -> Slices[SyncReport]:
+    def place(self, worlds: Mapping[str, Array]) -> Coroutine[SyncReport]:
         """Puts bodies at the poses in some world matrices. The stage and ovstage stay as they are."""
         changeset, report = plan_placing(self.stored_rows, worlds)
         return with_outcome(report, (yield from self._apply(changeset, _work_of(report))), self.stored_rows)
 
-    def _take_in(self, edited: list[str], notices: Notices) -> Slices[tuple[SyncReport, list[str]]]:
+    def _take_in(self, edited: list[str], notices: Notices) -> Coroutine[tuple[SyncReport, list[str]]]:
         changes, refusals = self.admission.admit(edited, retry=bool(notices or edited))
         origins, in_vain, report = self._origins(notices), self._in_vain(notices), SyncReport()
         with self._watcher.set_aside():
@@ -144,13 +144,13 @@ class Follower:
         )
         return (body for body in bodies if not in_prototype(body))
 
-    def _apply(self, changeset: ChangeSet, what: str) -> Slices[Outcome]:
+    def _apply(self, changeset: ChangeSet, what: str) -> Coroutine[Outcome]:
         if changeset.reattach or not self.ordinal:
             changeset = replace(changeset, needs_threads=needs_threads(self.stored_rows))
         self.commands.follow(changeset)
         self.robots.follow(changeset)
         sent = with_reports(changeset, self.stored_rows) if self.has_contacts else changeset
-        outcome = yield from errand(partial(self._engine.apply, sent), what, self._engine.abort)
+        outcome = yield from blocking_call(partial(self._engine.apply, sent), what, self._engine.abort)
         if outcome.unconfirmed:
             self.robots.forget()
         self.ordinal = outcome.ordinal

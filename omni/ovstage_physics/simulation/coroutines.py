@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 Result = TypeVar("Result")
 
 
-class Errand(NamedTuple):
+class BlockingCall(NamedTuple):
     """A call that may block. It uses no USD, so a host runs it on another thread."""
 
     run: Callable[[], object]
@@ -14,22 +14,22 @@ class Errand(NamedTuple):
     abort: Callable[[], None] | None  # makes `run` end soon. Any thread may call it
 
 
-# Each `next` does a little. For an Errand that it yields, it is sent a call that gives the errand's result.
-Slices: TypeAlias = Generator[Errand | None, Any, Result]
+# Each `next` does a little. For a BlockingCall that it yields, it is sent a function that returns the result.
+Coroutine: TypeAlias = Generator[BlockingCall | None, Any, Result]
 
 
-def errand(run: Callable[[], Result], what: str, abort: Callable[[], None] | None = None) -> Slices[Result]:
-    result: Callable[[], Result] = yield Errand(run, what, abort)
+def blocking_call(run: Callable[[], Result], what: str, abort: Callable[[], None] | None = None) -> Coroutine[Result]:
+    result: Callable[[], Result] = yield BlockingCall(run, what, abort)
     return result()
 
 
-def at_once(slices: Slices[Result]) -> Result:
+def at_once(coroutine: Coroutine[Result]) -> Result:
     try:
-        part = next(slices)
+        part = next(coroutine)
         while True:
-            part = slices.send(part.run if part else None)
+            part = coroutine.send(part.run if part else None)
     except StopIteration as finished:
         result: Result = finished.value
         return result
     finally:
-        slices.close()
+        coroutine.close()

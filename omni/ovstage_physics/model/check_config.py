@@ -13,7 +13,7 @@ from .options import BUDGET, Device, Edition, FailOn, Mode, RobotTest
 from .paths import ROOT, lineage
 
 
-class Gate(NamedTuple):
+class CheckConfig(NamedTuple):
     steps: int = 60
     budget: int = BUDGET
     static: bool = False
@@ -51,7 +51,7 @@ class Gate(NamedTuple):
 
     def options(self) -> Options:
         """As a batch stores it. What is at its default is left out, so that older results still match."""
-        usual = Gate()
+        usual = CheckConfig()
         options: Options = {
             "steps": self.steps,
             "device": self.device.value,
