@@ -170,23 +170,33 @@ def _closings(run: Run, robot: Mechanism) -> Iterator[Grasp]:
         if signals.is_driven and not signals.is_follower and len(signals.subtree) <= _MOST_FINGER_BODIES
     ]
     strokes = [(signals, *stroke) for signals in axes for stroke in _strokes(run, signals)]
-    parts = (
-        [body for other in run.model.mechanisms if other is not robot for body in other.bodies if body.outline]
-        if strokes
-        else []
-    )
-    if not parts:
+    if not strokes:
         return
-    columns = [run.column(body.path) for body in parts]
-    radii = np.array([np.linalg.norm(body.corners, axis=1).max() for body in parts])
+    parts, columns, radii = _graspable(run)
     for signals, start, travel in strokes:
         for finger in (body for body in signals.subtree if body.outline):
             distances = np.linalg.norm(
                 run.trace.positions[start, columns] - run.poses(finger.path)[start, 3, :3], axis=1
             )
             near = np.flatnonzero(distances < radii + 2 * np.linalg.norm(finger.corners, axis=1).max())
-            shapes = (shape for index in near for shape in parts[index].outline)
+            shapes = (
+                shape for index in near if parts[index].path not in robot.body_at for shape in parts[index].outline
+            )
             yield from filter(None, (_closing_on(run, signals, finger, shape, start, travel) for shape in shapes))
+
+
+def _graspable(run: Run) -> tuple[list[Body], Array, Array]:
+    """The bodies that have a shape, their columns in the trace, and their radii. All the robots of a run share them."""
+    if "graspable" not in run.memory:
+        parts = [body for mechanism in run.model.mechanisms for body in mechanism.bodies if body.outline]
+        columns = np.array([run.column(body.path) for body in parts], np.intp)
+        run.memory["graspable"] = (
+            parts,
+            columns,
+            np.array([np.linalg.norm(body.corners, axis=1).max() for body in parts]),
+        )
+    found: tuple[list[Body], Array, Array] = run.memory["graspable"]
+    return found
 
 
 def _on_one_finger(run: Run, grasp: Grasp) -> Grasp:
