@@ -75,28 +75,6 @@ def props(folder: Path, count: int) -> Path:
     return save(folder, f"props{count}", "".join([*materials, *groups]))
 
 
-def oddments(folder: Path, count: int) -> Path:
-    """Free bodies that each author another choice of twelve settings, so that few are alike."""
-    rng = random.Random(0)
-    apis = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxRigidBodyAPI"]'
-    settings = """angularDamping linearDamping cfmScale contactSlopCoefficient maxAngularVelocity maxContactImpulse
-        maxDepenetrationVelocity maxLinearVelocity sleepThreshold stabilizationThreshold""".split()
-    lines = [
-        *(f"float physxRigidBody:{name} = 0.5\n" for name in settings),
-        "float physics:mass = 1\n",
-        "bool doubleSided = 1\n",
-    ]
-
-    def body(index):
-        shape, size = rng.choice(SHAPES)
-        chosen = "".join(line for line in lines if rng.random() < 0.5)
-        return (
-            f'def {shape} "b{index}" (apiSchemas = {apis}) {{{placed(index % 60, index // 60, 1)}{chosen}{size}\n}}\n'
-        )
-
-    return save(folder, f"oddments{count}", "".join(map(body, range(count))))
-
-
 def robots(folder: Path, count: int) -> Path:
     """References to one chain of 13 links and 12 driven hinges."""
     links = "".join(

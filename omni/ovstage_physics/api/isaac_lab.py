@@ -25,7 +25,7 @@ class Configured(NamedTuple):
     @classmethod
     def of(cls, stage: Usd.Stage, file: str | os.PathLike[str] | None) -> "Configured":
         """The stage itself, unless a configuration or its own actuator prims override something."""
-        if not actuator_prims(stage) and file is None:
+        if file is None and not actuator_prims(stage):
             return cls(stage)
         overrides = Overrides(private_stage(stage, follows_session=True))
         if file is not None:

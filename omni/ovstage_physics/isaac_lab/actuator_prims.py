@@ -15,6 +15,7 @@ _CURVE = ("saturationEffort", "velocityLimit")
 
 def add_actuator_prims(overrides: Overrides, prims: list[Usd.Prim]) -> None:
     """A joint keeps the first actuator that it has, and a configuration's comes before any."""
+    explicit = {actuator.joint for actuator in overrides.actuators}  # the configuration's
     for prim in prims:
         joint, law = joint_of(prim), control_law(prim)
         if not (joint and law):
@@ -22,8 +23,7 @@ def add_actuator_prims(overrides: Overrides, prims: list[Usd.Prim]) -> None:
         is_angular, path = joint.GetTypeName() == REVOLUTE, str(joint.GetPath())
         instance, per_radian = ("angular", math.degrees(1)) if is_angular else ("linear", 1.0)
         drive = f"drive:{instance}:physics:"
-        is_taken = any((path, drive + name) in overrides.origins for name in ("stiffness", "damping"))
-        if is_taken or any(actuator.joint == path for actuator in overrides.actuators):
+        if path in explicit or any((path, drive + name) in overrides.origins for name in ("stiffness", "damping")):
             continue
         kp, kd = (ActuatorAttribute(prim, law, name) for name in ("newton:kp", "newton:kd"))
         limits = [ActuatorAttribute(prim, MAX_EFFORT, "newton:maxEffort")]
