@@ -91,8 +91,10 @@ def test_device_memory_and_mixed_types_are_never_copied():
     arrays = np.zeros((2, 3), np.float32)
     with pytest.raises(host_memory.DeviceMemoryError):
         Tensors(*arrays, device=2).opened()
-    with pytest.raises(RuntimeError, match="differ in type"):
+    with pytest.raises(RuntimeError, match="differ in device or type"):
         Tensors(*arrays, bits=(32, 8)).opened()
+    with pytest.raises(RuntimeError, match="differ in device or type"):
+        Tensors(*np.zeros((3, 3), np.float32), bits=(32, 8, 32)).opened()
 
 
 def test_a_session_is_released_on_every_path(simulate, monkeypatch):

@@ -4,6 +4,7 @@ import ctypes
 import struct
 import sys
 from functools import cache
+from itertools import accumulate
 from operator import add
 from typing import Any
 
@@ -18,7 +19,7 @@ _WORDS = _BYTES.cast("q")
 _HOST = 1  # DLPack's kDLCPU
 # A DLTensor: data, device type and id, dimensions, type code, bits and lanes, shape, strides, and byte offset.
 TENSOR = struct.Struct("@qiiiBBHqqq")
-_TYPE, _SHAPE, _OFFSET, _WORDS_OF_A_TENSOR = 2, 3, 5, 6
+_DEVICE, _TYPE, _SHAPE, _STRIDES, _OFFSET, _WORDS_OF_A_TENSOR = 1, 2, 3, 4, 5, 6
 _FLOAT = 2
 _KINDS = {0: "i", 1: "u", _FLOAT: "f", 6: "u"}  # by DLPack's type code
 
@@ -77,19 +78,16 @@ class Tensors:
 
 def _sizes_and_runs(address: int, count: int, row_bytes: int) -> tuple[list[int], list[tuple[int, int]]]:
     """The rows of each tensor, and the start and the length of each stretch of memory that they fill."""
-    step = _WORDS_OF_A_TENSOR
-    words = _WORDS[(first := (address - _FIRST) >> 3) : first + count * step]
-    start, last = words[0] + words[_OFFSET], words[-step] + words[_OFFSET - step]
-    if words[_TYPE] != words[_TYPE - step]:
-        raise RuntimeError("the tensors of one group differ in type")
-    if words[_SHAPE - step] - words[_SHAPE] == 8 * (count - 1):
-        sizes = _WORDS[(at := (words[_SHAPE] - _FIRST) >> 3) : at + count].tolist()
-        length = sum(sizes) * row_bytes
-        if last + sizes[-1] * row_bytes == start + length:  # they are cut from one array, as they most often are
-            return sizes, [(start - _FIRST, length)]
-    sizes = [_WORDS[(shape - _FIRST) >> 3] for shape in words[_SHAPE::step]]
-    starts = map(add, words[::step], words[_OFFSET::step])
-    return sizes, [(start - _FIRST, size * row_bytes) for start, size in zip(starts, sizes, strict=True)]
+    first, step = (address - _FIRST) // 8, _WORDS_OF_A_TENSOR
+    words = _WORDS[first : first + count * step].tolist()
+    if any(words[field::step].count(words[field]) != count for field in (_DEVICE, _TYPE, _STRIDES)):
+        raise RuntimeError("the tensors of one group differ in device or type")
+    sizes = [_WORDS[(shape - _FIRST) // 8] for shape in words[_SHAPE::step]]
+    starts, lengths = list(map(add, words[::step], words[_OFFSET::step])), [size * row_bytes for size in sizes]
+    *end_to_end, end = accumulate(lengths, initial=starts[0])
+    if starts == end_to_end:  # as they most often are
+        return sizes, [(starts[0] - _FIRST, end - starts[0])]
+    return sizes, [(start - _FIRST, length) for start, length in zip(starts, lengths, strict=True)]
 
 
 @cache
