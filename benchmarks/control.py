@@ -91,7 +91,7 @@ def seconds(loop, rounds):
 
 def compare(stage, count, rounds):
     with Simulation(stage, "cpu") as here, Simulation(stage, "cpu", isolated=True) as worker:
-        physx = here.physx
+        physx = here._pipeline.engine.backend.physx  # lending it would turn our own bindings off
         loops = {
             "ours": ours(here),
             "ours, in a worker": ours(worker),
@@ -115,7 +115,7 @@ def soak(stage):
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
     with Simulation(stage, "cpu") as simulation:
-        physx = simulation.physx
+        physx = simulation._pipeline.engine.backend.physx
         loops = {"bare steps": lambda: physx.step_sync(DT), "ours": ours(simulation)}
         for name, loop in 2 * list(loops.items()):  # memory grows in leaps, so each has two turns
             seconds(loop, 2_000)

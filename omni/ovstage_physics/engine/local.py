@@ -20,7 +20,6 @@ from .physx import robots, runtime
 from .physx.actuators import Actuators
 from .physx.backend import PhysxBackend
 from .physx.prim_values import read_mass_properties, version
-from .physx.recorder import Recorder
 from .physx.state import State
 from .physx.wireframes import read_wireframes
 from .store.read import read_rows
@@ -45,6 +44,7 @@ class LocalEngine:
     def lend_physx(self) -> Any:
         """The PhysX instance, for a user who may write state to it."""
         self._is_under_way = True
+        self.backend.bindings.disable()  # they would not outlive what the user rebuilds
         return self.backend.physx
 
     def apply(self, changes: ChangeSet) -> Outcome:
@@ -86,7 +86,7 @@ class LocalEngine:
             self.backend.command(orders)
 
     def actuate(self, actuators: Sequence[Actuator]) -> None:
-        self.backend.actuators = Actuators(self.backend.physx, self.backend.objects, self.backend.joints, actuators)
+        self.backend.actuators = Actuators(self.backend.joints, actuators)
 
     def robots(self) -> list[BuiltRobot]:
         with self._doing("list the articulations"):
@@ -123,8 +123,7 @@ class LocalEngine:
     def start_trace(self, sampling: Sampling) -> None:
         with self._doing("start a trace"):
             self.backend.withdraw_efforts()
-            backend = self.backend
-            backend.recorder = Recorder(backend.objects, backend.joints, backend.sensors, sampling)
+            self.backend.recorder = self.backend.new_recorder(sampling)
 
     def take_trace(self, ends: bool = True) -> Trace:
         recorder = self.backend.recorder

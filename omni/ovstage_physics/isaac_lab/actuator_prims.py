@@ -40,7 +40,7 @@ def add_actuator_prims(overrides: Overrides, prims: list[Usd.Prim]) -> None:
         if (delay := _amount(prim, DELAY, "newton:delaySteps")) > MOST_DELAY:
             raise InputError(f"{prim.GetPath()}: newton:delaySteps counts physics steps. Write {MOST_DELAY:,} at most.")
         bias = number_of(prim, law, "newton:constEffort")
-        overrides.actuators.append(Actuator(path, is_angular, stall_effort, free_speed * per_radian, delay, bias))
+        overrides.actuators.append(Actuator(path, stall_effort, free_speed * per_radian, delay, bias))
 
 
 def _amount(prim: Usd.Prim, api: str, name: str) -> float:

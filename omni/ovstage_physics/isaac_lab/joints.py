@@ -114,7 +114,7 @@ class JointOverrides:
         for joint in joints:
             factors = (self._factor(joint, quantity) for quantity in (Quantity.EFFORT, Quantity.JOINT_VELOCITY))
             own = [values[joint].number / factor for values, factor in zip(curve, factors, strict=False)]
-            yield Actuator(str(joint.GetPath()), joint.GetTypeName() == REVOLUTE, *own)._replace(delay=round(delay))
+            yield Actuator(str(joint.GetPath()), *own)._replace(delay=round(delay))
 
     def _add_to_the_axes(
         self, entry: Entry, joints: list[Usd.Prim], name: str, quantity: Quantity, *, has_efforts: bool

@@ -16,7 +16,6 @@ class Actuator(NamedTuple):
     """It has its joint's gains and effort limit. Values are in USD's units, with degrees."""
 
     joint: str
-    is_angular: bool
     stall_effort: float = math.inf  # of a DC motor
     free_speed: float = math.inf  # at which that has no effort left
     delay: float = 0  # steps by which its commands are late

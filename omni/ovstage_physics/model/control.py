@@ -1,5 +1,6 @@
 """Robots as the engine has built them, and their commands. All is in USD's units, with degrees."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
@@ -13,10 +14,8 @@ Axes: TypeAlias = tuple[str, ...]
 JOINT_STATE = (Quantity.JOINT_POSITION, Quantity.JOINT_VELOCITY)
 GAINS = (Quantity.STIFFNESS, Quantity.DAMPING, Quantity.MAX_FORCE)
 TARGETS = (Quantity.TARGET_POSITION, Quantity.TARGET_VELOCITY, Quantity.APPLIED_EFFORT)
-COMMANDS = (
-    *GAINS,
-    *TARGETS,
-)  # in the order in which they are written. A gain may bring a drive, and so precedes its effort limit
+# In the order in which they are written. A gain may bring a drive, and so precedes its effort limit.
+COMMANDS = (*GAINS, *TARGETS)
 
 
 class AxisName(NamedTuple):
@@ -93,3 +92,13 @@ class Event(NamedTuple):
 
     time: float
     orders: Orders
+
+
+def numbered(axes: Axes) -> list[tuple[str, int]]:
+    """Each axis as its joint, and its place among that joint's axes."""
+    seen: Counter[str] = Counter()
+    found = []
+    for joint in axes:
+        found.append((joint, seen[joint]))
+        seen[joint] += 1
+    return found

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ovphysx.types import SimObjectType
@@ -14,6 +15,7 @@ from ...model.options import Device
 from ...model.readback import DeviceState, Inventory, LogLine
 from . import expectations, robots, runtime, state
 from .actuators import Actuators
+from .bindings import Bindings
 from .contact_sensors import ContactSensors
 from .inventory import read_inventory
 from .joints import Joints
@@ -47,16 +49,17 @@ class PhysxBackend:
         self._stage = stage
         self._log: deque[LogLine] = deque(maxlen=10_000)
         self.objects = Objects(self.physx, dictionary, path_of)
-        self.joints = Joints(self.objects)
+        self.bindings = Bindings(self.physx, self.objects, is_enabled=self.device is Device.CPU)
+        self.joints = Joints(self.objects, self.bindings)
         self.sensors = ContactSensors(self.objects) if self._placement.contacts else None
         self.recorder: Recorder | None = None
-        self.recent = RecentSteps(self.objects, self.joints, self.sensors)
+        self.new_recorder = partial(Recorder, self.objects, self.bindings, self.joints, self.sensors)
+        self.recent = RecentSteps(self.new_recorder)
         self.actuators: Actuators | None = None
         self.is_attached = self._has_attached = False
         self._sleepers = Sleepers(self.objects)
-        self._has_stepped = self._is_mass_outdated = (
-            False  # once it has stepped, ovphysx works masses out as a step begins
-        )
+        # Once it has stepped, ovphysx works masses out as a step begins.
+        self._has_stepped = self._is_mass_outdated = False
 
     def listen(self) -> None:
         """Claims the process's log. Call it before any work."""
@@ -86,14 +89,14 @@ class PhysxBackend:
     def detach(self) -> None:
         if self.is_attached:
             self.is_attached = False
-            if self.actuators:
-                self.actuators.forget()
+            self.bindings.forget()
             self.objects.close()
             self.physx.wait_task(self.physx.detach_ovstage())
 
     def drain(self, changes: Ordinal, ordinal: int) -> None:
         """Takes in changes that the store has just sealed at that ordinal."""
         self._sleepers.note(changes)
+        self.bindings.note(changes)
         written = (write.name for group in changes.groups for write in group.writes)
         self._is_mass_outdated |= self._has_stepped and not _MASS_COLUMNS.isdisjoint(written)
         self._forget()
@@ -117,6 +120,7 @@ class PhysxBackend:
             if self.actuators:
                 self.actuators.act()
             self.physx.step_sync(dt)
+            self.bindings.has_stepped = True
             if self.actuators and (self.recorder or self.recent.recorder):
                 self.actuators.withdraw()
             if sensors:
@@ -203,10 +207,12 @@ class PhysxBackend:
         return [self._log.popleft() for _ in range(len(self._log))]
 
     def destroy(self) -> None:
+        self.bindings.forget()
         self.objects.close()
         runtime.stop(self.physx)
 
     def _forget(self) -> None:
+        self.bindings.forget()
         self.objects.forget()
         self.joints.forget()
         for recorder in filter(None, (self.recorder, self.recent.recorder)):

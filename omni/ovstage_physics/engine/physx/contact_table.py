@@ -167,13 +167,14 @@ def _from_raw_points(found: Report, steps: Array) -> ContactTable:
 
 
 def _read(objects: Objects, attributes: tuple[str, ...], prefix: str) -> Report:
-    pieces: dict[str, list[Array]] = {}
+    report: Report = {}
     for group in objects.groups_by_id(_SENSOR, attributes):
-        name = objects.name_of(group.attribute)
-        pieces.setdefault(name.removeprefix(prefix), []).append(group.values)
-        if name == attributes[0] and group.sizes is not None:
-            pieces.setdefault("Sensor", []).append(np.repeat(np.array(group.paths, np.uint64), group.sizes))
-    return {name: np.concatenate(values) if len(values) > 1 else values[0] for name, values in pieces.items()}
+        columns = {objects.name_of(group.attribute).removeprefix(prefix): group.values}
+        if group.paths and group.sizes is not None:
+            columns["Sensor"] = np.array(group.paths, np.uint64).repeat(group.sizes)
+        for name, values in columns.items():
+            report[name] = np.concatenate([report[name], values]) if name in report else values
+    return report
 
 
 def _sums(vectors: Array, owners: Array, count: int) -> Array:

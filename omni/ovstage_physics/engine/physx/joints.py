@@ -1,6 +1,5 @@
 """Reading and commanding the axes of articulations' joints, in the caller's order."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -10,8 +9,9 @@ from ovphysx.types import SimObjectType
 
 from ...model.cells import FLT_MAX, Array
 from ...model.changeset import Quantity
-from ...model.control import GAINS, Axes, Command
+from ...model.control import GAINS, TARGETS, Axes, Command, numbered
 from .attributes import ATTRIBUTES
+from .bindings import AxisBinding, Bindings
 from .channel import Group
 from .objects import Objects
 
@@ -29,8 +29,8 @@ class _Order(NamedTuple):
 
 
 class Joints:
-    def __init__(self, objects: Objects) -> None:
-        self._objects = objects
+    def __init__(self, objects: Objects, bindings: Bindings) -> None:
+        self._objects, self._bindings = objects, bindings
         self._orders: dict[int, _Order] = {}  # by the id of a kept group's paths
 
     def forget(self) -> None:
@@ -38,6 +38,29 @@ class Joints:
 
     def read(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
         """Each quantity's value for each axis. NaN for an axis that the engine does not have."""
+        bound = [self._binding(axes, quantity) for quantity in quantities]
+        if all(bound):
+            with np.errstate(over="ignore"):  # a robot may blow up
+                return [binding.read() for binding in bound if binding]
+        return self._read_by_channel(axes, quantities)
+
+    def write(self, command: Command) -> None:
+        """An axis whose value is NaN keeps the one that it has."""
+        binding = command.quantity in TARGETS and self._binding(command.axes, command.quantity)
+        if binding and np.abs(command.values).max() < FLT_MAX:
+            binding.write(command.values)
+            return
+        if command.quantity in (Quantity.STIFFNESS, Quantity.DAMPING):
+            self._give_drives(command.axes, ~np.isnan(command.values))
+        self._objects.fill(_JOINT, ATTRIBUTES[command.quantity], command.axes, partial(self._filling, command))
+        if command.quantity in GAINS:  # a sleeping robot ignores a new gain, and writing a target wakes it
+            (targets,) = self.read(command.axes, (Quantity.TARGET_POSITION,))
+            self.write(Command(Quantity.TARGET_POSITION, command.axes, targets))
+
+    def _binding(self, axes: Axes, quantity: Quantity) -> AxisBinding | None:
+        return self._bindings.of_axes(axes, quantity, lambda: self._read_by_channel(axes, (quantity,))[0])
+
+    def _read_by_channel(self, axes: Axes, quantities: tuple[Quantity, ...]) -> list[Array]:
         attributes = _attributes(quantities)
         found: dict[str, Array] = {}
         for group in self._objects.groups(_JOINT, attributes, axes) if axes else ():
@@ -49,14 +72,6 @@ class Joints:
                 values = np.where(order.row_of_axis < 0, found.get(name, values * np.nan).T, values.T).T
             found[name] = values
         return [found[name] if name in found else np.full(len(axes), np.nan) for name in attributes]
-
-    def write(self, command: Command) -> None:
-        if command.quantity in (Quantity.STIFFNESS, Quantity.DAMPING):
-            self._give_drives(command.axes, ~np.isnan(command.values))
-        self._objects.fill(_JOINT, ATTRIBUTES[command.quantity], command.axes, partial(self._filling, command))
-        if command.quantity in GAINS:  # a sleeping robot ignores a new gain, and writing a target wakes it
-            (targets,) = self.read(command.axes, (Quantity.TARGET_POSITION,))
-            self.write(Command(Quantity.TARGET_POSITION, command.axes, targets))
 
     def _filling(self, command: Command, group: Group) -> Array:
         order = self._order_of(group, command.axes)
@@ -76,7 +91,7 @@ class Joints:
     def _order_of(self, group: Group, axes: Axes) -> _Order:
         order = self._orders.get(id(group.paths))
         if order is None:
-            rows, wanted = _numbered(_axes_of(group)), _numbered(axes)
+            rows, wanted = numbered(_axes_of(group)), numbered(axes)
             order = _Order(group.paths, _places(rows, wanted), _places(wanted, rows), {*rows} == {*wanted})
             self._orders[id(group.paths)] = order
         return order
@@ -95,12 +110,3 @@ def _places(items: list[tuple[str, int]], among: list[tuple[str, int]]) -> Array
 def _axes_of(group: Group) -> Axes:
     sizes = [len(group.values)] if group.sizes is None else group.sizes
     return tuple(path for path, size in zip(group.paths, sizes, strict=True) for _ in range(size))
-
-
-def _numbered(axes: Axes) -> list[tuple[str, int]]:
-    seen: Counter[str] = Counter()
-    numbered = []
-    for joint in axes:
-        numbered.append((joint, seen[joint]))
-        seen[joint] += 1
-    return numbered

@@ -1,8 +1,7 @@
 """Sampling a run into a Trace, within a limit on memory."""
 
 import math
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from ...model.cells import Array
 from ...model.changeset import Quantity
 from ...model.control import COMMANDS, JOINT_STATE, Event, Orders
 from ...model.trace import BODY_FIELDS, JOINT_FIELDS, Sampling, Trace
+from .bindings import Bindings
 from .contact_recorder import ContactRecorder
 from .contact_sensors import ContactSensors
 from .joints import Joints
@@ -30,8 +30,10 @@ class _Sample(NamedTuple):
 class Recorder:
     """Samples now, and then at each interval. At `most_bytes` it drops every other sample, and goes on so."""
 
-    def __init__(self, objects: Objects, joints: Joints, sensors: ContactSensors | None, sampling: Sampling) -> None:
-        self._objects, self._joints = objects, joints
+    def __init__(
+        self, objects: Objects, bindings: Bindings, joints: Joints, sensors: ContactSensors | None, sampling: Sampling
+    ) -> None:
+        self._bindings, self._joints = bindings, joints
         self._axes, self._interval, self._origin, self._most_bytes, self.is_rollout, with_contacts = sampling
         self.has_halted = False
         self._paths = objects.arrays(on_device=False).paths
@@ -97,11 +99,10 @@ class Recorder:
         return self._contacts.size if self._contacts else 0
 
     def _bodies(self) -> Array:
-        now = self._objects.arrays(on_device=False)
-        values: Array = np.concatenate(now[1:], axis=1)
-        if now.paths == self._paths:
+        paths, values = self._bindings.bodies()
+        if paths == self._paths:
             return values
-        places = {path: index for index, path in enumerate(now.paths)}
+        places = {path: index for index, path in enumerate(paths)}
         padded = np.vstack([values, np.full((1, values.shape[1]), np.nan, np.float32)])
         return padded[[places.get(path, -1) for path in self._paths]]
 
@@ -109,8 +110,8 @@ class Recorder:
 class RecentSteps:
     """Samples every substep for as long as somebody keeps asking, and holds only the last few."""
 
-    def __init__(self, objects: Objects, joints: Joints, sensors: ContactSensors | None) -> None:
-        self._start = partial(Recorder, objects, joints, sensors)
+    def __init__(self, start: Callable[[Sampling], Recorder]) -> None:
+        self._start = start
         self.recorder: Recorder | None = None
         self._axes: tuple[str, ...] = ()
         self._last: Trace | None = None
