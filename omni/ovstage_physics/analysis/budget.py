@@ -18,7 +18,7 @@ import numpy as np
 from ..model.cells import Array
 from .geometry import placed
 from .robot_model import Body, Mechanism
-from .run import AxisSignals, ContactHistory, Run
+from .run import AxisSignals, ContactHistory, Run, cached_per_run
 from .signals import prefixed
 
 _AT_LIMIT = 0.02  # of the joint's tolerance
@@ -67,15 +67,9 @@ class _Motion(NamedTuple):
     angular_acceleration: Array
 
 
+@cached_per_run
+@np.errstate(all="ignore")
 def budget_of(run: Run, signals: AxisSignals) -> Budget:
-    if (key := ("budget", signals)) not in run.memory:
-        with np.errstate(all="ignore"):
-            run.memory[key] = _budget(run, signals)
-    budget: Budget = run.memory[key]
-    return budget
-
-
-def _budget(run: Run, signals: AxisSignals) -> Budget:
     points, directions = map(_before, run.line(signals))
 
     def along(forces: Array, at: Array, torques: Array | float = 0.0, samples: Array | slice = slice(None)) -> Array:
@@ -86,7 +80,7 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
 
     weights, inertias, damping, zeros = {}, {}, np.zeros(run.count), np.zeros(run.count)
     for body in signals.subtree:
-        motion = _motion(run, signals.mechanism, body)
+        motion = _motions(run, signals.mechanism)[body.path]
         spin = _times_inertia(body, motion.turns, motion.angular)
         torques = _times_inertia(body, motion.turns, motion.angular_acceleration) + np.cross(motion.angular, spin)
         weight = np.tile(body.mass * body.has_gravity * run.model.gravity, (run.count, 1))
@@ -125,16 +119,14 @@ def _budget(run: Run, signals: AxisSignals) -> Budget:
     return Budget({term: prefixed(terms[term][1:]) for term in Term}, weights, inertias, contacts)
 
 
-def _motion(run: Run, mechanism: Mechanism, body: Body) -> _Motion:
-    if (key := ("motions", mechanism)) not in run.memory:
-        found = {link.path: _free_motion(run, link) for link in mechanism.bodies}
-        for joint, child in mechanism.children.items():
-            if joint.is_articulated and (parent := joint.ends[joint.ends[0] == child.path]) in found:
-                axes = [signals for signals in run.axes(mechanism) if signals.joint is joint]
-                found[child.path] = _carried_motion(run, axes, found[child.path], found[parent])
-        run.memory[key] = found
-    motion: _Motion = run.memory[key][body.path]
-    return motion
+@cached_per_run
+def _motions(run: Run, mechanism: Mechanism) -> dict[str, _Motion]:
+    found = {link.path: _free_motion(run, link) for link in mechanism.bodies}
+    for joint, child in mechanism.children.items():
+        if joint.is_articulated and (parent := joint.ends[joint.ends[0] == child.path]) in found:
+            axes = [signals for signals in run.axes(mechanism) if signals.joint is joint]
+            found[child.path] = _carried_motion(run, axes, found[child.path], found[parent])
+    return found
 
 
 def _free_motion(run: Run, body: Body) -> _Motion:

@@ -10,7 +10,7 @@ from ..model.cells import Array
 from . import tolerances
 from .geometry import Shape, placed, unit, within
 from .robot_model import Body, Mechanism
-from .run import Run
+from .run import Run, cached_per_run
 from .signals import Excursion, excursion
 from .symptom import Kind, Symptom
 
@@ -67,16 +67,17 @@ def fall_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
 
 def _near(run: Run, track: Array) -> Iterator[Shape]:
     """The static and kinematic shapes whose bounds overlap those of a (samples, 3) path."""
-    shapes = run.model.fixed_shapes
-    if "bounds" not in run.memory:
-        boxes = [
-            placed(shape.corners[:, None], run.poses(shape.body)[:: run.count if not shape.body else 1])
-            for shape in shapes
-        ]
-        run.memory["bounds"] = np.reshape([(box.min(axis=(0, 1)), box.max(axis=(0, 1))) for box in boxes], (-1, 2, 3))
-    bounds = run.memory["bounds"]
+    bounds = _fixed_bounds(run)
     is_near = ((bounds[:, 0] <= track.max(axis=0)) & (bounds[:, 1] >= track.min(axis=0))).all(axis=1)
-    return (shapes[index] for index in np.flatnonzero(is_near))
+    return (run.model.fixed_shapes[index] for index in np.flatnonzero(is_near))
+
+
+@cached_per_run
+def _fixed_bounds(run: Run) -> Array:
+    """(shapes, 2, 3): the box that each static or kinematic shape stays within."""
+    shapes = run.model.fixed_shapes
+    boxes = (placed(shape.corners[:, None], run.poses(shape.body)[: None if shape.body else 1]) for shape in shapes)
+    return np.reshape([(box.min(axis=(0, 1)), box.max(axis=(0, 1))) for box in boxes], (-1, 2, 3))
 
 
 def _has_collider_there(run: Run, drawn: Shape, segment: Array) -> bool:

@@ -11,7 +11,7 @@ from ..model.cells import Array
 from . import tolerances
 from .geometry import Shape, placed, unit, within
 from .robot_model import Body, Mechanism
-from .run import AxisSignals, ContactHistory, Run
+from .run import AxisSignals, ContactHistory, Run, cached_per_run
 from .signals import excursion, stretches
 from .symptom import Kind, Symptom
 
@@ -47,21 +47,18 @@ class Grasp:
         return self.robot.children[shared].path if shared else self.robot.base.path
 
 
+@cached_per_run
 def grasps_of(run: Run, robot: Mechanism) -> list[Grasp]:
-    if (key := ("grasps", robot)) not in run.memory:
-        found: list[Grasp] = []
-        if any(signals.is_driven for signals in run.axes(robot)):
-            found += _pinches(run, robot)
-            for grasp in _closings(run, robot):
-                if not any(
-                    known.part == grasp.part and known.start < grasp.end and grasp.start < known.end for known in found
-                ):
-                    found.append(_on_one_finger(run, grasp))
-        run.memory[key] = sorted(found, key=lambda grasp: grasp.start)
-    grasps: list[Grasp] = run.memory[key]
-    return grasps
+    if not any(signals.is_driven for signals in run.axes(robot)):
+        return []
+    found = list(_pinches(run, robot))
+    for grasp in _closings(run, robot):
+        if not any(known.part == grasp.part and known.start < grasp.end and grasp.start < known.end for known in found):
+            found.append(_on_one_finger(run, grasp))
+    return sorted(found, key=lambda grasp: grasp.start)
 
 
+@cached_per_run
 def gripping(run: Run, signals: AxisSignals) -> Array:
     """A mask of the samples in which the axis should stall on a part, and not reach its target."""
     mask = np.zeros(run.count, bool)
@@ -185,18 +182,12 @@ def _closings(run: Run, robot: Mechanism) -> Iterator[Grasp]:
             yield from filter(None, (_closing_on(run, signals, finger, shape, start, travel) for shape in shapes))
 
 
+@cached_per_run
 def _graspable(run: Run) -> tuple[list[Body], Array, Array]:
     """The bodies that have a shape, their columns in the trace, and their radii. All the robots of a run share them."""
-    if "graspable" not in run.memory:
-        parts = [body for mechanism in run.model.mechanisms for body in mechanism.bodies if body.outline]
-        columns = np.array([run.column(body.path) for body in parts], np.intp)
-        run.memory["graspable"] = (
-            parts,
-            columns,
-            np.array([np.linalg.norm(body.corners, axis=1).max() for body in parts]),
-        )
-    found: tuple[list[Body], Array, Array] = run.memory["graspable"]
-    return found
+    parts = [body for mechanism in run.model.mechanisms for body in mechanism.bodies if body.outline]
+    columns = np.array([run.column(body.path) for body in parts], np.intp)
+    return parts, columns, np.array([np.linalg.norm(body.corners, axis=1).max() for body in parts])
 
 
 def _on_one_finger(run: Run, grasp: Grasp) -> Grasp:

@@ -40,9 +40,8 @@ def _without_a_position_target(run: Run, signals: AxisSignals) -> Iterator[Sympt
 
 
 def _mimic_error(run: Run, signals: AxisSignals) -> Iterator[Symptom]:
-    mimic = signals.axis.mimic
-    if mimic and (leader := run.axis(mimic.leader)):
-        errors = np.abs(signals.positions - mimic.ratio * leader.positions - mimic.offset)
+    if (targets := run.mimic_targets(signals)) is not None:
+        errors = np.abs(signals.positions - targets)
         found = excursion(errors / (tolerances.MIMIC_ERROR * signals.tolerance), run.samples(tolerances.LASTING))
         yield run.symptom(Kind.MIMIC_ERROR, signals, found, error=errors.max())
 

@@ -68,6 +68,11 @@ class Mechanism:
         """The first body's path. Unlike the base, it is the same in every experiment."""
         return self.bodies[0].path
 
+    @property
+    def paths(self) -> list[str]:
+        """Of its bodies, and then of its joints."""
+        return [*self.body_at, *(joint.path for joint in self.joints)]
+
     @cached_property
     def body_at(self) -> dict[str, Body]:
         return {body.path: body for body in self.bodies}
@@ -191,12 +196,7 @@ class RobotModel:
     @cached_property
     def mechanism_of(self) -> dict[str, Mechanism]:
         """The mechanism of each body and joint, by path."""
-        return {
-            part.path: mechanism
-            for mechanism in self.mechanisms
-            for parts in (mechanism.bodies, mechanism.joints)
-            for part in parts
-        }
+        return {path: mechanism for mechanism in self.mechanisms for path in mechanism.paths}
 
     @cached_property
     def shape_at(self) -> dict[str, Shape]:

@@ -1,10 +1,10 @@
 """A Trace with its RobotModel, and the signals derived from them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from .robot_model import Body, Joint, Mechanism, RobotModel
 from .signals import Excursion
 from .symptom import Kind, Symptom
 
+Arguments = TypeVarTuple("Arguments")
+Value = TypeVar("Value")
 _NEAR = 0.03  # of a mechanism's size
 
 
@@ -119,6 +121,19 @@ def tolerance_of(axis: Axis, mechanism: Mechanism) -> float:
     return min(usual, tolerances.RANGE_SHARE * abs(axis.span) or usual)
 
 
+def cached_per_run(function: Callable[["Run", *Arguments], Value]) -> Callable[["Run", *Arguments], Value]:
+    """Keeps a function's results for as long as the run, which is its first argument."""
+
+    @wraps(function)
+    def cached(run: "Run", *arguments: *Arguments) -> Value:
+        if (key := (function, *arguments)) not in run.cache:
+            run.cache[key] = function(run, *arguments)
+        value: Value = run.cache[key]
+        return value
+
+    return cached
+
+
 class Run:
     """One episode of a trace, in SI units: no state is written between its samples."""
 
@@ -127,7 +142,7 @@ class Run:
         self.seconds = float(trace.times[-1] - trace.times[0])
         self.dt = self.seconds / (self.count - 1) if self.seconds else 1.0
         self.g, self.up = model.g, model.up
-        self.memory: dict[object, Any] = {}  # for what other modules work out once for a run
+        self.cache: dict[object, Any] = {}  # of the functions that are `cached_per_run`
         self._columns = {path: index for index, path in enumerate(trace.bodies)}
         self._axis_columns = {name: index for index, name in enumerate(trace.axis_names)}
         self._axes: dict[Mechanism, list[AxisSignals]] = {}
@@ -181,17 +196,13 @@ class Run:
         speeds: Array = np.linalg.norm(self.trace.linear_velocities[:, columns], axis=2).max(axis=1)
         return speeds
 
+    @cached_per_run
     def middle(self, mechanism: Mechanism) -> Array:
         """(samples, 3): the mechanism's centre of mass, or for a single body the centre of its first shape."""
-        if (key := ("middle", mechanism)) not in self.memory:
-            base = mechanism.base
-            if not mechanism.joints and base.outline:
-                self.memory[key] = placed(base.outline[0].centre, self.poses(base.path))
-            else:
-                tracks = [placed(body.centre, self.poses(body.path)) for body in mechanism.bodies]
-                self.memory[key] = np.average(tracks, axis=0, weights=[body.mass or 1 for body in mechanism.bodies])
-        middle: Array = self.memory[key]
-        return middle
+        if not mechanism.joints and (base := mechanism.base).outline:
+            return placed(base.outline[0].centre, self.poses(base.path))
+        tracks = [placed(body.centre, self.poses(body.path)) for body in mechanism.bodies]
+        return np.asarray(np.average(tracks, axis=0, weights=[body.mass or 1 for body in mechanism.bodies]))
 
     def tilts(self, body: str) -> Array:
         """(samples,): the body's tilt from its initial orientation, in radians."""
@@ -249,6 +260,12 @@ class Run:
                 follower: ratio / mimic.ratio for follower, ratio in {leader: 1.0, **self.followers(leader)}.items()
             }
         return found
+
+    def mimic_targets(self, signals: AxisSignals) -> Array | None:
+        """Where its coupling would hold an axis. None if it mimics no axis of the run."""
+        if (mimic := signals.axis.mimic) and (leader := self.axis(mimic.leader)):
+            return np.asarray(mimic.ratio * leader.positions + mimic.offset)
+        return None
 
     def is_commanded(self, mechanism: Mechanism) -> bool:
         return any(signals.is_commanded for signals in self.axes(mechanism))

@@ -9,7 +9,7 @@ from ..model.cells import Array
 from . import tolerances
 from .geometry import placed, unit
 from .robot_model import WELD, Mechanism
-from .run import AxisSignals, Run
+from .run import AxisSignals, Run, cached_per_run
 from .signals import Excursion, earlier, excursion, reversals, trailing
 from .symptom import Kind, Symptom
 
@@ -24,17 +24,12 @@ class Wheel(NamedTuple):
     is_steered: bool
 
 
+@cached_per_run
 def wheels_of(run: Run, mechanism: Mechanism) -> list[Wheel]:
     """The continuous horizontal hinges whose bodies are centred on them, and are at the ground."""
-    if (key := ("wheels", mechanism)) not in run.memory:
-        hinges = (signals for signals in run.axes(mechanism) if signals.axis.instance == "angular")
-        run.memory[key] = list(
-            filter(
-                None, (_wheel(run, hinge) for hinge in hinges if hinge.is_velocity_drive or hinge.axis.span > 4 * np.pi)
-            )
-        )
-    wheels: list[Wheel] = run.memory[key]
-    return wheels
+    hinges = (signals for signals in run.axes(mechanism) if signals.axis.instance == "angular")
+    endless = (hinge for hinge in hinges if hinge.is_velocity_drive or hinge.axis.span > 4 * np.pi)
+    return [wheel for hinge in endless if (wheel := _wheel(run, hinge))]
 
 
 def wheel_symptoms(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:

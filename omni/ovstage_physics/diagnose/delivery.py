@@ -54,7 +54,7 @@ def delivered(source: Source, scenario: Scenario, runner: Runner, results: Resul
     if not isinstance(source, LogTable) or not any(known.id == NOT_DELIVERED.id for known in results.audit):
         return scenario
     runner.load(scenario)
-    joints, stage = loaded_log(source, runner.pipeline).undelivered, runner.pipeline.diagnosis.stage_context()
+    joints, stage = loaded_log(source, runner.pipeline).undelivered, runner.stage_context()
     bodies = {body: None for joint in joints for body in stage.graph.bodies_of(joint)}
     for remedy in list(_remedies(stage, joints))[:_MOST_TRIED]:
         runner.load(cured := scenario.with_change(remedy.change))

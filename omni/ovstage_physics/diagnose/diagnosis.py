@@ -19,7 +19,7 @@ from ..model.changeset import Quantity
 from ..model.command_log import CommandLog
 from ..model.control import GAINS
 from ..model.finding import Finding
-from ..model.paths import ROOT, is_under
+from ..model.paths import ROOT, is_under, lineage
 from ..model.progress import reported
 from ..model.repair import Repair
 from ..model.scenario import Change, Controller, Scenario
@@ -62,7 +62,7 @@ class Diagnosis:
 
     def _finish(self) -> None:
         model = self._runner.load(self._scenario).model()
-        stage = self._runner.pipeline.diagnosis.stage_context()
+        stage = self._runner.stage_context()
         mechanisms = self._watchable(stage, model)
         self.watched = {body.path for mechanism in mechanisms for body in mechanism.bodies}
         if not mechanisms:
@@ -70,7 +70,7 @@ class Diagnosis:
         if self._within != ROOT:
             self._scenario = self._isolated(self._scenario, model, _near(model, mechanisms))
             model = self._runner.load(self._scenario).model()
-        setups = list(setups_of(self._runner.pipeline.diagnosis.stage_context(), model, self._scenario))
+        setups = list(setups_of(self._runner.stage_context(), model, self._scenario))
         first, shown = None, set[str]()
         if len(setups) > 1 and self._scenario.commands and self._is_pushed():  # as a drone is, which needs no floor
             setups = [Setup(self._scenario)]
@@ -90,7 +90,7 @@ class Diagnosis:
         has_scenes, found = len(stage.rows.of_type(names.SCENE)) > 1, []
         for mechanism in model.mechanisms:
             prims = [stage.prim(body.path) for body in mechanism.bodies]
-            parts = [*(part.path for parts in (mechanism.bodies, mechanism.joints) for part in parts)]
+            parts = mechanism.paths
             if (
                 not any(is_under(path, self._within) for path in parts)
                 and stage.graph.body_of(self._within) not in parts
@@ -133,7 +133,7 @@ class Diagnosis:
             self._study(
                 setup,
                 whole,
-                families_of(runner.pipeline.diagnosis.stage_context(), islands_of(whole.runs, whole.symptoms)),
+                families_of(runner.stage_context(), islands_of(whole.runs, whole.symptoms)),
             )
         return whole
 
@@ -155,7 +155,7 @@ class Diagnosis:
         runner.load(scenario)
         self._log = commands if isinstance(commands, CommandLog) else log_of(whole.rollout.trace, runner.pipeline)
         starts = {signals.axis.name: float(signals.positions[0]) for signals in axes}
-        found = command_findings(runner.pipeline.diagnosis.stage_context(), run.model, self._log, starts)
+        found = command_findings(runner.stage_context(), run.model, self._log, starts)
         self._of_commands = {
             finding: change for finding, change in found if any(name.joint in finding.prims for name in starts)
         }
@@ -165,22 +165,8 @@ class Diagnosis:
             for channel in self._log.channels
             if channel.quantity in (*GAINS, Quantity.APPLIED_EFFORT)
         }
-        parts = {
-            part.path
-            for mechanism in driven
-            if mechanism
-            for parts in (mechanism.bodies, mechanism.joints)
-            for part in parts
-        }
-        self._results.demote(
-            _ABOUT_AUTHORED_GAINS,
-            {
-                prim
-                for finding in self._results.audit
-                for prim in finding.prims
-                if any(is_under(part, prim) for part in parts)
-            },
-        )
+        parts = (path for mechanism in driven if mechanism for path in mechanism.paths)
+        self._results.demote(_ABOUT_AUTHORED_GAINS, {above for path in parts for above in (*lineage(path), ROOT)})
 
     def _note_gaps(self, whole: Reading) -> None:
         short = any(run.seconds < tolerances.SHORTEST_RUN - 1e-6 for run in whole.runs)
@@ -251,11 +237,11 @@ class Diagnosis:
         if not robots or any(symptom.kind is Kind.BLOW_UP for symptom in at_rest.symptoms):
             return
         runner.load(start := replace(self._scenario, edits=(*self._scenario.edits, *self._cures)))
-        families = families_of(runner.pipeline.diagnosis.stage_context(), (Island((robot,)) for robot in robots))
+        families = families_of(runner.stage_context(), (Island((robot,)) for robot in robots))
         start = self._isolated(start, model, [family.island.mechanisms[0] for family in families])
         still = next(runner.rollout(replace(start, seconds=0.0, with_contacts=False)).runs())
         chosen = [still.model.mechanism_of[family.island.mechanisms[0].name] for family in families]
-        if not (setup := exercise_of(runner.pipeline.diagnosis.stage_context(), still, chosen)):
+        if not (setup := exercise_of(runner.stage_context(), still, chosen)):
             return
         setup = setup._replace(scenario=replace(setup.scenario, edits=(*start.edits, *setup.scenario.edits)))
         families = [family for family in families if family.island.mechanisms[0].name in setup.changed]
@@ -271,7 +257,7 @@ class Diagnosis:
         if others <= _MOST_BYSTANDERS or isinstance(commands, Controller) or (commands and commands.events):
             return scenario
         self._runner.load(scenario)
-        stage = self._runner.pipeline.diagnosis.stage_context()
+        stage = self._runner.stage_context()
         if commands:
             joints = {joint.path for mechanism in kept for joint in mechanism.joints}
             commands = replace(

@@ -117,19 +117,19 @@ class Examination:
             paths,
         )
 
-    def _trial(self, runner: Runner, scenario: Scenario, evidence: StageContext) -> Trial:
+    def _trial(self, runner: Runner, scenario: Scenario, context: StageContext) -> Trial:
         if not self.steps:
-            return Trial(evidence, runner.pipeline.engine.take_log())
+            return Trial(context, runner.pipeline.engine.take_log())
         scenario = replace(
             scenario, seconds=self.steps * FRAME, commands=scenario.commands or NO_COMMANDS, with_contacts=False
         )
-        runs = list(runner.rollout(scenario, about=partial(_astray, evidence.units.meters_per_unit)).runs())
-        return Trial(evidence, runner.pipeline.engine.take_log(), runs[-1], tuple(measures_of(runs, bool, GRAVE)))
+        runs = list(runner.rollout(scenario, about=partial(_astray, context.units.meters_per_unit)).runs())
+        return Trial(context, runner.pipeline.engine.take_log(), runs[-1], tuple(measures_of(runs, bool, GRAVE)))
 
     def _diagnose(
         self, runner: Runner, scenarios: Sequence[Scenario], results: Results, budget: int | None, *, needs_runs: bool
     ) -> Coverage:
-        stage, poses = runner.pipeline.diagnosis.stage_context(), runner.pipeline.engine.poses()
+        stage, poses = runner.stage_context(), runner.pipeline.engine.poses()
         bodies = sorted(path for path in poses.paths if stage.prim(path).is_dynamic)
         count = len(bodies) + sum(
             int(instancer.orientations.any(axis=1).sum()) for instancer in poses.instancers.values()
@@ -182,10 +182,7 @@ class Examination:
                     for signals in run.axes(robot)
                 }
                 results.audit += (
-                    finding
-                    for finding, _ in command_findings(
-                        runner.pipeline.diagnosis.stage_context(), run.model, log, starts
-                    )
+                    finding for finding, _ in command_findings(runner.stage_context(), run.model, log, starts)
                 )
 
 

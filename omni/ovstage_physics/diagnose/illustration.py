@@ -91,7 +91,7 @@ class Replayer:
         if not self._moves:
             return [scenario]
         model = self._runner.load(scenario).model()
-        setups = list(setups_of(self._runner.pipeline.diagnosis.stage_context(), model, scenario))
+        setups = list(setups_of(self._runner.stage_context(), model, scenario))
         return [setup.scenario for setup in setups if len(setups) == 1 or any(setup.scenario.edits)]
 
     def spotlight(self, finding: Finding, experiment: Experiment) -> Spotlight:
@@ -109,7 +109,7 @@ class Replayer:
         runner, key = self._runner, (tuple(filter(None, scenario.edits)), scenario.commands, scenario.seconds)
         if key not in self._replays:
             runner.load(scenario)
-            drawing = draw(runner.pipeline.diagnosis.stage_context(), ON_A_PAGE, self._first, self._meshes)
+            drawing = draw(runner.stage_context(), ON_A_PAGE, self._first, self._meshes)
             shown = replace(scenario, seconds=scenario.seconds * self._moves, with_contacts=True)
             # At the diagnosis's own samples, so that a plot has the figures of its finding.
             model, trace, _ = runner.rollout(shown, about=lambda trace: drawing.bodies)
@@ -125,4 +125,4 @@ class Replayer:
         if signals := replay.run.axis((failure.prim, failure.part)):
             return replay.plotter.of(signals, failure)
         self._runner.load(scenario)
-        return body_plots(replay.run, replay.plotter.samples, failure, self._runner.pipeline.diagnosis.stage_context())
+        return body_plots(replay.run, replay.plotter.samples, failure, self._runner.stage_context())

@@ -8,6 +8,7 @@ from ..analysis import tolerances
 from ..analysis.symptom import Kind, Symptom
 from ..model.command_log import CommandLog
 from ..model.scenario import AT_REST_SECONDS, Change, Controller, Scenario
+from ..rollout.logs import state_in
 from ..rollout.runner import Rollout, Runner, Stop
 from ..rollout.spare_runners import SpareRunners
 from ..rules.causes.case import Suspect
@@ -59,7 +60,7 @@ class Reruns:
             return None
         runner.load(scenario)
         part = replace(
-            scenario, seconds=end, saved=runner.state_in(self.before.rollout.trace, start) if start else None
+            scenario, seconds=end, saved=state_in(self.before.rollout.trace, start, runner.pipeline) if start else None
         )
         reading = self.before.of(self._charged(runner.rollout(part)))
         measure = reading.like(symptom)

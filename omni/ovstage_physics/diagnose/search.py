@@ -58,7 +58,7 @@ class Search(Generic[Seen]):
     ruled_out: list[Suspect] = field(default_factory=list)
     harmful: list[Change] = field(default_factory=list)  # these end the symptom, and make something else worse
     is_cut_short: bool = False
-    _outcomes: dict[Change, Outcome[Seen]] = field(default_factory=dict)
+    outcomes: dict[Change, Outcome[Seen]] = field(default_factory=dict)
 
     @property
     def cause(self) -> Proof[Seen] | None:
@@ -136,11 +136,11 @@ class Search(Generic[Seen]):
                 self._dismiss(suspect)
 
     def _dismiss(self, suspect: Suspect) -> None:
-        ending = [change for change in suspect.changes if change in self._outcomes and self._outcomes[change].has_ended]
+        ending = [change for change in suspect.changes if change in self.outcomes and self.outcomes[change].has_ended]
         if not ending:
             self.ruled_out.append(suspect)
         elif not suspect.hides:
-            self.harmful += [change for change in ending if self._outcomes[change].is_harmful][:1]
+            self.harmful += [change for change in ending if self.outcomes[change].is_harmful][:1]
 
     def _by_value(self, suspect: Suspect, *, is_thorough: bool) -> Proof[Seen] | None:
         """Searches a suspect's values: further while the symptom shrinks, and back after side effects."""
@@ -168,7 +168,7 @@ class Search(Generic[Seen]):
     def _least(self, proof: Proof[Seen]) -> Proof[Seen]:
         """Bisects for the least change that ends the symptom, unless the value is already an estimate."""
         suspect, high = proof.suspect, proof.suspect.changes.index(proof.change)
-        tried = [index for index in range(high) if suspect.changes[index] in self._outcomes]
+        tried = [index for index in range(high) if suspect.changes[index] in self.outcomes]
         if len(suspect.changes) > 3 and (tried or not suspect.is_estimated):
             low = max(tried, default=-1)
             for _ in range(_HALVINGS):
@@ -218,9 +218,9 @@ class Search(Generic[Seen]):
         return proof
 
     def _outcome(self, change: Change, suspect: Suspect | None) -> Outcome[Seen]:
-        if change not in self._outcomes:
-            self._outcomes[change] = self.attempt(change, suspect)
-        return self._outcomes[change]
+        if change not in self.outcomes:
+            self.outcomes[change] = self.attempt(change, suspect)
+        return self.outcomes[change]
 
 
 def _is_rival(suspect: Suspect, cause: Suspect) -> bool:

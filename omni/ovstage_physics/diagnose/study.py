@@ -137,7 +137,7 @@ class Study:
             if sources and not reruns.is_repeatable():
                 remark = "It does not show from slightly different starts, so no cause can be confirmed."
                 return report._replace(remark=f"{report.remark} {remark}".strip()), search, suspects.is_reported
-            quick = _confirmed_search(excerpt, reruns, list(sources)) if excerpt else None
+            quick = _confirmed_search(excerpt, search, list(sources)) if excerpt else None
         except OutOfBudgetError:
             search.is_cut_short = True
         if quick:
@@ -184,7 +184,7 @@ class Study:
             )
             close_up = next(self.runner.rollout(scenario, interval=None, since=since).runs())
         self.runner.load(self.scenario)
-        return Case(self.runner.pipeline.diagnosis.stage_context(), run, symptom, others, close_up, self.log)
+        return Case(self.runner.stage_context(), run, symptom, others, close_up, self.log)
 
     def _report(self, case: Case) -> SymptomReport:
         forces, units, loads, measured = forces_of(case), case.stage.units, "", {}
@@ -230,7 +230,7 @@ class Study:
         """Other commands take the place of animated targets only once those hold still."""
         if not change.log or self.scenario.commands:
             return change
-        stage = self.runner.pipeline.diagnosis.stage_context()
+        stage = self.runner.stage_context()
         animated: list[Channel] = [channel for channel in change.log.channels if channel.quantity in DRIVE_COLUMNS]
         columns = (
             (stage.prim(axis.joint), f"drive:{axis.instance}:physics:{DRIVE_COLUMNS[quantity]}")
@@ -251,13 +251,13 @@ class Study:
         )
 
 
-def _confirmed_search(excerpt: Reruns, whole: Reruns, suspects: list[Suspect]) -> Search[Reading] | None:
+def _confirmed_search(excerpt: Reruns, whole: Search[Reading], suspects: list[Suspect]) -> Search[Reading] | None:
     """A search in an excerpt, if one whole run then bears out its cause. What it rules out, it may rule out wrongly."""
     excerpt.is_repeatable()
     (search := Search(excerpt.attempt, excerpt.repeats, excerpt.foresee)).among(suspects)
     if not (proof := search.cause):
         return None
-    (confirmation := Search(whole.attempt, whole.repeats)).confirm(proof.suspect, proof.change)
+    (confirmation := Search(whole.attempt, whole.repeats, outcomes=whole.outcomes)).confirm(proof.suspect, proof.change)
     if not (confirmed := confirmation.cause):
         return None
     confirmed = confirmed._replace(outcome=confirmed.outcome._replace(others_left=proof.outcome.others_left))

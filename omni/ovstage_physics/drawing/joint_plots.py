@@ -45,10 +45,9 @@ class JointPlots:
     def _position(self, signals: AxisSignals, failure: Failure | None) -> Plot:
         axis, (factor, unit) = signals.axis, self._position_unit(signals)
         lines, note = [self._line("position", Role.MEASURED, signals.positions / factor)], ""
-        leader = self.run.axis(axis.mimic.leader) if axis.mimic and signals.is_follower else None
         name, targets = "target", signals.targets if signals.is_servo or signals.stiffnesses.any() else None
-        if leader and axis.mimic:
-            name, targets = "mimic target", axis.mimic.ratio * leader.positions + axis.mimic.offset
+        if signals.is_follower and (coupled := self.run.mimic_targets(signals)) is not None:
+            name, targets = "mimic target", coupled
         if targets is not None:
             lines.append(self._line(name, Role.TARGET, targets / factor))
             note = (

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Gf, Usd, UsdGeom, UsdPhysics
 
-from ..lint.repairs import assigned, uninstanced
+from ..lint.repairs import assigned, root_moved, uninstanced
 from ..model import names
 from ..model.finding import Severity
 from ..model.repair import Opinion, Verb
@@ -86,7 +86,7 @@ def fix_or_free_base(overrides: Overrides, robot: Entry, assembly: Assembly) -> 
     # A root on a body always floats, and one anywhere else makes ovphysx choose the base.
     if not entry.flag():
         overrides.opinions += (
-            opinion for root in roots[-1:] if joints for opinion in _root_moved(root, base.GetPath())
+            opinion for root in roots[-1:] if joints for opinion in root_moved(root, str(base.GetPath()))
         )
         return
     mount = joints[0].GetPath() if joints else base.GetPath().AppendChild("FixedJoint")
@@ -98,7 +98,9 @@ def fix_or_free_base(overrides: Overrides, robot: Entry, assembly: Assembly) -> 
             assigned(str(mount), names.BODY1, [str(base.GetPath())], "rel"),
             *(assigned(str(mount), *column) for column in _frame_columns(world, 0)),
         )
-    overrides.opinions += (opinion for root in roots if root in assembly.bodies for opinion in _root_moved(root, mount))
+    overrides.opinions += (
+        opinion for root in roots if root in assembly.bodies for opinion in root_moved(root, str(mount))
+    )
 
 
 def add_spawn(overrides: Overrides, robot: Entry, assembly: Assembly, units: Units) -> None:
@@ -191,20 +193,6 @@ def _frame_columns(frame: Gf.Matrix4d, side: int) -> Iterator[tuple[str, tuple[f
     turn = frame.RemoveScaleShear().ExtractRotationQuat()
     yield f"physics:localPos{side}", tuple(frame.ExtractTranslation()), "point3f"
     yield f"physics:localRot{side}", (*turn.GetImaginary(), turn.GetReal()), "quatf"
-
-
-def _root_moved(root: Usd.Prim, holder: Sdf.Path) -> Iterator[Opinion]:
-    """Moves the articulation root and its settings to another prim."""
-    old, new = str(root.GetPath()), str(holder)
-    if old == new:
-        return
-    yield from uninstanced(root)
-    for api in (api for api in root.GetPrimTypeInfo().GetAppliedAPISchemas() if api in names.ROOT_APIS):
-        yield from (Opinion(old, Verb.REMOVE, api), Opinion(new, Verb.APPLY, api))
-    for attribute in root.GetAuthoredAttributes():
-        if (name := attribute.GetName()).startswith(names.ROOT_SETTINGS) and attribute.HasAuthoredValue():
-            usd_type = str(attribute.GetTypeName())
-            yield from (assigned(new, name, attribute.Get(), usd_type), assigned(old, name, None, usd_type))
 
 
 def _end_of(joint: Usd.Prim, side: int) -> Usd.Prim:

@@ -84,7 +84,7 @@ class StageContext(StageView):
         self._inertias: dict[str, list[float]] = {}
         self._inventory: Inventory = {}
         self._has_all = False
-        self._subjects: dict[str, PrimContext] = {}
+        self._prims: dict[str, PrimContext] = {}
         self._faults: dict[Row, list[Fault]] = {}
         self._matters: dict[Sdf.Path, bool] = {}
         self._actuators: dict[str, dict[str, list[PrimContext]]] = {}
@@ -96,7 +96,7 @@ class StageContext(StageView):
         return composition_errors(self.usd)
 
     def prim(self, path: str) -> "PrimContext":
-        return self._subjects.get(path) or self._subjects.setdefault(path, PrimContext(self, path))
+        return self._prims.get(path) or self._prims.setdefault(path, PrimContext(self, path))
 
     def prefetch(self, paths: Collection[str] | None) -> None:
         """One read for many prims, or with None for all."""

@@ -1,5 +1,6 @@
 """The building blocks of repairs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pxr import Usd
@@ -67,6 +68,19 @@ def cleared(prim: PrimContext, name: str) -> Repair:
 
 def renamed(prim: PrimContext, name: str, new_name: str) -> Repair:
     return (*copied(prim, name, prim.path, new_name), *blocked(prim, name))
+
+
+def root_moved(root: Usd.Prim, new: str) -> Iterator[Opinion]:
+    """Moves the articulation root and its settings to another prim."""
+    if (old := str(root.GetPath())) == new:
+        return
+    yield from uninstanced(root)
+    for api in (api for api in root.GetPrimTypeInfo().GetAppliedAPISchemas() if api in names.ROOT_APIS):
+        yield from (Opinion(old, Verb.REMOVE, api), Opinion(new, Verb.APPLY, api))
+    for attribute in root.GetAuthoredAttributes():
+        if (name := attribute.GetName()).startswith(names.ROOT_SETTINGS) and attribute.HasAuthoredValue():
+            usd_type = str(attribute.GetTypeName())
+            yield from (assigned(new, name, attribute.Get(), usd_type), assigned(old, name, None, usd_type))
 
 
 def is_movable(prim: PrimContext, *properties: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .finding import Finding
+from .finding import Finding, Severity
 from .repair import Repair
 
 
@@ -27,6 +27,14 @@ class CompareResult:
     runs: tuple[ComparedRun, ...] = ()
     repair: Repair = field(default=(), repr=False)  # those of the findings, in the order in which they were tried
     paths: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the prims that the engine is given
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether something was left out, was chaotic, or is at fault without causing a gap."""
+        return any(
+            finding.id in ("not-compared", "run-chaotic") or finding.severity is not Severity.INFO
+            for finding in self.findings
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `compare --json` prints it."""

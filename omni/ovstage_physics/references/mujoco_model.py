@@ -22,7 +22,7 @@ from ..model.errors import InputError
 from ..model.finding import Finding
 from ..model.paths import ROOT, name_of, parent_of
 from ..model.repair import Opinion, Repair, Verb
-from ..model.scenario import Change, Scenario
+from ..model.scenario import Scenario
 from ..model.transforms import compose, quaternion_of, rigid
 from ..rules import RULES
 from .motion import Motion, Tolerance, stride_for
@@ -40,6 +40,7 @@ _MOST_LISTED = 8
 
 class Mujoco:
     tolerance = Tolerance(0.01, math.radians(3), share=0.03, seconds=1 / 60)
+    reads_usd = False
 
     def __init__(self, file: Path) -> None:
         self._mujoco, self._file = mujoco_module(), file
@@ -118,9 +119,6 @@ class Mujoco:
         }
         lost = [what for what, is_there in has.items() if is_there]
         return f"No layer can give {listed(lost, len(has))}." if lost else ""
-
-    def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
-        return True
 
     def _compiled(self, staging: Staging | None = None) -> Any:
         mujoco = self._mujoco

@@ -30,7 +30,7 @@ from ..model.finding import AtFault, Finding
 from ..model.paths import ROOT, name_of
 from ..model.progress import reported
 from ..model.repair import Opinion, Repair, Verb
-from ..model.scenario import Change, Scenario
+from ..model.scenario import Scenario
 from ..model.units import Units
 from ..rollout.runner import NUDGE_DEGREES, NUDGE_METRES
 from ..rules import RULES
@@ -41,7 +41,7 @@ from ..workers.child import Child
 from ..workers.install import Installation
 from ..workers.interpreter import Worker
 from ..workers.messages import BadMessageError, receive, send
-from .motion import Motion, Tolerance, distances, stride_for
+from .motion import Motion, Tolerance, stride_for
 from .reference import Bench, Difference, without
 from .simulators import Staging
 from .values import BuiltValues, value_differences
@@ -83,6 +83,7 @@ def installed(*, may_install: bool) -> Path:
 class OmniPhysx:
     name = "omni.physx 110.0 (of Isaac Sim 6.0, from ovphysx 0.4.13)"
     tolerance = Tolerance(0.002, math.radians(1))
+    reads_usd = True
 
     def __init__(self, folder: Path, python: str | None = None) -> None:
         """`python` is for a host whose own executable is not a Python."""
@@ -157,11 +158,6 @@ class OmniPhysx:
         commanded = {channel.axis for channel in log.commands} if isinstance(log, CommandLog) else set()
         lost = sorted({name_of(axis.joint) for axis in commanded - self._built.axes.keys()})
         return f"omni.physx has {listed(lost)} in no articulation, and so took no commands there." if lost else ""
-
-    def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
-        changed = staging._replace(scenario=staging.scenario.with_change(change))
-        first, second = (self.motion(bench, variant) for variant in (changed, staging))
-        return bool(distances(first, second, self.tolerance).ratios.max(initial=0) < 1)
 
     def _run(self, request: dict[str, Any]) -> Any:
         child = Child("references.omni_physx_worker", Worker(self._python, str(self._folder)))

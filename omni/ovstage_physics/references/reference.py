@@ -73,9 +73,9 @@ class Bench:
         self.runner, self.steps = runner, budget
 
     def read(self, scenario: Scenario) -> tuple[StageContext, RobotModel]:
-        """The stage at the scenario's start. The evidence does not outlive the next run."""
+        """The stage at the scenario's start. Its context does not outlive the next run."""
         model = self.runner.load(scenario).model()
-        return self.runner.pipeline.diagnosis.stage_context(), model
+        return self.runner.stage_context(), model
 
     def audit(self, scenario: Scenario) -> list[Finding]:
         self.runner.load(scenario)

@@ -45,6 +45,7 @@ class Staging(NamedTuple):
 class Simulator(Protocol):
     name: str
     tolerance: Tolerance
+    reads_usd: bool  # so that a change to the stage may change its motion too
 
     def start(self, bench: Bench) -> tuple[Scenario, list[Finding]]:
         """The edits that put the stage where the simulator starts, and what there is to say of that."""
@@ -56,9 +57,6 @@ class Simulator(Protocol):
 
     def caveat(self, staging: Staging) -> str:
         """A sentence on what it has in that run, and ovphysx cannot be given."""
-
-    def ignores(self, bench: Bench, staging: Staging, change: Change) -> bool:
-        """Whether it moves the same with a change to the stage."""
 
 
 class Simulated(NamedTuple):
@@ -91,9 +89,9 @@ class Simulated(NamedTuple):
             coarse = Tolerance(_LANDING * max(mechanism.size for mechanism in model.mechanisms), math.inf)
             yield _Trial(bench, simulator, Staging("on a ground plane", landing, setup.floor), coarse)
         # The servos are those that the reference has.
-        alike = without(first.differences(start), replace(start, seconds=0.0))
+        alike = without(first.known, replace(start, seconds=0.0))
         still = next(bench.rollout(alike).runs())
-        if exercise := exercise_of(bench.runner.pipeline.diagnosis.stage_context(), still, still.model.mechanisms):
+        if exercise := exercise_of(bench.runner.stage_context(), still, still.model.mechanisms):
             moved = replace(exercise.scenario, edits=(*start.edits, *exercise.scenario.edits))
             yield _Trial(bench, simulator, Staging("of moving its servos", moved, is_held=True), simulator.tolerance)
 
@@ -111,6 +109,7 @@ class _Trial:
         self._bench, self._simulator, self._staging = bench, simulator, staging
         self._theirs, self._remarks = simulator.motion(bench, staging), list(remarks)
         self.motion: Motion | None = self._theirs
+        self.known: list[Difference] = []  # as `differences` last gave them
         if not self._theirs.bodies:
             hit = Hit(
                 "The stage has no rigid body that forces move, so no motion was compared.", fix="Run check on it."
@@ -157,7 +156,8 @@ class _Trial:
         return Gap(float(ratios.max()), score, text, prim, float(ours.times[first]), curves)
 
     def differences(self, scenario: Scenario) -> list[Difference]:
-        return list(filter(_is_of_the_stage, self._simulator.differences(self._bench, scenario)))
+        self.known = list(filter(_is_of_the_stage, self._simulator.differences(self._bench, scenario)))
+        return self.known
 
     def guesses(self, scenario: Scenario) -> list[Difference]:
         fixes = [
@@ -182,7 +182,12 @@ class _Trial:
         return self._simulator.caveat(self._staging)
 
     def holds(self, change: Change) -> bool:
-        return self._simulator.ignores(self._bench, self._staging, change)
+        """The reference must move as it did without the change."""
+        simulator, staging = self._simulator, self._staging._replace(scenario=self.scenario.with_change(change))
+        if not simulator.reads_usd:
+            return True
+        apart = distances(simulator.motion(self._bench, staging), self._theirs, simulator.tolerance)
+        return bool(apart.ratios.max(initial=0) < 1)
 
     def remarks(self) -> list[Finding]:
         if not (is_chaotic := self._scatter >= 1).any():

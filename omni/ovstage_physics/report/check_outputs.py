@@ -48,7 +48,7 @@ def check_sarif(checks: FileChecks) -> dict[str, Any]:
 
 
 def check_page(checks: FileChecks, controller_options: Mapping[str, Option]) -> Iterator[str]:
-    """The page of one stage, or for several that of a batch. The options are those that no gate holds."""
+    """The page of one stage, or for several that of a batch. The options are those that no CheckConfig holds."""
     from .asset_page import asset_page  # only now: few checks draw, and all would wait for the templates' library
     from .html import page
 

@@ -60,7 +60,7 @@ def compare_headline(result: CompareResult, after_fix: CompareResult | None = No
     title = words.agreement(result)
     causes = sum(bool(finding.confirmed_by) for finding in result.findings)
     title += "" if result.agrees else f": {words.count(causes, 'confirmed cause') if causes else 'no confirmed cause'}"
-    tone = tone or ("ok" if result.agrees else Severity.WARNING)
+    tone = tone or (Severity.WARNING if not result.agrees else _PARTIAL if result.is_partial else "ok")
     return Headline(tone, title[0].upper() + title[1:], " ".join(sentences))
 
 

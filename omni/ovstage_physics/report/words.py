@@ -6,7 +6,7 @@ from typing import Any
 from ..lint.wording import listed, number
 from ..model.cells import FLT_MAX
 from ..model.compare_result import ComparedRun, CompareResult
-from ..model.finding import Finding, Severity
+from ..model.finding import Finding
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_ITEMS = 16
@@ -52,8 +52,7 @@ def agreement(result: CompareResult) -> str:
     """What follows the name of the stage."""
     if not result.agrees:
         return f"differs from {result.reference}"
-    is_partial = any(finding.severity is not Severity.INFO for finding in result.findings)
-    return f"agrees{', as far as it could be judged,' * is_partial} with {result.reference}"
+    return f"agrees{', as far as it could be judged,' * result.is_partial} with {result.reference}"
 
 
 def compared_run(run: ComparedRun) -> str:

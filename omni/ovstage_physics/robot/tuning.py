@@ -62,8 +62,8 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
     own_families, before = robot_sheets(stage, load)
     with closing(load(private_stage(stage))) as pipeline:
-        evidence, isolated = pipeline.diagnosis.stage_context(), pipeline.engine.is_isolated
-        given = tuple(opinion for joint in _joints(evidence) for opinion in _from_the_source(joint))
+        context, isolated = pipeline.diagnosis.stage_context(), pipeline.engine.is_isolated
+        given = tuple(opinion for joint in _joints(context) for opinion in _from_the_source(joint))
         # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
         floating = (finding for finding in pipeline.diagnosis.findings(0.0) if finding.id == "articulation-base-floats")
         bolts = tuple(opinion for finding in floating for opinion in finding.repair)
@@ -71,8 +71,8 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     families, sheets = robot_sheets(base, load) if given or bolts else (own_families, before)
     remarks: list[Remark] = []
     with closing(load(private_stage(base))) as pipeline:
-        evidence, mode = pipeline.diagnosis.stage_context(), pipeline.mode
-        candidates = list(_candidates(families, sheets, evidence, frequency, damping_ratio, remarks))
+        context, mode = pipeline.diagnosis.stage_context(), pipeline.mode
+        candidates = list(_candidates(families, sheets, context, frequency, damping_ratio, remarks))
     chosen: list[_Candidate] = []
     if candidates:
         with change_trials(base, mode, isolated) as harm_in_the_scene:

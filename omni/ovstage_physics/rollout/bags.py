@@ -98,8 +98,9 @@ def _trajectory_samples(message: Any, time: int, topic: str) -> Iterator[_Sample
     points = [point for point in message.points if len(point.positions) == len(message.joint_names)]
     knots = np.array([_nanoseconds(point.time_from_start) for point in points])
     between = np.arange(knots[0], knots[-1], 10**9 // _TRAJECTORY_RATE) if points else knots
-    for offset in np.union1d(between, knots).tolist():
-        values = [np.interp(offset, knots, column) for column in np.transpose([point.positions for point in points])]
+    offsets = np.union1d(between, knots)
+    columns = [np.interp(offsets, knots, column) for column in np.transpose([point.positions for point in points])]
+    for offset, *values in zip(offsets.tolist(), *columns, strict=True):
         yield from _named(time + offset, message.joint_names, TARGETS[:1], (values,))
 
 

@@ -13,7 +13,7 @@ from ..contract.view import StageView
 from ..model import names
 from ..model.cells import Array
 from ..model.command_log import Channel, CommandLog
-from ..model.control import COMMANDS, JOINT_STATE, AxisName, Event, Orders
+from ..model.control import COMMANDS, JOINT_STATE, AxisName, Event
 from ..model.errors import ArgumentTypeError, InputError
 from ..model.paths import in_prototype
 from ..model.progress import reported
@@ -68,7 +68,7 @@ def log_of(trace: Trace, pipeline: Pipeline) -> CommandLog:
                 channels[Channel(axis, quantity)] = np.where(is_new, values, np.nan)
     start = float(trace.times[0])
     events = [event._replace(time=event.time - start) for event in trace.events]
-    first_state = _first_state(trace, pipeline)
+    first_state = state_in(trace, start, pipeline).orders
     if start or not np.allclose(
         first_state.commands[0].values if axes else [], engine.joint_values(trace.joints, JOINT_STATE)[0], atol=1e-3
     ):
@@ -76,13 +76,14 @@ def log_of(trace: Trace, pipeline: Pipeline) -> CommandLog:
     return CommandLog(trace.times[:-1] - start, float(trace.times[-1]) - start, channels, tuple(events))
 
 
-def _first_state(trace: Trace, pipeline: Pipeline) -> Orders:
-    bodies = BodyArrays(trace.bodies, *(getattr(trace, name)[0] for name in BODY_FIELDS))
-    to_degrees = np.array([math.degrees(1) if axis.is_angular else 1 for axis in trace.axis_names])
-    state = [trace.of_joints(quantity)[0] * to_degrees for quantity in JOINT_STATE]
-    return snapshot(
-        StageView(pipeline.stored_rows), pipeline.robots.robots(pipeline.engine), bodies, trace.axis_names, state
-    )
+def state_in(trace: Trace, seconds: float, pipeline: Pipeline) -> Event:
+    """The last sample by then, as a state to start from. The pipeline must have the trace's stage."""
+    sample = max(int(trace.times.searchsorted(seconds, "right")) - 1, 0)
+    bodies = BodyArrays(trace.bodies, *(getattr(trace, name)[sample] for name in BODY_FIELDS))
+    to_degrees = [math.degrees(1) if axis.is_angular else 1 for axis in trace.axis_names]
+    joints = [trace.of_joints(quantity)[sample] * to_degrees for quantity in JOINT_STATE]
+    stage, robots = StageView(pipeline.stored_rows), pipeline.robots.robots(pipeline.engine)
+    return Event(float(trace.times[sample]), snapshot(stage, robots, bodies, trace.axis_names, joints))
 
 
 def _from_table(table: LogTable, pipeline: Pipeline) -> LoadedLog:

@@ -13,17 +13,17 @@ from pxr import Sdf, Usd
 from ..analysis.robot_model import RobotModel
 from ..analysis.run import Run, episodes
 from ..contract.view import StageView
+from ..lint.contexts import StageContext
 from ..mechanics.model_reader import ModelReader, ShapeCache
 from ..model.changeset import Quantity
 from ..model.command_log import CommandLog, channel_of
-from ..model.control import GAINS, JOINT_STATE, Event, Orders
-from ..model.readback import BodyArrays, Poses
+from ..model.control import GAINS, Orders
+from ..model.readback import Poses
 from ..model.repair import Opinion, Repair, Verb
 from ..model.scenario import Controller, Scenario
-from ..model.trace import BODY_FIELDS, Trace
+from ..model.trace import Trace
 from ..model.units import Units
 from ..simulation.pipeline import FRAME, Pipeline
-from ..simulation.snapshot import snapshot
 from ..simulation.tracing import Tracing
 from ..usd.fixes import apply_repair
 from ..usd.private_stage import private_stage
@@ -77,7 +77,11 @@ class Runner:
             if opinion.verb is not Verb.UNINSTANCE and not _KEEPS_GEOMETRY.match(opinion.name)
         )
         self._shapes = {key: self._shapes.get(key, {}) for key in ((), *list(self._shapes)[-1:], shaping)}
-        return ModelReader(pipeline.diagnosis.stage_context(), self._shapes[shaping])
+        return ModelReader(self.stage_context(), self._shapes[shaping])
+
+    def stage_context(self) -> StageContext:
+        """The stage as the last scenario has it."""
+        return self.pipeline.diagnosis.stage_context()
 
     def rollout(
         self,
@@ -133,15 +137,6 @@ class Runner:
             return Rollout(model or reader.model(about(trace) if about else None), trace, units)
 
         return run
-
-    def state_in(self, trace: Trace, seconds: float) -> Event:
-        """The last sample by then, as a state to start from. The trace's scenario must be loaded."""
-        pipeline, sample = self.pipeline, max(int(trace.times.searchsorted(seconds, "right")) - 1, 0)
-        bodies = BodyArrays(trace.bodies, *(getattr(trace, name)[sample] for name in BODY_FIELDS))
-        scales = [math.degrees(1) if axis.is_angular else 1 for axis in trace.axis_names]
-        joints = [trace.of_joints(quantity)[sample] * scales for quantity in JOINT_STATE]
-        stage, robots = StageView(pipeline.stored_rows), pipeline.robots.robots(pipeline.engine)
-        return Event(float(trace.times[sample]), snapshot(stage, robots, bodies, trace.axis_names, joints))
 
     def unedited_stage(self) -> Usd.Stage:
         """Another private stage, without any scenario's edits."""

@@ -12,7 +12,7 @@ from ..contract.view import PrimView
 from ..lint import mjcf
 from ..lint.assemblies import assembly, is_enabled_root, lost_articulation
 from ..lint.contexts import PrimContext
-from ..lint.repairs import blocked, copied, editable, with_value
+from ..lint.repairs import editable, root_moved, with_value
 from ..lint.rule import Hit, Reads, alike, recorded_as, rule
 from ..lint.wording import listed, with_unit
 from ..model import names
@@ -21,7 +21,7 @@ from ..model.finding import AtFault, Severity
 from ..model.joint_graph import ends_of
 from ..model.paths import lineage, parent_of
 from ..model.readback import BuiltKind
-from ..model.repair import Opinion, Repair, Verb
+from ..model.repair import Repair
 from ..usd.urdf import urdf_effort
 
 _SLEEP, _STABILIZATION = "physxArticulation:sleepThreshold", "physxArticulation:stabilizationThreshold"
@@ -143,7 +143,7 @@ def articulation_base_floats(prim: PrimContext) -> Iterator[Hit]:
             message = (
                 f"The base floats, and {joint.path} holds it only as a plain joint, because the root is on a body."
             )
-            yield Hit(message, repair=_root_moved(prim, joint))
+            yield Hit(message, repair=_fixed_by(prim, joint))
             return
 
 
@@ -274,7 +274,7 @@ def _has_motor(joint: PrimContext) -> bool:
     return bool(has_drive or has_actuator or urdf_effort(joint.usd, joint.units, is_torque=True))
 
 
-def _root_moved(root: PrimContext, joint: PrimContext) -> Repair:
+def _fixed_by(root: PrimContext, joint: PrimContext) -> Repair:
     """Empty where a base that is fixed would not do what the joint does."""
     can_break = any(joint.parsed(f"physics:break{kind}") < FLT_MAX for kind in ("Force", "Torque"))
     anchors = (joint.stage.prim(path) for end in ends_of(joint.row) for path in lineage(end))
@@ -282,13 +282,7 @@ def _root_moved(root: PrimContext, joint: PrimContext) -> Repair:
         anchor.usd and UsdGeom.Xformable(anchor.usd).TransformMightBeTimeVarying() for anchor in anchors
     ):
         return ()
-    apis = [api for api in names.ROOT_APIS if api in root.schemas]
-    settings = [name for name in root.authoring.authored_names() if name.startswith(names.ROOT_SETTINGS)]
-    return (
-        *editable(root, *(Opinion(root.path, Verb.REMOVE, api) for api in apis)),
-        *editable(joint, *(Opinion(joint.path, Verb.APPLY, api) for api in apis)),
-        *(opinion for name in settings for opinion in (*copied(root, name, joint.path), *blocked(root, name))),
-    )
+    return editable(joint, *root_moved(root.usd, joint.path))
 
 
 def _is_kinematic_link(body: PrimContext) -> bool:

@@ -57,24 +57,24 @@ class Diagnosis:
         self, intent: Intent, edition: Edition, selected: Collection[str], run_trial: Callable[[StageContext], Trial]
     ) -> list[Finding]:
         """The findings of an asset that has not been stepped yet."""
-        evidence = self.stage_context(0.0, intent)
-        evidence.edition = edition
-        return self._in_file(self._ledger.gather(evidence, selected=selected, run_trial=partial(run_trial, evidence)))
+        context = self.stage_context(0.0, intent)
+        context.edition = edition
+        return self._in_file(self._ledger.gather(context, selected=selected, run_trial=partial(run_trial, context)))
 
     def inspect(self, path: str, seconds: float, commanded: Collection[Channel] = ()) -> Inspection:
-        population, evidence = self._synchroniser.population, self.stage_context(seconds)
+        population, context = self._synchroniser.population, self.stage_context(seconds)
         if not _is_prim_path(path):
-            raise self._unknown_prim(path, evidence)
+            raise self._unknown_prim(path, context)
         prim = population.prim(path) or population.stage.GetPrimAtPath(path)
-        if not prim and path not in evidence.rows:
-            return self._beyond_stage(path, evidence)
-        stored: StageView = evidence
-        if evidence.stored_rows is not evidence.rows:
-            stored = StageView(evidence.stored_rows, self._version, on_gpu=evidence.on_gpu)
+        if not prim and path not in context.rows:
+            return self._beyond_stage(path, context)
+        stored: StageView = context
+        if context.stored_rows is not context.rows:
+            stored = StageView(context.stored_rows, self._version, on_gpu=context.on_gpu)
         authoring = Authoring(prim, population.time) if prim else None
-        findings = self._in_file(self._ledger.gather(evidence, at=path))
+        findings = self._in_file(self._ledger.gather(context, at=path))
         values = self._engine.values(path)
-        found = inspect(stored.prim(path), values, findings, authoring, evidence.prim(path), commanded)
+        found = inspect(stored.prim(path), values, findings, authoring, context.prim(path), commanded)
         found = replace(found, state=self.state(path, seconds))
         return replace(found, type=str(prim.GetTypeName())) if prim and found.no_row else found
 
@@ -86,8 +86,8 @@ class Diagnosis:
         )
         if not (state and seconds and (robot := state.axes and synchroniser.robots.robot_with(path, self._engine))):
             return state
-        evidence = self.stage_context(seconds)
-        return replace(state, axes=tuple(with_budget(axis, path, robot, evidence) for axis in state.axes))
+        context = self.stage_context(seconds)
+        return replace(state, axes=tuple(with_budget(axis, path, robot, context) for axis in state.axes))
 
     def stage_context(self, seconds: float = 0.0, intent: Intent = Intent.SIMULATION) -> StageContext:
         population, admission = self._synchroniser.population, self._synchroniser.admission
@@ -95,18 +95,18 @@ class Diagnosis:
             population, admission, self._engine, self._version, self._hidden_poses, seconds=seconds, intent=intent
         )
 
-    def _beyond_stage(self, path: str, evidence: StageContext) -> Inspection:
+    def _beyond_stage(self, path: str, context: StageContext) -> Inspection:
         """The inspection of a path that has no prim. Below an inactive or unloaded prim, it is unknown what exists."""
-        above = next(filter(None, map(evidence.usd.GetPrimAtPath, lineage(path))), None)
+        above = next(filter(None, map(context.usd.GetPrimAtPath, lineage(path))), None)
         if above and not (above.IsActive() and above.IsLoaded()):
             state = "not loaded. Load it" if above.IsActive() else "inactive. Activate it"
             return Inspection(path, "", (), {}, no_row=f"Its ancestor {above.GetPath()} is {state}.")
-        raise self._unknown_prim(path, evidence)
+        raise self._unknown_prim(path, context)
 
-    def _unknown_prim(self, path: str, evidence: StageContext) -> InputError:
-        known = (prim.GetPath().pathString for prim in evidence.usd.Traverse(Usd.TraverseInstanceProxies()))
+    def _unknown_prim(self, path: str, context: StageContext) -> InputError:
+        known = (prim.GetPath().pathString for prim in context.usd.Traverse(Usd.TraverseInstanceProxies()))
         error = unknown_prim(path, known, self._file or "The stage")
-        for _, prims, layer in evidence.composition_errors:
+        for _, prims, layer in context.composition_errors:
             if layer and any(is_under(path, prim) for prim in prims):
                 return InputError(f"{error} It may be in {layer}, which could not be opened.")
         return error

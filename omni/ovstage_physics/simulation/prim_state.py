@@ -34,38 +34,40 @@ def prim_state(
 
 def contacts_of(stage: StageView, engine: Readings, path: str | None) -> list[Contact]:
     """The contacts of a body or a collider as it sees them, or all, the hardest first."""
-    touches = (
-        _turned(touch) if path in (touch.other, touch.other_collider) else touch
-        for touch in engine.engine_contacts(path)
+    seen = (
+        _turned(reported) if path in (reported.other, reported.other_collider) else reported
+        for reported in engine.engine_contacts(path)
     )
-    return sorted((_contact(stage, touch) for touch in touches), key=lambda contact: -contact.normal_force)
+    return sorted((_contact(stage, reported) for reported in seen), key=lambda contact: -contact.normal_force)
 
 
-def _turned(touch: EngineContact) -> EngineContact:
-    return touch._replace(
-        body=touch.other,
-        other=touch.body,
-        collider=touch.other_collider,
-        other_collider=touch.collider,
-        normal_force=-touch.normal_force,
+def _turned(reported: EngineContact) -> EngineContact:
+    return reported._replace(
+        body=reported.other,
+        other=reported.body,
+        collider=reported.other_collider,
+        other_collider=reported.collider,
+        normal_force=-reported.normal_force,
     )
 
 
-def _contact(stage: StageView, touch: EngineContact) -> Contact:
-    pressing, rubbing = (float(np.linalg.norm(force)) for force in (touch.normal_force, touch.friction_force))
-    static, dynamic = combined_friction(stage, touch.materials)
+def _contact(stage: StageView, reported: EngineContact) -> Contact:
+    pressing, rubbing = (float(np.linalg.norm(force)) for force in (reported.normal_force, reported.friction_force))
+    static, dynamic = combined_friction(stage, reported.materials)
     # What rides on a conveyor moves over it, and yet needs no friction to.
-    slipping = touch.slip_speed > _SLOWEST_SLIP / stage.units.meters_per_unit and not rubbing < dynamic * pressing / 2
+    slipping = (
+        reported.slip_speed > _SLOWEST_SLIP / stage.units.meters_per_unit and not rubbing < dynamic * pressing / 2
+    )
     return Contact(
-        *touch[:4],
+        *reported[:4],
         normal_force=pressing,
         friction_force=rubbing,
         friction=rubbing if np.isnan(rubbing) else dynamic if slipping else static,
         slipping=slipping,
-        slip_speed=touch.slip_speed,
-        separation=touch.separation,
-        points=touch.points,
-        normal=touch.normal_force / (pressing or 1),
+        slip_speed=reported.slip_speed,
+        separation=reported.separation,
+        points=reported.points,
+        normal=reported.normal_force / (pressing or 1),
     )
 
 

@@ -56,8 +56,7 @@ def comparison(
 
 def _headline(result: CompareResult) -> str:
     if result.agrees:
-        is_partial = any(finding.id in ("not-compared", "run-chaotic") for finding in result.findings)
-        return f"The two engines agree{', as far as they could be compared' if is_partial else ''}."
+        return f"The two engines agree{', as far as they could be compared' if result.is_partial else ''}."
     if confirmed := sum(bool(finding.confirmed_by) for finding in result.findings):
         return f"The two engines differ: {words.count(confirmed, 'confirmed cause')}."
     if any(finding.severity is not Severity.INFO for finding in result.findings):

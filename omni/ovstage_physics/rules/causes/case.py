@@ -43,7 +43,7 @@ class Suspect:
         return 2 + self.oddness if self.is_seen else self.share + self.oddness
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """A symptom, the run that shows it, and that run's other unexplained symptoms."""
 
@@ -125,6 +125,12 @@ class Case:
             found.values(),
             key=lambda contact: (-contact.loads[contact.during(self.window[0] - 1, self.window[1])].max(), contact[:4]),
         )
+
+    @property
+    def lands_elsewhere(self) -> bool:
+        """Whether a body that falls through with no commands comes to rest on something else, as may be meant."""
+        has_fallen = self.kind is Kind.FALL_THROUGH and not self.log
+        return has_fallen and any(map(self.run.lasts, self.run.outer_contacts(self.mechanism)))
 
     def prim(self, path: str) -> PrimContext:
         return self.stage.prim(path)

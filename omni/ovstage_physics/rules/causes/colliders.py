@@ -121,13 +121,10 @@ def ground_without_collider(case: Case) -> Iterator[Suspect]:
         if not non_colliding:
             continue
         is_trigger = _TRIGGER in non_colliding[0].schemas
-        is_caught = (
-            case.kind is Kind.FALL_THROUGH and not case.log and any(map(run.lasts, run.outer_contacts(case.mechanism)))
-        )
         message = "Its collision is disabled." if off else "That geometry has no collider."
         message = f"{_TRIGGER} makes it a trigger, which stops nothing." if is_trigger else message
         column = _TRIGGER if is_trigger else _ENABLED if off else names.COLLIDER
-        severity = Severity.INFO if off and is_caught and not is_trigger else None
+        severity = Severity.INFO if off and case.lands_elsewhere and not is_trigger else None
         repair: Repair = ()
         for geometry in non_colliding:
             repair += with_value(geometry, _ENABLED, True, "bool", names.COLLIDER)

@@ -145,10 +145,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
     With physxScene:invertCollisionGroupFilter, as clones have it, groups collide only with those that they list. It is
     only noted where the body lands on something else.
     """
-    run, stage, (colliders, others) = case.run, case.stage, should_touch(case)
-    is_caught = (
-        case.kind is Kind.FALL_THROUGH and not case.log and any(map(run.lasts, run.outer_contacts(case.mechanism)))
-    )
+    stage, (colliders, others) = case.stage, should_touch(case)
     sides = [{path for collider in side for path in lineage(collider.path)} for side in (colliders, others)]
     for holder in map(stage.prim, sorted(sides[0] | sides[1])):
         opposite = sides[holder.path in sides[0]]
@@ -158,7 +155,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
                 "physics:filteredPairs filters their contact.",
                 names.FILTERED_PAIRS,
                 prims=(holder.path,),
-                severity=Severity.INFO if is_caught else None,
+                severity=Severity.INFO if case.lands_elsewhere else None,
             )
             yield Suspect(
                 hit,
@@ -180,7 +177,7 @@ def contact_filtered(case: Case) -> Iterator[Suspect]:
         repair += with_value(stage.prim(group), FILTERED_GROUPS, list(dict.fromkeys(wanted)), "rel")
     why = "The scene inverts the filters, and neither lists the other" if is_inverted else "One group filters the other"
     message = f"It is in {listed(own)}, and the other is in {listed(theirs)}. {why}."
-    hit = Hit(message, FILTERED_GROUPS, prims=(*own, *theirs), severity=Severity.INFO if is_caught else None)
+    hit = Hit(message, FILTERED_GROUPS, prims=(*own, *theirs), severity=Severity.INFO if case.lands_elsewhere else None)
     yield Suspect(hit, [Change("the two groups colliding", repair)], is_seen=True)
 
 

@@ -10,7 +10,7 @@ from ...analysis.budget import Term, budget_of
 from ...analysis.geometry import unit
 from ...analysis.grasps import Grasp, contacts_with
 from ...analysis.robot_model import Body, Mechanism
-from ...analysis.run import AxisSignals, ContactHistory, Run
+from ...analysis.run import AxisSignals, ContactHistory, Run, cached_per_run
 from ...analysis.signals import reversals
 from ...analysis.symptom import Kind, Symptom
 from ...analysis.tracking import reference_for
@@ -122,9 +122,9 @@ class Forces:
 
     def _way_of(self, signals: AxisSignals) -> float:
         last = self._case.window[1]
-        if (mimic := signals.axis.mimic) and (signals.is_follower or self._case.kind is Kind.MIMIC_ERROR):
-            leader = self._case.run.axis(mimic.leader)
-            wanted = (mimic.ratio * leader.positions[last] + mimic.offset if leader else 0) - signals.positions[last]
+        coupled = self._case.run.mimic_targets(signals)
+        if coupled is not None and (signals.is_follower or self._case.kind is Kind.MIMIC_ERROR):
+            wanted = coupled[last] - signals.positions[last]
         elif self._case.kind is Kind.STRETCH:
             wanted = np.mean(signals.axis.limits) - signals.positions[last]
         elif signals.is_velocity_drive:
@@ -464,7 +464,9 @@ def grip_friction(case: Case, grasp: Grasp) -> float:
 
 
 def forces_of(case: Case) -> Forces:
-    if (key := ("forces", case.symptom.key)) not in case.run.memory:
-        case.run.memory[key] = Forces(case)
-    forces: Forces = case.run.memory[key]
-    return forces
+    return _forces(case.run, case)
+
+
+@cached_per_run
+def _forces(_run: Run, case: Case) -> Forces:
+    return Forces(case)

@@ -90,7 +90,7 @@ class Holder:
         if not (mechanism := self.mechanism):
             return []
         shapes = (shape.path for shape in mechanism.colliders)
-        paths = (*(part.path for parts in (mechanism.bodies, mechanism.joints) for part in parts), *shapes)
+        paths = (*mechanism.paths, *shapes)
         kinds = self.prim.schemas & {names.RIGID_BODY, names.COLLIDER}
         others = (self.case.prim(path) for path in dict.fromkeys(paths) if path != self.prim.path)
         alike = (prim for prim in others if prim.type_name == self.prim.type_name and kinds <= prim.schemas)
