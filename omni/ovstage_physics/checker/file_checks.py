@@ -1,6 +1,7 @@
 """Checking several files one after another, each with its configuration and in a worker."""
 
 import time
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from pxr import Usd
 
 from ..api.isaac_lab import Configured
 from ..diagnose.illustration import illustrate
-from ..diagnose.side_effects import change_trials, without_harmful_repairs
+from ..diagnose.side_effects import ChangeTrials, without_harmful_repairs
 from ..drawing.spotlight import Illustration
 from ..files.writer import Destination
 from ..model.check_config import CheckConfig
@@ -85,8 +86,9 @@ class FileChecks:
         try:
             result = configured_check(stage, config, isolated=True, **self.controlled)
             if self.fix_layer and not config.wants_motion and any(finding.repair for finding in result.findings):
-                with change_trials(stage, config.mode, isolated=True) as harm:  # the experiments would have done it
-                    return replace(result, findings=without_harmful_repairs(result.findings, harm))
+                # The experiments would have tried them.
+                with closing(ChangeTrials(stage, config.mode, isolated=True)) as trials:
+                    return replace(result, findings=without_harmful_repairs(result.findings, trials.harm_of))
         except EngineError as error:
             raise type(error)(f"{file}: {error}") from error
         return result

@@ -1,14 +1,15 @@
 """Trying changes before they are offered."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from pxr import Usd
 
 from ..analysis.symptom import Kind, Symptom
 from ..lint.accounts import account
+from ..lint.contexts import StageContext
 from ..model.finding import Finding
 from ..model.options import Device
 from ..model.progress import reported
@@ -49,21 +50,34 @@ def harm_of(repair: Repair, runner: Runner, setup: Setup, is_watched: Watched, b
     return f"at {worse.prim}: {account(worse, after.rollout.units)}" if worse else None
 
 
-@contextmanager
-def change_trials(stage: Usd.Stage, mode: str, isolated: bool | Worker) -> Iterator[Callable[[Repair], str | None]]:
-    """A function that says what a change makes worse. It does not edit the stage."""
-    with closing(Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=True)) as pipeline:
-        runner, at_rest = Runner(pipeline), Scenario()
-        setups = list(setups_of(pipeline.diagnosis.stage_context(), runner.load(at_rest).model(), at_rest))
-        readings = [Reading(runner.rollout(setup.scenario), setup, bool) for setup in setups]
+class ChangeTrials:
+    """Tries changes on a copy of a stage, with no commands."""
 
-        def harm(repair: Repair) -> str | None:
-            harms = (
-                harm_of(repair, runner, setup, bool, before) for setup, before in zip(setups, readings, strict=True)
-            )
-            return next(filter(None, harms), None)
+    def __init__(self, stage: Usd.Stage, mode: str, isolated: bool | Worker) -> None:
+        self._runner = Runner(Pipeline.load(private_stage(stage), Device.CPU, mode, isolated, contacts=True))
 
-        yield harm
+    def close(self) -> None:
+        self._runner.pipeline.close()
+
+    def stage_context(self) -> StageContext:
+        """The stage with no change. It does not outlive the next trial."""
+        self._runner.load(Scenario())
+        return self._runner.stage_context()
+
+    def findings_with(self, repair: Repair) -> list[Finding]:
+        self._runner.load(Scenario(edits=(repair,)))
+        return self._runner.pipeline.diagnosis.findings(0.0)
+
+    def harm_of(self, repair: Repair) -> str | None:
+        """What gets worse with a change."""
+        harms = (harm_of(repair, self._runner, setup, bool, before) for setup, before in self._unchanged)
+        return next(filter(None, harms), None)
+
+    @cached_property
+    def _unchanged(self) -> list[tuple[Setup, Reading]]:
+        model = self._runner.load(at_rest := Scenario()).model()
+        setups = list(setups_of(self._runner.stage_context(), model, at_rest))
+        return [(setup, Reading(self._runner.rollout(setup.scenario), setup, bool)) for setup in setups]
 
 
 @reported("Testing the fixes")

@@ -1,7 +1,7 @@
 """`tune`: gains for the joints that need them, each kept only if it makes nothing worse."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pxr import Usd
 
 from ..contract.joint_columns import DRIVE
 from ..diagnose.examination import Examination
-from ..diagnose.side_effects import change_trials, harmful_among
+from ..diagnose.side_effects import ChangeTrials, harmful_among
 from ..files.writer import Destination
 from ..lint import mjcf
 from ..lint.contexts import Intent, PrimContext, StageContext
@@ -62,7 +62,7 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     """Writes the gains as a layer over the stage, which is only read, and tests the robots without it and with it."""
     own_families, before = robot_sheets(stage, load)
     with closing(load(private_stage(stage))) as pipeline:
-        context, isolated = pipeline.diagnosis.stage_context(), pipeline.engine.is_isolated
+        context, mode, isolated = pipeline.diagnosis.stage_context(), pipeline.mode, pipeline.engine.is_isolated
         given = tuple(opinion for joint in _joints(context) for opinion in _from_the_source(joint))
         # A bolted base that floats can lock a joint or shake it, and that is no fault of the gains.
         floating = (finding for finding in pipeline.diagnosis.findings(0.0) if finding.id == "articulation-base-floats")
@@ -70,14 +70,10 @@ def tune(stage: Usd.Stage, out: Destination, load: Loader, frequency: float | No
     base = _with(stage, (*given, *bolts))
     families, sheets = robot_sheets(base, load) if given or bolts else (own_families, before)
     remarks: list[Remark] = []
-    with closing(load(private_stage(base))) as pipeline:
-        context, mode = pipeline.diagnosis.stage_context(), pipeline.mode
-        candidates = list(_candidates(families, sheets, context, frequency, damping_ratio, remarks))
-    chosen: list[_Candidate] = []
-    if candidates:
-        with change_trials(base, mode, isolated) as harm_in_the_scene:
-            choice = _Choice(base, load, sheets, harm_in_the_scene)
-            chosen = choice.among(candidates, remarks, is_asked=bool(frequency))
+    with closing(ChangeTrials(base, mode, isolated)) as trials:
+        candidates = list(_candidates(families, sheets, trials.stage_context(), frequency, damping_ratio, remarks))
+        chosen = _Choice(base, load, sheets, trials).among(candidates, remarks, is_asked=bool(frequency))
+
     opinions = (*given, *_joined(chosen))
     layer = layer_over(stage, _MARK, FORMAT_VERSION)
     apply_repair(Usd.Stage.Open(layer), opinions)
@@ -142,10 +138,8 @@ def _effort_limit(prim: PrimContext, joint: JointSheet) -> float:
 class _Choice:
     """Which candidates to write."""
 
-    def __init__(
-        self, stage: Usd.Stage, load: Loader, sheets: Sequence[RobotSheet], harm: Callable[[Repair], str | None]
-    ) -> None:
-        self._stage, self._load, self._harm_in_the_scene = stage, load, harm
+    def __init__(self, stage: Usd.Stage, load: Loader, sheets: Sequence[RobotSheet], trials: ChangeTrials) -> None:
+        self._stage, self._load, self._trials = stage, load, trials
         self._before = _by_robot(sheets)
         # For each set of candidates: the tests that were run with it, and their results.
         self._sheets = {frozenset[_Candidate](): (frozenset[str](RobotTest), self._before)}
@@ -200,7 +194,7 @@ class _Choice:
         return self._sheets[key][1]
 
     def _harm_of(self, tried: Sequence[_Candidate]) -> str | None:
-        if harm := self._harm_in_the_scene(_joined(tried)):
+        if harm := self._trials.harm_of(_joined(tried)):
             return harm
         faults = self._faults_with(_joined(tried))
         if new := next((mark for mark in faults if mark not in self._faults), None):
@@ -219,11 +213,8 @@ class _Choice:
         return None
 
     def _faults_with(self, repair: Repair) -> dict[Mark, str]:
-        with closing(self._load(_with(self._stage, repair))) as pipeline:
-            findings = (
-                finding for finding in pipeline.diagnosis.findings(0.0) if finding.severity is not Severity.INFO
-            )
-            return {mark: finding.message for finding in findings for mark in finding.marks}
+        faults = (finding for finding in self._trials.findings_with(repair) if finding.severity is not Severity.INFO)
+        return {mark: finding.message for finding in faults for mark in finding.marks}
 
 
 def _fails(candidate: _Candidate, sheets: dict[str, RobotSheet]) -> bool:
