@@ -171,3 +171,13 @@ def test_an_arm_that_leans_on_a_crate_is_not_taken_for_a_gripper():
     Editor(stage).set("/World/arm/elbow", drive__targetPosition=45, drive__maxForce=0.01)
     (finding,) = checked(stage, 60)
     assert finding.id == "drive-too-weak" and "it tracks within" in finding.confirmed_by
+
+
+@pytest.mark.parametrize("width", [0.02, 0.5])
+def test_a_support_whose_collider_is_off_is_blamed_however_narrow_it_is(width):
+    shop = Shop()
+    shop.box("/post", (width, width, 0.2), (0, 0, 0.1))
+    shop.body("/cube", 0.1, (0, 0, 0.22), (0.04, 0.04, 0.04))
+    shop.set("/post", "physics:collisionEnabled", False)
+    confirmed = [finding for finding in check(shop.stage, device="cpu").findings if finding.confirmed_by]
+    assert [(finding.prim, finding.column) for finding in confirmed] == [("/post", "physics:collisionEnabled")]

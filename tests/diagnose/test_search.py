@@ -20,3 +20,10 @@ def test_gains_do_not_take_the_blame_for_an_outlier_on_their_joint_that_cures_be
     damping = suspect("/hip", "damping", share=0.9, oddness=0.9)
     search.among([damping, suspect(prim, "armature", share=0.1, oddness=1.0, is_setting=True)])
     assert search.cause.suspect.hit.column == cause
+
+
+@pytest.mark.parametrize(("others_left", "cause"), [(1, "upperLimit"), (0, "gearing")])
+def test_what_the_forces_point_at_is_still_tried_after_a_cure_that_leaves_other_symptoms(others_left, cause):
+    search = Search(lambda change, _: Outcome(0.0, True, False, None, others_left * (change.text == "gearing")))
+    search.among([suspect("/jaw", "gearing", oddness=1.5, is_setting=True), suspect("/jaw", "upperLimit", share=0.9)])
+    assert search.cause.suspect.hit.column == cause

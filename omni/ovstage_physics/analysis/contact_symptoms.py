@@ -34,11 +34,8 @@ def fall_through(run: Run, mechanism: Mechanism) -> Iterator[Symptom]:
         return
     for shape in _near(run, track):
         own = within(track, run.poses(shape.body))
-        crossing = (
-            shape.first_crossing(own)
-            if shape.is_solid or (shape.is_drawn and shape.sides[1] > mechanism.size)
-            else None
-        )
+        looks_solid = shape.is_drawn and (shape.has_collider or shape.sides[1] > mechanism.size)
+        crossing = shape.first_crossing(own) if shape.is_solid or looks_solid else None
         if crossing is None or (shape.kind != "Mesh" and not shape.fills_its_box):
             continue
         step, facing = crossing

@@ -121,8 +121,9 @@ class Search(Generic[Seen]):
         spare = _MOST_ALTERNATIVES
         for place, suspect in enumerate(suspects):
             if cause := self.cause:
-                is_weak = suspect.evidence < max(POINTED_AT, cause.suspect.evidence - 1.5)
-                if not spare or (is_weak and not suspect.hides):
+                # A cure that leaves other symptoms may only be avoiding the fault, however odd its value looked.
+                least = POINTED_AT if cause.outcome.others_left else max(POINTED_AT, cause.suspect.evidence - 1.5)
+                if not spare or (suspect.evidence < least and not suspect.hides):
                     return
                 if (suspect.hit.column, suspect.hit.prims[0]) in {
                     (proof.suspect.hit.column, prim) for proof in self.proofs for prim in proof.suspect.hit.prims
