@@ -102,8 +102,8 @@ def _draws(stage: Usd.Stage, random: Random) -> list[list[Fault]]:
         apis = [api for kind in kinds for api in APIS.get(kind, ())]
         apply_repair(with_apis, tuple(Opinion(str(prim.GetPath()), Verb.APPLY, api) for api in apis))
     with closing(Pipeline.load(with_apis, "cpu", "resolved", False)) as pipeline:
-        evidence = pipeline.diagnosis.stage_context()
-        for prim in (evidence.prim(str(prim.GetPath())) for prim in with_apis.Traverse()):
+        context = pipeline.diagnosis.stage_context()
+        for prim in (context.prim(str(prim.GetPath())) for prim in with_apis.Traverse()):
             for column, default in _columns(prim) if prim.has_row else ():
                 holders[short(column)].append((prim, column, default))
         return [

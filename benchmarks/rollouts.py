@@ -14,19 +14,21 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import tasks
 from workshop import Shop
 
-from omni.ovstage_physics import check
+from omni.ovstage_physics import apply_repair, check
 from omni.ovstage_physics.diagnose.delivery import scenario_of
+from omni.ovstage_physics.diagnose.reading import Reading
 from omni.ovstage_physics.rollout.logs import opened
 from omni.ovstage_physics.rollout.runner import Runner
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 
 # For each task: a joint, and an effort limit that holds the first pose but not the third.
-WEAK = {tasks.reaching: ("shoulder_lift", 0.3), tasks.squat: ("LF_KFE", 22.0)}
+WEAK = {tasks.reaching: ("shoulder_lift", 0.3), tasks.squat: ("LF_KFE", 22.0), tasks.bowing: ("FL_calf_joint", 6.0)}
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -70,7 +72,12 @@ def over_bare_steps(shop: Shop, motion: tasks.Motion, scratch: Path, *, traced: 
 
 
 def late_fault(task: Callable, shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
-    """A joint is too weak for where the last second of a log of 30 s leads it."""
+    """A joint is too weak for where the last second of a log of 30 s leads it.
+
+    The robot's static faults are fixed first, since `check` takes one more whole run to try such fixes.
+    """
+    for finding in check(shop.stage, steps=0, device="cpu").findings:
+        apply_repair(shop.stage, finding.repair)
     name, limit = WEAK[task]
     gentle = {
         column: [(at, keys[0][1] + 0.05 * (value - keys[0][1])) for at, value in keys]
@@ -102,22 +109,21 @@ def longer_log(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
 
 
 def memory_of_reruns(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
-    """Python's and NumPy's peak, in a search that is cut short and in one that is not."""
-    log, peaks = tasks.write_log(motion, scratch / "log.csv"), []
+    """What Python and NumPy hold as each rerun starts, in a search that tries every suspect and is given no cure."""
+    log, held = tasks.write_log(motion, scratch / "log.csv"), []
     for column in motion:
-        shop.set(
-            tasks.joint_named(shop, column.partition(".")[0]),
-            "physxJointAxis:angular:viscousFrictionCoefficient",
-            30.0,
-            "PhysxJointAxisAPI:angular",
-        )
-    for budget in (600, 600, 18_000):
-        runs = []
+        joint = tasks.joint_named(shop, column.partition(".")[0])
+        shop.set(joint, "physxJointAxis:angular:viscousFrictionCoefficient", 30.0, "PhysxJointAxisAPI:angular")
+
+    def note() -> None:
+        held.append(tracemalloc.get_traced_memory()[0] / 2**20)
+
+    with patch.object(Reading, "has_ended", lambda *_: False):
         tracemalloc.start()
-        check(shop.stage, commands=log, device="cpu", budget=budget, on_run=lambda runs=runs: runs.append(1))
-        peaks.append(f"{tracemalloc.get_traced_memory()[1] / 2**20:.1f} MB in {len(runs)} runs")
+        check(shop.stage, commands=log, device="cpu", on_run=note)
         tracemalloc.stop()
-    return ", ".join(peaks[1:])
+    thirds = ", ".join(f"{third.max():.1f}" for third in np.array_split(held, 3))
+    return f"at most {thirds} MB in the thirds of {len(held)} runs"
 
 
 if __name__ == "__main__":

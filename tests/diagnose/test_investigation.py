@@ -78,14 +78,14 @@ def test_two_faults_in_one_robot_get_a_finding_each():
     assert found == {("drive-too-weak", "/arm/shoulder"), ("drive-overdamped", "/arm/pan")}
 
 
-@pytest.mark.parametrize("count", [3, 60])  # the second is too many to run them all
-def test_one_of_each_family_of_clones_is_tried(count):
+@pytest.mark.parametrize(("count", "anchor"), [(3, "own"), (12, "world"), (60, "own")])  # 60 are too many to run all
+def test_one_of_each_family_of_clones_is_tried(count, anchor):
     shop = weak_arm()
     shop.stage.GetPrimAtPath("/arm").SetSpecifier(Sdf.SpecifierClass)
     shop.stage.RemovePrim("/floor")
     for index in range(count):
         shop.place(f"/r{index:02}", (3 * index, 0, 0)).GetReferences().AddInternalReference("/arm")
-        shop.set(f"/r{index:02}/mount", "physics:body0", [f"/r{index:02}"])
+        shop.set(f"/r{index:02}/mount", "physics:body0", [f"/r{index:02}"] if anchor == "own" else [])
     shop.set("/r01/shoulder", f"{DRIVE}maxForce", 90.0)
     runs, findings = runs_of(shop.stage)
     (finding,) = [finding for finding in findings if finding.measured]

@@ -143,6 +143,9 @@ def test_one_of_some_clones_is_tested_though_they_inherit_from_it():
     [
         (lambda e: e.set("/b", turn=(0, 0, 30)), 1),
         (lambda e: e.set("/b", turn=(30, 0, 0)), 2),
+        (lambda e: e.set("/b/mount", localPos0=(0, -5, 0)), 1),  # a fixed base stays where it stands
+        (lambda e: [e.set(f"{name}/mount", jointEnabled=False) for name in ("/a", "/b")], 1),
+        (lambda e: e.set("/b/mount", jointEnabled=False), 2),
         (lambda e: e.set("/b/fore/shape", size=0.3), 2),
         (lambda e: e.set("/b/elbow", localPos1=(-2, 0, 0)), 2),
         (lambda e: e.set("/b/elbow", "PhysxJointAxisAPI:angular", physxJointAxis__angular__armature=1), 2),

@@ -1,6 +1,7 @@
 """What the parser makes of a joint: its bodies, its limits, and whether an articulation takes it."""
 
 import math
+from collections.abc import Container
 from typing import NamedTuple
 
 from ..model import names
@@ -51,6 +52,14 @@ def moving_axes(joint: PrimView) -> list[str]:
         return {REVOLUTE: ["angular"], PRISMATIC: ["linear"], SPHERICAL: [*TURNS]}.get(joint.type_name, [])
     bounds = {axis: limit.values for axis, limit in limits(joint).items()}
     return [axis for axis in TURNS if axis not in bounds or bounds[axis][0] <= bounds[axis][1]]
+
+
+def fixes_a_base(joint: PrimView, fixed_bases: Container[str]) -> bool:
+    """`fixed_bases` has the root links of the articulations that were built as fixed."""
+    if joint.type_name != "PhysicsFixedJoint" or not joint.parsed("physics:jointEnabled"):
+        return False
+    bodies = list(joint.stage.graph.bodies_of(joint.path))
+    return len(bodies) == 1 and bodies[0] in fixed_bases
 
 
 def target_reach(joint: PrimView, instance: str) -> float:

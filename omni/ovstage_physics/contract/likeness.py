@@ -1,6 +1,6 @@
 """Whether two groups of bodies are identical, apart from their placement."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..model.cells import Array, Cell
 from ..model.paths import lineage
 from ..model.transforms import is_usable, rigid
 from .derived import gravity, material_of
+from .joints import fixes_a_base
 from .scene import simulated_scenes
 from .view import PrimView, StageView
 
@@ -26,8 +27,12 @@ def parts_of(stage: StageView, bodies: Iterable[str]) -> list[str]:
     return list(dict.fromkeys([*parts, *sorted({joint for body in own for joint in graph.joints_on(body)})]))
 
 
-def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
-    """A key for all that the engine is given for some parts, in the first one's frame. In doubt, keys differ."""
+def likeness(stage: StageView, parts: Sequence[str], fixed_bases: Container[str]) -> Hashable:
+    """A key for all that the engine is given for some parts, in the first one's frame. In doubt, keys differ.
+
+    The joint that fixes one of `fixed_bases` is no object in the engine, which leaves the base where it stands. So its
+    frames do not count: in clones they often all lie at the world's origin.
+    """
     graph, places = stage.graph, {path: index for index, path in enumerate(parts)}
     if not is_usable(origin := graph.world(parts[0])):
         return parts[0]
@@ -43,6 +48,8 @@ def likeness(stage: StageView, parts: Sequence[str]) -> Hashable:
 
     def described(prim: PrimView) -> Hashable:
         frames = graph.joint_frames(prim.path) if graph.is_joint(prim.path) else [graph.world(prim.path)]
+        if fixes_a_base(prim, fixed_bases):
+            frames = []
         ties = tuple(
             (column, tuple(target(path, column) for path in prim.row.targets(column)))
             for column in sorted(prim.row.layout.path_columns)

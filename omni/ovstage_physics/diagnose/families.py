@@ -105,7 +105,7 @@ def families_of(stage: StageContext, islands: Iterable[Island]) -> list[Family]:
             (symptom.kind, places.get(symptom.prim), places.get(symptom.part, symptom.part))
             for symptom in island.symptoms
         )
-        alike = candidates.setdefault((likeness(stage, parts), touched, shown), [])
+        alike = candidates.setdefault((likeness(stage, parts, stage.fixed_bases), touched, shown), [])
         if first := next((group for group in alike if _move_alike(group[0].island, island)), None):
             pairs = (
                 pair

@@ -152,10 +152,9 @@ def _joint_instances(
     """Also notes each joint's values."""
     sizes = {joint: body.size for path, body in bodies.items() for joint in stage.prim(path).joints}
     in_engine = _engine_limits(sizes, stage.engine)
-    fixed_bases = {robot.links[0] for robot in stage.engine.robots() if robot.is_fixed} if sizes else set()
     for joint, size in sizes.items():
         limits = joints.limits_of(joint, in_engine.get(joint.path))
-        values[joint.path] = joints.joint_values(joint, limits, fixed_bases)
+        values[joint.path] = joints.joint_values(joint, limits, stage.fixed_bases)
         yield from joints.joint_instances(joint, limits, size, bodies)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Container, Iterator, Mapping
 
 import numpy as np
 
-from ..analysis.robot_model import WELD
 from ..contract import joints
 from ..contract.joint_columns import D6, DRIVE, PRISMATIC, REVOLUTE
 from ..lint.bounds import corners_of
@@ -77,11 +76,7 @@ def _standing(joint: PrimContext, fixed_bases: Container[str]) -> str:
     """The engine has no object for the joint that fixes a base: it builds the articulation as fixed instead."""
     if _is_built(joint):
         return ""
-    bodies = [body.path for body in joint.joined_bodies]
-    holds_a_base = joint.type_name == WELD and len(bodies) == 1 and bodies[0] in fixed_bases
-    return (
-        ", which fixes the base" if holds_a_base and joint.parsed("physics:jointEnabled") else ", which was not built"
-    )
+    return ", which fixes the base" if joints.fixes_a_base(joint, fixed_bases) else ", which was not built"
 
 
 def _marks(joint: PrimContext, name: str, limits: tuple[float, float], reach: float, link: Array) -> Iterator[_Mark]:

@@ -108,6 +108,11 @@ class StageContext(StageView):
             self.prefetch([path])
         return self._inventory.get(path, _NOTHING)
 
+    @cached_property
+    def fixed_bases(self) -> set[str]:
+        """The root links of the articulations that were built as fixed."""
+        return {robot.links[0] for robot in self.engine.robots() if robot.is_fixed}
+
     def inertia_at(self, joint: str, axis: int = 0) -> float | None:
         """What one axis of an articulation's joint moves while the others are held, its armature included."""
         if joint not in self._inertias and (robot := self._robots.get(joint)):

@@ -1,6 +1,6 @@
 """Reading a stage's mechanisms, and its RobotModel."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -20,6 +20,7 @@ from ..model.axis import Axis
 from ..model.cells import Array
 from ..model.changeset import Quantity
 from ..model.joint_graph import ends_of
+from ..model.paths import ROOT
 from ..model.readback import BuiltKind
 from ..model.transforms import compose
 from .shapes import rigid_pose, shapes_of
@@ -57,10 +58,11 @@ class ModelReader:
         groups = list(self._groups(bodies))
         graph = self._stage.graph
         read = self.bodies([path for members in groups for path in members if not graph.is_joint(path)])
+        frames = self._joint_frames([path for members in groups for path in members if path not in read])
         return [
             Mechanism(
                 tuple(read[path] for path in members if path in read),
-                tuple(self._joint(self._stage.prim(path)) for path in members if path not in read),
+                tuple(self._joint(self._stage.prim(path), frames[path]) for path in members if path not in read),
             )
             for members in groups
         ]
@@ -108,22 +110,28 @@ class ModelReader:
                 self._cache[body] = tuple(shapes_of(self._stage.prim(body) if body else None, self._stage))
         return self._cache[body]
 
-    def _joint(self, prim: PrimContext) -> Joint:
+    def _ends(self, joint: str) -> tuple[str, str]:
+        """Its two bodies. An end on anything that the engine does not move is the world, which is empty."""
+        bodies = map(self._stage.graph.body_of, ends_of(self._stage.rows[joint]))
+        first, second = (body if body and body in self._poses else "" for body in bodies)
+        return first, second
+
+    def _joint_frames(self, joints: Sequence[str]) -> dict[str, Array]:
+        """(2, 4, 4) for each, in its bodies' frames. All at once, they cost hardly more than one."""
         stage, graph = self._stage, self._stage.graph
-        first, second = (
-            body if (body := graph.body_of(end)) and body in self._poses else "" for end in ends_of(prim.row)
-        )
-        frames = [
-            rigid_pose(frame, stage) @ np.linalg.inv(rigid_pose(graph.world(end), stage) if end else np.eye(4))
-            for frame, end in zip(graph.joint_frames(prim.path), (first, second), strict=True)
-        ]
+        frames = np.reshape(list(map(graph.joint_frames, joints)), (-1, 2, 4, 4))
+        bodies = np.reshape([graph.world(end or ROOT) for joint in joints for end in self._ends(joint)], frames.shape)
+        return dict(zip(joints, rigid_pose(frames, stage) @ np.linalg.inv(rigid_pose(bodies, stage)), strict=True))
+
+    def _joint(self, prim: PrimContext, frames: Array) -> Joint:
+        stage = self._stage
         axes, is_articulated = axes_of(prim), prim.is_built_as(BuiltKind.LINK_JOINT)
         couplings = (stage.prim(path).type_name for path, _ in stage.rows.referrers(prim.path))
         return Joint(
             prim.path,
             prim.type_name,
-            (first, second),
-            np.array(frames),
+            self._ends(prim.path),
+            frames,
             tuple(axis.in_si(stage.units) for axis in axes),
             is_articulated,
             is_built=prim.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT),

@@ -37,9 +37,9 @@ def shapes_of(owner: PrimContext | None, stage: StageContext) -> Iterator[Shape]
 
 
 def rigid_pose(world: Array, stage: StageContext) -> Array:
-    """A transform's rotation, and its translation in metres."""
-    pose = rigid(world) if is_usable(world) else np.eye(4)
-    pose[3, :3] *= stage.units.meters_per_unit
+    """The rotation of a transform, or of each of many, and its translation in metres."""
+    pose = rigid(np.where(is_usable(world)[..., None, None], world, np.eye(4)))
+    pose[..., 3, :3] *= stage.units.meters_per_unit
     return pose
 
 
