@@ -14,7 +14,7 @@ from omni.ovstage_physics.checker.fix import FIX_LAYER, write_fix_layer
 from omni.ovstage_physics.files.writer import Writer
 from omni.ovstage_physics.robot.tuning import GAINS_LAYER, tune
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 
 def servo(more="", kp=50, kv=3):

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 import stage_editor
@@ -24,10 +22,8 @@ main()
 
 @pytest.mark.parametrize("reads", ["USD", "STAGE"])
 def test_an_error_inside_a_rule_is_a_finding_beside_the_others(reads):
-    line = [sys.executable, "-c", WITH_A_BROKEN_RULE.format(reads), "check", stages.FAULTY, "--json"]
-    result = subprocess.run(
-        [*line, "--ignore", "check-incomplete", "--fail-on", "never"], capture_output=True, text=True
-    )
+    options = ("--json", "--ignore", "check-incomplete", "--fail-on", "never")
+    result = command("check", stages.FAULTY, *options, program=("-c", WITH_A_BROKEN_RULE.format(reads)))
     found = {one["id"]: one["message"] for one in json.loads(result.stdout)["findings"]}
     assert (result.returncode, result.stderr) == (2, "") and "joint-limit-one-sided" in found
     assert "The rule broken" in found["check-incomplete"] and "IndexError" in found["check-incomplete"]

@@ -14,7 +14,7 @@ from omni.ovstage_physics.comparison.diff import Side, changes_between
 from omni.ovstage_physics.populate.schemas import INSTANCE_PLACEHOLDER, catalog
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 NEEDS_A_GPU = re.compile("Deformable|Particle|PBD")
 SLIDING = {"velocity": (2, 0, 0), "angularVelocity": (0, 0, 200)}

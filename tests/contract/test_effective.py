@@ -14,7 +14,7 @@ from omni.ovstage_physics.contract.view import StageView
 from omni.ovstage_physics.lint.inspector import NOT_TAKEN
 from omni.ovstage_physics.populate.kinds import kind_for
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 OF_MATERIALS = {
     "staticFriction": "static_friction",

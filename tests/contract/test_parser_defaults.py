@@ -10,7 +10,7 @@ from omni.ovstage_physics.contract.effective import effective
 from omni.ovstage_physics.contract.view import StageView
 from omni.ovstage_physics.model.rows import Row
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 
 def composition(name):

@@ -12,7 +12,7 @@ from omni.ovstage_physics.contract.components import COMPONENTS
 from omni.ovstage_physics.lint.wording import short
 from omni.ovstage_physics.rules.causes.parameters import LEFT_TO_OTHER_RULES, parameters_of
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 MIMIC = "physxMimicJoint:rotX:"
 
 

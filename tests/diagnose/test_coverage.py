@@ -10,7 +10,7 @@ from workshop import Shop
 from omni.ovstage_physics import apply_repair, check
 from omni.ovstage_physics.diagnose import examination
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 
 def among_props(shop):

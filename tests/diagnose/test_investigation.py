@@ -15,7 +15,7 @@ from omni.ovstage_physics import check, open_stage
 from omni.ovstage_physics.model.errors import EngineError, InputError
 from omni.ovstage_physics.rollout.runner import Runner
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 ARM_LOAD = 9.81 * (3 * 0.25 + 2 * 0.72)
 
 

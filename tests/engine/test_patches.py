@@ -1,10 +1,15 @@
-"""The patch to Ray's private code refuses when that code changes."""
+"""Our workarounds for other packages hold, or refuse when those change."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import ovstage
 import pytest
 
 from omni.ovstage_physics import EngineError
 from omni.ovstage_physics.batch import ray_pool
+from omni.ovstage_physics.engine.physx import runtime
 from omni.ovstage_physics.engine.store.dictionary import PathDictionary
 
 pytestmark = pytest.mark.engine
@@ -25,3 +30,13 @@ def test_the_quick_dictionary_gives_ovstage_the_strings_that_its_own_would():
     (ours, _text), (theirs, _kept) = (kind._string_array(paths) for kind in (PathDictionary, ovstage.PathDictionary))
     assert type(ours) is type(theirs)
     assert [(string.ptr, string.length) for string in ours] == [(string.ptr, string.length) for string in theirs]
+
+
+def test_the_threads_that_an_attach_starts_get_coarse_timers_and_the_caller_keeps_its_own():
+    def slack():
+        return int(Path(f"/proc/{threading.get_native_id()}/timerslack_ns").read_text())
+
+    usual = slack()
+    with runtime.coarse_timers(), ThreadPoolExecutor() as threads:
+        inherited = threads.submit(slack).result()
+    assert (inherited, slack()) == (1_000_000, usual) and usual < inherited

@@ -16,7 +16,7 @@ from omni.ovstage_physics import EditWarning, InputError, check
 from omni.ovstage_physics.engine.physx.actuators import Actuators
 from omni.ovstage_physics.usd.fixes import apply_repair
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 ARM = """decimation: 4
 sim:
   dt: 0.005

@@ -136,7 +136,7 @@ with started(home, extensions) as isaac:
     packages.symlink_to(omni_physx)
     isaac.click(find(panel, "compare"))
     assert answered(answers.comparison) > 10
-    (cause,) = (finding for finding in answers.comparison.findings if finding.confirmed_by)
+    cause = next(finding for finding in answers.comparison.findings if finding.confirmed_by)
     isaac.click(find(panel, f"divergence {cause.prim}"))
     isaac.sees(panel, "Measured against omni.physx.")
     assert [finding.marks for finding in controls.panel.prim.divergences] == [cause.marks]

@@ -14,7 +14,7 @@ from omni.ovstage_physics.engine.store.read import read_rows
 from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.populate.schemas import catalog
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 
 def both_rows(simulation, file):

@@ -11,7 +11,7 @@ from playing import layers
 from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.robot.survey import robot_sheets, survey
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 MASS, REACH = 2.0, 0.5
 

@@ -15,7 +15,7 @@ from omni.ovstage_physics import open_stage
 from omni.ovstage_physics.files.writer import Writer
 from omni.ovstage_physics.robot.tuning import GAINS_LAYER, tune
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from workshop import Shop
 from omni.ovstage_physics import InputError, check
 from omni.ovstage_physics.simulation import history
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 JOINTS = ["shoulder", "elbow"]
 FOUND = [("drive-too-weak", "/arm/shoulder", f"{DRIVE}maxForce")]
 

@@ -21,7 +21,7 @@ from omni.ovstage_physics.model.control import Command, Orders
 from omni.ovstage_physics.model.transforms import quaternion_of, rotation_matrices
 from omni.ovstage_physics.simulation.tracing import Tracing
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 REAL = ["anymal_c", "booster_t1", "robotiq_2f85"]
 
 

@@ -11,7 +11,7 @@ from omni.ovstage_physics import Simulation
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.plan import planner, routes
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 
 def after_a_second(stage):

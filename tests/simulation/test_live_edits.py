@@ -14,7 +14,7 @@ from omni.ovstage_physics.engine.physx.objects import BODY_KINDS
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.model.errors import EditWarning
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 
 @pytest.fixture

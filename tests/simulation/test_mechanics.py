@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mechanisms import CENTIMETRES, GRAVITY, METRES
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 
 
 @pytest.fixture(params=[METRES, CENTIMETRES], ids=str)

@@ -18,7 +18,7 @@ from omni.ovstage_physics.populate.notices import Notices
 from omni.ovstage_physics.populate.population import Population
 from omni.ovstage_physics.usd.open_stage import usd_diagnostics
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 SCENES = [
     (stage_editor.props, stage_editor.groups, stage_editor.variants),

@@ -13,7 +13,7 @@ from stage_editor import BODY, COLLIDER, ROOT
 
 from omni.ovstage_physics import EditWarning, Route
 
-pytestmark = [pytest.mark.engine, pytest.mark.slow]
+pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine, pytest.mark.slow]
 
 MOVES = {
     "moved": robot_edits.shift(2, 1, 0),

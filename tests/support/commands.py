@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 
-def command(*arguments, **options):
-    line = [sys.executable, "-m", "omni.ovstage_physics", *map(str, arguments)]
+def command(*arguments, program=("-m", "omni.ovstage_physics"), **options):
+    line = [sys.executable, *program, *map(str, arguments)]
     result = subprocess.run(line, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
     assert "Traceback" not in result.stderr
     result.stderr = re.sub(r"(?m)^[A-Z].*: \d+ s\n", "", result.stderr)  # progress, which depends on the machine

@@ -71,7 +71,8 @@ class PhysxBackend:
         self._shortfalls = {}  # the buffers are made anew
         self._threads = runtime.choose_threads(self._placement, self.needs_threads)
         try:
-            self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
+            with runtime.coarse_timers():
+                self.physx.wait_task(self.physx.attach_ovstage(self._stage, read_ordinal=ordinal))
         except RuntimeError as error:
             raise EngineError(runtime.why_not_attached(error, self._native_log.take())) from error
         self.is_attached = True

@@ -1,6 +1,8 @@
 """Contacts, those of sleeping bodies too. PhysX stops reporting them, so the last that it did report are kept."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,14 +26,14 @@ class Touching(NamedTuple):
 class ContactSensors:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._known = ContactTable.empty()
+        self._known: Callable[[], ContactTable] = ContactTable.empty  # most are never asked for
         self._dt = self._unseen = 0.0  # the last step's length, and the seconds since the last look
         self.has_events: bool | None = True  # None where ovphysx's documents disagree: on a GPU without DirectGPU
         self._start: tuple[tuple[str, ...], list[Array]] = ((), [])  # the bodies and their poses before the last step
         self._elapsed = 0.0  # since then
 
     def restart(self) -> None:
-        self._known, self._unseen = ContactTable.empty(), 0.0
+        self._known, self._unseen = ContactTable.empty, 0.0
 
     def note_poses(self) -> None:
         """Call before the substeps of a step."""
@@ -47,19 +49,23 @@ class ContactSensors:
         if not self._unseen:
             return
         self._unseen = 0.0
-        now = table_of([self.read(with_materials=True)], [self._dt])
+        report, dt = self.read(with_materials=True), self._dt
         bodies, (is_asleep,) = self._rows_of_bodies(("isSleeping",))
         asleep, awake = bodies[is_asleep[:, 0] != 0], bodies[is_asleep[:, 0] == 0]
-        now = now.touching(bodies)
-        rests = np.isin(self._known.ids[:, 0], asleep) & ~np.isin(self._known.ids[:, 1], awake)
-        resting = self._known.chosen(rests)
-        self._known = resting.joined(now.chosen(~np.isin(now.ids[:, 0], resting.ids[:, 0])))
+        now = cache(lambda: table_of([report], [dt]).touching(bodies))
+        if not len(asleep):
+            self._known = now
+            return
+        known = self._known()
+        resting = known.chosen(np.isin(known.ids[:, 0], asleep) & ~np.isin(known.ids[:, 1], awake))
+        table = resting.joined(now().chosen(~np.isin(now().ids[:, 0], resting.ids[:, 0])))
+        self._known = lambda: table
 
     def touching(self) -> Touching:
         self.look()
-        ids = self._known.ids
+        ids = self._known().ids
         is_second_view = np.isin(ids[:, 1], ids[:, 0]) & (ids[:, 1] < ids[:, 0])
-        table = self._known.chosen(~is_second_view)
+        table = self._known().chosen(~is_second_view)
         return Touching(table, self._slip_speeds(table))
 
     def engine_contacts(self, path: str | None) -> list[EngineContact]:

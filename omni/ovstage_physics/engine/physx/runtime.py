@@ -1,9 +1,11 @@
 """Starting ovphysx on the right device."""
 
 import os
+import threading
 import warnings
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import ovphysx
@@ -28,6 +30,7 @@ _FALLBACK_SIGNS = (
 )
 _MESH_FOLDER = GlobalConfigKey.COOKED_COLLIDER_CACHE_DIRECTORY
 _THREADS, _DEFAULT_THREADS = GlobalConfigKey.NUM_THREADS, 8
+_TIMER_SLACK = 1_000_000  # ns
 _NEEDS_WORKER = "Use Simulation(..., isolated=True), which starts a fresh process."
 
 
@@ -83,6 +86,22 @@ def stop(physx: ovphysx.PhysX) -> None:
         meshes.close()
         with suppress(RuntimeError):  # the user has an instance of their own
             ovphysx.set_global_config(_MESH_FOLDER, "")
+
+
+@contextmanager
+def coarse_timers() -> Iterator[None]:
+    """The context of an attach. Threads inherit the timer slack of the one that starts them.
+
+    The first attach starts a thread for cooking that polls every microsecond, until the last instance is destroyed.
+    With Linux's usual slack, that takes a third of a core.
+    """
+    file = Path(f"/proc/{threading.get_native_id()}/timerslack_ns")
+    with ExitStack() as exits:
+        with suppress(OSError):
+            usual = file.read_text()
+            file.write_text(str(_TIMER_SLACK))
+            exits.callback(file.write_text, usual)
+        yield
 
 
 def note_cooking(lines: Iterable[LogLine]) -> None:
