@@ -78,21 +78,6 @@ def running_engine():
     runtime.stop(physx)
 
 
-@pytest.fixture(scope="module")
-def running_engine():
-    """For a module of many short simulations: each would wait up to 0.1 s to shut ovphysx down as the last one.
-
-    Not for tests of cooking or its log, since a process cooks a mesh only once while it runs.
-    """
-    from omni.ovstage_physics.engine.interface import Placement
-    from omni.ovstage_physics.engine.physx import runtime
-
-    prepare_the_engine()
-    physx = runtime.start(Placement(package.Device.CPU)).physx
-    yield
-    runtime.stop(physx)
-
-
 @pytest.fixture
 def snapshot(request):
     """Compares a text with the case's file in snapshots/, and an example with the one that its rule ships."""

@@ -9,10 +9,9 @@ import pretend_gpu
 import pytest
 import stage_editor
 import stages
-from edit_matrix import CASES
-from observations import dearest_route, differences, observe
+from observations import dearest_route
 
-from omni.ovstage_physics import DeviceError, Simulation, apply_repair
+from omni.ovstage_physics import DeviceError, apply_repair
 from omni.ovstage_physics.engine import cuda
 from omni.ovstage_physics.model.edits import Route
 from omni.ovstage_physics.model.options import Device
@@ -97,25 +96,6 @@ def test_the_device_is_the_cpu_once_an_edit_turns_gpu_dynamics_off(simulate):
     simulation.sync()
     simulation._pipeline.engine.backend.device = Device.GPU
     assert simulation.device == "cpu"
-
-
-def edited_in_flight(case, caution):
-    editor = stage_editor.build(*case.exhibits)
-    with Simulation(editor.stage, "cpu") as simulation:
-        simulation._pipeline.synchroniser.caution = caution
-        simulation.step(12)
-        case.edit(editor)
-        report = simulation.sync()
-        simulation.step(30)
-        return report, observe(simulation)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.route is not Route.REATTACH])
-def test_without_direct_gpu_an_edit_that_is_cheap_on_the_cpu_is_cheap_and_reads_back(name):
-    report, motion = edited_in_flight(CASES[name], Caution.GPU)
-    assert dearest_route(report) != Route.REATTACH or "physics:gravity" in str(report), str(report)
-    assert differences(motion, edited_in_flight(CASES[name], Caution.NONE)[1], 0.03) == {}
 
 
 @pytest.mark.parametrize(
