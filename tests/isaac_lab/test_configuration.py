@@ -13,7 +13,7 @@ from pxr import Sdf, UsdPhysics
 from workshop import Shop
 
 from omni.ovstage_physics import EditWarning, InputError, check
-from omni.ovstage_physics.engine.physx.actuators import Actuators
+from omni.ovstage_physics.engine.physx import bindings
 from omni.ovstage_physics.usd.fixes import apply_repair
 
 pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
@@ -292,6 +292,6 @@ def test_the_actuators_of_unlike_robots_act_as_they_do_through_the_channel(confi
         sim.step(3)
         UsdPhysics.Joint.Get(sim.stage, "/arm/elbow").GetLocalPos1Attr().Set((0, 0, 0.001))  # it rebuilds the arm
         sim.step(3)
-        runs.append((bool(sim._pipeline.engine.backend.actuators._bindings), sim.poses().positions))
-        monkeypatch.setattr(Actuators, "_bind", lambda self: None)
-    assert [is_bound for is_bound, _ in runs] == [True, False] and runs[0][1] == pytest.approx(runs[1][1], abs=1e-5)
+        runs.append((bool(sim._pipeline.engine.backend.bindings._of_axes), sim.poses().positions))
+        monkeypatch.setattr(bindings, "_MOST_BINDINGS", 0)
+    assert [is_bound for is_bound, _ in runs] == [True, False] and runs[0][1].tolist() == runs[1][1].tolist()
