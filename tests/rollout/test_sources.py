@@ -1,6 +1,7 @@
 """The same fault, whatever sends the commands."""
 
 import math
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -12,7 +13,10 @@ from tasks import RATE, poses, rows_of, write_log
 from workshop import Shop
 
 from omni.ovstage_physics import InputError, check
+from omni.ovstage_physics.model.scenario import Scenario
+from omni.ovstage_physics.rollout.runner import Runner
 from omni.ovstage_physics.simulation import history
+from omni.ovstage_physics.simulation.pipeline import Pipeline
 
 pytestmark = [pytest.mark.usefixtures("running_engine"), pytest.mark.engine]
 JOINTS = ["shoulder", "elbow"]
@@ -198,3 +202,17 @@ def test_what_a_controller_writes_to_the_stage_stays_out_of_the_users_layers():
     before = stage.GetRootLayer().ExportToString()
     assert named(check(stage, controller=controller, seconds=2.5, device="cpu")) == FOUND
     assert stage.GetRootLayer().ExportToString() == before and stage.GetSessionLayer().empty
+
+
+def test_a_rollout_takes_no_step_after_the_one_that_blows_up():
+    """PhysX can crash in those, and a frame has many."""
+    workshop.arm(shop := Shop())
+    shop.set("/scene", "physxScene:timeStepsPerSecond", 1000, "PhysxSceneAPI")
+    for name, value in (("damping", 1e9), ("targetVelocity", 1e30), ("maxForce", math.inf)):
+        shop.set("/arm/elbow", f"{DRIVE}{name}", value)
+    with closing(Pipeline.load(shop.stage, "cpu", "resolved", False)) as pipeline:
+        backend, is_finite = pipeline.engine.backend, []
+        step = backend.physx.step_sync
+        backend.physx.step_sync = lambda dt: (step(dt), is_finite.append(not backend.bindings.has_blown_up()))
+        trace = Runner(pipeline).rollout(Scenario()).trace
+    assert is_finite.count(False) == 1 and len(is_finite) < 16 and not np.isfinite(trace.positions[-1]).all()

@@ -140,6 +140,10 @@ class Bindings:
                 self._of_bodies = now.paths, tensors
         return now.paths, values
 
+    def has_blown_up(self) -> bool:
+        """Whether a body's velocity is no longer finite."""
+        return not np.isfinite(self._of_bodies[1][1].read() if self._of_bodies else self.bodies()[1]).all()
+
     def _is_due(self, key: object) -> bool:
         """True once at most for each key."""
         if not (self._is_enabled and self.has_stepped) or len(self._tensors) >= _MOST_BINDINGS:

@@ -57,10 +57,11 @@ class Recorder:
             del self._events[: -self._most_bytes // _BYTES_OF_BOOKKEEPING]
 
     def stepped(self, dt: float) -> None:
-        """Samples after the last step that ends within an interval."""
+        """Samples after the last step that ends within an interval. A rollout ends at the very step that blows up."""
         self._time += dt
         begun = math.floor((self._time - self._origin) / self._interval - 1e-6)
-        if self._time + dt - self._origin > (begun + 1 + 1e-6) * self._interval:
+        is_due = self._time + dt - self._origin > (begun + 1 + 1e-6) * self._interval
+        if is_due or (self.is_rollout and self._bindings.has_blown_up()):
             self._sample(dt)
 
     def trace(self) -> Trace:
