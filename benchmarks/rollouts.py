@@ -1,4 +1,4 @@
-"""What a rollout and a search cost on a real arm and a real quadruped, as ratios of CPU time in one process.
+"""What a rollout and a search cost on a real arm and two real quadrupeds, as ratios of CPU time in one process.
 
 rollouts.py FOLDER [WORD ...]
 
@@ -10,8 +10,10 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -20,15 +22,17 @@ import numpy as np
 import tasks
 from workshop import Shop
 
-from omni.ovstage_physics import apply_repair, check
+from omni.ovstage_physics import CheckResult, apply_repair, check
 from omni.ovstage_physics.diagnose.delivery import scenario_of
 from omni.ovstage_physics.diagnose.reading import Reading
+from omni.ovstage_physics.diagnose.reruns import Reruns
+from omni.ovstage_physics.rollout import spare_runners
 from omni.ovstage_physics.rollout.logs import opened
 from omni.ovstage_physics.rollout.runner import Runner
 from omni.ovstage_physics.simulation.pipeline import Pipeline
 
 # For each task: a joint, and an effort limit that holds the first pose but not the third.
-WEAK = {tasks.reaching: ("shoulder_lift", 0.3), tasks.squat: ("LF_KFE", 22.0), tasks.bowing: ("FL_calf_joint", 6.0)}
+WEAK = {tasks.reaching: ("shoulder_lift", 0.3), tasks.squat: ("LF_KFE", 22.0)}
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -55,6 +59,7 @@ def over_bare_steps(shop: Shop, motion: tasks.Motion, scratch: Path, *, traced: 
     """The bare steps are timed inside the same rollout, so they do the same work."""
     with closing(Pipeline.load(shop.stage, "cpu", "resolved", False, contacts=True)) as pipeline:
         scenario = scenario_of(opened(tasks.write_log(repeated(motion, 10), scratch / "log.csv")), pipeline)[0]
+        scenario = replace(scenario, with_contacts=traced)
         runner, physx, stepping = Runner(pipeline), pipeline.engine.backend.physx, [0.0]
         step, ratios = physx.step_sync, []
 
@@ -108,35 +113,53 @@ def longer_log(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
     return f"100 s take {long / short:.1f} times as long as 10 s"
 
 
-def memory_of_reruns(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
-    """What Python and NumPy hold as each rerun starts, in a search that tries every suspect and is given no cure."""
-    log, held = tasks.write_log(motion, scratch / "log.csv"), []
+@contextmanager
+def endless_search(shop: Shop, motion: tasks.Motion, scratch: Path) -> Iterator[Callable[..., CheckResult]]:
+    """A check of a robot with sticky joints, in which no change counts as a cure. No rerun stops early."""
     for column in motion:
         joint = tasks.joint_named(shop, column.partition(".")[0])
         shop.set(joint, "physxJointAxis:angular:viscousFrictionCoefficient", 30.0, "PhysxJointAxisAPI:angular")
+    with patch.object(Reading, "has_ended", lambda *_: False), patch.object(Reruns, "_stop", lambda _: None):
+        yield partial(check, shop.stage, commands=tasks.write_log(motion, scratch / "log.csv"), device="cpu")
 
-    def note() -> None:
-        held.append(tracemalloc.get_traced_memory()[0] / 2**20)
 
-    with patch.object(Reading, "has_ended", lambda *_: False):
+def memory_of_reruns(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
+    """What Python and NumPy hold as each run starts."""
+    held = []
+    with endless_search(shop, motion, scratch) as search:
         tracemalloc.start()
-        check(shop.stage, commands=log, device="cpu", on_run=note)
+        search(on_run=lambda: held.append(tracemalloc.get_traced_memory()[0] / 2**20))
         tracemalloc.stop()
     thirds = ", ".join(f"{third.max():.1f}" for third in np.array_split(held, 3))
     return f"at most {thirds} MB in the thirds of {len(held)} runs"
 
 
+def second_worker(shop: Shop, motion: tasks.Motion, scratch: Path) -> str:
+    """By the clock, with one spare worker and with none."""
+    times, found = {0: [], 1: []}, {}
+    with endless_search(shop, motion, scratch) as search:
+        for count in (0, 1, 0, 1):
+            with patch.object(spare_runners, "spare_count", return_value=count):
+                started = time.perf_counter()
+                found[count] = search(isolated=True).findings
+                times[count].append(time.perf_counter() - started)
+    assert found[0] == found[1]
+    return f"{min(times[0]) / min(times[1]):.2f} times as fast as the {min(times[0]):.1f} s of one worker"
+
+
 if __name__ == "__main__":
     logging.disable()
     with tempfile.TemporaryDirectory() as folder:
-        for task in WEAK:
+        for task in (*WEAK, tasks.bowing):
             measures = {
                 "traced": lambda *given: over_bare_steps(*given, traced=True),
                 "untraced": lambda *given: over_bare_steps(*given, traced=False),
-                "late fault": lambda *given, task=task: late_fault(task, *given),
                 "longer log": longer_log,
                 "memory": memory_of_reruns,
+                "second worker": second_worker,
             }
+            if task in WEAK:
+                measures["late fault"] = partial(late_fault, task)
             for name, measure in measures.items():
                 if not sys.argv[2:] or any(word in name for word in sys.argv[2:]):
                     print(
