@@ -4,6 +4,7 @@ import math
 
 import pytest
 import stages
+import tasks
 import workshop
 from fault_kinds import DRIVE, JAWS, SLIDE
 from faults import checked, with_fault
@@ -181,3 +182,10 @@ def test_a_support_whose_collider_is_off_is_blamed_however_narrow_it_is(width):
     shop.set("/post", "physics:collisionEnabled", False)
     confirmed = [finding for finding in check(shop.stage, device="cpu").findings if finding.confirmed_by]
     assert [(finding.prim, finding.column) for finding in confirmed] == [("/post", "physics:collisionEnabled")]
+
+
+def test_a_table_whose_collider_is_off_is_a_fault_of_a_task_though_the_floor_catches_the_part(tmp_path):
+    log = tasks.write_log(tasks.pick_and_place(shop := Shop()), tmp_path / "log.csv")
+    shop.set("/table", "physics:collisionEnabled", False)
+    findings = check(shop.stage, commands=log, device="cpu").findings
+    assert [(finding.prim, finding.severity) for finding in findings if finding.confirmed_by] == [("/table", "warning")]

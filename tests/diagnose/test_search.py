@@ -27,3 +27,10 @@ def test_what_the_forces_point_at_is_still_tried_after_a_cure_that_leaves_other_
     search = Search(lambda change, _: Outcome(0.0, True, False, None, others_left * (change.text == "gearing")))
     search.among([suspect("/jaw", "gearing", oddness=1.5, is_setting=True), suspect("/jaw", "upperLimit", share=0.9)])
     assert search.cause.suspect.hit.column == cause
+
+
+@pytest.mark.parametrize(("prim", "cures"), [("/wrist", ["damping", "stiffness"]), ("/elbow", ["damping"])])
+def test_the_other_gain_of_a_drive_is_tried_however_odd_the_first_looks(prim, cures):
+    search = Search(lambda change, _: Outcome(0.0, True, False, None))
+    search.among([suspect("/wrist", "damping", oddness=1.7), suspect(prim, "stiffness", share=0.5)])
+    assert [proof.suspect.hit.column for proof in search.proofs] == cures

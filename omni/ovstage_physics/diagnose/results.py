@@ -226,6 +226,8 @@ def _shows_a_fault(report: SymptomReport, proof: Proof[Reading]) -> bool:
     is_commanded = report.scenario.commands is not None
     if symptom.kind is Kind.TIPPING and symptom.values["balances"]:
         return not suspect.hides
+    if symptom.kind is Kind.FALL_THROUGH:  # a lid may be switched off on purpose, but not the table of a task
+        return suspect.is_defect or (is_commanded and suspect.hit.column == "physics:collisionEnabled")
     is_of_a_part = symptom.kind in _PART_SYMPTOMS or (symptom.kind is Kind.PASS_THROUGH and suspect.is_setting)
     return suspect.is_defect or (is_commanded and is_of_a_part and suspect.evidence >= 1.5)
 

@@ -121,10 +121,12 @@ class Search(Generic[Seen]):
         spare = _MOST_ALTERNATIVES
         for place, suspect in enumerate(suspects):
             if cause := self.cause:
-                # A cure that leaves other symptoms may only be avoiding the fault, however odd its value looked.
-                least = POINTED_AT if cause.outcome.others_left else max(POINTED_AT, cause.suspect.evidence - 1.5)
+                # However odd its value looked, a cure that leaves other symptoms may only be avoiding the fault. And
+                # a run cannot tell which of a drive's two gains is off.
+                is_in_doubt = cause.outcome.others_left or _are_one_drive(suspect, cause.suspect)
+                least = POINTED_AT if is_in_doubt else max(POINTED_AT, cause.suspect.evidence - 1.5)
                 if not spare or (suspect.evidence < least and not suspect.hides):
-                    return
+                    continue
                 if (suspect.hit.column, suspect.hit.prims[0]) in {
                     (proof.suspect.hit.column, prim) for proof in self.proofs for prim in proof.suspect.hit.prims
                 }:
@@ -228,6 +230,11 @@ def _is_rival(suspect: Suspect, cause: Suspect) -> bool:
     """Whether it is a tenfold outlier on the same prim. New gains can make up for that, and would take the blame."""
     is_outlier = suspect.is_setting and suspect.oddness >= _TENFOLD and not suspect.hides
     return is_outlier and not (cause.is_setting or cause.is_seen) and cause.hit.prims[0] in suspect.hit.prims
+
+
+def _are_one_drive(first: Suspect, second: Suspect) -> bool:
+    gains = {(suspect.hit.column or "").rpartition(":")[2] for suspect in (first, second)}
+    return gains == {"stiffness", "damping"} and first.hit.prims[0] in second.hit.prims
 
 
 def _cures_better(first: Outcome[Seen], second: Outcome[Seen]) -> bool:

@@ -173,7 +173,8 @@ class Forces:
             )
             self._add(Effect.EFFORT_LIMIT, signals, saturation * (each * (load + against[Term.UNEXPLAINED]) or share))
             gain = Effect.VELOCITY_GAIN if coarse.is_velocity_drive else Effect.STIFFNESS
-            self._add(gain, signals, share if is_limp else (1 - saturation) * each * (load + lag / 2))
+            drag = lag + against[Term.FRICTION] + against[Term.MIMIC]  # each may be too high, or the gain too low
+            self._add(gain, signals, share if is_limp else (1 - saturation) * each * (load + drag / 2))
         is_servo, has_position_commands = coarse.is_servo and not is_moved, coarse.is_servo and coarse.is_commanded
         self._add(Effect.LAG if is_servo else Effect.HOLDING_DAMPER, signals, each * lag)
         self._add(Effect.HOLDING_SPRING, signals, each * holding * (not is_servo and not has_position_commands))
