@@ -60,3 +60,13 @@ def test_a_damped_door_that_rests_at_its_target_is_only_noted():
     assert [(one.severity, one.message.partition(" its target")[0]) for one in found] == [
         ("info", "Nothing holds the joint at")
     ]
+
+
+@pytest.mark.parametrize(("is_enabled", "expected"), [(False, [ELBOW]), (True, [])])
+def test_a_disabled_joint_that_mimics_another_is_reported_without_a_drive(is_enabled, expected):
+    def follower(e):
+        e.unapply(ELBOW, "PhysicsDriveAPI:angular")
+        e.set(ELBOW, "PhysxMimicJointAPI:rotY", physxMimicJoint__rotY__referenceJoint=SHOULDER, jointEnabled=is_enabled)
+
+    found = check(edited(follower), 0, select="driven-joint-disabled", device="cpu").findings
+    assert [one.prim for one in found] == expected

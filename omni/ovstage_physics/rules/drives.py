@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..contract.axes import MIMIC, NEWTON_MIMIC
 from ..contract.components import instances
 from ..contract.effective import NEWTON_SEEDS, inert, override
 from ..contract.joint_columns import AXIS, DRIVE, ENVELOPE
@@ -44,22 +45,31 @@ def drive_without_gain(prim: PrimContext) -> Iterator[Hit]:
             yield Hit(message, f"{prefix}maxForce", fix="Raise maxForce, or clear it for no limit.")
 
 
-@rule("driven-joint-disabled", Severity.WARNING, reads=Reads.USD, on=[DRIVE], fix="Set physics:jointEnabled to true.")
+@rule(
+    "driven-joint-disabled",
+    Severity.WARNING,
+    reads=Reads.USD,
+    on=[DRIVE, MIMIC, NEWTON_MIMIC],
+    fix="Set physics:jointEnabled to true.",
+)
 def driven_joint_disabled(prim: PrimContext) -> Iterator[Hit]:
     """A joint inside a robot is disabled, so all that it carried falls away.
 
-    A joint that is disabled until something is picked up has no drive, or joins bodies that other joints hold.
+    A joint that is disabled until something is picked up has no drive and mimics no joint, or joins bodies that other
+    joints hold.
     """
     if not prim.has_row or prim.parsed("physics:jointEnabled") or len(bodies := prim.joined_bodies) != 2:
         return
     has_gain = any(prim.parsed(f"drive:{axis}:physics:stiffness") for axis in prim.instances(DRIVE))
+    is_follower = bool(instances(prim.schemas, MIMIC)) or NEWTON_MIMIC in prim.schemas
     stage, graph = prim.stage, prim.stage.graph
     loose = graph.connected(
         bodies[1].path, through=lambda path: stage.prim(path).parsed("physics:jointEnabled") is not False
     )
     is_held = any(path == bodies[0].path or len(graph.bodies_of(path)) == 1 for path in loose)
-    if has_gain and bodies[1].is_dynamic and not is_held:
-        yield Hit(f"Nothing holds {bodies[1].path}: its joint has a drive, and is disabled.", "physics:jointEnabled")
+    if (has_gain or is_follower) and bodies[1].is_dynamic and not is_held:
+        role = "has a drive" if has_gain else "mimics another"
+        yield Hit(f"Nothing holds {bodies[1].path}: its joint {role}, and is disabled.", "physics:jointEnabled")
 
 
 @rule(

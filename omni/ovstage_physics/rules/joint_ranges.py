@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ..contract import joints
-from ..contract.axes import axes_of
+from ..contract.axes import MIMIC, axes_of
 from ..contract.effective import effective
 from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
 from ..lint.assemblies import is_hub, posed_at, start_of
@@ -17,7 +17,6 @@ from ..model.axis import Axis
 from ..model.finding import Severity
 from ..model.readback import BuiltKind
 
-_MIMIC = "PhysxMimicJointAPI"
 _SMALLEST_TURN, _SMALLEST_SLIDE = 3.0, 0.005  # degrees and metres that show. A short range makes them less
 _SHARE_THAT_SHOWS = 0.1  # of a joint's range
 _SOON = 60  # seconds. Importers write huge limits for none
@@ -282,7 +281,7 @@ def speed_cap_below_target(prim: PrimContext) -> Iterator[Hit]:
     "mimic-against-limits",
     Severity.WARNING,
     reads=Reads.USD,
-    on=[_MIMIC],
+    on=[MIMIC],
     explained_by=["mimic-not-built", *_BAD_LIMITS],
     fix="Correct the sign of the gearing, or the limits.",
 )
@@ -294,7 +293,7 @@ def mimic_against_limits(prim: PrimContext) -> Iterator[Hit]:
     axis = _axis_of(prim)
     for instance in ("rotX", "rotY", "rotZ"):
         prefix = f"physxMimicJoint:{instance}:"
-        target = prim.first_target(f"{prefix}referenceJoint") if f"{_MIMIC}:{instance}" in prim.schemas else None
+        target = prim.first_target(f"{prefix}referenceJoint") if f"{MIMIC}:{instance}" in prim.schemas else None
         leader = _axis_of(prim.stage.prim(target)) if target else None
         if not (axis and leader and axis.is_limited and leader.is_limited and axis.is_angular == leader.is_angular):
             continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..contract.axes import MIMIC, NEWTON_MIMIC
 from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
 from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
@@ -20,7 +21,6 @@ from ..model.repair import Opinion, Repair, Verb
 from ..populate.producer_quirks import MODIFIERS
 from ..populate.schemas import catalog, instantiate
 
-MIMIC = "PhysxMimicJointAPI"
 _TURNS = ("rotX", "rotY", "rotZ")
 _DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
 # For each API, the types or APIs of which its prim must have one.
@@ -30,7 +30,7 @@ _HOSTS: dict[str, tuple[str, ...]] = {
         for name, component in COMPONENTS.items()
         if component.requires and name not in PER_AXIS
     },
-    **dict.fromkeys((*PER_AXIS, MIMIC, "PhysxTendonAxisAPI", "PhysxTendonAxisRootAPI", "NewtonMimicAPI"), (D6,)),
+    **dict.fromkeys((*PER_AXIS, MIMIC, "PhysxTendonAxisAPI", "PhysxTendonAxisRootAPI", NEWTON_MIMIC), (D6,)),
     "PhysxCollisionAPI": (names.COLLIDER, _DEFORMABLE),
     names.MASS: (names.RIGID_BODY, names.COLLIDER, _DEFORMABLE, "PhysxParticleSetAPI"),
     "PhysicsFilteredPairsAPI": (
