@@ -54,7 +54,8 @@ def robot_sheets(
         for robot in sorted(pipeline.robots.robots(pipeline.engine), key=natural_order):
             graph = robot.stage.graph
             bodies = (path for path in graph.connected(robot.built.links[0]) if not graph.is_joint(path))
-            key = likeness(robot.stage, parts_of(robot.stage, bodies), robot.built.links[: robot.built.is_fixed])
+            fixed_bases = [robot.built.links[0]] if robot.built.is_fixed else []
+            key = likeness(robot.stage, parts_of(robot.stage, bodies), fixed_bases)
             by_likeness.setdefault((robot.form, key), []).append(robot)
     families = list(by_likeness.values())
     weights = (sum(map(masses.__getitem__, family[0].built.links)) for family in families)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..contract import joints
 from ..contract.effective import FRAMES
-from ..contract.joint_columns import GEAR, RACK, REVOLUTE
+from ..contract.joint_columns import GEAR, RACK, REVOLUTE, TURNS
 from ..contract.view import PrimView
 from ..lint.assemblies import LOST_ARTICULATION, lost_articulation
 from ..lint.contexts import PrimContext
@@ -34,7 +34,7 @@ def mimic_not_built(prim: PrimContext) -> Iterator[Hit]:
     """
     if not prim.is_built_as(BuiltKind.JOINT | BuiltKind.LINK_JOINT):
         return
-    for axis in ("rotX", "rotY", "rotZ"):
+    for axis in TURNS:
         if f"{_MIMIC}:{axis}" not in prim.schemas:
             continue
         column = f"physxMimicJoint:{axis}:referenceJoint"

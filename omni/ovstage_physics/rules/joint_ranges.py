@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..contract import joints
 from ..contract.axes import MIMIC, axes_of
 from ..contract.effective import effective
-from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE
+from ..contract.joint_columns import DRIVE, PRISMATIC, REVOLUTE, STATE, TURNS
 from ..lint.assemblies import is_hub, posed_at, start_of
 from ..lint.contexts import PrimContext
 from ..lint.repairs import cleared, with_value
@@ -291,7 +291,7 @@ def mimic_against_limits(prim: PrimContext) -> Iterator[Hit]:
     It is held at -(gearing * reference + offset), so two joints that turn the same way have a gearing of -1.
     """
     axis = _axis_of(prim)
-    for instance in ("rotX", "rotY", "rotZ"):
+    for instance in TURNS:
         prefix = f"physxMimicJoint:{instance}:"
         target = prim.first_target(f"{prefix}referenceJoint") if f"{MIMIC}:{instance}" in prim.schemas else None
         leader = _axis_of(prim.stage.prim(target)) if target else None

@@ -6,7 +6,7 @@ from typing import Any
 from ..contract.axes import MIMIC, NEWTON_MIMIC
 from ..contract.components import COMPONENTS, instances
 from ..contract.effective import inert
-from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE
+from ..contract.joint_columns import D6, INSTANCES_READ, LIMIT, PER_AXIS, PRISMATIC, REVOLUTE, TURNS
 from ..contract.joints import in_articulation
 from ..lint import repairs
 from ..lint.assemblies import is_rotor, lost_articulation
@@ -21,7 +21,6 @@ from ..model.repair import Opinion, Repair, Verb
 from ..populate.producer_quirks import MODIFIERS
 from ..populate.schemas import catalog, instantiate
 
-_TURNS = ("rotX", "rotY", "rotZ")
 _DEFORMABLE = "OmniPhysicsDeformableBodyAPI"
 # For each API, the types or APIs of which its prim must have one.
 _HOSTS: dict[str, tuple[str, ...]] = {
@@ -203,7 +202,7 @@ def _can_take(prim: PrimContext, applied: str) -> bool:
 
 def _read(type_name: str, api: str) -> tuple[str, ...]:
     if api == MIMIC:
-        return _TURNS if type_name in (REVOLUTE, PRISMATIC, D6) else ()
+        return TURNS if type_name in (REVOLUTE, PRISMATIC, D6) else ()
     return INSTANCES_READ.get(type_name, {}).get(api, ())
 
 
